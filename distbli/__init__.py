@@ -1,0 +1,1 @@
+"""Bilingual dictionaries in bulk from monolingual word vectors."""

@@ -1,0 +1,1 @@
+"""Alignment of two vector tables: arrays in, typed results out."""

@@ -1,0 +1,1 @@
+"""Plans the units of work, schedules them on Ray actors, retries and resumes."""

@@ -1,0 +1,1 @@
+"""Scores of dictionaries against gold: arrays in, typed results out."""

@@ -1,0 +1,1 @@
+"""Vectors, dictionaries, wordnets and corpora, in and out."""

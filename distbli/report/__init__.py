@@ -1,0 +1,1 @@
+"""Parquet to terminal tables, plots and HTML."""

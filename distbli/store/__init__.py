@@ -1,0 +1,1 @@
+"""What a run keeps under `out`: schemas, keys, atomic writes and reading it back."""

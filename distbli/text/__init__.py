@@ -1,0 +1,1 @@
+"""Tokens, trained vectors and latent semantic analysis: arrays in, typed results out."""
