@@ -1,0 +1,138 @@
+"""Vectors that are stored as arrays: `.npy` with a word list, and Parquet."""
+
+import io
+from tokenize import TokenError
+
+import numpy as np
+import pyarrow as pa
+
+from distbli.errors import InputError
+from distbli.formats import limits, locations, streams
+from distbli.formats.locations import Location
+from distbli.formats.parquet import is_text, open_parquet
+from distbli.formats.selection import Selection, add_rows
+
+_WORD_COLUMNS = ("word", "token", "term", "key", "text")
+_VECTOR_COLUMNS = ("vector", "embedding", "vectors", "embeddings")
+_NOT_DIMENSIONS = {"count", "freq", "frequency", "rank", "id", "index", "__index_level_0__"}
+
+
+def read_npy(stream: io.BufferedReader, loc: Location, selection: Selection, encoding: str) -> None:
+    word_list = locations.word_list_beside(loc)
+    if word_list is None:
+        raise InputError(
+            f"{selection.name}: needs its words beside it, one on each line, in a file of the same "
+            f"name ending in {' or '.join(locations.WORD_LIST_SUFFIXES)}"
+        )
+    rows, by_column, dtype = read_npy_header(stream, selection)
+    words = _read_word_list(word_list, rows, encoding)
+    cursor, dimensions = streams.Cursor(stream, selection.name), selection.dimensions
+    if by_column:
+        # What numpy saves for a transposed array or a pandas frame.
+        chosen = selection.choose(words)
+        columns = [
+            np.frombuffer(cursor.take(rows * dtype.itemsize, "the array"), dtype)[list(chosen)]
+            for _ in range(dimensions)
+        ]
+        add_rows(selection, list(chosen.values()), np.stack(columns, axis=1))
+        return
+    start = 0
+    while size := min(selection.block_rows(), rows - start):
+        data = cursor.take(size * dimensions * dtype.itemsize, "the array")
+        block = np.frombuffer(data, dtype).reshape(size, dimensions)
+        add_rows(selection, words[start : start + size], block, start + 1)
+        start += size
+
+
+def read_npy_header(stream: io.BufferedReader, selection: Selection) -> tuple[int, bool, np.dtype]:
+    """The number of rows, whether the array is stored by column, and its type."""
+    with locations.reading(selection.name, ValueError, TypeError, SyntaxError, TokenError):
+        old = np.lib.format.read_magic(stream) == (1, 0)
+        read = np.lib.format.read_array_header_1_0 if old else np.lib.format.read_array_header_2_0
+        shape, by_column, dtype = read(stream)
+    if dtype.hasobject:
+        raise InputError(f"{selection.name}: holds pickled objects, which are never loaded")
+    if len(shape) != 2 or dtype.kind not in "fi":
+        raise InputError(
+            f"{selection.name}: holds {dtype} of shape {shape}, not a row of signed numbers a word"
+        )
+    selection.begin(shape[1], shape[0])
+    return shape[0], by_column, dtype
+
+
+def _read_word_list(loc: str, rows: int, encoding: str) -> list[str]:
+    words = streams.read_lines(loc, encoding, newline="\n")
+    if len(words) != rows:
+        words = [word for word in words if word.strip(" \t")]
+    if len(words) != rows:
+        raise InputError(
+            f"{locations.public(loc)}: {len(words):,} words for an array of {rows:,} rows; "
+            "it needs one word on each line and no title"
+        )
+    # word2vec and GloVe write each word's count after it.
+    split = [word.replace("\t", " ").rstrip(" ").rpartition(" ") for word in words]
+    if all(word and count.isdecimal() for word, _, count in split):
+        words = [word for word, _, _ in split]
+    return [word.strip(" \t") for word in words]
+
+
+def read_parquet(loc: Location, selection: Selection) -> None:
+    """A column of words, and either a column of lists or one column for each dimension."""
+    with open_parquet(loc) as file:
+        word_column, value_columns = _choose_columns(file.schema_arrow, selection.name)
+        selection.notes.unit, start = "row", 0
+        for batch in file.iter_batches(1024, columns=[word_column, *value_columns]):
+            if not selection.dimensions:
+                first = batch[value_columns[0]][0]
+                wide = len(value_columns) > 1
+                dimensions = len(value_columns) if wide else len(first.as_py() or ())
+                selection.begin(dimensions, file.metadata.num_rows)
+            while len(batch) and (size := selection.block_rows()):
+                block, batch = batch[:size], batch[size:]
+                words = [word or "" for word in block[word_column].to_pylist()]
+                if max(map(len, words)) > limits.MAX_LINE_LENGTH:
+                    raise InputError(f"{selection.name}: a word is over the limit on line length")
+                vectors = _matrix(block.select(value_columns), selection, start)
+                add_rows(selection, words, vectors, start + 1)
+                start += len(block)
+            if not selection.room():
+                return
+
+
+def _choose_columns(schema: pa.Schema, name: str) -> tuple[str, list[str]]:
+    def one(candidates: list[str], preferred: tuple[str, ...]) -> list[str]:
+        named = [column for column in candidates if column.lower() in preferred]
+        return named if len(candidates) > 1 else candidates
+
+    def is_number(kind: pa.DataType) -> bool:
+        return pa.types.is_floating(kind) or pa.types.is_signed_integer(kind)
+
+    def is_vector(kind: pa.DataType) -> bool:
+        kind = getattr(kind, "storage_type", kind)
+        return pa.types.is_nested(kind) and is_number(getattr(kind, "value_type", pa.null()))
+
+    words = one([field.name for field in schema if is_text(field.type)], _WORD_COLUMNS)
+    lists = [field.name for field in schema if is_vector(field.type)]
+    numbers = [f for f in schema if is_number(f.type) and f.name.lower() not in _NOT_DIMENSIONS]
+    numbers = [field for field in numbers if pa.types.is_floating(field.type)] or numbers
+    if len(words) == 1 and len(one(lists, _VECTOR_COLUMNS)) == 1:
+        return words[0], one(lists, _VECTOR_COLUMNS)
+    if len(words) == 1 and not lists and len(numbers) > 1:
+        return words[0], [field.name for field in numbers]
+    raise InputError(
+        f"{name}: needs a text column 'word' and a column 'vector' of number lists (or a column "
+        f"for each dimension), but has {schema.names[:8]}"
+    )
+
+
+def _matrix(block: pa.RecordBatch, selection: Selection, start: int) -> np.ndarray:
+    if block.num_columns > 1:
+        return np.stack([column.to_numpy(zero_copy_only=False) for column in block.columns], 1)
+    lists = getattr(block[0], "storage", block[0])
+    lengths = np.array(lists.value_lengths().fill_null(0))
+    for row in np.flatnonzero(lengths != selection.dimensions)[:1]:
+        raise InputError(
+            f"{selection.notes.at(start + row + 1)}: {lengths[row]} values where "
+            f"{selection.dimensions} were expected"
+        )
+    return lists.flatten().to_numpy(zero_copy_only=False).reshape(len(block), -1)

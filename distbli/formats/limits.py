@@ -1,0 +1,14 @@
+"""How large an input may be. Each limit lies well above any published vector set or dictionary."""
+
+MAX_LINE_LENGTH = 1 << 20
+MAX_DIMENSIONS = 16_384
+MAX_ROWS = 50_000_000
+# Words kept times dimensions: 8 GiB as float32.
+MAX_VALUES = 1 << 31
+# Rows of a dictionary, wordnet or frequency list, which are held in memory whole.
+MAX_LIST_ROWS = 5_000_000
+MAX_LIST_BYTES = 256 << 20
+# Real vectors and dictionaries unpack to 2 to 10 times their size; a bomb to 1,000 times.
+MAX_UNPACK_RATIO = 100
+FREE_UNPACKED_BYTES = 4 << 20
+MAX_UNPACKED_BYTES = 64 << 30

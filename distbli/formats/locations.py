@@ -1,0 +1,188 @@
+"""Locations: local paths, or any URI that `pyarrow.fs` opens."""
+
+import hashlib
+import os
+import posixpath
+import re
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+from urllib.parse import parse_qsl, quote, unquote, urlencode
+
+import pyarrow as pa
+from pyarrow import fs as arrow_fs
+
+from distbli.errors import InputError, StoreError
+
+Location = str | os.PathLike[str]
+
+WORD_LIST_SUFFIXES = (".words", ".words.txt", ".vocab", ".vocab.txt", ".txt")
+_URI = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+://")
+_SECRET_OPTION = re.compile(r"key|secret|token|password|credential|^sig$", re.IGNORECASE)
+_STAMPED_BYTES = 1 << 20
+
+
+def resolve(loc: Location) -> tuple[arrow_fs.FileSystem, str]:
+    """The file system that holds `loc`, and its path there."""
+    loc = absolute(loc)
+    if not _URI.match(loc):
+        return arrow_fs.LocalFileSystem(), Path(loc).as_posix()
+    address, mark, query = loc.partition("?")
+    scheme, _, rest = address.partition("://")
+    authority, _, path = rest.partition("/")
+    try:
+        filesystem, root = _connect(f"{scheme}://{authority}/{mark}{query}")
+    except (pa.ArrowException, OSError, ValueError) as error:
+        raise InputError(f"{public(loc)}: cannot open this URI: {_reason(error, loc)}") from None
+    path = unquote(path).rstrip("/")
+    return filesystem, posixpath.join(root, path) if path else root
+
+
+@lru_cache(maxsize=16)
+def _connect(root: str) -> tuple[arrow_fs.FileSystem, str]:
+    # Cached, because a new S3 client looks up its bucket's region.
+    return arrow_fs.FileSystem.from_uri(root)
+
+
+def join(loc: Location, *names: str) -> str:
+    """The location of `names` inside the folder `loc`. A URI keeps its query."""
+    loc = os.fspath(loc)
+    if not _URI.match(loc):
+        return str(Path(loc, *names))
+    address, mark, query = loc.partition("?")
+    return posixpath.join(address, *(quote(name) for name in names)) + mark + query
+
+
+def parent(loc: Location) -> str:
+    """The folder that holds `loc`."""
+    loc = absolute(loc)
+    if not _URI.match(loc):
+        return str(Path(loc).parent)
+    address, mark, query = loc.partition("?")
+    scheme, _, rest = address.partition("://")
+    return f"{scheme}://{posixpath.dirname(rest.rstrip('/')) or rest}{mark}{query}"
+
+
+def base_name(loc: Location) -> str:
+    """The last part of the path."""
+    return posixpath.basename(resolve(loc)[1])
+
+
+def absolute(loc: Location) -> str:
+    """A form of `loc` that does not depend on the working directory or the user's home."""
+    loc = os.fspath(loc)
+    return loc if _URI.match(loc) else os.path.abspath(os.path.expanduser(loc))  # noqa: PTH100, PTH111
+
+
+def public(loc: Location) -> str:
+    """`loc` without credentials, for messages and provenance."""
+    loc = os.fspath(loc)
+    if not _URI.match(loc):
+        return loc
+    address, _, query = loc.partition("?")
+    # A secret key may hold a slash. Azure's `container@account` has no colon and is no secret.
+    address = re.sub(r"://[^/:@]*:(?!\d+/)[^@]*@", "://", address, count=1)
+    options = [(key, value) for key, value in parse_qsl(query) if not _SECRET_OPTION.search(key)]
+    return f"{address}?{urlencode(options, safe=':/')}" if options else address
+
+
+def _reason(error: Exception, loc: Location) -> str:
+    text = os.strerror(error.errno) if isinstance(error, OSError) and error.errno else str(error)
+    text = re.sub(r"\w+://[^\s']+", lambda uri: public(uri[0]), text)
+    return " ".join(text.replace(os.fspath(loc), public(loc)).split())[:300]
+
+
+@contextmanager
+def reading(loc: Location, *also: type[Exception]) -> Iterator[None]:
+    """Turn the failures of a file system or of a format's library into one line about `loc`."""
+    try:
+        yield
+    except FileNotFoundError:
+        raise InputError(f"{public(loc)}: no such file or folder") from None
+    except (OSError, pa.ArrowException, *also) as error:
+        raise InputError(f"{public(loc)}: cannot be read: {_reason(error, loc)}") from None
+
+
+def _info(loc: Location) -> arrow_fs.FileInfo:
+    filesystem, path = resolve(loc)
+    with reading(loc):
+        return filesystem.get_file_info(path)
+
+
+def is_folder(loc: Location) -> bool:
+    return _info(loc).type == arrow_fs.FileType.Directory
+
+
+def is_file(loc: Location) -> bool:
+    return _info(loc).type == arrow_fs.FileType.File
+
+
+def list_folder(loc: Location, *, recursive: bool = False) -> dict[str, arrow_fs.FileInfo]:
+    """A folder's entries by relative path, sorted, without the hidden ones."""
+    if is_file(loc):
+        raise InputError(f"{public(loc)}: is a file where a folder was expected")
+    filesystem, path = resolve(loc)
+    with reading(loc):
+        entries = filesystem.get_file_info(arrow_fs.FileSelector(path, recursive=recursive))
+    named = {entry.path.removeprefix(path).strip("/"): entry for entry in entries}
+    return {name: named[name] for name in sorted(named) if "/." not in f"/{name}"}
+
+
+def open_file(loc: Location) -> pa.NativeFile:
+    """A seekable file of `loc`'s bytes, as they are stored."""
+    filesystem, path = resolve(loc)
+    with reading(loc):
+        return filesystem.open_input_file(path)
+
+
+def word_list_beside(loc: Location) -> str | None:
+    """The file that names the rows of the `.npy` file `loc`."""
+    stem = re.sub(r"(\.vectors)?\.npy(\.\w+)?$", "", base_name(loc), flags=re.IGNORECASE)
+    candidates = (join(parent(loc), stem + suffix) for suffix in WORD_LIST_SUFFIXES)
+    return next(filter(is_file, candidates), None)
+
+
+def stamp(loc: Location) -> str:
+    """A cheap fingerprint that changes when the input does: size, time and the first MiB.
+
+    A folder's covers the names, sizes and times of its files; a `.npy` file's covers its word list.
+    """
+    digest = hashlib.sha256()
+    if is_folder(loc):
+        for name, entry in list_folder(loc, recursive=True).items():
+            if entry.is_file and "__pycache__" not in name:
+                digest.update(repr((name, entry.size, entry.mtime_ns)).encode())
+        return digest.hexdigest()[:32]
+    word_list = word_list_beside(loc) if ".npy" in base_name(loc).lower() else None
+    for part in [loc, word_list] if word_list else [loc]:
+        with reading(part), open_file(part) as file:
+            digest.update(repr((file.size(), _info(part).mtime_ns)).encode())
+            digest.update(file.read(_STAMPED_BYTES))
+    return digest.hexdigest()[:32]
+
+
+@contextmanager
+def atomic_output(loc: Location) -> Iterator[Any]:
+    """A binary stream that replaces `loc` only once the block ends without an error.
+
+    A name ending in `.gz` or `.bz2` is compressed.
+    """
+    filesystem, path = resolve(loc)
+    folder, name = posixpath.split(path)
+    # The leading dot hides it from readers; the end of the name selects the compression.
+    partial = posixpath.join(folder, f".{uuid.uuid4().hex}{posixpath.splitext(name)[1]}")
+    try:
+        if not is_folder(parent(loc)):
+            filesystem.create_dir(folder)
+        with filesystem.open_output_stream(partial, buffer_size=1 << 16) as stream:
+            yield stream
+        filesystem.move(partial, path)
+    except BaseException as error:
+        with suppress(OSError):
+            filesystem.delete_file(partial)
+        if isinstance(error, OSError):
+            raise StoreError(f"{public(loc)}: cannot be written: {_reason(error, loc)}") from None
+        raise

@@ -1,0 +1,219 @@
+"""Which rows of a vector file are kept. Every format's reader feeds one of these selections."""
+
+from collections.abc import Collection, Iterable, Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from distbli.errors import InputError
+from distbli.formats import limits
+from distbli.formats.notes import Notes
+from distbli.formats.words import normalise_word
+
+_BLOCK_VALUES = 1 << 17
+_ORDER_SAMPLE = 200
+# Chosen beyond max_words, to stand in for vectors that turn out to be zero or NaN.
+_SPARE_ROWS = 100
+
+
+class Selection:
+    """Keeps the first `max_words` usable rows, or with `only` the rows of just those words.
+
+    A reader calls `begin`, then `add` with up to `block_rows()` rows that the selection `wants`,
+    until that is zero. So no row past the last one kept is parsed, and none can raise an error.
+    """
+
+    def __init__(
+        self, name: str, max_words: int, lowercase: bool, only: Collection[str] | None = None
+    ) -> None:
+        if max_words < 1:
+            raise InputError(f"{name}: max_words must be at least 1, not {max_words}")
+        self.notes = Notes(name)
+        self.name = name
+        self.dimensions = 0
+        # The words to compose, for models that have a vector for any string.
+        self.named_words: Collection[str] = only or ()
+        self._max_words, self._lowercase, self._only = max_words, lowercase, only
+        self._spellings: dict[str, str] = {}
+        # A bytearray grows in place, so the table is never held twice.
+        self._values = bytearray()
+        self._unusable = 0
+        self._undecodable: list[int] = []
+
+    def begin(self, dimensions: int, rows: int = 0, unit: str = "row") -> None:
+        """Check the shape that the file declares."""
+        if not 2 <= dimensions <= limits.MAX_DIMENSIONS:
+            raise InputError(
+                f"{self.name}: {dimensions:,} dimensions; the limits are 2 to "
+                f"{limits.MAX_DIMENSIONS:,}"
+            )
+        if not 0 <= rows <= limits.MAX_ROWS:
+            raise InputError(f"{self.name}: claims {rows:,} rows; the limit is {limits.MAX_ROWS:,}")
+        self._check_size(min(rows, self._max_words) * dimensions)
+        self.dimensions, self.notes.unit = dimensions, unit
+
+    def _check_size(self, values: int) -> None:
+        if values > limits.MAX_VALUES:
+            raise InputError(
+                f"{self.name}: words times dimensions is over the limit of "
+                f"{limits.MAX_VALUES:,}; lower data.max_words"
+            )
+
+    def room(self) -> int:
+        """How many more rows are certain to be looked at."""
+        return self._max_words - len(self._spellings)
+
+    def block_rows(self) -> int:
+        return min(self.room(), _BLOCK_VALUES // self.dimensions)
+
+    def wants(self, word: str) -> bool:
+        return self._only is None or normalise_word(word, self._lowercase) in self._only
+
+    def choose(self, words: Iterable[str]) -> dict[int, str]:
+        """The rows worth reading, for a format that lists its words before their vectors."""
+        chosen, keys = {}, set()
+        for row, word in enumerate(words):
+            if self.wants(word):
+                chosen[row] = word
+                keys.add(normalise_word(word, self._lowercase))
+                if len(keys) >= self._max_words + _SPARE_ROWS:
+                    break
+        return chosen
+
+    def add(self, words: Sequence[str], vectors: np.ndarray, places: Sequence[int]) -> None:
+        with np.errstate(all="ignore"):
+            vectors = np.asarray(vectors, dtype=np.float32)
+            # Also catches rows whose length overflows or vanishes, which cannot be normalised.
+            lengths = np.einsum("ij,ij->i", vectors, vectors)
+        usable = (np.isfinite(lengths) & (lengths > 0)).tolist()
+        kept = []
+        for row, (word, place) in enumerate(zip(words, places, strict=True)):
+            if not word:
+                self.notes.count("skipped rows without a word", place)
+            elif not usable[row]:
+                self._unusable += 1
+                self.notes.count("skipped vectors that are zero, NaN or infinite", place)
+            elif self._keep(word, vectors[row], place):
+                kept.append(row)
+                if "\ufffd" in word:
+                    self._undecodable.append(place)
+        self._store(vectors if len(kept) == len(vectors) else vectors[kept])
+
+    def _keep(self, word: str, vector: np.ndarray, place: int) -> bool:
+        key = normalise_word(word, self._lowercase)
+        first = self._spellings.get(key)
+        if first is None:
+            self._spellings[key] = word
+        elif first == word:
+            self.notes.count("skipped repeats of a word, keeping the first", place)
+        return first is None
+
+    def _store(self, vectors: np.ndarray) -> None:
+        self._check_size(len(self._values) // 4 + vectors.size)
+        self._values += vectors.tobytes()
+
+    def table(self) -> tuple[list[str], np.ndarray]:
+        vectors = np.frombuffer(self._values, np.float32)
+        return list(self._spellings), vectors.reshape(len(self._spellings), self.dimensions)
+
+    def finish(self) -> tuple[list[str], np.ndarray]:
+        """The table, which must have a row."""
+        words, vectors = self.table()
+        if not words:
+            cause = "every vector is zero, NaN or infinite" if self._unusable else "has no vectors"
+            raise InputError(f"{self.name}: {cause}")
+        # Vectors trained on the web have U+FFFD as a word, so a stray one says nothing.
+        if len(self._undecodable) > len(words) / 1000:
+            for place in self._undecodable:
+                self.notes.count("undecodable bytes became U+FFFD; check data.encoding", place)
+        self._check_order(words)
+        return words, vectors
+
+    def _check_order(self, words: list[str]) -> None:
+        # Only the head: further down, words of equal frequency are often in alphabetical order.
+        head = [self._spellings[word] for word in words[:_ORDER_SAMPLE]]
+        rising = sum(a < b or a.lower() < b.lower() for a, b in pairwise(head))
+        if len(head) >= 30 and rising >= 0.9 * (len(head) - 1):
+            self.notes.add(
+                "the words are in alphabetical order, but alignment needs the most frequent "
+                "first; give a frequency list in data.frequencies"
+            )
+
+
+class RankedSelection(Selection):
+    """Keeps the `max_words` rows that stand highest in a frequency list, in the list's order.
+
+    Words that the list lacks follow in the file's order. The whole file is read, but no more than
+    twice `max_words` rows are held.
+    """
+
+    def __init__(self, name: str, max_words: int, lowercase: bool, ranking: Sequence[str]) -> None:
+        super().__init__(name, max_words, lowercase)
+        self.named_words = ranking
+        self._ranks: dict[str, float] = {}
+        for rank, word in enumerate(ranking):
+            self._ranks.setdefault(normalise_word(word, False), rank)
+        self._caseless_ranks: dict[str, float] = {}
+        for word, exact_rank in self._ranks.items():
+            # Behind the list's own spelling, whose vector is the better trained one.
+            self._caseless_ranks.setdefault(word.lower(), exact_rank + 0.5)
+        self._unlisted = len(ranking)
+        self._best: dict[str, tuple[float, np.ndarray]] = {}
+        self._worst_rank = float("inf")
+
+    def _rank(self, word: str) -> float:
+        word = normalise_word(word, False)
+        return self._ranks.get(word, self._caseless_ranks.get(word.lower(), self._unlisted))
+
+    def room(self) -> int:
+        return limits.MAX_ROWS
+
+    def wants(self, word: str) -> bool:
+        return self._rank(word) <= self._worst_rank
+
+    def choose(self, words: Iterable[str]) -> dict[int, str]:
+        listed = list(words)
+        order = sorted(range(len(listed)), key=lambda row: self._rank(listed[row]))
+        return {order[at]: word for at, word in super().choose(listed[r] for r in order).items()}
+
+    def _keep(self, word: str, vector: np.ndarray, place: int) -> bool:
+        key, rank = normalise_word(word, self._lowercase), self._rank(word)
+        if key in self._best and rank >= self._best[key][0]:
+            if rank == self._best[key][0] and rank < self._unlisted and rank % 1 == 0:
+                self.notes.count("skipped repeats of a word, keeping the first", place)
+            return False
+        self._best[key] = (rank, vector.copy())
+        return True
+
+    def _store(self, vectors: np.ndarray) -> None:
+        self._check_size(min(len(self._best), self._max_words) * self.dimensions)
+        if len(self._best) >= 2 * self._max_words:
+            self._prune()
+            self._worst_rank = min(max(r for r, _ in self._best.values()), self._unlisted - 0.25)
+
+    def _prune(self) -> None:
+        ranked = sorted(self._best.items(), key=lambda item: item[1][0])
+        self._best = dict(ranked[: self._max_words])
+
+    def table(self) -> tuple[list[str], np.ndarray]:
+        self._prune()
+        return list(self._best), np.array([row for _, row in self._best.values()], np.float32)
+
+    def _check_order(self, words: list[str]) -> None:
+        unlisted = sum(rank == self._unlisted for rank, _ in self._best.values())
+        if unlisted == len(words):
+            raise InputError(f"{self.name}: none of its words is in the frequency list")
+        if unlisted:
+            self.notes.add(f"{unlisted:,} words are not in the frequency list and were put last")
+
+
+def add_rows(
+    selection: Selection, words: Sequence[str], vectors: np.ndarray, first_place: int = 1
+) -> None:
+    """Feed a selection from a table that is already in memory, or mapped into it."""
+    start = 0
+    while start < len(words) and (size := selection.block_rows()):
+        block = range(start, min(start + size, len(words)))
+        rows = [row for row in block if selection.wants(words[row])]
+        selection.add([words[r] for r in rows], vectors[rows], [first_place + r for r in rows])
+        start = block.stop

@@ -1,0 +1,80 @@
+"""The vectors of a spaCy model folder. Only its vocabulary is opened, so none of its code runs."""
+
+import json
+from typing import Any
+
+import numpy as np
+
+from distbli.errors import InputError
+from distbli.formats import limits, locations, streams
+from distbli.formats.arrays import read_npy_header
+from distbli.formats.locations import Location
+from distbli.formats.selection import Selection, add_rows
+
+
+def find_vocab(folder: Location) -> str | None:
+    """The `vocab` folder of a saved pipeline, or of an installed package that wraps one."""
+    inner = [name for name in locations.list_folder(folder) if name[-1].isdigit() and "-" in name]
+    for path in [["vocab"], [], *([name, "vocab"] for name in inner)]:
+        if locations.is_file(locations.join(folder, *path, "key2row")):
+            return locations.join(folder, *path)
+    return None
+
+
+def read_spacy(folder: Location, selection: Selection) -> None:
+    name, vocab = selection.name, find_vocab(folder)
+    if vocab is None:
+        raise InputError(f"{name}: is a folder, but not a spaCy model (it has no vocab/key2row)")
+    try:
+        import msgpack
+        from spacy.strings import StringStore
+    except ImportError:
+        raise InputError(f"{name}: reading a spaCy model needs the extra distbli[spacy]") from None
+
+    def load(file: str, parse: Any) -> Any:
+        loc = locations.join(vocab, file)
+        with locations.reading(loc, ValueError, TypeError), streams.open_bytes(loc) as stream:
+            return parse(stream.read(limits.MAX_LIST_BYTES))
+
+    has_settings = locations.is_file(locations.join(vocab, "vectors.cfg"))
+    settings = load("vectors.cfg", lambda data: dict(json.loads(data))) if has_settings else {}
+    with streams.open_bytes(locations.join(vocab, "vectors")) as stream:
+        rows, by_column, dtype = read_npy_header(stream, selection)
+        cursor, dimensions = streams.Cursor(stream, name), selection.dimensions
+        width = dimensions * dtype.itemsize
+        if by_column:
+            raise InputError(f"{name}: its vectors are stored by column; save the model again")
+        if settings.get("mode") == "floret":
+            table = np.frombuffer(cursor.take(rows * width, "the vectors"), dtype)
+            _add_floret(table.reshape(rows, dimensions), settings, selection)
+            return
+        strings = load("strings.json", lambda data: StringStore(json.loads(data)))
+        keys = load("key2row", lambda data: dict(msgpack.unpackb(data, strict_map_key=False)))
+        # A pruned table points many words at one row, and the first of them owns it.
+        owners: dict[int, str] = {}
+        for key, row in keys.items():
+            if row not in owners and key in strings:
+                owners[row] = strings[key]
+        start = 0
+        while size := min(selection.block_rows(), rows - start):
+            block = np.frombuffer(cursor.take(size * width, "the vectors"), dtype)
+            words = [owners.get(row, "") for row in range(start, start + size)]
+            # spaCy has tokens for runs of white space, which are not words.
+            words = [word if word.strip(" \t\r\n") else "" for word in words]
+            add_rows(selection, words, block.reshape(size, dimensions), start + 1)
+            start += size
+
+
+def _add_floret(table: np.ndarray, settings: dict[str, Any], selection: Selection) -> None:
+    """A floret table holds hashed subwords and no words, so the selection has to name them."""
+    from spacy.strings import StringStore
+    from spacy.vectors import Vectors
+
+    if not selection.named_words:
+        raise InputError(
+            f"{selection.name}: floret vectors have no word list; give one in data.frequencies"
+        )
+    with locations.reading(selection.name, ValueError, TypeError):
+        model = Vectors(strings=StringStore(), data=table.astype(np.float32), **settings)
+    words = list(selection.choose(selection.named_words).values())
+    add_rows(selection, words, np.asarray(model.get_batch(words)))

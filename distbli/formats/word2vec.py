@@ -1,0 +1,214 @@
+"""The word2vec layouts: text (also GloVe's and fastText's `.vec`) and binary."""
+
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import chain, islice
+
+import numpy as np
+import pyarrow as pa
+from pyarrow import csv
+
+from distbli.errors import InputError
+from distbli.formats import streams
+from distbli.formats.notes import Notes, shown
+from distbli.formats.selection import Selection
+
+_BLANKS = " \t\r\n"
+_SEPARATOR = re.compile(r"[ \t]+")
+_HEADER = re.compile(r"[ \t]*([0-9]{1,30})[ \t]+([0-9]{1,30})")
+_NUMBER = re.compile(
+    r"[+-]?(?:(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:e[+-]?[0-9]+)?|inf|infinity|nan(?:\(\w*\))?)",
+    re.IGNORECASE | re.ASCII,
+)
+_CONTROL_BYTE = re.compile(rb"[\x00-\x08\x0e-\x1f]")
+_PROBED_ROWS = 5
+_BLOCK_CHARACTERS = 4 << 20
+
+Line = tuple[int, str]
+
+
+def _trailing_numbers(line: str) -> int:
+    """How many numbers end a row, leaving the first field to be the word."""
+    values = _SEPARATOR.split(line.rstrip(_BLANKS))[:0:-1]
+    return next((i for i, v in enumerate(values) if not _NUMBER.fullmatch(v)), len(values))
+
+
+def looks_like_text(head: bytes) -> bool:
+    """Whether a file starts like word2vec or GloVe text."""
+    lines = [line for line in head.decode("utf-8-sig", "replace").split("\n")[:9] if line.strip()]
+    return any(_trailing_numbers(line) >= 2 for line in lines)
+
+
+def looks_binary(head: bytes, named_bin: bool) -> bool:
+    """Whether a header is followed by raw floats. word2vec gives both layouts any name."""
+    first, _, rest = head.partition(b"\n")
+    header = _HEADER.fullmatch(first.decode("latin-1").rstrip(_BLANKS))
+    if not header:
+        return False
+    dimensions = int(header[2])
+    if _trailing_numbers(rest.lstrip().partition(b"\n")[0].decode("latin-1")) >= dimensions:
+        return False
+    values = rest.partition(b" ")[2]
+    return bool(_CONTROL_BYTE.search(values)) or (named_bin and not values.isascii())
+
+
+def read_text(stream: io.BufferedReader, selection: Selection, encoding: str) -> None:
+    numbered = streams.numbered_lines(stream, selection.name, encoding)
+    claimed, lines = _read_layout((row for row in numbered if row[1].strip(_BLANKS)), selection)
+    seen, last = 0, (0, "\n")
+    while size := selection.block_rows():
+        block, characters = [], 0
+        for last in lines:
+            seen += 1
+            block.append(last)
+            characters += len(last[1])
+            if len(block) == size or characters > _BLOCK_CHARACTERS:
+                break
+        if not block:
+            break
+        if claimed and seen < claimed and not last[1].endswith("\n"):
+            # It may have lost only digits of its last value, which nothing else would show.
+            raise InputError(
+                f"{selection.notes.at(last[0])}: the file is cut off in row {seen:,} of "
+                f"{claimed:,}; if it is whole, correct the header"
+            )
+        _add_block(block, selection)
+    if claimed is not None and seen != claimed and selection.room():
+        selection.notes.add(f"the header announces {claimed:,} rows, but there are {seen:,}")
+
+
+def _read_layout(lines: Iterator[Line], selection: Selection) -> tuple[int | None, Iterator[Line]]:
+    """Find the dimensions; return the row count of the header, if any, and the rows."""
+    head = list(islice(lines, 1))
+    if not head:
+        raise InputError(f"{selection.name}: the file is empty")
+    number, first = head[0]
+    header = _HEADER.fullmatch(first.rstrip(_BLANKS))
+    if header:
+        head.clear()
+        selection.begin(int(header[2]), int(header[1]), "line")
+    head += islice(lines, _PROBED_ROWS - len(head))
+    counts = Counter(_trailing_numbers(line) for _, line in head)
+    if header:
+        if len(counts) == 1 and len(head) > 1 and min(counts) > selection.dimensions:
+            raise InputError(
+                f"{selection.notes.at(number)}: the header says {selection.dimensions} dimensions, "
+                f"but the rows have {min(counts)} values"
+            )
+        return int(header[1]), chain(head, lines)
+    if "\r" in first.rstrip(_BLANKS) or "\0" in first or _trailing_numbers(first) < 2:
+        raise InputError(
+            f"{selection.notes.at(number)}: {shown(first.rstrip())} is neither a header "
+            f"(rows and dimensions) nor a word with its values; {_likely_cause(first)}"
+        )
+    selection.begin(max((c for c in counts if c >= 2), key=counts.__getitem__), unit="line")
+    return None, chain(head, lines)
+
+
+def _likely_cause(line: str) -> str:
+    if "\0" in line:
+        return "the file is binary or UTF-16: check its extension, or set data.encoding"
+    if "\r" in line.rstrip(_BLANKS):
+        return "lines must end in a line feed, not in a carriage return alone"
+    if re.search(r"[,;|]\"?-?\d", line):
+        return "values need spaces or tabs between them, and a decimal point"
+    return "remove any title or column names"
+
+
+def _add_block(block: list[Line], selection: Selection) -> None:
+    """Parse the rows as `word 1 2 3`, and only if that fails look at each one's spacing."""
+    rows = [(number, *line.rstrip(_BLANKS).partition(" ")[::2]) for number, line in block]
+    # A row is only known to be unwanted if its first space ends the word.
+    rows_wanted = [
+        row
+        for row in rows
+        if selection.wants(row[1]) or "\t" in row[1] or row[2].count(" ") >= selection.dimensions
+    ]
+    regular = all(word and "\t" not in word for _, word, _ in rows_wanted)
+    vectors = _parse([row[2] for row in rows_wanted], selection.dimensions) if regular else None
+    if vectors is None:
+        rows = [_split_row(line, selection.dimensions, selection.notes) for line in block]
+        rows_wanted = [row for row in rows if selection.wants(row[1])]
+        vectors = _parse([row[2] for row in rows_wanted], selection.dimensions)
+    if vectors is None:
+        raise _bad_value(rows_wanted, selection.notes)
+    selection.add([row[1] for row in rows_wanted], vectors, [row[0] for row in rows_wanted])
+
+
+def _split_row(line: Line, dimensions: int, notes: Notes) -> tuple[int, str, str]:
+    """The last `dimensions` fields are the vector, and all before them is the word."""
+    number, text = line
+    fields = [field for field in text.rstrip(_BLANKS).replace("\t", " ").split(" ") if field]
+    found = len(fields) - (text[0] not in " \t" or not _NUMBER.fullmatch(fields[0]))
+    if found < dimensions:
+        cause = "" if text.endswith("\n") else "; the file may be cut off"
+        if not found:
+            cause = f"; {_likely_cause(text)}" if re.search("[,;|\0\r].", text) else cause
+        raise InputError(
+            f"{notes.at(number)}: {found} value{'s' * (found != 1)} where {dimensions} were "
+            f"expected{cause}"
+        )
+    word = fields[:-dimensions]
+    if len(word) > 1 and _NUMBER.fullmatch(word[-1]):
+        notes.count("a word that ends in a number may be a row with too many values", number)
+    return number, " ".join(word), " ".join(fields[-dimensions:])
+
+
+def _parse(rows: list[str], dimensions: int) -> np.ndarray | None:
+    """Rows of exactly `dimensions` numbers between single spaces, or None."""
+    if not rows:
+        return np.empty((0, dimensions))
+    data = "\n".join(rows).encode(errors="replace")
+    names = [str(column) for column in range(dimensions)]
+    try:
+        table = csv.read_csv(
+            pa.BufferReader(data),
+            csv.ReadOptions(column_names=names, use_threads=False, block_size=len(data) + 1),
+            csv.ParseOptions(delimiter=" ", quote_char=False),
+            # Rounded twice, through float64, to give the very values that gensim and numpy do.
+            csv.ConvertOptions(column_types=dict.fromkeys(names, pa.float64()), null_values=[]),
+        )
+    except pa.ArrowInvalid:
+        return None
+    if table.num_rows != len(rows) or b"\r" in data:
+        return None
+    return table.combine_chunks().to_batches()[0].to_tensor().to_numpy()
+
+
+def _bad_value(rows: list[tuple[int, str, str]], notes: Notes) -> InputError:
+    for number, _, values in rows:
+        for value in values.split(" "):
+            if not _NUMBER.fullmatch(value):
+                hint = "; use a decimal point" if re.fullmatch(r"-?\d+,\d+", value) else ""
+                return InputError(f"{notes.at(number)}: {shown(value)} is not a number{hint}")
+    return InputError(f"{notes.at(rows[0][0])}: a value on or after this line is not a number")
+
+
+def read_binary(stream: io.BufferedReader, selection: Selection, encoding: str) -> None:
+    claimed, dimensions = map(int, stream.readline().split())
+    selection.begin(dimensions, claimed)
+    codec, width = streams.text_codec(encoding), 4 * dimensions
+    cursor = streams.Cursor(stream, selection.name)
+    row = 0
+    while row < claimed and (size := selection.block_rows()) and not cursor.at_end():
+        words, values, places = [], [], []
+        for row in range(row + 1, min(row + size, claimed) + 1):  # noqa: B020
+            # The C tool ends each vector with a line feed, and gensim does not.
+            word = streams.decode_word(cursor.until(b" ", f"row {row}").lstrip(b"\n"), codec)
+            vector = cursor.take(width, f"row {row}")
+            if selection.wants(word):
+                words.append(word)
+                values.append(vector)
+                places.append(row)
+            if cursor.at_end():
+                break
+        selection.add(words, np.frombuffer(b"".join(values), "<f4").reshape(-1, dimensions), places)
+    if selection.room() and row < claimed:
+        selection.notes.add(f"the header announces {claimed:,} rows, but there are {row:,}")
+    elif selection.room() and not cursor.at_end():
+        raise InputError(
+            f"{selection.name}: data follows the {claimed:,} rows of {dimensions} float32 values "
+            "that the header announces"
+        )
