@@ -1,0 +1,161 @@
+"""LSA of parallel documents, each language's as separate columns (ACL Anthology W03-0319)."""
+
+from dataclasses import dataclass
+from difflib import get_close_matches
+from functools import cached_property
+
+import numpy as np
+import scipy.sparse as sp
+
+from distbli.errors import InputError
+from distbli.text.corpus import EncodedCorpus, paired_documents
+from distbli.text.settings import DocumentLsaSettings, TokenSettings
+from distbli.text.svd import truncated_svd
+from distbli.text.tokens import tokenise
+from distbli.text.vectors import unit_rows
+
+MIN_DOCUMENT_PAIRS = 3
+_POWER_ITERATIONS = 8  # single dimensions are read off the maps, so they must have converged
+
+
+@dataclass(frozen=True)
+class DocumentSpace:
+    """The maps of documents and of terms. Axis 0 of the 2 × ... arrays is (source, target).
+
+    A spelling that both languages use is one term, and is called a cognate whatever it means.
+    """
+
+    languages: tuple[str, str]
+    names: list[str]  # of the document pairs
+    terms: list[str]  # most frequent first
+    singular_values: np.ndarray  # (k,)
+    document_coordinates: np.ndarray  # (2, pairs, k): V·S
+    term_coordinates: np.ndarray  # (terms, k): U·S
+    document_lengths: np.ndarray  # (2, pairs), in words
+    term_counts: np.ndarray  # (2, terms)
+    counts: sp.csr_array  # (terms, 2 · pairs), the source's documents first
+
+    @property
+    def cognates(self) -> np.ndarray:
+        """For each term, whether both languages have it."""
+        return (self.term_counts > 0).all(axis=0)
+
+    @cached_property
+    def term_index(self) -> dict[str, int]:
+        return {term: at for at, term in enumerate(self.terms)}
+
+    def similarities(self, terms: np.ndarray) -> np.ndarray:
+        """(terms, 2, pairs) cosines of every document with a document of that one term."""
+        queries = unit_rows(self.term_coordinates[terms] / self.singular_values)
+        return np.tensordot(queries, unit_rows(self.document_coordinates), axes=(1, 2))
+
+
+@dataclass(frozen=True)
+class RankedDocument:
+    """One row of a query's answer."""
+
+    rank: int  # from 1
+    language: str
+    name: str
+    similarity: float
+    count: int  # of the query's term in this document
+
+
+@dataclass(frozen=True)
+class QueryResult:
+    """The documents of both languages, most relevant first."""
+
+    term: str  # as tokenised
+    documents: list[RankedDocument]
+
+
+def analyse_documents(
+    source: EncodedCorpus, target: EncodedCorpus, settings: DocumentLsaSettings, *, seed: int = 0
+) -> DocumentSpace:
+    """Decompose the term-by-document matrix of count × (documents / documents with the term).
+
+    Tokens without a letter are left out. Partners need not have the same number of lines.
+    """
+    pairs = np.array(paired_documents(source, target)[: settings.max_documents])
+    if len(pairs) < MIN_DOCUMENT_PAIRS:
+        raise InputError(
+            f"the analysis needs {MIN_DOCUMENT_PAIRS} pairs of documents and has {len(pairs)}: "
+            f"put one file for each document in {source.language}/ and {target.language}/"
+        )
+    terms, counts = _joint_counts(source, target, pairs, settings.min_count)
+    names = [source.document_names[at] for at in pairs[:, 0]]
+    languages = (source.language, target.language)
+    lengths = counts.sum(axis=0).reshape(2, -1)
+    for language, words in zip(languages, lengths.sum(axis=1), strict=True):
+        if words == 0:
+            raise InputError(
+                f"the documents of {language} have no word that occurs "
+                f"{settings.min_count} times or more"
+            )
+
+    weighted = sp.diags_array(counts.shape[1] / np.diff(counts.indptr)) @ counts
+    svd = truncated_svd(
+        weighted, settings.dimensions, power_iterations=_POWER_ITERATIONS, seed=seed
+    )
+    if len(svd.values) < 2:
+        raise InputError("the documents are too much alike to draw a map of them")
+    return DocumentSpace(
+        languages=languages,
+        names=names,
+        terms=terms,
+        singular_values=svd.values,
+        document_coordinates=(svd.vectors * svd.values).reshape(2, len(pairs), -1),
+        term_coordinates=(weighted @ svd.vectors).astype(np.float32),
+        document_lengths=lengths,
+        term_counts=np.stack(
+            [counts[:, : len(pairs)].sum(axis=1), counts[:, len(pairs) :].sum(axis=1)]
+        ),
+        counts=counts,
+    )
+
+
+def query_documents(space: DocumentSpace, text: str, tokens: TokenSettings) -> QueryResult:
+    """Rank the documents for one term, which is read with the settings that the corpus was."""
+    found = tokenise(text, tokens)
+    if len(found) != 1:
+        raise InputError(f"a query is one term, but {text!r} is read as {found}")
+    term = found[0]
+    if term not in space.term_index:
+        near = get_close_matches(term, space.terms, n=3)
+        hint = f"; did you mean {', '.join(near)}?" if near else ""
+        raise InputError(f"{text!r} is not a term of the analysed documents{hint}")
+    at = np.array([space.term_index[term]])
+    similarities, counts = space.similarities(at).ravel(), space.counts[at].toarray().ravel()
+    documents = []
+    for rank, column in enumerate(np.argsort(-similarities, kind="stable").tolist(), start=1):
+        side, pair = divmod(column, len(space.names))
+        documents.append(
+            RankedDocument(
+                rank,
+                space.languages[side],
+                space.names[pair],
+                float(similarities[column]),
+                int(counts[column]),
+            )
+        )
+    return QueryResult(term, documents)
+
+
+def _joint_counts(
+    source: EncodedCorpus, target: EncodedCorpus, pairs: np.ndarray, min_count: int
+) -> tuple[list[str], sp.csr_array]:
+    spellings = sorted({*source.words, *target.words})
+    index = {word: at for at, word in enumerate(spellings)}
+    sides = []
+    for corpus, documents in zip((source, target), pairs.T, strict=True):
+        own = corpus.document_counts()[documents]
+        columns = np.array([index[word] for word in corpus.words])[own.indices]
+        sides.append(sp.csr_array((own.data, columns, own.indptr), (len(pairs), len(spellings))))
+    counts = sp.vstack(sides).T.tocsr()
+    totals = counts.sum(axis=1)
+    kept = [
+        at
+        for at in np.argsort(-totals, kind="stable").tolist()
+        if totals[at] >= min_count and any(map(str.isalpha, spellings[at]))
+    ]
+    return [spellings[at] for at in kept], counts[np.array(kept, np.int64)]

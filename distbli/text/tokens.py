@@ -1,0 +1,100 @@
+"""Lines of any script to tokens, and documents to an encoded corpus."""
+
+from array import array
+from collections.abc import Iterable
+from functools import lru_cache
+
+import numpy as np
+import regex
+
+from distbli.errors import InputError
+from distbli.formats.words import normalise_word
+from distbli.text.corpus import EncodedCorpus
+from distbli.text.settings import TokenSettings
+
+# In `regex`, \w follows Unicode: it takes in the vowel signs and joiners that `re` splits at.
+_TOKEN = regex.compile(r"\w+|[\p{P}\p{S}]")
+_DIGITS = regex.compile(r"\d+")
+_SOFT_HYPHEN = "\u00ad"
+_CACHED_CHUNKS = 2**18
+
+# Scripts written without spaces, with a mean token length that segmented text stays well below.
+_UNSPACED_SCRIPTS = (
+    ("Chinese or Japanese", regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}]"), 4),
+    (
+        "Thai, Lao, Khmer or Burmese",
+        regex.compile(r"[\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"),
+        10,
+    ),
+)
+
+
+def tokenise(text: str, settings: TokenSettings) -> list[str]:
+    """Words and single punctuation marks, or the runs between spaces of pretokenised text."""
+    if not settings.pretokenised:
+        text = text.replace(_SOFT_HYPHEN, "")
+    text = normalise_word(text, lowercase=settings.lowercase)
+    if settings.fold_digits:
+        text = _DIGITS.sub("0", text)
+    return text.split() if settings.pretokenised else _TOKEN.findall(text)
+
+
+def encode_corpus(
+    language: str, documents: Iterable[tuple[str, Iterable[str]]], settings: TokenSettings
+) -> EncodedCorpus:
+    """Encode (name, lines) documents in one pass, keeping four bytes for each token."""
+    first_seen: dict[str, int] = {}
+
+    # Most runs between spaces have been seen before, and a look-up is far cheaper than a match.
+    @lru_cache(maxsize=_CACHED_CHUNKS)
+    def encode_chunk(chunk: str) -> bytes:
+        tokens = tokenise(chunk, settings)
+        return array("i", [first_seen.setdefault(t, len(first_seen)) for t in tokens]).tobytes()
+
+    ids, line_offsets = array("i"), array("q", [0])
+    names, document_offsets = [], [0]
+    for name, lines in documents:
+        for line in lines:
+            ids.frombytes(b"".join(map(encode_chunk, line.split())))
+            line_offsets.append(len(ids))
+        names.append(name)
+        document_offsets.append(len(line_offsets) - 1)
+    if not ids:
+        raise InputError(f"the text of {language} is empty")
+
+    words, counts, ranked_ids = _in_frequency_order(list(first_seen), np.frombuffer(ids, np.int32))
+    if not settings.pretokenised:
+        _refuse_unsegmented(language, words, counts)
+    return EncodedCorpus(
+        language,
+        words,
+        counts,
+        ranked_ids,
+        np.array(line_offsets, np.int64),
+        np.array(document_offsets, np.int64),
+        names,
+    )
+
+
+def _in_frequency_order(
+    words: list[str], ids: np.ndarray
+) -> tuple[list[str], np.ndarray, np.ndarray]:
+    counts = np.zeros(len(words), np.int64)
+    np.add.at(counts, ids, 1)  # bincount would first copy the ids at twice their width
+    by_spelling = np.array(sorted(range(len(words)), key=words.__getitem__))
+    order = by_spelling[np.argsort(-counts[by_spelling], kind="stable")]
+    ranks = np.argsort(order).astype(np.int32)
+    return [words[at] for at in order], counts[order], ranks[ids]
+
+
+def _refuse_unsegmented(language: str, words: list[str], counts: np.ndarray) -> None:
+    characters = counts * np.array([len(word) for word in words])
+    for name, letter, longest_mean in _UNSPACED_SCRIPTS:
+        in_script = np.array([letter.search(word) is not None for word in words])
+        written = characters[in_script].sum()
+        # The first test lets through a text that merely quotes such a script.
+        if written > characters.sum() / 4 and written > longest_mean * counts[in_script].sum():
+            raise InputError(
+                f"the text of {language} looks like {name} without spaces between its words: "
+                "run a word segmenter over it first, or set pretokenised=true if that is done"
+            )

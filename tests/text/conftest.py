@@ -1,0 +1,32 @@
+import numpy as np
+import pytest
+
+from distbli.text.settings import TokenSettings
+from distbli.text.tokens import encode_corpus
+
+
+def _spell(number):
+    return "".join("abcdefghij"[int(digit)] for digit in str(number))
+
+
+@pytest.fixture(scope="session")
+def encode():
+    """encode(language, lines), or encode(language, {name: lines})."""
+
+    def build(language, text, **settings):
+        documents = text if isinstance(text, dict) else {"text": text}
+        return encode_corpus(language, documents.items(), TokenSettings(**settings))
+
+    return build
+
+
+@pytest.fixture(scope="session")
+def parallel_lines():
+    """1,500 pairs of lines in which `x<word>` translates `y<word>`, but for a tenth left out."""
+    rng = np.random.default_rng(0)
+    shares = 1 / np.arange(10, 130)
+    lines = rng.choice(120, (1500, 8), p=shares / shares.sum())
+    return tuple(
+        [" ".join(side + _spell(word) for word in line if rng.random() > 0.1) for line in lines]
+        for side in "xy"
+    )

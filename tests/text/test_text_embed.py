@@ -1,0 +1,67 @@
+import numpy as np
+import pytest
+
+from distbli.errors import ConfigError, InputError
+from distbli.text import embed
+from distbli.text.embed import train_vectors
+from distbli.text.settings import EmbedSettings
+from distbli.text.vectors import unit_rows
+
+SETTINGS = EmbedSettings(dimensions=16, epochs=2, window=3, subsample=0)
+
+
+@pytest.fixture(scope="module")
+def topics():
+    """Lines drawn from one of two sets of words, which share no n-gram."""
+    rng = np.random.default_rng(0)
+    return [" ".join(rng.choice(list(s), 8)) for s in ["abcdefghijklm", "nopqrstuvwxyz"] * 300]
+
+
+def share_nearest_in_topic(table):
+    rows = [at for at, word in enumerate(table.words) if len(word) == 1]
+    vectors = unit_rows(table.vectors[rows])
+    first_topic = np.array([table.words[at] < "n" for at in rows])
+    nearest = (vectors @ vectors.T - 2 * np.eye(len(rows))).argmax(axis=1)
+    return np.mean(first_topic == first_topic[nearest])
+
+
+def test_vectors_learn_from_context_in_frequency_order(encode, topics):
+    corpus, shares = encode("xx", [*topics, "rare"]), []
+    table = train_vectors(corpus, SETTINGS, progress=shares.append)
+    assert [*table.words, "rare"] == corpus.words
+    assert table.vectors.shape == (26, 16) and table.vectors.dtype == np.float32
+    assert share_nearest_in_topic(table) == 1
+    assert shares == [0.5, 1]
+
+
+def test_the_end_of_a_very_long_line_is_trained_on(encode, topics):
+    line = "filler " * 10_000 + " ".join(topics[::2] + topics[1::2])
+    assert share_nearest_in_topic(train_vectors(encode("xx", [line]), SETTINGS)) == 1
+
+
+def test_the_seed_fixes_the_vectors(encode, topics):
+    corpus = encode("xx", topics)
+    first, again, other = (train_vectors(corpus, SETTINGS, seed=s).vectors for s in (1, 1, 2))
+    np.testing.assert_array_equal(first, again)
+    assert not np.allclose(first, other)
+
+
+def test_subwords_can_be_turned_off(encode, topics):
+    settings = EmbedSettings(dimensions=16, epochs=2, subsample=0, max_ngram=0)
+    assert share_nearest_in_topic(train_vectors(encode("xx", topics), settings)) == 1
+
+
+def test_a_failing_progress_callback_stops_the_training(encode, topics):
+    with pytest.raises(ZeroDivisionError):
+        train_vectors(encode("xx", topics), SETTINGS, progress=lambda share: share / 0)
+
+
+def test_a_tiny_text_is_refused(encode):
+    with pytest.raises(InputError, match="xx is too small to train on: 1 of its words"):
+        train_vectors(encode("xx", ["a a a a a b"]), SETTINGS)
+
+
+def test_missing_gensim_names_the_extra(monkeypatch):
+    monkeypatch.setattr(embed, "find_spec", lambda name: None)
+    with pytest.raises(ConfigError, match=r"distbli\[text\]"):
+        embed.require_gensim()

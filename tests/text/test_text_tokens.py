@@ -1,0 +1,80 @@
+import numpy as np
+import pytest
+
+from distbli.errors import ConfigError, InputError
+from distbli.text.settings import (
+    DocumentLsaSettings,
+    EmbedSettings,
+    PairedLsaSettings,
+    TokenSettings,
+)
+from distbli.text.tokens import tokenise
+
+
+@pytest.mark.parametrize(
+    ("text", "tokens"),
+    [
+        ("L'appel, le 22 mai 1997.", "l ' appel , le 0 mai 0 ."),
+        ("e\u0301te\u0301 co\u00adopérer", "été coopérer"),
+        ("हिन्दी भाषा।", "हिन्दी भाषा ।"),
+        ("می\u200cخواهم ۱۲۳", "می\u200cخواهم 0"),
+        ("Привет,\u00a0МИР", "привет , мир"),
+    ],
+)
+def test_any_script_is_split_into_words_and_marks(text, tokens):
+    assert tokenise(text, TokenSettings()) == tokens.split()
+
+
+def test_each_step_is_a_setting():
+    text = "U.S. 36th"
+    assert tokenise(text, TokenSettings(pretokenised=True)) == ["u.s.", "0th"]
+    assert tokenise(text, TokenSettings(lowercase=False)) == ["U", ".", "S", ".", "0th"]
+    assert tokenise(text, TokenSettings(fold_digits=False)) == ["u", ".", "s", ".", "36th"]
+
+
+def test_a_corpus_is_in_frequency_order_and_keeps_blank_lines(encode):
+    corpus = encode("en", {"one": ["c B b", "", "a"], "empty": [], "two": ["b"]})
+    assert corpus.words == ["b", "a", "c"]
+    assert corpus.counts.tolist() == [3, 1, 1]
+    assert corpus.ids.tolist() == [2, 0, 0, 1, 0]
+    assert corpus.ids.dtype == np.int32
+    assert corpus.line_offsets.tolist() == [0, 3, 3, 4, 5]
+    assert corpus.document_offsets.tolist() == [0, 3, 3, 4]
+    assert corpus.document_names == ["one", "empty", "two"]
+    assert corpus.document_counts().toarray().tolist() == [[2, 1, 1], [0, 0, 0], [1, 0, 0]]
+    assert corpus.ids.tolist() == [2, 0, 0, 1, 0]
+
+
+def test_an_empty_text_is_refused(encode):
+    with pytest.raises(InputError, match="text of en is empty"):
+        encode("en", ["", "  "])
+
+
+@pytest.mark.parametrize(
+    "segmented",
+    ["我们 今天 去 北京 大学 。", "私 は 毎日 学校 へ 行き ます", "ฉัน ชอบ กิน ข้าว ผัด มาก"],
+)
+def test_text_without_spaces_must_be_segmented(encode, segmented):
+    assert set(encode("xx", [segmented]).words) == set(segmented.split())
+    unspaced = segmented.replace(" ", "")
+    with pytest.raises(InputError, match="segmenter"):
+        encode("xx", [unspaced])
+    assert encode("xx", [unspaced], pretokenised=True).words == [unspaced]
+    assert "quote" in encode("xx", ["a long English line may quote it " * 3 + unspaced]).words
+
+
+@pytest.mark.parametrize(
+    ("settings", "name", "value"),
+    [
+        (EmbedSettings, "epochs", 0),
+        (EmbedSettings, "learning_rate", float("nan")),
+        (EmbedSettings, "subsample", 1),
+        (EmbedSettings, "max_ngram", 2),
+        (PairedLsaSettings, "dimensions", 1),
+        (PairedLsaSettings, "min_signal", 30),
+        (DocumentLsaSettings, "max_documents", 2),
+    ],
+)
+def test_a_bad_setting_is_named(settings, name, value):
+    with pytest.raises(ConfigError, match=name):
+        settings(**{name: value})
