@@ -1,0 +1,206 @@
+"""The best neighbours of every row and every column of a product, without storing the product.
+
+Vectors are rounded to 8 bits, which moves a cosine by about 0.001. That suffices for picking
+training pairs and shortlists; `rescore` gives the exact products where they are reported.
+"""
+
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import ContextVar
+from dataclasses import dataclass
+
+import numpy as np
+from numba import njit
+from numba.cpython.unsafe.numbers import trailing_zeros
+
+from distbli.align import tile
+from distbli.align.arrays import Floats, Ints, Neighbours
+from distbli.align.tile import COLUMNS, GROUP, ROWS, score_tile
+
+# Cores that a search may use. Its result does not depend on the number.
+THREADS: ContextVar[int] = ContextVar("search_threads", default=1)
+
+_QUERY_LEVELS, _KEY_LEVELS, _QUERY_ZERO = 63, 127, 64
+_BLOCK = 96 * ROWS  # queries that stay in the second-level cache while all keys pass
+_SCALE, _PENALTY, _FLOOR = range(3)
+
+
+@dataclass(frozen=True)
+class _Rounded:
+    codes: np.ndarray  # int8, padded to whole tiles
+    terms: Floats  # (3, padded rows): scale, penalty, floor
+    count: int
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _round_rows(vectors: Floats, levels: int, codes: np.ndarray, scales: Floats) -> None:
+    magnitudes = vectors.view(np.int32)  # as integers, the maximum vectorises
+    largest = np.empty(1, np.int32)
+    for i in range(vectors.shape[0]):
+        top = np.int32(1 << 23)
+        for d in range(vectors.shape[1]):
+            top = max(top, np.int32(magnitudes[i, d] & 0x7FFFFFFF))
+        largest[0] = top
+        scales[i] = max(largest.view(np.float32)[0], np.float32(1e-30)) / np.float32(levels)
+        inverse = np.float32(1) / scales[i]
+        for d in range(vectors.shape[1]):
+            codes[i, d] = np.int8(np.int32(np.rint(vectors[i, d] * inverse)))
+
+
+def _round(vectors: Floats, levels: int, multiple: int, penalty: Floats | None) -> _Rounded:
+    count, dimensions = vectors.shape
+    padded = -(-count // multiple) * multiple
+    codes = np.zeros((padded, -(-dimensions // GROUP) * GROUP), np.int8)
+    terms = np.zeros((3, padded), np.float32)
+    _round_rows(_frozen(vectors), levels, codes, terms[_SCALE])
+    terms[_PENALTY, :count] = 0 if penalty is None else penalty
+    terms[_PENALTY, count:] = np.inf  # padding never enters a list
+    terms[_FLOOR] = -np.inf
+    return _Rounded(codes, terms, count)
+
+
+def _frozen(array: np.ndarray, dtype: type = np.float32) -> np.ndarray:
+    """A read-only view: numba then compiles one version for own and for shared arrays."""
+    view: np.ndarray = np.ascontiguousarray(array, dtype).view()
+    view.flags.writeable = False
+    return view
+
+
+@njit(cache=True, nogil=True, inline="always")
+def _offer(index: Ints, best: Floats, terms: Floats, word: int, other: int, score: float) -> None:
+    """Insert into a word's sorted list. Of equal scores, the earlier one stays ahead."""
+    if score > terms[_FLOOR, word]:
+        last = place = best.shape[1] - 1
+        while place > 0 and best[word, np.uint64(place - 1)] < score:
+            best[word, np.uint64(place)] = best[word, np.uint64(place - 1)]
+            index[word, np.uint64(place)] = index[word, np.uint64(place - 1)]
+            place -= 1
+        best[word, np.uint64(place)] = score
+        index[word, np.uint64(place)] = other
+        terms[_FLOOR, word] = best[word, np.uint64(last)]
+
+
+_Lists = tuple[Ints, Floats, Floats]  # index, score, terms
+
+
+@njit(cache=True, nogil=True)
+def _scan_tiles(
+    queries: np.ndarray,
+    keys: np.ndarray,
+    offsets: Ints,
+    start: int,
+    stop: int,
+    of_queries: _Lists,
+    of_keys: _Lists,
+) -> None:
+    query_index, query_best, query_terms = of_queries
+    key_index, key_best, key_terms = of_keys
+    scores = np.empty((ROWS, COLUMNS), np.float32)
+    hits = np.empty(ROWS, np.uint64)
+    for block in range(start, stop, _BLOCK):
+        for column in range(0, len(offsets), COLUMNS):
+            for row in range(block, min(block + _BLOCK, stop), ROWS):
+                score_tile(
+                    queries, row, keys, offsets, column, query_terms, key_terms, scores, hits
+                )
+                for i in range(ROWS):
+                    mask = hits[i]
+                    while mask:
+                        j = trailing_zeros(mask)
+                        mask &= mask - np.uint64(1)
+                        query, key = np.uint64(row + i), np.uint64(column) + j
+                        _offer(query_index, query_best, query_terms, query, key, scores[i, j])
+                        _offer(key_index, key_best, key_terms, key, query, scores[i, j])
+
+
+@njit(cache=True, nogil=True)
+def _scan_sums(sums: Floats, start: int, of_queries: _Lists, of_keys: _Lists) -> None:
+    """For processors without the tile: the same integer sums, from a float32 product."""
+    query_index, query_best, query_terms = of_queries
+    key_index, key_best, key_terms = of_keys
+    for query in range(start, start + len(sums)):
+        scale, penalty = query_terms[_SCALE, query], query_terms[_PENALTY, query]
+        row = sums[query - start]
+        for key in range(len(row)):
+            row[key] = row[key] * (scale * key_terms[_SCALE, key]) - (
+                penalty + key_terms[_PENALTY, key]
+            )
+        for key in range(len(row)):
+            if row[key] > min(query_terms[_FLOOR, query], key_terms[_FLOOR, key]):
+                _offer(query_index, query_best, query_terms, query, key, row[key])
+                _offer(key_index, key_best, key_terms, key, query, row[key])
+
+
+def _empty_lists(side: _Rounded, k: int) -> _Lists:
+    terms = side.terms.copy()
+    if k == 0:
+        terms[_FLOOR] = np.inf
+    shape = (len(side.codes), k)
+    return np.zeros(shape, np.int32), np.full(shape, -np.inf, np.float32), terms
+
+
+def _search(
+    queries: _Rounded, keys: _Rounded, k: int, reverse_k: int
+) -> tuple[Neighbours, Neighbours]:
+    of_queries = _empty_lists(queries, min(k, keys.count))
+    if tile.SUPPORTED:
+        unsigned = queries.codes + np.int8(_QUERY_ZERO)
+        offsets = -_QUERY_ZERO * keys.codes.sum(axis=1, dtype=np.int32)
+        groups = keys.codes.view(np.int32).reshape(len(keys.codes) // COLUMNS, COLUMNS, -1)
+        packed = np.ascontiguousarray(groups.transpose(0, 2, 1)).view(np.int8)
+    else:
+        packed = keys.codes.astype(np.float32).T
+
+    def scan(start: int, stop: int) -> _Lists:
+        of_keys = _empty_lists(keys, min(reverse_k, queries.count))
+        if tile.SUPPORTED:
+            _scan_tiles(unsigned, packed, offsets, start, stop, of_queries, of_keys)
+        else:
+            for row in range(start, stop, 256):
+                sums = queries.codes[row : min(row + 256, stop)].astype(np.float32) @ packed
+                _scan_sums(sums, row, of_queries, of_keys)
+        return of_keys
+
+    tiles = len(queries.codes) // ROWS
+    threads = max(1, min(THREADS.get(), len(queries.codes) // (4 * _BLOCK)))
+    if threads == 1:
+        index, best, _ = scan(0, len(queries.codes))
+    else:
+        bounds = [tiles * part // threads * ROWS for part in range(threads + 1)]
+        with ThreadPoolExecutor(threads) as pool:
+            parts = list(pool.map(scan, bounds[:-1], bounds[1:]))
+        merged = Neighbours(*(np.hstack([part[field] for part in parts]) for field in (0, 1)))
+        index, best = merged.sorted().first(parts[0][0].shape[1])
+    return (
+        Neighbours(of_queries[0][: queries.count], of_queries[1][: queries.count]),
+        Neighbours(index[: keys.count], best[: keys.count]),
+    )
+
+
+def nearest(x: Floats, y: Floats, k: int, penalty: Floats | None = None) -> Neighbours:
+    """For each row of x (n, d), the k rows of y (m, d) with the highest x·y − penalty[y]."""
+    queries = _round(x, _QUERY_LEVELS, ROWS, None)
+    return _search(queries, _round(y, _KEY_LEVELS, COLUMNS, penalty), k, 0)[0]
+
+
+def nearest_both_ways(x: Floats, y: Floats, k: int) -> tuple[Neighbours, Neighbours]:
+    """`nearest(x, y, k)` and `nearest(y, x, k)` for the price of one product."""
+    queries = _round(x, _QUERY_LEVELS, ROWS, None)
+    return _search(queries, _round(y, _KEY_LEVELS, COLUMNS, None), k, k)
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _rescore(x: Floats, y: Floats, index: Ints) -> Floats:
+    products = np.empty(index.shape, np.float32)
+    for i in range(index.shape[0]):
+        for place in range(index.shape[1]):
+            query, key = x[i], y[index[i, place]]
+            total = np.float32(0)
+            for d in range(len(query)):
+                total += query[d] * key[d]
+            products[i, place] = total
+    return products
+
+
+def rescore(x: Floats, y: Floats, index: Ints) -> Floats:
+    """The exact x[i]·y[index[i, j]], shaped like `index`."""
+    return _rescore(_frozen(x), _frozen(y), _frozen(index, np.int32))

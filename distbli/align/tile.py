@@ -1,0 +1,158 @@
+"""The innermost step of the search: one tile of an 8-bit matrix product, as LLVM vector code.
+
+Neither numpy nor numba emits the integer dot-product instructions, which do two (AVX2) to four
+(AVX-512 VNNI) times the multiplications of float32 in a cycle. Queries are unsigned 7-bit, so
+that AVX2's 16-bit intermediate sums cannot saturate and both instruction sets give equal sums.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.core.registry import cpu_target
+from numba.extending import intrinsic
+
+GROUP = 4  # bytes that one 32-bit lane multiplies and sums
+
+
+@dataclass(frozen=True)
+class Shape:
+    """A tile that fills the vector registers: `rows` queries by `registers * lanes` keys."""
+
+    rows: int
+    registers: int
+    lanes: int
+
+
+_FEATURES = cpu_target.target_context.codegen().magic_tuple()[2].split(",")
+_HAS_VNNI = "+avx512vnni" in _FEATURES
+SUPPORTED = _HAS_VNNI or "+avx2" in _FEATURES
+_SHAPE = Shape(6, 4, 16) if _HAS_VNNI else Shape(4, 2, 8)
+ROWS = _SHAPE.rows
+COLUMNS = _SHAPE.registers * _SHAPE.lanes
+
+_I32, _I64 = ir.IntType(32), ir.IntType(64)
+_INTS = ir.VectorType(_I32, _SHAPE.lanes)
+_FLOATS = ir.VectorType(ir.FloatType(), _SHAPE.lanes)
+
+
+class _Emitter:
+    """Vector loads, stores and the dot product, on top of an LLVM builder."""
+
+    def __init__(self, builder: ir.IRBuilder) -> None:
+        self.builder = builder
+
+    def at(self, base: ir.Value, offset: ir.Value | int, kind: ir.Type) -> ir.Value:
+        index = _I64(offset) if isinstance(offset, int) else offset
+        return self.builder.bitcast(self.builder.gep(base, [index]), kind.as_pointer())
+
+    def load(self, base: ir.Value, offset: ir.Value | int, kind: ir.Type) -> ir.Value:
+        return self.builder.load(self.at(base, offset, kind), align=1, typ=kind)
+
+    def broadcast(self, base: ir.Value, offset: ir.Value | int, kind: ir.VectorType) -> ir.Value:
+        first = self.builder.insert_element(
+            kind(None), self.load(base, offset, kind.element), _I32(0)
+        )
+        return self.builder.shuffle_vector(first, first, _INTS(None))
+
+    def call(self, name: str, result: ir.Type, *arguments: ir.Value) -> ir.Value:
+        signature = ir.FunctionType(result, [argument.type for argument in arguments])
+        function = cgutils.get_or_insert_function(self.builder.module, signature, name)
+        return self.builder.call(function, arguments)
+
+    def add_products(self, total: ir.Value, unsigned: ir.Value, signed: ir.Value) -> ir.Value:
+        if _HAS_VNNI:
+            return self.call("llvm.x86.avx512.vpdpbusd.512", _INTS, total, unsigned, signed)
+        octets, shorts = ir.VectorType(ir.IntType(8), 32), ir.VectorType(ir.IntType(16), 16)
+        operands = (self.builder.bitcast(value, octets) for value in (unsigned, signed))
+        pairs = self.call("llvm.x86.avx2.pmadd.ub.sw", shorts, *operands)
+        sums = self.call("llvm.x86.avx2.pmadd.wd", _INTS, pairs, shorts([1] * 16))
+        return self.builder.add(total, sums)
+
+    def bits_above(self, values: ir.Value, floor: ir.Value, shift: int) -> ir.Value:
+        above = self.builder.fcmp_ordered(">", values, floor)
+        bits = self.builder.bitcast(above, ir.IntType(_SHAPE.lanes))
+        return self.builder.shl(self.builder.zext(bits, _I64), _I64(shift))
+
+
+def _emit_sums(
+    emit: _Emitter, queries: ir.Value, keys: ir.Value, offsets: ir.Value, width: ir.Value
+) -> list[list[ir.Value]]:
+    builder, lanes = emit.builder, _SHAPE.lanes
+    registers = range(_SHAPE.registers)
+    sums = [
+        [
+            cgutils.alloca_once_value(builder, emit.load(offsets, r * lanes, _INTS))
+            for r in registers
+        ]
+        for _ in range(ROWS)
+    ]
+    with cgutils.for_range_slice(builder, _I64(0), width, _I64(GROUP)) as (depth, _):
+        group = builder.gep(keys, [builder.mul(depth, _I64(COLUMNS))])
+        columns = [emit.load(group, r * lanes * GROUP, _INTS) for r in registers]
+        for row in range(ROWS):
+            position = builder.add(builder.mul(width, _I64(row)), depth)
+            query = emit.broadcast(queries, position, _INTS)
+            for total, column in zip(sums[row], columns, strict=True):
+                builder.store(emit.add_products(builder.load(total), query, column), total)
+    return [[builder.load(total) for total in row] for row in sums]
+
+
+@intrinsic
+def score_tile(  # type: ignore[no-untyped-def]
+    typing_context, queries, row, keys, offsets, column, query_terms, key_terms, scores, hits
+) -> Any:
+    """Score the tile at (`row`, `column`) and mark what enters a list of best neighbours.
+
+    `query_terms` and `key_terms` are (3, n): each word's scale, penalty, and the floor that a
+    score must pass. Writes `scores` (ROWS, COLUMNS), and for each row a bit mask in `hits` of
+    the columns that pass the row's floor or their own.
+    """
+    signature = types.void(
+        queries, row, keys, offsets, column, query_terms, key_terms, scores, hits
+    )
+
+    def generate(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> None:
+        emit, lanes = _Emitter(builder), _SHAPE.lanes
+        row, column = values[1], values[4]
+        queries, keys, offsets, query_terms, key_terms, scores, hits = (
+            context.make_array(kind)(context, builder, value)
+            for kind, value in zip(signature.args, values, strict=True)
+            if isinstance(kind, types.Array)
+        )
+
+        def terms(array: Any, start: ir.Value) -> list[ir.Value]:
+            length = builder.extract_value(array.shape, 1)
+            starts = (builder.add(builder.mul(length, _I64(term)), start) for term in range(3))
+            return [builder.gep(array.data, [offset]) for offset in starts]
+
+        width = builder.extract_value(queries.shape, 1)
+        sums = _emit_sums(
+            emit,
+            builder.gep(queries.data, [builder.mul(row, width)]),
+            builder.gep(keys.data, [builder.mul(column, width)]),
+            builder.gep(offsets.data, [column]),
+            width,
+        )
+        of_queries, of_keys = terms(query_terms, row), terms(key_terms, column)
+        for i in range(ROWS):
+            scale, penalty, floor = (emit.broadcast(term, i, _FLOATS) for term in of_queries)
+            mask = _I64(0)
+            for r, total in enumerate(sums[i]):
+                key_scale, key_penalty, key_floor = (
+                    emit.load(term, r * lanes, _FLOATS) for term in of_keys
+                )
+                score = builder.fmul(builder.sitofp(total, _FLOATS), builder.fmul(scale, key_scale))
+                score = builder.fsub(score, builder.fadd(penalty, key_penalty))
+                builder.store(
+                    score, emit.at(scores.data, i * COLUMNS + r * lanes, _FLOATS), align=1
+                )
+                lower = builder.select(
+                    builder.fcmp_ordered("<", floor, key_floor), floor, key_floor
+                )
+                mask = builder.or_(mask, emit.bits_above(score, lower, r * lanes))
+            builder.store(mask, emit.at(hits.data, i, _I64))
+
+    return signature, generate
