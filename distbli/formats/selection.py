@@ -10,7 +10,7 @@ from distbli.formats import limits
 from distbli.formats.notes import Notes
 from distbli.formats.words import normalise_word
 
-_BLOCK_VALUES = 1 << 17
+_BLOCK_VALUES = 1 << 16
 _ORDER_SAMPLE = 200
 # Chosen beyond max_words, to stand in for vectors that turn out to be zero or NaN.
 _SPARE_ROWS = 100
@@ -20,7 +20,7 @@ class Selection:
     """Keeps the first `max_words` usable rows, or with `only` the rows of just those words.
 
     A reader calls `begin`, then `add` with up to `block_rows()` rows that the selection `wants`,
-    until that is zero. So no row past the last one kept is parsed, and none can raise an error.
+    until that is zero. So reading stops with the last row kept, whatever follows it.
     """
 
     def __init__(
@@ -37,7 +37,7 @@ class Selection:
         self._spellings: dict[str, str] = {}
         # A bytearray grows in place, so the table is never held twice.
         self._values = bytearray()
-        self._unusable = 0
+        self._unusable = self._fruitless_blocks = 0
         self._undecodable: list[int] = []
 
     def begin(self, dimensions: int, rows: int = 0, unit: str = "row") -> None:
@@ -64,7 +64,9 @@ class Selection:
         return self._max_words - len(self._spellings)
 
     def block_rows(self) -> int:
-        return min(self.room(), _BLOCK_VALUES // self.dimensions)
+        # Blocks grow while they bring nothing, or a search for one last word would crawl.
+        size = self.room() + self._fruitless_blocks // 8
+        return min(size, _BLOCK_VALUES // self.dimensions) if self.room() else 0
 
     def wants(self, word: str) -> bool:
         return self._only is None or normalise_word(word, self._lowercase) in self._only
@@ -88,6 +90,8 @@ class Selection:
         usable = (np.isfinite(lengths) & (lengths > 0)).tolist()
         kept = []
         for row, (word, place) in enumerate(zip(words, places, strict=True)):
+            if not self.room():
+                break
             if not word:
                 self.notes.count("skipped rows without a word", place)
             elif not usable[row]:
@@ -97,6 +101,7 @@ class Selection:
                 kept.append(row)
                 if "\ufffd" in word:
                     self._undecodable.append(place)
+        self._fruitless_blocks = 0 if kept else self._fruitless_blocks + 1
         self._store(vectors if len(kept) == len(vectors) else vectors[kept])
 
     def _keep(self, word: str, vector: np.ndarray, place: int) -> bool:

@@ -8,7 +8,6 @@ from itertools import chain, islice
 
 import numpy as np
 import pyarrow as pa
-from pyarrow import csv
 
 from distbli.errors import InputError
 from distbli.formats import streams
@@ -160,21 +159,26 @@ def _parse(rows: list[str], dimensions: int) -> np.ndarray | None:
     """Rows of exactly `dimensions` numbers between single spaces, or None."""
     if not rows:
         return np.empty((0, dimensions))
-    data = "\n".join(rows).encode(errors="replace")
-    names = [str(column) for column in range(dimensions)]
+    data = "\n".join([*rows, ""]).encode(errors="replace")
+    characters = np.frombuffer(data, np.uint8)
+    ends = np.flatnonzero(characters <= ord(" "))
+    digits = data.translate(None, b" \n")
+    count = len(rows) * dimensions
+    if len(ends) != count or len(digits) != len(data) - count:
+        return None
+    if (characters[ends[dimensions - 1 :: dimensions]] != ord("\n")).any():
+        return None
+    # One Arrow string for each value, which is quicker to convert than a CSV of 300 columns.
+    offsets = np.zeros(count + 1, np.int32)
+    offsets[1:] = ends - np.arange(count)
+    values = pa.StringArray.from_buffers(count, pa.py_buffer(offsets), pa.py_buffer(digits))
     try:
-        table = csv.read_csv(
-            pa.BufferReader(data),
-            csv.ReadOptions(column_names=names, use_threads=False, block_size=len(data) + 1),
-            csv.ParseOptions(delimiter=" ", quote_char=False),
-            # Rounded twice, through float64, to give the very values that gensim and numpy do.
-            csv.ConvertOptions(column_types=dict.fromkeys(names, pa.float64()), null_values=[]),
-        )
+        # Rounded twice, through float64, to give the very values that gensim and numpy do.
+        numbers = values.cast(pa.float64())
     except pa.ArrowInvalid:
         return None
-    if table.num_rows != len(rows) or b"\r" in data:
-        return None
-    return table.combine_chunks().to_batches()[0].to_tensor().to_numpy()
+    # Not to_numpy(), which imports pandas if it can.
+    return np.frombuffer(numbers.buffers()[1], np.float64, count).reshape(-1, dimensions)
 
 
 def _bad_value(rows: list[tuple[int, str, str]], notes: Notes) -> InputError:
