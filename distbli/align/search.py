@@ -13,7 +13,7 @@ from numba import njit
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from distbli.align import tile
-from distbli.align.arrays import Floats, Ints, Neighbours
+from distbli.align.arrays import Floats, Ints, Neighbours, Pairs
 from distbli.align.tile import COLUMNS, GROUP, ROWS, score_tile
 
 # Cores that a search may use. Its result does not depend on the number.
@@ -189,18 +189,23 @@ def nearest_both_ways(x: Floats, y: Floats, k: int) -> tuple[Neighbours, Neighbo
 
 
 @njit(cache=True, nogil=True, fastmath=True)
-def _rescore(x: Floats, y: Floats, index: Ints) -> Floats:
-    products = np.empty(index.shape, np.float32)
-    for i in range(index.shape[0]):
-        for place in range(index.shape[1]):
-            query, key = x[i], y[index[i, place]]
-            total = np.float32(0)
-            for d in range(len(query)):
-                total += query[d] * key[d]
-            products[i, place] = total
+def _pair_products(x: Floats, y: Floats, sources: Ints, targets: Ints) -> Floats:
+    products = np.empty(len(sources), np.float32)
+    for at in range(len(sources)):
+        query, key = x[sources[at]], y[targets[at]]
+        total = np.float32(0)
+        for d in range(len(query)):
+            total += query[d] * key[d]
+        products[at] = total
     return products
+
+
+def pair_products(x: Floats, y: Floats, pairs: Pairs) -> Floats:
+    """The exact x[source]·y[target] of each pair."""
+    return _pair_products(_frozen(x), _frozen(y), *(_frozen(rows, np.int32) for rows in pairs))
 
 
 def rescore(x: Floats, y: Floats, index: Ints) -> Floats:
     """The exact x[i]·y[index[i, j]], shaped like `index`."""
-    return _rescore(_frozen(x), _frozen(y), _frozen(index, np.int32))
+    sources = np.repeat(np.arange(len(index), dtype=np.int32), index.shape[1])
+    return pair_products(x, y, Pairs(sources, index.ravel())).reshape(index.shape)

@@ -1,0 +1,41 @@
+"""A language as the stages see it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from distbli.align.arrays import Floats, lengths, unit
+from distbli.align.spelling import romanise
+
+MIN_WORDS = 20
+
+
+@dataclass(frozen=True)
+class Language:
+    """Words, most frequent first, and their vectors as the user gave them."""
+
+    words: list[str]
+    vectors: Floats
+    centre: Floats  # the mean of the unit vectors
+
+    @classmethod
+    def of(cls, words: list[str], vectors: Floats) -> "Language":
+        weights = 1 / lengths(vectors)[:, 0].astype(np.float64)
+        centre = np.einsum("i,ij->j", weights, vectors) / len(words)
+        return cls(words, vectors, centre.astype(np.float32))
+
+    def normalised(self, rows: slice | np.ndarray) -> Floats:
+        """Unit length, centred on the whole language, unit length again."""
+        return unit(unit(self.vectors[rows]) - self.centre)
+
+    def top(self, count: int) -> Floats:
+        return self.normalised(slice(count))
+
+    @cached_property
+    def rows(self) -> dict[str, int]:
+        return {word: row for row, word in enumerate(self.words)}
+
+    @cached_property
+    def romanised(self) -> np.ndarray:
+        return romanise(self.words)

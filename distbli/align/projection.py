@@ -1,0 +1,68 @@
+"""What is learned about a pair: how each side's words get into the shared space."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from distbli.align.arrays import Floats, unit
+from distbli.align.language import Language
+from distbli.align.settings import Finishing, Scaling
+
+_MAX_LETTERS = 100  # of each language; CJK would add thousands of dimensions
+
+
+@dataclass(frozen=True)
+class Preparation:
+    """What is done to a vector before it is mapped."""
+
+    scaling: Scaling
+    centre: Floats
+    alphabet: str = ""
+    letter_weight: float = 0.0
+
+    @classmethod
+    def of(cls, language: Language, other: Language, settings: Finishing) -> "Preparation":
+        letters: set[str] = set()
+        for side in (language, other) if settings.letters else ():
+            letters.update(dict(Counter("".join(side.words)).most_common(_MAX_LETTERS)))
+        return cls(
+            settings.scaling, language.centre, "".join(sorted(letters)), settings.letter_weight
+        )
+
+    def apply(self, words: Sequence[str], vectors: Floats) -> Floats:
+        if self.scaling != "none":
+            vectors = unit(vectors)
+            vectors -= self.centre
+        if self.scaling == "normalise":
+            vectors = unit(vectors)
+        if not self.alphabet:
+            return vectors
+        counts = np.array([[w.count(c) for c in self.alphabet] for w in words], np.float32)
+        return unit(np.hstack([vectors, self.letter_weight * counts]))
+
+
+@dataclass(frozen=True)
+class Projection:
+    """One language's side of an alignment."""
+
+    preparation: Preparation
+    matrix: Floats
+    hubs: Floats  # each word's mean cosine to its ten nearest words of the other language
+    closest: Floats  # and its cosine to the nearest
+
+    def apply(self, words: Sequence[str], vectors: Floats) -> Floats:
+        return self.preparation.apply(words, vectors) @ self.matrix
+
+
+@dataclass(frozen=True)
+class Alignment:
+    source: Projection
+    target: Projection
+    signal: float
+    agreement: float | None  # of its own first choices with the pairs behind the signal
+    aligned: bool
+
+    def reversed(self) -> "Alignment":
+        return replace(self, source=self.target, target=self.source)

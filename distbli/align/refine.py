@@ -1,0 +1,122 @@
+"""Refine stages: from a start's pairs to many better ones."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from distbli.align import spelling
+from distbli.align.arrays import Floats, Neighbours, Pairs, unit
+from distbli.align.induction import best_of, find_candidates, mutual_pairs
+from distbli.align.language import Language
+from distbli.align.maps import Maps
+from distbli.align.search import nearest, pair_products, rescore
+from distbli.align.settings import Finishing
+from distbli.align.starts import Attempt
+
+_SPELLING_WEIGHT = 0.3
+_DROPPED_SHARE = 0.3
+_CONVERGED = 1e-6
+
+
+@dataclass(frozen=True)
+class Task:
+    """What a refine stage works on."""
+
+    source: Language
+    target: Language
+    x: Floats  # the prepared vectors
+    y: Floats
+    seeds: Pairs  # the user's, which stay in every round
+    settings: Finishing
+    map_stage: Callable[[Floats, Floats], tuple[Floats, Floats]]
+
+    def fit(self, pairs: Pairs) -> Maps:
+        return Maps(*self.map_stage(self.x[pairs.source], self.y[pairs.target]))
+
+
+def none(task: Task, start: Attempt) -> Pairs:
+    return start.pairs
+
+
+def grow(task: Task, start: Attempt) -> Pairs:
+    """Fit a map and pair the words anew by CSLS, over ever more of them."""
+    pairs = (start.settled or start).pairs.joined(task.seeds)
+    for words in task.settings.rounds:
+        maps = task.fit(pairs)
+        found = find_candidates(
+            unit(task.x[:words] @ maps.source), unit(task.y[:words] @ maps.target)
+        )
+        forward, backward = found.forward, found.backward
+        if task.settings.spelling:
+            forward = _with_spelling(forward, task.source, task.target)
+            backward = _with_spelling(backward, task.target, task.source)
+        choose = _best_pairs if task.settings.spelling else mutual_pairs
+        pairs = choose(best_of(forward, backward), best_of(backward, forward)).joined(task.seeds)
+    return pairs
+
+
+def _with_spelling(found: Neighbours, own: Language, other: Language) -> Neighbours:
+    alike = spelling.similarity(own.romanised[: len(found.rows), None], other.romanised[found.rows])
+    return Neighbours(found.rows, found.scores + _SPELLING_WEIGHT * alike**2)
+
+
+def _best_pairs(forward: Neighbours, backward: Neighbours) -> Pairs:
+    """Every word with its first choice, but for the lowest scores. Mutual pairs count twice."""
+
+    def confident(best: Neighbours) -> Pairs:
+        scores = best.scores[:, 0]
+        words = np.flatnonzero(scores >= np.quantile(scores, _DROPPED_SHARE))
+        return Pairs.of(words, best.rows[words, 0])
+
+    return confident(forward).joined(confident(backward).reversed())
+
+
+def forward(task: Task, start: Attempt) -> Pairs:
+    """Alternate the map and each source word's nearest target (Artetxe et al. 2017).
+
+    With edit distance (Riley and Gildea 2018), a pair gains c·ln(2 − Levenshtein/longer length).
+    """
+    settings = task.settings.forward
+    words = [np.array(side.words[: settings.words], object) for side in (task.source, task.target)]
+    if settings.edit_distance:
+        close = one_deletion_apart(*words)
+        alike = spelling.similarity(words[0][close.source], words[1][close.target])
+        bonus = settings.edit_weight * np.log1p(alike)
+    pairs, previous = start.pairs, -np.inf
+    sources = np.arange(len(words[0]))
+    for _ in range(settings.max_rounds):
+        maps = task.fit(pairs)
+        x, y = task.x[: settings.words] @ maps.source, task.y[: settings.words] @ maps.target
+        shortlist = nearest(x, y, 3).rows
+        best = Neighbours(shortlist, rescore(x, y, shortlist)).sorted()
+        targets, scores = best.rows[:, 0], best.scores[:, 0]
+        if settings.edit_distance:
+            boosted = pair_products(x, y, close) + bonus
+            better = np.flatnonzero(boosted > scores[close.source])
+            better = better[np.argsort(boosted[better], kind="stable")]  # the last write wins
+            targets[close.source[better]] = close.target[better]
+            scores[close.source[better]] = boosted[better]
+        pairs, mean = Pairs.of(sources, targets).joined(task.seeds), scores.mean(dtype=np.float64)
+        if mean - previous < _CONVERGED:
+            break
+        previous = mean
+    return pairs
+
+
+def one_deletion_apart(source: np.ndarray, target: np.ndarray) -> Pairs:
+    """The words that become equal, and not empty, after at most one deletion each."""
+
+    def shortened(word: str) -> set[str]:
+        return {word[:at] + word[at + 1 :] for at in range(min(len(word), 64))} - {""} | {word}
+
+    index = defaultdict(list)
+    for row, word in enumerate(target):
+        for form in shortened(word):
+            index[form].append(row)
+    found = [
+        sorted({row for form in shortened(word) for row in index.get(form, ())}) for word in source
+    ]
+    sources = np.repeat(np.arange(len(found)), [len(rows) for rows in found])
+    return Pairs.of(sources, [row for rows in found for row in rows])

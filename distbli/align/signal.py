@@ -1,0 +1,57 @@
+"""The gold-free evidence that two languages are aligned. It sees geometry and never spelling.
+
+The signal is the mean best CSLS score after six rounds of self-learning, divided by the same
+figure for rounds that start from a random rotation.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from distbli.align.arrays import Floats, Pairs, unit
+from distbli.align.induction import best_of, find_candidates, mutual_pairs
+from distbli.align.language import Language
+from distbli.align.maps import rotation, svd
+
+WORDS = 4000
+ROUNDS = 6
+ALIGNED = 1.3
+STRONG = 1.6  # a search stops here
+MIN_AGREEMENT = 0.3  # of a method's own dictionary with the pairs of those rounds
+_STILL_RISING = 1.02
+
+
+@dataclass(frozen=True)
+class Settled:
+    pairs: Pairs  # mutual nearest neighbours
+    objective: float  # the mean best CSLS score
+
+
+def settle(source: Language, target: Language, start: Floats, max_rounds: int = ROUNDS) -> Settled:
+    """Self-learning from the orthogonal map `start`; past six rounds only while it gains fast."""
+    x, y = source.top(WORDS), target.top(WORDS)
+    previous = 0.0
+    for done in range(1, max_rounds + 1):
+        found = find_candidates(unit(x @ start), y)
+        forward, backward = (
+            best_of(found.forward, found.backward),
+            best_of(found.backward, found.forward),
+        )
+        pairs = mutual_pairs(forward, backward)
+        objective = float(forward.scores.mean() + backward.scores.mean()) / 2
+        if done == max_rounds or (done >= ROUNDS and objective < _STILL_RISING * previous):
+            break
+        start, previous = rotation(x[pairs.source], y[pairs.target]), objective
+    return Settled(pairs, objective)
+
+
+def rotation_of(source: Language, target: Language, pairs: Pairs) -> Floats:
+    return rotation(source.normalised(pairs.source), target.normalised(pairs.target))
+
+
+def chance_level(source: Language, target: Language) -> float:
+    """The objective that self-learning reaches from a random rotation."""
+    shape = (source.vectors.shape[1], target.vectors.shape[1])
+    u, _, vt = svd(np.random.default_rng(0).standard_normal(shape, np.float32))
+    # Vectors without any structure score zero, and nothing may count as a multiple of that.
+    return max(settle(source, target, u @ vt).objective, 1e-3)

@@ -1,0 +1,36 @@
+"""How alike two words are spelt, across scripts."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from anyascii import anyascii
+from rapidfuzz.distance import Levenshtein
+from rapidfuzz.process import cpdist
+
+from distbli.align.arrays import Floats, Pairs
+
+_COMPARED_LETTERS = 64  # bounds the edit distance's quadratic cost
+
+
+def romanise(words: Sequence[str]) -> np.ndarray:
+    """An object array of the words in lower-case ASCII; one without such a form stays itself."""
+    return np.array([(anyascii(w).lower() or w)[:_COMPARED_LETTERS] for w in words], dtype=object)
+
+
+def similarity(left: np.ndarray, right: np.ndarray) -> Floats:
+    """1 − Levenshtein distance / longer length, for two arrays of words that broadcast."""
+    left, right = np.broadcast_arrays(left, right)
+    scorer = Levenshtein.normalized_similarity
+    scores = cpdist(left.ravel().tolist(), right.ravel().tolist(), scorer=scorer, dtype=np.float32)
+    return scores.reshape(left.shape)
+
+
+def first_rows(words: Sequence[str] | np.ndarray) -> dict[str, int]:
+    """The most frequent row of each spelling."""
+    return dict(zip(words[::-1], range(len(words) - 1, -1, -1), strict=True))
+
+
+def equal_words(source: Sequence[str], target: Sequence[str]) -> Pairs:
+    rows = first_rows(target)
+    shared = [row for row, word in enumerate(source) if word in rows]
+    return Pairs.of(shared, [rows[source[row]] for row in shared])

@@ -1,0 +1,169 @@
+"""Start stages: first pairs of two languages, each tried by self-learning."""
+
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+import numpy as np
+
+from distbli.align import signal
+from distbli.align.anneal import Schedule, anneal
+from distbli.align.arrays import Floats, Pairs, normalise
+from distbli.align.greedy import iterative_mapping, mapping_loss
+from distbli.align.language import Language
+from distbli.align.search import nearest
+from distbli.align.settings import SeedSettings
+from distbli.align.spectral import distances, spectral_features
+from distbli.align.spelling import equal_words
+from distbli.align.stages import find_stage
+from distbli.errors import InputError
+
+_MAX_ROUNDS = 30
+_LOSS_WORDS = 2000
+_MIN_NUMERALS = 3
+_RANDOM_START_SHARE = 0.4  # of the words, about as many as have spectral seeds
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """One restart."""
+
+    start: str
+    pairs: Pairs  # as the start gave them
+    loss: float  # the paper's, of the hard mapping of the most frequent words
+    sweeps: int = 0
+    n_seeds: int = 0
+    k: int | None = None
+    settled: signal.Settled | None = None
+
+    @property
+    def objective(self) -> float:
+        return self.settled.objective if self.settled else 0.0
+
+
+def identical(source: Language, target: Language) -> Pairs:
+    """Words and numerals that both vocabularies hold."""
+    return equal_words(source.words, target.words)
+
+
+def numerals(source: Language, target: Language) -> Pairs:
+    shared = identical(source, target)
+    pairs = shared.where(np.array([source.words[row].isdecimal() for row in shared.source], bool))
+    if pairs.size < _MIN_NUMERALS:
+        raise InputError(
+            f"the vocabularies share {pairs.size} numerals, and {_MIN_NUMERALS} are the least to "
+            "start from; try method.start=[identical]"
+        )
+    return pairs
+
+
+def seed_pairs(
+    source: Language,
+    target: Language,
+    words: list[tuple[str, str]],
+    settings: SeedSettings,
+    seed: int,
+) -> Pairs:
+    """The rows of the user's seed pairs, whatever their order in the file."""
+    known = sorted(
+        (source.rows[a], target.rows[b]) for a, b in words if a in source.rows and b in target.rows
+    )
+    if not known:
+        raise InputError(
+            f"none of the {len(words):,} seed pairs has vectors for both its words; check the "
+            "order of the columns and data.max_words"
+        )
+    rng = np.random.default_rng(seed)
+    chosen = rng.permutation(known)[: settings.count]
+    wrong = round(settings.noise * len(chosen))
+    chosen[:wrong, 1] = rng.integers(len(target.words), size=wrong)
+    return Pairs.of(chosen[:, 0], chosen[:, 1])
+
+
+def _tried(name: str, source: Language, target: Language, start: Floats) -> Attempt:
+    settled = signal.settle(source, target, start, _MAX_ROUNDS)
+    mapped = source.top(_LOSS_WORDS) @ signal.rotation_of(source, target, settled.pairs)
+    mapping = nearest(mapped, target.top(_LOSS_WORDS), 1).rows[:, 0].copy()
+    dx, dy = (distances(side.vectors[:_LOSS_WORDS]) for side in (source, target))
+    return Attempt(name, settled.pairs, mapping_loss(dx, dy, mapping), settled=settled)
+
+
+def from_pairs(name: str, source: Language, target: Language, pairs: Pairs) -> Attempt:
+    if not pairs.size:
+        raise InputError(f"the start {name!r} finds no pair of words")
+    tried = _tried(name, source, target, signal.rotation_of(source, target, pairs))
+    return replace(tried, pairs=pairs, n_seeds=pairs.size)
+
+
+def from_stage(name: str, source: Language, target: Language) -> Attempt:
+    return from_pairs(name, source, target, Pairs.of(*find_stage("start", name)(source, target)))
+
+
+def from_route(name: str, links: list[Pairs], *languages: Language) -> Attempt:
+    """Start from the composed maps of a chain of aligned languages."""
+    start = np.eye(languages[0].vectors.shape[1], dtype=np.float32)
+    for (left, right), pairs in zip(pairwise(languages), links, strict=True):
+        start = start @ signal.rotation_of(left, right, pairs)
+    return _tried(name, languages[0], languages[-1], start)
+
+
+def annealed(
+    source: Language,
+    target: Language,
+    words: int,
+    schedule: Schedule,
+    seeds: Pairs | None,
+    seed: tuple[int, int],
+) -> Attempt:
+    x, y = normalise(source.top(words)), normalise(target.top(words))
+    start = anneal(x, y, schedule, seeds, np.random.default_rng(seed))
+    tried = _tried("anneal", source, target, start)
+    return replace(tried, sweeps=schedule.steps, k=schedule.k, n_seeds=seeds.size if seeds else 0)
+
+
+def greedy(
+    source: Language,
+    target: Language,
+    words: int,
+    max_sweeps: int,
+    token_distance: float | None,
+    k: int,
+    seeds: Pairs | None,
+    seed: tuple[int, ...],
+) -> Attempt:
+    """One restart of iterative mapping, from spectral seeds or else from random pairs."""
+    dx, dy = (distances(side.vectors[:words]) for side in (source, target))
+    rng = np.random.default_rng(seed)
+    spectral = seeds is not None
+    if seeds is None:
+        count = int(_RANDOM_START_SHARE * min(len(dx), len(dy)))
+        seeds = Pairs.of(rng.permutation(len(dx))[:count], rng.permutation(len(dy))[:count])
+    result = iterative_mapping(
+        dx, dy, seeds, rng, max_sweeps=max_sweeps, token_distance=token_distance
+    )
+    return Attempt(
+        "greedy", result.pairs, result.loss, result.sweeps, seeds.size, k if spectral else None
+    )
+
+
+def with_signal(source: Language, target: Language, attempt: Attempt) -> Attempt:
+    start = signal.rotation_of(source, target, attempt.pairs)
+    return replace(attempt, settled=signal.settle(source, target, start))
+
+
+def feature_shard(
+    language: Language,
+    words: int,
+    shard: tuple[int, int],
+    k: int,
+    sigma_squared: float | None,
+    normalised: bool,
+) -> Floats:
+    vectors = normalise(language.top(words)) if normalised else language.vectors[:words]
+    return spectral_features(vectors, slice(*shard), k, sigma_squared)
+
+
+def spectrum(language: Language) -> Floats:
+    """The shape of a language's space, to compare languages cheaply: its log variances."""
+    vectors = normalise(language.top(signal.WORDS))
+    variances = np.linalg.eigvalsh(vectors.T @ vectors / len(vectors))[::-1]
+    return np.log(np.maximum(variances, 1e-9)).astype(np.float32)
