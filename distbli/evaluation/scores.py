@@ -1,0 +1,80 @@
+"""Scoring one direction against a gold dictionary."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+
+import numpy as np
+
+from distbli.align.retrieval import Translator
+from distbli.evaluation.measures import CUTOFFS, Prediction, Scores
+
+_SHOWN = 10
+
+WordPair = tuple[str, str]
+
+
+def predict(translator: Translator, gold: Iterable[WordPair]) -> list[Prediction]:
+    source, target = translator.source, translator.target
+    answers = defaultdict(list)
+    for word, translation in dict.fromkeys(gold):
+        answers[word].append(translation)
+    right = {
+        word: {target.rows[t] for t in translations if t in target.rows}
+        for word, translations in answers.items()
+    }
+    tested = [word for word in answers if word in source.rows and right[word]]
+    found = translator.translate(translator.known([source.rows[w] for w in tested]), CUTOFFS[-1])
+    ranked = dict(
+        zip(
+            tested,
+            zip(found.rows.tolist(), found.confidence[:, 0].tolist(), strict=True),
+            strict=True,
+        )
+    )
+    predictions = []
+    for word, translations in answers.items():
+        frequency_rank = source.rows[word] + 1 if word in source.rows else None
+        if word not in ranked:
+            predictions.append(Prediction(word, frequency_rank, translations))
+            continue
+        rows, confidence = ranked[word]
+        rank = next((at for at, row in enumerate(rows, 1) if row in right[word]), None)
+        shown = [target.words[row] for row in rows[:_SHOWN]]
+        predictions.append(
+            Prediction(word, frequency_rank, translations, True, shown, rank, confidence)
+        )
+    return predictions
+
+
+def summarise(
+    predictions: Sequence[Prediction], seed_words: Collection[str] | None = None
+) -> Scores:
+    tested = [prediction for prediction in predictions if prediction.tested]
+    if not tested:
+        return Scores(n_test=0, coverage=0.0)
+    ranks = np.array([prediction.rank or np.inf for prediction in tested])
+    copied = np.array([prediction.source in prediction.gold for prediction in tested])
+    return Scores(
+        n_test=len(tested),
+        coverage=len(tested) / len(predictions),
+        **{f"p_at_{k}": float(np.mean(ranks <= k)) for k in CUTOFFS},
+        mrr=float(np.mean(1 / ranks)),
+        p_at_1_all=float(np.sum(ranks == 1) / len(predictions)),
+        p_at_1_different=None if copied.all() else float(np.mean(ranks[~copied] == 1)),
+        copy_baseline=float(copied.mean()),
+        seed_overlap=None
+        if seed_words is None
+        else float(np.mean([p.source in seed_words for p in tested])),
+    )
+
+
+def split_by_source(
+    pairs: Sequence[WordPair], test_share: float, seed: int
+) -> tuple[list[WordPair], list[WordPair]]:
+    """Training and test pairs that share no source word, whatever the order of the pairs."""
+    words = sorted(
+        {word for word, _ in pairs}, key=lambda w: hashlib.sha256(f"{seed} {w}".encode()).digest()
+    )
+    held_out = set(words[: round(test_share * len(words))])
+    return [p for p in pairs if p[0] not in held_out], [p for p in pairs if p[0] in held_out]

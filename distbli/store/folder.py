@@ -1,0 +1,146 @@
+"""A run's folder. Every write is atomic, so it can be read while a run goes on."""
+
+import io
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+from pyarrow.fs import LocalFileSystem
+
+from distbli.errors import InputError, StoreError
+from distbli.formats import locations
+from distbli.store.records import check_version, read_record, write_record
+from distbli.store.schemas import FORMAT_VERSION, SCHEMAS, VERSION_KEY, Piece, encode_table
+
+_MARKER = "distbli.json"
+_EMPTY_PIECE = "schema.parquet"  # so that a table without rows still opens
+
+
+class RunFolder:
+    def __init__(self, out: locations.Location) -> None:
+        self.location = locations.absolute(out)
+        self.name = locations.public(out)
+
+    def path(self, *names: str) -> str:
+        return locations.join(self.location, *names)
+
+    def exists(self) -> bool:
+        """Whether this is a run. One of a newer format is refused."""
+        if locations.is_file(self.location):
+            raise StoreError(f"{self.name} is a file, not a run's folder")
+        if not locations.is_file(self.path(_MARKER)):
+            return False
+        check_version(self.read_json(_MARKER)[VERSION_KEY], self.name)
+        return True
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """Create the tables, and keep other runs out of a local folder."""
+        if not self.exists():
+            taken = [
+                name for name in (*SCHEMAS, "maps", "units") if locations.is_folder(self.path(name))
+            ]
+            if taken:
+                raise StoreError(f"{self.name} is no run but holds {taken[0]}/: choose another out")
+            self.write_json({}, _MARKER)
+        with self._lock():
+            for table, schema in SCHEMAS.items():
+                self.create_table(table, schema)
+            yield
+
+    def create_table(self, table: str, schema: pa.Schema) -> None:
+        if not locations.is_file(self.path(table, _EMPTY_PIECE)):
+            self.write_bytes(encode_table(schema.empty_table()), table, _EMPTY_PIECE)
+
+    @contextmanager
+    def _lock(self) -> Iterator[None]:
+        from filelock import FileLock, Timeout
+
+        filesystem, path = locations.resolve(self.location)
+        if not isinstance(filesystem, LocalFileSystem):
+            yield  # Object stores have no locks; two runs of one config write the same files.
+            return
+        lock = FileLock(Path(path, ".lock"))
+        try:
+            lock.acquire(blocking=False)
+        except Timeout:
+            raise StoreError(
+                f"another run is writing to {self.name}: wait for it, or choose another out"
+            ) from None
+        except OSError as error:
+            raise StoreError(f"{self.name} cannot be written: {error.strerror}") from None
+        try:
+            yield
+        finally:
+            lock.release()
+
+    def write_bytes(self, data: bytes, *names: str) -> None:
+        with locations.atomic_output(self.path(*names)) as stream:
+            stream.write(data)
+
+    def write_json(self, value: dict[str, Any], *names: str) -> None:
+        text = json.dumps({VERSION_KEY: FORMAT_VERSION} | value, indent=1, ensure_ascii=False)
+        self.write_bytes(f"{text}\n".encode(), *names)
+
+    def read_json(self, *names: str) -> dict[str, Any]:
+        with self._reading(*names, also=ValueError), locations.open_file(self.path(*names)) as file:
+            return json.loads(file.read())
+
+    def write_piece(self, table: str, piece: Piece, data: bytes) -> None:
+        self.write_bytes(data, table, piece.file_name)
+
+    def has_piece(self, table: str, piece: Piece) -> bool:
+        return locations.is_file(self.path(table, piece.file_name))
+
+    def clear_piece(self, table: str, piece: Piece) -> None:
+        """Emptied rather than deleted, as a reader may just have listed it."""
+        if self.has_piece(table, piece):
+            self.write_piece(table, piece, encode_table(SCHEMAS[table].empty_table()))
+
+    def read_piece(self, table: str, piece: Piece, columns: list[str] | None = None) -> pa.Table:
+        if not self.has_piece(table, piece):
+            return SCHEMAS[table].empty_table().select(columns or SCHEMAS[table].names)
+        return self.read_parquet(table, piece.file_name, columns=columns)
+
+    def read_parquet(self, *names: str, columns: list[str] | None = None) -> pa.Table:
+        with self._reading(*names), locations.open_file(self.path(*names)) as file:
+            return pq.ParquetFile(file).read(columns, use_threads=False)
+
+    def file_names(self, folder: str) -> list[str]:
+        path = self.path(folder)
+        return list(locations.list_folder(path)) if locations.is_folder(path) else []
+
+    def read_table(self, table: str, columns: list[str] | None = None) -> pa.Table:
+        filesystem, path = locations.resolve(self.path(table))
+        if not locations.is_folder(self.path(table)):
+            return SCHEMAS[table].empty_table().select(columns or SCHEMAS[table].names)
+        with self._reading(table):
+            return pq.read_table(
+                path, columns=columns, filesystem=filesystem, schema=SCHEMAS[table]
+            )
+
+    def has_record(self, folder: str, key: str) -> bool:
+        return locations.is_file(self.path(folder, f"{key}.npz"))
+
+    def write_record(self, folder: str, key: str, value: object) -> None:
+        buffer = io.BytesIO()  # a zip file needs to seek, which an object store cannot
+        write_record(buffer, value)
+        with locations.atomic_output(self.path(folder, f"{key}.npz")) as stream:
+            stream.write(buffer.getbuffer())
+
+    def read_record(self, folder: str, key: str, kind: Any) -> Any:
+        path = self.path(folder, f"{key}.npz")
+        with self._reading(folder, f"{key}.npz"), locations.open_file(path) as file:
+            return read_record(file, kind, locations.public(path))
+
+    @contextmanager
+    def _reading(self, *names: str, also: type[Exception] = OSError) -> Iterator[None]:
+        try:
+            with locations.reading(self.path(*names), also):
+                yield
+        except InputError as error:
+            raise StoreError(str(error)) from None

@@ -1,0 +1,73 @@
+"""Dataclasses that hold arrays, as `.npz` files: a JSON header and the arrays, never a pickle."""
+
+import hashlib
+import zipfile
+from dataclasses import dataclass
+from typing import Any, BinaryIO, Generic, TypeVar
+
+import msgspec
+import numpy as np
+
+from distbli.errors import StoreError
+from distbli.store.schemas import FORMAT_VERSION, VERSION_KEY, Piece
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Timing:
+    stage: str
+    node: str
+    start: float  # seconds since 1970
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Computed(Generic[T]):
+    """The stored result of a unit of work."""
+
+    value: T
+    timing: Timing
+    owner: Piece  # the first to ask for it, under which its time is listed
+
+
+def check_version(version: int, name: str) -> None:
+    if version > FORMAT_VERSION:
+        raise StoreError(f"{name} was written by a newer distbli (format {version}): upgrade it")
+
+
+def write_record(stream: BinaryIO, value: object) -> None:
+    arrays: dict[str, Any] = {}
+
+    def set_aside(item: np.ndarray | np.generic) -> object:
+        if isinstance(item, np.generic):
+            return item.item()
+        arrays[name := f"array{len(arrays)}"] = item
+        return name
+
+    header = {VERSION_KEY: FORMAT_VERSION, "value": msgspec.to_builtins(value, enc_hook=set_aside)}
+    np.savez(stream, header=np.frombuffer(msgspec.json.encode(header), np.uint8), **arrays)
+
+
+def read_record(stream: BinaryIO, kind: Any, name: str) -> Any:
+    """The record as a value of the type `kind`; `name` stands in messages."""
+    try:
+        with np.load(stream, allow_pickle=False) as arrays:
+            header = msgspec.json.decode(arrays["header"].tobytes())
+            check_version(header[VERSION_KEY], name)
+            return msgspec.convert(header["value"], kind, dec_hook=lambda _, key: arrays[key])
+    except (zipfile.BadZipFile, EOFError, KeyError, ValueError, msgspec.MsgspecError) as error:
+        raise StoreError(f"{name} is damaged ({error}): delete it and run again") from None
+
+
+def fingerprint(*values: object) -> str:
+    """A hash of plain values, dataclasses, arrays, and objects that have a `fingerprint`."""
+
+    def summary(item: Any) -> object:
+        if isinstance(item, np.ndarray):
+            digest = hashlib.sha256(np.ascontiguousarray(item)).hexdigest()
+            return item.dtype.str, item.shape, digest
+        return item.item() if isinstance(item, np.generic) else item.fingerprint
+
+    encoded = msgspec.json.encode(values, enc_hook=summary, order="deterministic")
+    return hashlib.sha256(encoded).hexdigest()[:32]

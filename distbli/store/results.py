@@ -1,0 +1,103 @@
+"""Reading a run back: its results, the choice among them, and their stored alignments."""
+
+import json
+from collections.abc import Iterable
+from typing import Any
+
+import msgspec
+
+from distbli.align.language import Language
+from distbli.align.projection import Alignment
+from distbli.align.retrieval import Translator
+from distbli.errors import ConfigError, StoreError
+from distbli.formats.locations import Location
+from distbli.store.folder import RunFolder
+from distbli.store.records import Computed
+from distbli.store.schemas import Piece, Provenance
+
+Row = dict[str, Any]
+
+
+def open_folder(out: Location) -> RunFolder:
+    folder = RunFolder(out)
+    if not folder.exists():
+        raise StoreError(f"{folder.name} is not a run: it should be the out of `distbli run`")
+    return folder
+
+
+def read_results(folder: RunFolder) -> list[Row]:
+    return sorted(folder.read_table("results").to_pylist(), key=Piece.of)
+
+
+def flat_settings(config: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+    """A nested config as `method.greedy.k`-style keys."""
+    flat: dict[str, Any] = {}
+    for key, value in config.items():
+        nested = isinstance(value, dict)
+        flat |= flat_settings(value, f"{prefix}{key}.") if nested else {prefix + key: value}
+    return flat
+
+
+def setting_text(value: object) -> str:
+    """As it is written on the command line."""
+    if isinstance(value, list | tuple):
+        return f"[{','.join(map(setting_text, value))}]"
+    return value if isinstance(value, str) else json.dumps(value)
+
+
+def config_labels(rows: Iterable[Row]) -> dict[str, str]:
+    """For each config id: its method, and what sets it apart from the method's other configs."""
+    texts = {row["config_id"]: row["config"] for row in rows}
+    configs = {key: flat_settings(json.loads(text)) for key, text in texts.items()}
+    labels = {}
+    for config_id, own in configs.items():
+        kin = [c for c in configs.values() if c["method.name"] == own["method.name"]]
+        apart = [
+            f"{key.removeprefix('method.')}={setting_text(value)}"
+            for key, value in own.items()
+            if any(
+                other.get(key) != value
+                for other in (kin if key.startswith("method.") else configs.values())
+            )
+        ]
+        labels[config_id] = " ".join([own["method.name"], *apart])
+    return labels
+
+
+def select_point(rows: list[Row], config: str | None = None, seed: int | None = None) -> list[Row]:
+    """The rows of one config and seed. `config` is an id or its start, a method or a label."""
+    if not rows:
+        raise StoreError("the run has no results yet")
+    labels = config_labels(rows)
+    chosen = [
+        row
+        for row in rows
+        if seed in (None, row["seed"])
+        and (
+            config in (None, row["method"], labels[row["config_id"]])
+            or row["config_id"].startswith(config or "")
+        )
+    ]
+    if len({(row["config_id"], row["seed"]) for row in chosen}) == 1:
+        return chosen
+    points = sorted({(row["config_id"], row["seed"]) for row in chosen or rows})
+    choices = "; ".join(f"--config {key} --seed {seed} ({labels[key]})" for key, seed in points)
+    problem = "has several configs or seeds" if chosen else "has no such config and seed"
+    raise ConfigError(f"the run {problem}; choose one of: {choices}")
+
+
+def provenance_of(row: Row) -> Provenance:
+    if row["provenance"] is None:
+        raise StoreError(f"{Piece.of(row).pair} ended in an error: {row['error']}")
+    return msgspec.json.decode(row["provenance"], type=Provenance)
+
+
+def read_alignment(folder: RunFolder, made: Provenance) -> Alignment:
+    alignment: Alignment = folder.read_record("maps", made.map, Computed[Alignment]).value
+    return alignment.reversed() if made.reversed else alignment
+
+
+def read_translator(folder: RunFolder, row: Row) -> Translator:
+    made = provenance_of(row)
+    source, target = (folder.read_record("vectors", key, Language) for key in made.vectors)
+    return Translator(source, target, read_alignment(folder, made), made.retrieval)

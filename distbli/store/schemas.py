@@ -1,0 +1,117 @@
+"""The tables of a run. docs/tables.md explains each column."""
+
+from dataclasses import dataclass, fields
+from typing import Any, NamedTuple
+from urllib.parse import quote
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from distbli.align.settings import Retrieval
+from distbli.evaluation.measures import Scores
+
+FORMAT_VERSION = 1
+VERSION_KEY = "distbli_format_version"
+
+
+class Piece(NamedTuple):
+    """The four columns that identify one file of each table."""
+
+    config_id: str
+    seed: int
+    src: str
+    tgt: str
+
+    @property
+    def file_name(self) -> str:
+        src, tgt = (quote(name, safe="").replace("~", "%7E") for name in (self.src, self.tgt))
+        return f"{self.config_id}_{self.seed}_{src}~{tgt}.parquet"
+
+    @property
+    def pair(self) -> str:
+        return f"{self.src}-{self.tgt}"
+
+    @classmethod
+    def of(cls, row: dict[str, Any]) -> "Piece":
+        return cls(*(row[name] for name in cls._fields))
+
+
+@dataclass(frozen=True)
+class Provenance:
+    """What one result was made from: the JSON in the results' `provenance` column."""
+
+    inputs: dict[str, str]  # fingerprints of all that the dictionary depends on
+    gold: str | None  # of the gold dictionary
+    map: str  # the name of its file under maps/
+    reversed: bool  # whether that file runs from tgt to src
+    vectors: tuple[str, str]  # the names of the source's and the target's files under vectors/
+    retrieval: Retrieval
+    source_file: str | None  # where words beyond the stored ones can be looked up
+
+
+def _schema(**columns: pa.DataType) -> pa.Schema:
+    key = {"config_id": pa.string(), "seed": pa.int64(), "src": pa.string(), "tgt": pa.string()}
+    return pa.schema(key | columns, metadata={VERSION_KEY: str(FORMAT_VERSION)})
+
+
+_TEXT, _TEXTS, _INT, _FLOAT = pa.string(), pa.list_(pa.string()), pa.int32(), pa.float64()
+SCHEMAS = {
+    "results": _schema(
+        method=_TEXT,
+        config=_TEXT,
+        status=_TEXT,
+        signal=_FLOAT,
+        agreement=_FLOAT,
+        start=_TEXT,
+        via=_TEXTS,
+        n_src_words=_INT,
+        n_tgt_words=_INT,
+        **{f.name: _INT if f.name == "n_test" else _FLOAT for f in fields(Scores)},
+        seconds=_FLOAT,
+        error=_TEXT,
+        provenance=_TEXT,
+    ),
+    "restarts": _schema(
+        restart=_INT,
+        start=_TEXT,
+        k=_INT,
+        n_seeds=_INT,
+        loss=_FLOAT,
+        sweeps=_INT,
+        signal=_FLOAT,
+        via=_TEXTS,
+        selected=pa.bool_(),
+    ),
+    "dictionaries": _schema(
+        source=_TEXT, target=_TEXT, rank=_INT, score=pa.float32(), confidence=pa.float32()
+    ),
+    "predictions": _schema(
+        source=_TEXT,
+        frequency_rank=_INT,
+        gold=_TEXTS,
+        tested=pa.bool_(),
+        predicted=_TEXTS,
+        rank=_INT,
+        confidence=pa.float32(),
+    ),
+    "timings": _schema(stage=_TEXT, node=_TEXT, start=pa.timestamp("us", "UTC"), seconds=_FLOAT),
+}
+
+
+def encode_columns(table: str, piece: Piece, columns: dict[str, Any]) -> bytes:
+    """One piece of a table as the bytes of a Parquet file."""
+    rows = len(next(iter(columns.values())))
+    keys = {name: pa.repeat(value, rows) for name, value in piece._asdict().items()}
+    return encode_table(pa.table(keys | columns, schema=SCHEMAS[table]))
+
+
+def encode_rows(table: str, piece: Piece, rows: list[dict[str, Any]]) -> bytes:
+    return encode_table(
+        pa.Table.from_pylist([piece._asdict() | row for row in rows], SCHEMAS[table])
+    )
+
+
+def encode_table(table: pa.Table) -> bytes:
+    sink = pa.BufferOutputStream()
+    pq.write_table(table, sink, compression="zstd")
+    return sink.getvalue().to_pybytes()
