@@ -1,0 +1,27 @@
+# The settings of `distbli run`. `--show-config` prints them all, the method's included.
+defaults:
+  - _self_
+  - method: auto
+
+out: runs/default     # a folder or a URI; running again resumes
+pairs: ["*-*"]
+seed: 0
+
+data:
+  vectors: null       # a folder, or {language: file}; null is the bundled sample
+  gold: null          # a folder of dictionaries, for scoring only
+  seeds: null         # a folder of dictionaries, for method=supervised
+  text: null          # a folder of parallel text, for method=lsa
+  frequencies: null   # {language: file}, for tables that are not in frequency order
+  name: null          # part of the config id; null is the name of the vectors' folder
+  max_words: 50000
+  lowercase: true
+  encoding: utf-8
+
+dictionary:
+  top_k: 10
+  max_words: null     # source words; null is all, and 0 writes scores only
+
+ray:
+  address: null       # null starts an embedded Ray on this machine
+  num_cpus: null      # null is every core

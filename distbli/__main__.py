@@ -1,0 +1,5 @@
+"""`python -m distbli`."""
+
+from distbli.cli.main import main
+
+raise SystemExit(main())

@@ -1,0 +1,61 @@
+"""Align language pairs and write their dictionaries, scores and verdicts.
+
+Settings are Hydra overrides; commas make a sweep. Running again with the same out resumes.
+
+  data.vectors=DIR   <lang>.vec or another format      (default: the bundled sample)
+  data.gold=DIR      <src>-<tgt>.txt, for scoring only
+  data.seeds=DIR     the same, for method=supervised
+  pairs=[fr-en,...]  * stands for every language       (default: [*-*])
+  method=NAME        auto, unsupervised, supervised, aldarmaki2018, artetxe2017, riley2018, lsa
+  experiment=NAME    pairs and a sweep from a YAML file
+  out=DIR            a folder or URI                   (default: runs/default)
+  ray.address=auto   join a cluster                    (default: this machine's cores)
+"""
+
+import argparse
+
+EXAMPLES = """\
+distbli run out=runs/demo
+distbli run data.vectors=DIR 'pairs=[fr-en,de-en]' out=OUT
+distbli run data.vectors=DIR data.gold=DIR 'pairs=[*-en]' method=unsupervised,auto seed=0,1 out=OUT
+distbli run experiment=my-sweep.yaml ray.address=auto --dry-run
+"""
+
+
+def add_config_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("overrides", nargs="*", metavar="KEY=VALUE")
+    parser.add_argument(
+        "--config-dir", "-cd", metavar="DIR", help="a folder with your own method/ and experiment/"
+    )
+    parser.add_argument("-m", "--multirun", action="store_true", help=argparse.SUPPRESS)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_config_arguments(parser)
+    parser.add_argument("--dry-run", action="store_true", help="print the plan and what is done")
+    parser.add_argument("--show-config", action="store_true", help="print every setting")
+
+
+def main(args: argparse.Namespace) -> int:
+    import msgspec
+
+    from distbli.cli.progress import ProgressDisplay, print_plan
+    from distbli.config.compose import compose_sweep
+    from distbli.engine.plan import make_plan
+    from distbli.engine.settings import Config
+    from distbli.report.summary import print_summary
+
+    configs = compose_sweep(Config, args.overrides, args.config_dir)
+    if args.show_config:
+        print("---\n".join(msgspec.yaml.encode(config).decode() for config in configs), end="")
+        return 0
+    plan = make_plan(configs)
+    if args.dry_run:
+        print_plan(plan)
+        return 0
+    from distbli.engine.driver import carry_out
+
+    with ProgressDisplay(plan) as display:
+        rows = carry_out(plan, display)
+    print_summary(rows, plan.folder.name)
+    return int(any(row["status"] == "error" for row in rows))

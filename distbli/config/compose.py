@@ -1,0 +1,97 @@
+"""Compose every point of a sweep with Hydra."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from hydra import compose, initialize_config_dir
+from hydra.core.global_hydra import GlobalHydra
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.errors import HydraException
+from omegaconf import OmegaConf
+from omegaconf.errors import OmegaConfBaseException
+
+from distbli.config import files, sweep
+from distbli.config.validation import to_settings
+from distbli.errors import ConfigError
+
+T = TypeVar("T")
+
+
+@dataclass
+class _Experiment:
+    body: dict[str, Any] = field(default_factory=dict)
+    axes: sweep.Axes = field(default_factory=dict)
+    variants: list[sweep.Axes] = field(default_factory=lambda: [{}])
+
+
+def compose_sweep(
+    kind: type[T], overrides: Sequence[str], config_dir: str | None = None, name: str = "config"
+) -> list[T]:
+    """Settings for each point. The command line beats an experiment, which beats conf/NAME.yaml."""
+    given = sweep.parse_axes(overrides)
+    chosen = [_text(value) for value in given.pop("experiment", [])]
+    experiments = [_read_experiment(one, config_dir) for one in chosen] or [_Experiment()]
+    configs = []
+    with _own_hydra():
+        for experiment in experiments:
+            layers = [experiment.axes | variant | given for variant in experiment.variants]
+            for point in sweep.points(layers):
+                configs.append(to_settings(_compose(name, experiment, point, config_dir), kind))
+    return configs
+
+
+@contextmanager
+def _own_hydra() -> Iterator[None]:
+    """The caller may be a Hydra application itself."""
+    theirs = GlobalHydra.instance().hydra
+    GlobalHydra.instance().clear()
+    try:
+        with initialize_config_dir(str(files.CONF), version_base="1.3"):
+            yield
+    except (HydraException, OmegaConfBaseException) as error:
+        lines = str(error.__cause__ or error).strip().splitlines() or [type(error).__name__]
+        raise ConfigError(lines[0]) from None
+    finally:
+        GlobalHydra.instance().hydra = theirs
+
+
+def _text(value: str) -> str:
+    return str(OverridesParser.create().parse_override(f"key={value}").value())
+
+
+def _read_experiment(name: str, config_dir: str | None) -> _Experiment:
+    body = files.read_yaml(files.find_file("experiment", name, config_dir))
+    hydra_sweep = ((body.pop("hydra", None) or {}).get("sweeper") or {}).get("params") or {}
+    axes = {}
+    for entry in body.pop("defaults", None) or []:  # Hydra's own way to choose the method
+        for group, choice in entry.items() if isinstance(entry, dict) else ():
+            axes[group.rpartition("/")[2].removeprefix("override ")] = [sweep.as_override(choice)]
+    if isinstance(body.get("method"), str):
+        axes["method"] = [sweep.quoted(body.pop("method"))]
+    axes |= sweep.experiment_axes(hydra_sweep) | sweep.experiment_axes(body.pop("sweep", {}))
+    variants = body.pop("variants", [{}])
+    if not isinstance(variants, list):
+        raise ConfigError(f"experiment={name}: variants must be a list of sweeps")
+    for key in [key for key in body if "." in str(key)]:
+        axes.setdefault(key, [sweep.as_override(body.pop(key))])
+    return _Experiment(body, axes, [sweep.experiment_axes(variant) for variant in variants])
+
+
+def _compose(
+    name: str, experiment: _Experiment, point: dict[str, str], config_dir: str | None
+) -> dict[str, Any]:
+    overrides = [f"++{key}={value}" for key, value in point.items() if key != "method"]
+    if "method" in point:
+        path = files.find_file("method", _text(point["method"]), config_dir)
+        choice = path.stem
+        if path.parent != files.CONF / "method":
+            content = {"name": path.stem} | files.read_yaml(path)
+            if "_self_" not in content.get("defaults", ["_self_"]):
+                content["defaults"].append("_self_")
+            choice = files.register("method", content, "method")
+        overrides.append(f"method={choice}")
+    if experiment.body:
+        overrides.append(f"+experiment={files.register('experiment', experiment.body, '_global_')}")
+    return OmegaConf.to_container(compose(name, overrides), resolve=True, throw_on_missing=True)  # type: ignore[return-value]

@@ -1,0 +1,88 @@
+"""The points of a sweep: overrides with several values, on the command line or in an experiment."""
+
+import json
+import math
+from collections.abc import Iterable, Sequence
+from itertools import islice, product
+from typing import Any
+
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import Glob, Quote, QuotedString
+from hydra.errors import HydraException
+
+from distbli.config.files import CONF
+from distbli.errors import ConfigError
+
+MAX_POINTS = 2000
+# Taken as typed: Hydra's grammar would refuse accents, `=` and `&`, and read 007 as a number.
+_TEXT_KEYS = {"out", "experiment", "ray.address", "data.name"} | {
+    f"data.{name}" for name in ("vectors", "gold", "seeds", "text")
+}
+
+Axes = dict[str, list[str]]  # each key's values, in Hydra's override grammar
+
+
+def quoted(text: str) -> str:
+    return QuotedString(text, Quote.single).with_quotes()
+
+
+def parse_axes(overrides: Iterable[str]) -> Axes:
+    axes = {}
+    for override in overrides:
+        key, equals, value = override.partition("=")
+        if not equals or key.startswith("~"):
+            raise ConfigError(f"{override!r} is not of the form key=value")
+        axes[key.lstrip("+")] = _values(key.lstrip("+"), value)
+    return axes
+
+
+def _values(key: str, text: str) -> list[str]:
+    if not text:
+        raise ConfigError(f"{key}= has no value")
+    is_text = key in _TEXT_KEYS or (key == "method" and ".y" in text)
+    if is_text and text[0] not in "'\"{" and text != "null":
+        return [quoted(part) for part in ([text] if key == "out" else text.split(","))]
+    try:
+        override = OverridesParser.create().parse_override(f"{key}={text}")
+    except HydraException as error:
+        raise ConfigError(f"cannot read {key}={text}: {str(error).splitlines()[0]}") from None
+    if isinstance(glob := override.value(), Glob) and key == "method":
+        return glob.filter(sorted(path.stem for path in (CONF / "method").glob("*.yaml")))
+    if not override.is_sweep_override():
+        return [text]
+    if not override.is_discrete_sweep() or isinstance(glob, Glob):
+        raise ConfigError(f"{key}={text}: a sweep is a list of values with commas, or a range()")
+    return list(islice(override.sweep_string_iterator(), MAX_POINTS + 1))
+
+
+def as_override(value: Any) -> str:
+    """A YAML value in the override grammar."""
+    if isinstance(value, list):
+        return f"[{','.join(map(as_override, value))}]"
+    if isinstance(value, dict):
+        return "{" + ",".join(f"{key}:{as_override(item)}" for key, item in value.items()) + "}"
+    return quoted(value) if isinstance(value, str) else json.dumps(value)
+
+
+def experiment_axes(sweep: Any) -> Axes:
+    """An experiment's `sweep`: for each key a list of values, or a string as on the command line."""
+    if not isinstance(sweep, dict):
+        raise ConfigError("sweep must map each key to a list of values")
+    return {
+        key.lstrip("+"): list(map(as_override, values))
+        if isinstance(values, list)
+        else _values(key, str(values))
+        for key, values in sweep.items()
+    }
+
+
+def points(layers: Sequence[Axes]) -> list[dict[str, str]]:
+    """Every combination within each of the layers."""
+    total = sum(math.prod(map(len, axes.values())) for axes in layers)
+    if not 0 < total <= MAX_POINTS:
+        raise ConfigError(f"a sweep must have between 1 and {MAX_POINTS:,} points")
+    return [
+        dict(zip(axes, values, strict=True))
+        for axes in layers
+        for values in product(*axes.values())
+    ]

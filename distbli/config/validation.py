@@ -1,0 +1,46 @@
+"""A composed config as typed settings, or one line on what is wrong with it."""
+
+import re
+from dataclasses import is_dataclass
+from difflib import get_close_matches
+from typing import Any, TypeVar, get_type_hints
+
+import msgspec
+
+from distbli.errors import ConfigError
+
+T = TypeVar("T")
+
+
+def to_settings(values: dict[str, Any], kind: type[T]) -> T:
+    try:
+        return msgspec.convert(_checked(values, kind, ""), kind)
+    except msgspec.ValidationError as error:
+        problem, _, place = str(error).partition(" - at ")
+        key = re.sub(r"`key` in |[`$]", "", place).lstrip(".")
+        if "`str" in problem and problem.endswith("`bool`"):
+            problem += '; YAML reads no, on and off as truth values, so quote them: "no"'
+        raise ConfigError(f"{key}: {problem.replace('`', '')}".lstrip(": ")) from None
+
+
+def _checked(values: dict[str, Any], kind: Any, prefix: str) -> dict[str, Any]:
+    """Refuse unknown keys, and let a single value stand for a list of one."""
+    hints, checked = get_type_hints(kind), {}
+    for key, value in values.items():
+        if key not in hints:
+            close = get_close_matches(str(key), hints, 1)
+            advice = f"did you mean {prefix}{close[0]}?" if close else f"known: {', '.join(hints)}"
+            raise ConfigError(f"unknown key {prefix}{key}; {advice}")
+        if is_dataclass(hints[key]) and isinstance(value, dict):
+            value = _checked(value, hints[key], f"{prefix}{key}.")
+            try:
+                msgspec.convert(value, hints[key])
+            except msgspec.ValidationError:
+                pass  # reported with its whole path by the caller
+            except ConfigError as error:
+                named = str(error).startswith(f"{prefix}{key}.")
+                raise error if named else ConfigError(f"{prefix}{key}.{error}") from None
+        elif getattr(hints[key], "__origin__", None) is tuple and isinstance(value, str | int):
+            value = [value]
+        checked[key] = value
+    return checked

@@ -1,0 +1,88 @@
+"""The files that one point of a sweep reads, with cheap fingerprints of them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from distbli.engine.pairs import Direction, expand_pairs
+from distbli.engine.settings import SAMPLE, Config, Data
+from distbli.errors import ConfigError, InputError
+from distbli.formats import locations
+from distbli.formats.dictionaries import WordPairs, find_dictionaries, read_dictionary
+from distbli.formats.vectors import find_vectors
+from distbli.store.records import fingerprint
+
+
+@dataclass(frozen=True)
+class Inputs:
+    data: Data
+    languages: dict[str, str]  # every one found, with its location
+    directions: list[Direction]
+    gold: dict[Direction, str]
+    seeds: dict[Direction, str]
+    stamp: Callable[[str], str]
+
+    def language_key(self, name: str) -> str:
+        """Changes when the language's table may."""
+        data = self.data
+        files = self.languages[name], (data.frequencies or {}).get(name)
+        stamps = [file and self.stamp(file) for file in files]
+        return fingerprint(stamps, data.max_words, data.lowercase, data.encoding)
+
+    def dictionary_key(self, files: dict[Direction, str], direction: Direction) -> str | None:
+        file = files.get(direction)
+        return file and fingerprint(self.stamp(file), self.data.encoding)
+
+    def read_pairs(self, file: str, direction: Direction) -> WordPairs:
+        data = self.data
+        return read_dictionary(file, *direction, lowercase=data.lowercase, encoding=data.encoding)
+
+    def seeds_are_gold(self, direction: Direction) -> bool:
+        """Whether they are one file, or copies of it."""
+        seeds, gold = self.seeds.get(direction), self.gold.get(direction)
+        if seeds is None or gold is None or seeds == gold:
+            return seeds is not None and seeds == gold
+        try:
+            own, other = (set(self.read_pairs(file, direction).pairs) for file in (seeds, gold))
+        except InputError:
+            return False  # reported when the file is read for its use
+        return own == other
+
+
+def find_inputs(config: Config, stamp: Callable[[str], str]) -> Inputs:
+    data, supervised = config.data, config.method.supervised
+    if supervised and data.seeds is None:
+        raise ConfigError(f"method={config.method.name} needs data.seeds, a folder of dictionaries")
+    languages = _find_languages(data)
+    directions = expand_pairs(config.pairs, languages)
+    gold, seeds = {}, {}
+    if data.gold_folder:
+        gold = find_dictionaries(locations.absolute(data.gold_folder), directions, "gold")
+    if supervised and data.seeds:
+        seeds = find_dictionaries(locations.absolute(data.seeds), directions, "seeds")
+        if not seeds:
+            example = "-".join(directions[0])
+            raise InputError(
+                f"{locations.public(data.seeds)}: holds no seeds, such as {example}.txt"
+            )
+    return Inputs(data, languages, directions, gold, seeds, stamp)
+
+
+def _find_languages(data: Data) -> dict[str, str]:
+    if isinstance(data.vectors, dict):
+        return {name: locations.absolute(file) for name, file in sorted(data.vectors.items())}
+    if data.vectors is None and data.text is not None:
+        raise ConfigError(
+            "data.text needs method=lsa; other methods read what `distbli embed` writes"
+        )
+    folder = locations.absolute(data.vectors or SAMPLE / "vectors")
+    if not (found := find_vectors(folder)):
+        raise InputError(f"{locations.public(folder)}: holds no vectors, such as en.vec")
+    return found
+
+
+def stamp_or_reason(file: str) -> str:
+    """A file that cannot be read must fail its own pairs only, when it is loaded."""
+    try:
+        return locations.stamp(file)
+    except InputError as error:
+        return str(error)

@@ -1,0 +1,19 @@
+"""How a run reports its progress."""
+
+import logging
+
+from distbli.store.records import Timing
+from distbli.store.results import Row
+
+
+class Listener:
+    """Logs warnings and ignores the rest. The command line shows it all."""
+
+    def warning(self, message: str) -> None:
+        logging.getLogger("distbli").warning(message)
+
+    def unit_done(self, timing: Timing) -> None:
+        """A unit of work was computed, rather than found in the folder."""
+
+    def result(self, row: Row) -> None:
+        """A direction is finished and stored."""

@@ -1,0 +1,42 @@
+"""From the `pairs` setting to directions."""
+
+from collections.abc import Collection, Iterable
+
+from distbli.errors import ConfigError
+
+Direction = tuple[str, str]
+
+
+def expand_pairs(pairs: Iterable[str], languages: Collection[str]) -> list[Direction]:
+    """Split each `src-tgt` against the languages found, with `*` for all of them."""
+    directions: dict[Direction, None] = {}
+    for pair in pairs:
+        src, tgt = split_pair(pair, languages)
+        if src == tgt != "*":
+            raise ConfigError(f"pairs: {pair} has the same language on both sides")
+        sources, targets = (languages if side == "*" else [side] for side in (src, tgt))
+        directions |= {(a, b): None for a in sources for b in targets if a != b}
+    if not directions:
+        raise ConfigError(f"pairs: there is no pair to align among {_listed(languages)}")
+    return list(directions)
+
+
+def split_pair(pair: str, languages: Collection[str]) -> Direction:
+    known = {*languages, "*"}
+    splits = [(pair[:at], pair[at + 1 :]) for at, letter in enumerate(pair) if letter == "-"]
+    valid = [split for split in splits if known.issuperset(split)]
+    if len(valid) > 1:
+        readings = " or ".join(f"{src} to {tgt}" for src, tgt in valid)
+        raise ConfigError(f"pairs: {pair} is ambiguous: it could be {readings}")
+    if not splits:
+        raise ConfigError(f"pairs: {pair!r} is not of the form src-tgt, as in 'pairs=[fr-en]'")
+    if not valid:
+        unknown = min(([side for side in split if side not in known] for split in splits), key=len)
+        raise ConfigError(
+            f"pairs: unknown language {unknown[0]!r} in {pair}; found {_listed(languages)}"
+        )
+    return valid[0]
+
+
+def _listed(languages: Collection[str]) -> str:
+    return ", ".join(sorted(languages)) or "no language"

@@ -1,0 +1,58 @@
+"""Where units of work run: the interface, and the pool that needs no Ray."""
+
+import socket
+import time
+from collections.abc import Callable, Sequence
+from typing import Any, Protocol
+
+from threadpoolctl import threadpool_limits
+
+from distbli.errors import DistbliError, UnitError
+from distbli.store.records import Timing
+
+
+class Shared:
+    """A large input that is loaded once and then shared by every unit that names it."""
+
+    def __init__(self, fingerprint: str, load: Callable[[], object]) -> None:
+        self.fingerprint, self.load = fingerprint, load
+
+
+class Pool(Protocol):
+    @property
+    def workers(self) -> int: ...
+
+    async def call(
+        self, stage: str, function: Callable[..., Any], arguments: Sequence[Any]
+    ) -> tuple[Any, Timing]:
+        """Run the function, with the value of each `Shared` argument in its place."""
+
+
+def execute(
+    stage: str, function: Callable[..., Any], arguments: Sequence[Any], node: str, threads: int
+) -> tuple[Any, Timing]:
+    """Run one unit. BLAS gets one thread, as its rounding depends on their number."""
+    from distbli.align.search import THREADS
+
+    start, clock = time.time(), time.perf_counter()
+    THREADS.set(threads)
+    try:
+        with threadpool_limits(1):
+            value = function(*arguments)
+    except DistbliError:
+        raise
+    except Exception as error:
+        raise UnitError(f"{stage} failed: {type(error).__name__}: {error}") from error
+    return value, Timing(stage, node, start, time.perf_counter() - clock)
+
+
+class InlinePool:
+    """Runs each unit in the calling thread."""
+
+    workers = 1
+
+    async def call(
+        self, stage: str, function: Callable[..., Any], arguments: Sequence[Any]
+    ) -> tuple[Any, Timing]:
+        values = [item.load() if isinstance(item, Shared) else item for item in arguments]
+        return execute(stage, function, values, socket.gethostname(), 1)

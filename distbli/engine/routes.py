@@ -1,0 +1,182 @@
+"""How a pair gets its start: directly, through a hub, or through pivot languages.
+
+Every choice rests on the vectors and the signal, so the same command takes the same routes.
+"""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Collection, Sequence
+from dataclasses import dataclass
+from itertools import combinations, takewhile
+
+import numpy as np
+
+from distbli.align import signal, starts
+from distbli.align.arrays import Floats, Pairs
+from distbli.align.settings import Method
+from distbli.align.stages import SEARCHES
+from distbli.engine.library import Table
+from distbli.engine.pairs import Direction
+from distbli.engine.restarts import Trial
+from distbli.engine.units import Ledger, Once
+from distbli.errors import InputError, UnitError
+
+_HUB_CANDIDATES = 4
+_PIVOT_WAVE = 2
+
+
+@dataclass(frozen=True)
+class Link:
+    """An aligned pair of languages."""
+
+    pairs: Pairs
+    via: tuple[str, ...]
+    signal: float
+
+    def reversed(self) -> "Link":
+        return Link(self.pairs.reversed(), self.via[::-1], self.signal)
+
+
+class Router:
+    """The routes of one config and seed."""
+
+    def __init__(
+        self,
+        method: Method,
+        seed: int,
+        languages: Collection[str],
+        directions: Sequence[Direction],
+        table: Callable[[str, Ledger], Awaitable[Table]],
+    ) -> None:
+        self._method, self._seed, self._languages, self._table = method, seed, languages, table
+        self._requested = sorted({name for direction in directions for name in direction})
+        # A hub costs one search for each language, so it pays once there are more pairs.
+        self._use_hub = method.hub and len(set(map(frozenset, directions))) > len(self._requested)
+        self._once = Once()
+
+    async def start(self, ledger: Ledger, pair: Direction, seeds: Pairs | None = None) -> Trial:
+        if not self._use_hub:
+            return await self._search(ledger, pair, seeds)
+        cheap = list(takewhile(lambda name: name not in SEARCHES, self._method.start))
+        trial = await self._direct(ledger, pair, cheap, seeds)
+        if trial.aligned:
+            return trial
+        hub = await self._once("hub", lambda: self._elect_hub(ledger))
+        if hub is None or hub in pair:
+            return await self._search(ledger, pair, seeds)
+        legs = await asyncio.gather(
+            self._link(ledger, pair[0], hub), self._link(ledger, hub, pair[1])
+        )
+        await self._compose(trial, "hub", hub, *legs)
+        # A language that reaches neither the hub nor its pivots is not searched for again with
+        # each of the hub's partners. Two such languages may still suit each other.
+        if not trial.aligned and (not trial.attempts or (legs[0] is None) == (legs[1] is None)):
+            await self._run(trial, self._method.start[len(cheap) :], seeds, quick=True)
+        return trial
+
+    async def _direct(
+        self,
+        ledger: Ledger,
+        pair: Direction,
+        names: Sequence[str],
+        seeds: Pairs | None = None,
+        quick: bool = False,
+    ) -> Trial:
+        source, target = [await self._table(name, ledger) for name in pair]
+        chance = await ledger.unit("signal", signal.chance_level, source, target)
+        trial = Trial(ledger, self._method, self._seed, source, target, chance)
+        await self._run(trial, names, seeds, quick)
+        return trial
+
+    async def _run(
+        self, trial: Trial, names: Sequence[str], seeds: Pairs | None, quick: bool
+    ) -> None:
+        for name in names:
+            if not trial.aligned:
+                await trial.run(name, seeds, quick)
+
+    async def _search(self, ledger: Ledger, pair: Direction, seeds: Pairs | None = None) -> Trial:
+        """Every start of the method, and then the pivots."""
+        trial = await self._direct(ledger, pair, self._method.start, seeds)
+        if trial.aligned or not self._method.pivots:
+            return trial
+        pivots = await self._pivots(ledger, pair)
+        for at in range(0, len(pivots), _PIVOT_WAVE):
+            wave = pivots[at : at + _PIVOT_WAVE]
+            legs = await asyncio.gather(*(self._legs(ledger, pair, pivot) for pivot in wave))
+            for pivot, (first, second) in zip(wave, legs, strict=True):
+                await self._compose(trial, "pivot", pivot, first, second)
+            if trial.aligned:
+                break
+        return trial
+
+    async def _legs(
+        self, ledger: Ledger, pair: Direction, pivot: str
+    ) -> tuple[Link | None, Link | None]:
+        first = await self._link(ledger, pair[0], pivot, quick=True)
+        return first, first and await self._link(ledger, pivot, pair[1], quick=True)
+
+    async def _link(self, ledger: Ledger, a: str, b: str, quick: bool = False) -> Link | None:
+        if a > b:
+            link = await self._link(ledger, b, a, quick)
+            return link and link.reversed()
+
+        async def find() -> Link | None:
+            try:
+                if quick:
+                    trial = await self._direct(ledger, (a, b), self._method.start, quick=True)
+                else:
+                    trial = await self._search(ledger, (a, b))
+            except (InputError, UnitError):
+                return None  # a bad language fails its own pairs only
+            if not trial.aligned:
+                return None
+            attempt, via = trial.best
+            return Link((attempt.settled or attempt).pairs, via, trial.signal)
+
+        return await self._once((a, b, quick), find)
+
+    async def _compose(
+        self, trial: Trial, kind: str, middle: str, first: Link | None, second: Link | None
+    ) -> None:
+        if first and second:
+            tables = (trial.source, await self._table(middle, trial.ledger), trial.target)
+            links = [first.pairs, second.pairs]
+            attempt = await trial.ledger.unit("route", starts.from_route, kind, links, *tables)
+            trial.attempts.append((attempt, (*first.via, middle, *second.via)))
+
+    async def _spectra(self, ledger: Ledger, names: Collection[str]) -> dict[str, Floats]:
+        async def one(name: str) -> Floats | None:
+            try:
+                return await ledger.unit(
+                    "spectrum", starts.spectrum, await self._table(name, ledger)
+                )
+            except (InputError, UnitError):
+                return None
+
+        found = await asyncio.gather(*map(one, names))
+        return {name: shape for name, shape in zip(names, found, strict=True) if shape is not None}
+
+    async def _pivots(self, ledger: Ledger, pair: Direction) -> list[str]:
+        """The languages whose shape lies best between the pair's."""
+        spectra = await self._spectra(ledger, self._languages)
+        ends = [spectra.pop(name) for name in pair]
+        order = sorted(spectra, key=lambda name: max(_apart(spectra[name], end) for end in ends))
+        return order[: self._method.max_pivots]
+
+    async def _elect_hub(self, ledger: Ledger) -> str | None:
+        """Of the languages with the most typical shape, the one with the best links to the rest."""
+        spectra = await self._spectra(ledger, self._requested)
+        spread = {a: sum(_apart(spectra[a], other) for other in spectra.values()) for a in spectra}
+        panel = sorted(spread, key=spread.__getitem__)[:_HUB_CANDIDATES]
+        pairs = list(combinations(panel, 2))
+        links = await asyncio.gather(*(self._link(ledger, *pair, quick=True) for pair in pairs))
+        strength = dict.fromkeys(panel, 0.0)
+        for pair, link in zip(pairs, links, strict=True):
+            for name in pair:
+                strength[name] += link.signal if link else 0
+        return max(strength, key=strength.__getitem__, default=None)
+
+
+def _apart(a: Floats, b: Floats) -> float:
+    shared = min(len(a), len(b)) // 2 + 1  # the tail says more about training than language
+    return float(np.mean((a[:shared] - b[:shared]) ** 2))

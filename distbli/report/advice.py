@@ -1,0 +1,24 @@
+"""Why a pair is unaligned, and what to try next."""
+
+import json
+
+from distbli.store.results import Row
+
+_FEW_WORDS = 2000
+_ALIGNED_SIGNAL = 1.3
+
+
+def advice(row: Row) -> str:
+    method = json.loads(row["config"])["method"]
+    if min(row["n_src_words"], row["n_tgt_words"]) < _FEW_WORDS:
+        return f"a vocabulary has under {_FEW_WORDS:,} words; bring more, or raise data.max_words"
+    if row["signal"] >= _ALIGNED_SIGNAL:
+        return "the languages can be aligned, but this method's dictionary is poor; try method=auto"
+    if "seeds" in method["start"]:
+        return "add more seed pairs, and check that the file runs from source to target"
+    if "identical" not in method["start"] or not method["pivots"]:
+        return "try method=auto, or method=supervised with some seed pairs in data.seeds"
+    return (
+        "try method=supervised with some seed pairs in data.seeds, add a related language as a "
+        "pivot, or use vectors of more similar texts, most frequent word first"
+    )

@@ -1,0 +1,76 @@
+"""The tables that end a run: one row for each direction, and the means by config."""
+
+from collections import defaultdict
+from statistics import fmean
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+
+from distbli.report.advice import advice
+from distbli.store.results import Row, config_labels
+from distbli.store.schemas import Piece
+
+_PIPED_WIDTH = 400
+_SCORES = {"p_at_1": "P@1", "p_at_10": "P@10", "mrr": "MRR", "coverage": "coverage"}
+_HONEST_SCORES = {"p_at_1_different": "P@1 other spelling", "copy_baseline": "copying"}
+
+
+def _percent(value: float | None) -> str:
+    return "-" if value is None else f"{100 * value:.1f}"
+
+
+def _table(left: list[str], right: list[str]) -> Table:
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
+    for name in left:
+        table.add_column(name, overflow="fold")
+    for name in right:
+        table.add_column(name, justify="right")
+    return table
+
+
+def print_summary(rows: list[Row], out: str) -> None:
+    console = Console(markup=False, highlight=False, emoji=False)
+    if not console.is_terminal:
+        console.width = _PIPED_WIDTH
+    labels = config_labels(rows)
+    is_sweep = len({(row["config_id"], row["seed"]) for row in rows}) > 1
+
+    def point(row: Row) -> list[str]:
+        return [f"{labels[row['config_id']]} seed={row['seed']}"] if is_sweep else []
+
+    scored = any(row["p_at_1"] is not None for row in rows)
+    scores = _SCORES if scored else {}
+    routed = any(row["via"] for row in rows)
+    pairs = _table(
+        ["config"] * is_sweep + ["pair", "status"] + ["via"] * routed, ["signal", *scores.values()]
+    )
+    for row in rows:
+        signal = "-" if row["signal"] is None else f"{row['signal']:.2f}"
+        names = [*point(row), Piece.of(row).pair, row["status"], *[" ".join(row["via"])] * routed]
+        pairs.add_row(*names, signal, *(_percent(row[name]) for name in scores))
+    console.print(pairs, "", _means(rows, labels, scores | _HONEST_SCORES if scored else {}), "")
+    for row in rows:
+        name = " ".join([Piece.of(row).pair, *(f"({label})" for label in point(row))])
+        if row["status"] == "unaligned":
+            console.print(
+                f"{name} is unaligned, so do not use its dictionary: {advice(row)}.", soft_wrap=True
+            )
+        elif row["status"] == "error":
+            console.print(f"{name} ended in an error: {row['error']}", soft_wrap=True)
+    console.print(f"Results are in {out}", soft_wrap=True)
+
+
+def _means(rows: list[Row], labels: dict[str, str], scores: dict[str, str]) -> Table:
+    """Unaligned pairs count in the means. Errors have no score, and `scored` shows that."""
+    by_config = defaultdict(list)
+    for row in rows:
+        by_config[row["config_id"]].append(row)
+    table = _table(["mean of", "id"], ["aligned", *["scored"] * bool(scores), *scores.values()])
+    for config_id, own in by_config.items():
+        counts = [sum(row["status"] == "aligned" for row in own)]
+        counts += [sum(row["p_at_1"] is not None for row in own)] * bool(scores)
+        values = ([row[name] for row in own if row[name] is not None] for name in scores)
+        means = (_percent(fmean(column) if column else None) for column in values)
+        table.add_row(labels[config_id], config_id, *(f"{n}/{len(own)}" for n in counts), *means)
+    return table
