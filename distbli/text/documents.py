@@ -38,7 +38,7 @@ class DocumentSpace:
     @property
     def cognates(self) -> np.ndarray:
         """For each term, whether both languages have it."""
-        return (self.term_counts > 0).all(axis=0)
+        return self.term_counts.min(axis=0) > 0
 
     @cached_property
     def term_index(self) -> dict[str, int]:

@@ -11,9 +11,9 @@ from distbli.text.settings import PairedLsaSettings
 from distbli.text.svd import gram_product, truncated_svd
 from distbli.text.vectors import TermVectors, unit_rows
 
-MIN_SEGMENTS = 200  # so that 20 can be held out, of which chance matches one
+MIN_SEGMENTS = 200
 MIN_TERMS = 20
-_MAX_HELD_OUT = 1000
+_HELD_OUT_RANGE = (40, 1000)  # chance matches one line however many there are
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ def paired_lsa(
 
     A segment is a pair of aligned lines. It counts once however often it occurs, or a corpus's
     formulas would take up the leading dimensions. The signal needs no gold: a tenth of the
-    segments, 1,000 at most, stay out of the SVD, and each of their lines must then pick its
+    segments, 40 to 1,000, stay out of the SVD, and each of their lines must then pick its
     partner from among them. Lines that do not translate each other score 1 / held_out.
 
     Swapping the languages swaps the two tables and changes nothing else.
@@ -54,7 +54,7 @@ def paired_lsa(
 
     rng = np.random.default_rng(seed)
     held_out = np.zeros(weighted.shape[0], bool)
-    held_out[rng.choice(len(held_out), min(len(held_out) // 10, _MAX_HELD_OUT), False)] = True
+    held_out[rng.choice(len(held_out), np.clip(len(held_out) // 10, *_HELD_OUT_RANGE), False)] = True
     svd = truncated_svd(
         weighted[~held_out],
         # Near full rank nothing is generalised, and every line is only like itself.

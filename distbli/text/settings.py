@@ -55,8 +55,9 @@ class PairedLsaSettings:
 
     dimensions: int = 800
     min_count: int = 5
-    power_iterations: int = 2
-    min_signal: float = 0.3  # a pair below it is unaligned
+    power_iterations: int = 0  # more bring the SVD closer to exact, but not the dictionary
+    # Below it a pair is unaligned. On Hansard, lines shuffled or off by one stay under half of it.
+    min_signal: float = 0.2
 
     def __post_init__(self) -> None:
         _require_at_least(2, self, "dimensions")

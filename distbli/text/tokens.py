@@ -13,7 +13,8 @@ from distbli.text.corpus import EncodedCorpus
 from distbli.text.settings import TokenSettings
 
 # In `regex`, \w follows Unicode: it takes in the vowel signs and joiners that `re` splits at.
-_TOKEN = regex.compile(r"\w+|[\p{P}\p{S}]")
+# They cannot start a word, or the invisible ones inside emoji would become words.
+_TOKEN = regex.compile(r"(?![\p{M}\p{Join_Control}])\w+|[\p{P}\p{S}]")
 _DIGITS = regex.compile(r"\d+")
 _SOFT_HYPHEN = "\u00ad"
 _CACHED_CHUNKS = 2**18

@@ -18,6 +18,7 @@ from distbli.text.tokens import tokenise
         ("e\u0301te\u0301 co\u00adopérer", "été coopérer"),
         ("हिन्दी भाषा।", "हिन्दी भाषा ।"),
         ("می\u200cخواهم ۱۲۳", "می\u200cخواهم 0"),
+        ("ok \u2764\ufe0f\u200d\U0001f525", "ok \u2764 \U0001f525"),
         ("Привет,\u00a0МИР", "привет , мир"),
     ],
 )
