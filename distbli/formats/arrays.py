@@ -7,9 +7,9 @@ import numpy as np
 import pyarrow as pa
 
 from distbli.errors import InputError
-from distbli.formats import limits, locations, streams
+from distbli.formats import locations, streams
 from distbli.formats.locations import Location
-from distbli.formats.parquet import is_text, open_parquet
+from distbli.formats.parquet import is_text, open_parquet, texts
 from distbli.formats.selection import Selection, add_rows
 
 _WORD_COLUMNS = ("word", "token", "term", "key", "text")
@@ -67,7 +67,7 @@ def _read_word_list(loc: str, rows: int, encoding: str) -> list[str]:
     if len(words) != rows:
         raise InputError(
             f"{locations.public(loc)}: {len(words):,} words for an array of {rows:,} rows; "
-            "it needs one word on each line and no title"
+            "it needs one word on each line, a line feed after each, and no title"
         )
     # word2vec and GloVe write each word's count after it.
     split = [word.replace("\t", " ").rstrip(" ").rpartition(" ") for word in words]
@@ -89,9 +89,7 @@ def read_parquet(loc: Location, selection: Selection) -> None:
                 selection.begin(dimensions, file.metadata.num_rows)
             while len(batch) and (size := selection.block_rows()):
                 block, batch = batch[:size], batch[size:]
-                words = [word or "" for word in block[word_column].to_pylist()]
-                if max(map(len, words)) > limits.MAX_LINE_LENGTH:
-                    raise InputError(f"{selection.name}: a word is over the limit on line length")
+                words = texts(block[word_column], selection.name)
                 vectors = _matrix(block.select(value_columns), selection, start)
                 add_rows(selection, words, vectors, start + 1)
                 start += len(block)

@@ -13,7 +13,7 @@ from distbli.formats.delimited import read_cells
 from distbli.formats.locations import Location
 from distbli.formats.notes import Notes
 from distbli.formats.pair_tables import direction_columns, named_columns, table_pairs
-from distbli.formats.parquet import is_text, open_parquet
+from distbli.formats.parquet import is_text, open_parquet, texts
 from distbli.formats.words import normalise_word
 
 Direction = tuple[str, str]
@@ -80,7 +80,7 @@ def _read_parquet(loc: Location, src: str, tgt: str, notes: Notes) -> list[tuple
                 raise InputError(
                     f"{notes.name}: no translation has a confidence of {_SEED_CONFIDENCE} or more"
                 )
-        rows = zip(*(table[name].to_pylist() for name in wanted), strict=True)
+        rows = zip(*(texts(table[name], notes.name) for name in wanted), strict=True)
     pairs = []
     for number, (source, target, *direction) in enumerate(rows, 1):
         if not source or not target:

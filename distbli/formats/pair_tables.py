@@ -65,7 +65,9 @@ def table_pairs(table: Cells, src: str, tgt: str, notes: Notes) -> list[tuple[st
             )
         if len(cells) > 2:
             notes.count("ignored cells after the second; quote a word with a separator", number)
-    return _pairs(rows, (0, 1), table.separator, notes)
+    pairs = _pairs(rows, (0, 1), table.separator, notes)
+    # A list of single words is no dictionary, though its few phrases split into two.
+    return [] if table.separator == " " and 2 * len(pairs) < len(rows) else pairs
 
 
 def _is_title(row: Row, table: Cells) -> bool:

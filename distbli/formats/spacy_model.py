@@ -50,10 +50,12 @@ def read_spacy(folder: Location, selection: Selection) -> None:
             return
         strings = load("strings.json", lambda data: StringStore(json.loads(data)))
         keys = load("key2row", lambda data: dict(msgpack.unpackb(data, strict_map_key=False)))
+        if not all(isinstance(n, int) for entry in keys.items() for n in entry):
+            raise InputError(f"{name}: its key2row is damaged; save the model again")
         # A pruned table points many words at one row, and the first of them owns it.
         owners: dict[int, str] = {}
         for key, row in keys.items():
-            if row not in owners and key in strings:
+            if row not in owners and key >= 0 and key in strings:
                 owners[row] = strings[key]
         start = 0
         while size := min(selection.block_rows(), rows - start):

@@ -107,6 +107,8 @@ class Cursor:
     def _fill(self, size: int) -> bool:
         """Try to have `size` bytes ahead."""
         while (missing := size - len(self._buffer) + self._position) > 0:
+            # A damaged header can ask for any size, so memory grows only with what is there.
+            missing = min(missing, max(len(self._buffer), 16 << 20))
             more = self._stream.read(missing) if missing > 1 else self._stream.read1(_BUFFER_BYTES)
             if not more:
                 return False

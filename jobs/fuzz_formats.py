@@ -1,0 +1,250 @@
+"""Feed damaged files to the readers: each must give a sound result or a one-line InputError.
+
+    python jobs/fuzz_formats.py [--seconds 600] [--keep FOLDER] [PARSER ...]
+
+A case that raises anything else, or takes over five seconds of CPU, is kept in FOLDER.
+"""
+
+import argparse
+import gzip
+import io
+import json
+import random
+import signal
+import struct
+import sys
+import tempfile
+import time
+import traceback
+import warnings
+import zipfile
+from collections import Counter
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from distbli.errors import InputError
+from distbli.formats.dictionaries import read_dictionary
+from distbli.formats.frequencies import read_frequencies
+from distbli.formats.vectors import lookup_vectors, read_vectors
+
+HANG_SECONDS = 5
+WORDS = ["the", "Cat", "cat", "crème", "犬", '"', "1", "</s>"]
+VECTORS = np.linspace(-1, 2, 3 * len(WORDS), dtype="<f4").reshape(-1, 3)
+TOKENS = [
+    *(bytes([byte]) for byte in b' \t\n\r\0",;|#-.e0\xff\xc3\x80'),
+    *b"nan -inf 1e999 1e-60 999999999999 sep=; lemma fr en source 0,5 1.2.3".split(),
+    *(text.encode() for text in ["\ufeff", "\xa0", "\u2028", "٣", "²", "\r\n", '""']),
+    *(struct.pack("<i", number) for number in [-1, 0, 1, 33, 2**31 - 1, -(2**31)]),
+]
+
+Files = dict[str, bytes]
+
+
+def word2vec_files() -> list[Files]:
+    rows = list(zip(WORDS, VECTORS, strict=True))
+    text = "".join(f"{word} {' '.join(map(str, row))}\n" for word, row in rows).encode()
+    binary = [word.encode() + b" " + row.tobytes() for word, row in rows]
+    header = b"%d 3\n" % len(WORDS)
+    archive = io.BytesIO()
+    with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED) as file:
+        file.writestr("fr.vec", header + text)
+    return [
+        {"fr.vec": header + text},
+        {"fr.txt": text},
+        {"fr.vec": header + text.replace(b" ", b"\t").replace(b"\n", b" \r\n")},
+        {"fr.bin": header + b"".join(binary)},
+        {"fr.bin": header + b"\n".join(binary) + b"\n"},
+        {"fr.vec.gz": gzip.compress(header + text)},
+        {"fr.zip": archive.getvalue()},
+    ]
+
+
+def fasttext_files() -> list[Files]:
+    buckets = 11
+    settings = struct.pack("<12id", 3, 5, 5, 1, 5, 1, 2, 2, buckets, 2, 4, 100, 1e-4)
+    sizes = struct.pack("<3iq", len(WORDS), len(WORDS), 0, 99)
+    entries = b"".join(word.encode() + b"\0" + struct.pack("<qb", 9, 0) for word in WORDS)
+    matrix = struct.pack("<2q", len(WORDS) + buckets, 3) + VECTORS.tobytes() * 3
+    new = struct.pack("<2i", 793712314, 12) + settings + sizes + struct.pack("<q", -1)
+    return [
+        {"fr.bin": new + entries + b"\0" + matrix},
+        {"fr.bin": settings + sizes + entries + matrix},
+    ]
+
+
+def array_files() -> list[Files]:
+    def saved(write: Callable[[io.BytesIO], None]) -> bytes:
+        write(buffer := io.BytesIO())
+        return buffer.getvalue()
+
+    words = "\n".join(WORDS).encode()
+    lists = pa.table({"word": WORDS, "vector": list(VECTORS)})
+    wide = pa.table({"word": WORDS} | dict(zip("xyz", VECTORS.T, strict=True)))
+    return [
+        {"fr.npy": saved(lambda f: np.save(f, VECTORS)), "fr.words": words},
+        {"fr.npy": saved(lambda f: np.save(f, np.asfortranarray(VECTORS))), "fr.words": words},
+        {"fr.parquet": saved(lambda f: pq.write_table(lists, f))},
+        {"fr.parquet": saved(lambda f: pq.write_table(wide, f))},
+    ]
+
+
+def spacy_files() -> list[Files]:
+    from spacy.vocab import Vocab
+
+    vocab = Vocab()
+    for word, row in zip(WORDS, VECTORS, strict=True):
+        vocab.set_vector(word, row)
+    with tempfile.TemporaryDirectory() as folder:
+        vocab.to_disk(folder)
+        files = {name: Path(folder, name).read_bytes() for name in ("vectors", "key2row")}
+    settings = {"mode": "floret", "minn": 2, "maxn": 3, "hash_count": 2, "hash_seed": 7}
+    files["strings.json"] = json.dumps(WORDS).encode()
+    return [
+        files | {"vectors.cfg": b'{"mode": "default"}'},
+        files | {"vectors.cfg": json.dumps(settings | {"bow": "<", "eow": ">"}).encode()},
+    ]
+
+
+def table_files() -> list[Files]:
+    texts = [
+        "chat cat\nchien dog\npoisson fish\n",
+        "Title\n\nsource\ttarget\tscore\nchat\tcat\t0.5\ncrème glacée\tice cream\t1\n",
+        '\ufeffen;fr\r\ncat;chat\r\n"a;""b";chien\r\n;\r\n',
+        "sep=,\n1,chat,cat\n2,chien,dog\n",
+        "src,tgt,source,target\nfr,en,chat,cat\nde,en,hund,dog\n",
+        "word count\nthe 1,200\nof 30\ncat 2.5\n",
+        "rank;word;count\n1;the;35.000\n2;of;1 200,5\nTotal;;36200\n",
+        "  12 the\n   3 cat\n",
+    ]
+    return [{"fr-en.txt": text.encode()} for text in texts]
+
+
+def wordnet_files() -> list[Files]:
+    french = b"# WOLF\tfra\n02121620-n\tfra:lemma\tchat\n00001740-s\tlemma\tbon\n"
+    french += b"02121620-n\tdef\t0\tx\n"
+    english = b"02121620-n\tlemma\tcat\n00001740-a\teng:lemma\tvery_good\n"
+    index = {f"dict/index.{part}": b"  1 licence\n" for part in ("noun", "verb", "adj", "adv")}
+    index["dict/index.noun"] += b"cat n 2 1 @ 2 1 02121620 02121621  \n"
+    return [
+        {"wn-data-fra.tab": french, "eng/wn-data-eng.tab": english},
+        {"wn-data-fra.tab": french} | index,
+    ]
+
+
+def check_vectors(path: Path, rng: random.Random) -> None:
+    if rng.random() < 0.2:
+        lookup_vectors(path, ["cat", "unseen"])
+        return
+    max_words = rng.choice([1, 3, 100])
+    table = read_vectors(path, max_words=max_words, lowercase=rng.random() < 0.5)
+    assert 0 < len(set(table.words)) == len(table.words) == len(table.vectors) <= max_words
+    assert np.isfinite(table.vectors).all() and table.vectors.any(axis=1).all()
+
+
+def check_table(path: Path, rng: random.Random) -> None:
+    if rng.random() < 0.3:
+        assert read_frequencies(path, "utf-8")
+    else:
+        assert all(a and b for a, b in read_dictionary(path, "fr", "en").pairs)
+
+
+def check_wordnet(path: Path, rng: random.Random) -> None:
+    assert all(a and b for a, b in read_dictionary(path.parent, "fr", "en").pairs)
+
+
+PARSERS: dict[str, tuple[Callable[[], list[Files]], Callable[[Path, random.Random], None]]] = {
+    "word2vec": (word2vec_files, check_vectors),
+    "fasttext": (fasttext_files, check_vectors),
+    "arrays": (array_files, check_vectors),
+    "spacy": (spacy_files, lambda path, rng: check_vectors(path.parent, rng)),
+    "tables": (table_files, check_table),
+    "wordnet": (wordnet_files, check_wordnet),
+}
+
+
+def damage(data: bytes, rng: random.Random) -> bytes:
+    for _ in range(rng.choice([1, 1, 2, 3, 8])):
+        at = rng.randrange(len(data) + 1)
+        token, span = rng.choice(TOKENS), data[at : at + rng.choice([1, 4, 20])]
+        # A long run shows up work that is quadratic in a line's length.
+        run = rng.choice([token, span]) * (20_000 if rng.random() < 0.02 else 3)
+        inserted, removed = rng.choice(
+            [
+                (token, 0),
+                (token, len(token)),
+                (rng.randbytes(1), 1),
+                (b"", len(span)),
+                (b"", len(data)),
+                (run, 0),
+            ]
+        )
+        data = data[:at] + inserted + data[at + removed :]
+    return data
+
+
+def write_files(folder: Path, files: Files) -> None:
+    for name, data in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(data)
+
+
+def on_hang(*_: object) -> None:
+    raise RuntimeError(f"over {HANG_SECONDS} s of CPU")
+
+
+def fuzz(parser: str, seconds: float, seed: int, keep: Path, scratch: Path) -> Counter[str]:
+    make_files, check = PARSERS[parser]
+    samples, rng, outcomes = make_files(), random.Random(seed), Counter[str]()
+    for number, files in enumerate(samples):
+        write_files(scratch / str(number), files)
+    deadline, known = time.process_time() + seconds, set()
+    while time.process_time() < deadline:
+        number = rng.randrange(len(samples))
+        folder, files = scratch / str(number), samples[number]
+        victim = rng.choice(list(files))
+        damaged = files | {victim: damage(files[victim], rng)}
+        write_files(folder, damaged)
+        signal.setitimer(signal.ITIMER_PROF, HANG_SECONDS)
+        try:
+            try:
+                check(folder / next(iter(files)), rng)
+                outcomes["read"] += 1
+            except InputError as error:
+                assert len(str(error).splitlines()) == 1 and str(folder) in str(error)
+                outcomes["refused"] += 1
+        except Exception as error:
+            outcomes["failed"] += 1
+            if (place := traceback.format_tb(error.__traceback__)[-1]) not in known:
+                known.add(place)
+                write_files(keep / f"{parser}-{len(known)}", damaged)
+                traceback.print_exception(error, limit=-3)
+        finally:
+            signal.setitimer(signal.ITIMER_PROF, 0)
+    return outcomes
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parsers", nargs="*", metavar="PARSER", help=", ".join(PARSERS))
+    parser.add_argument("--seconds", type=float, default=600, help="of CPU, for each parser")
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--keep", type=Path, default=Path("runs/fuzz"))
+    args = parser.parse_args()
+    signal.signal(signal.SIGPROF, on_hang)
+    warnings.simplefilter("error", RuntimeWarning)
+    warnings.simplefilter("ignore", UserWarning)
+    failed = 0
+    for name in args.parsers or PARSERS:
+        with tempfile.TemporaryDirectory() as scratch:
+            outcomes = fuzz(name, args.seconds, args.seed, args.keep, Path(scratch))
+        print(f"{name}: {dict(outcomes)} in {args.seconds:.0f} s of CPU", flush=True)
+        failed += outcomes["failed"]
+    return int(failed > 0)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
