@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from distbli.errors import require_between
+from distbli.text.settings import PairedLsaSettings, TokenSettings
 
 Scaling = Literal["normalise", "centre", "none"]
 
@@ -108,6 +109,8 @@ class Method(Finishing, Retrieval):
     greedy: GreedySettings = GreedySettings()
     anneal: AnnealSettings = AnnealSettings()
     seeds: SeedSettings = SeedSettings()
+    lsa: PairedLsaSettings = PairedLsaSettings()
+    tokens: TokenSettings = TokenSettings()
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -124,6 +127,10 @@ class Method(Finishing, Retrieval):
     @property
     def supervised(self) -> bool:
         return "seeds" in self.start
+
+    @property
+    def reads_text(self) -> bool:
+        return "lsa" in self.start
 
     @property
     def directed(self) -> bool:

@@ -11,7 +11,7 @@ from distbli.errors import ConfigError
 
 # Starts that the engine runs itself, as they need the user's files or many restarts.
 SEARCHES = ("anneal", "greedy")
-_ENGINE_STARTS = (*SEARCHES, "seeds")
+_ENGINE_STARTS = (*SEARCHES, "seeds", "lsa")
 # Named rather than imported, so that checking a config does not wait for numba.
 _BUILT_IN = {
     "start": ("distbli.align.starts", ("identical", "numerals")),

@@ -6,10 +6,11 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 from importlib.metadata import version
+from importlib.util import find_spec
 
 from distbli.errors import DistbliError
 
-COMMANDS = ("run", "download")
+COMMANDS = ("run", "report", "translate", "export", "embed", "lsa", "download")
 _EXAMPLES = """\
 examples:
 distbli run out=runs/demo                              # the bundled sample
@@ -27,7 +28,7 @@ def _parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentPars
     )
     parser.add_argument("--version", action="version", version=f"distbli {version('distbli')}")
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
-    for name in COMMANDS:
+    for name in filter(lambda name: find_spec(f"distbli.cli.{name}"), COMMANDS):
         module = import_module(f"distbli.cli.{name}")
         text = module.__doc__ or ""
         command = commands.add_parser(
