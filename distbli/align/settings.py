@@ -7,6 +7,7 @@ from distbli.errors import require_between
 from distbli.text.settings import PairedLsaSettings, TokenSettings
 
 Scaling = Literal["normalise", "centre", "none"]
+ALIGNED_SIGNAL = 1.3  # see signal.py
 
 
 @dataclass(frozen=True)

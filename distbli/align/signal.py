@@ -12,10 +12,11 @@ from distbli.align.arrays import Floats, Pairs, unit
 from distbli.align.induction import best_of, find_candidates, mutual_pairs
 from distbli.align.language import Language
 from distbli.align.maps import rotation, svd
+from distbli.align.settings import ALIGNED_SIGNAL
 
 WORDS = 4000
 ROUNDS = 6
-ALIGNED = 1.3
+ALIGNED = ALIGNED_SIGNAL
 STRONG = 1.6  # a search stops here
 MIN_AGREEMENT = 0.3  # of a method's own dictionary with the pairs of those rounds
 _STILL_RISING = 1.02
