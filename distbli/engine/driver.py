@@ -1,6 +1,7 @@
 """Carry out a plan: a bounded number of jobs at a time, on Ray."""
 
 import asyncio
+from collections import defaultdict
 from collections.abc import Awaitable, Callable, Coroutine
 from concurrent.futures import ThreadPoolExecutor
 from importlib.metadata import version
@@ -17,6 +18,7 @@ from distbli.engine.pool import Pool
 from distbli.engine.settings import RaySettings
 from distbli.engine.units import Scheduler
 from distbli.formats import locations
+from distbli.store.lexicon import update_lexicon
 from distbli.store.results import Row
 from distbli.store.schemas import Piece
 
@@ -33,7 +35,17 @@ def carry_out(plan: Plan, listener: Listener) -> list[Row]:
             _write_provenance(plan, point)
         if plan.jobs:
             rows += _run_jobs(plan, listener)
+        _update_lexicons(plan, rows)
     return sorted(rows, key=Piece.of)
+
+
+def _update_lexicons(plan: Plan, rows: list[Row]) -> None:
+    by_point = defaultdict(list)
+    for row in (*rows, *plan.others):
+        by_point[row["config_id"], row["seed"]].append(row)
+    for config in (point.config for point in plan.points):
+        point = config.config_id, config.seed
+        update_lexicon(plan.folder, *point, by_point[point])
 
 
 def _run_jobs(plan: Plan, listener: Listener) -> list[Row]:

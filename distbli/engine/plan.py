@@ -72,6 +72,7 @@ class Plan:
     points: list[Point]
     jobs: list[Job] = field(default_factory=list)
     done: list[Row] = field(default_factory=list)
+    others: list[Row] = field(default_factory=list)  # in the folder, but not asked for this time
 
     @property
     def pending(self) -> int:
@@ -87,7 +88,7 @@ def make_plan(configs: Sequence[Config]) -> Plan:
     for point in plan.points:
         missing = defaultdict(list)
         for direction in point.inputs.directions:
-            row = stored.get(point.piece(direction))
+            row = stored.pop(point.piece(direction), None)
             if row is None or not _is_current(point, direction, row):
                 src, tgt = direction if point.config.method.directed else sorted(direction)
                 missing[src, tgt].append(direction)
@@ -96,6 +97,7 @@ def make_plan(configs: Sequence[Config]) -> Plan:
             else:
                 plan.done.append(row)
         plan.jobs += [Job(point, pair, directions) for pair, directions in missing.items()]
+    plan.others = list(stored.values())
     return plan
 
 

@@ -14,9 +14,10 @@ from pyarrow.fs import LocalFileSystem
 from distbli.errors import InputError, StoreError
 from distbli.formats import locations
 from distbli.store.records import check_version, read_record, write_record
-from distbli.store.schemas import FORMAT_VERSION, SCHEMAS, VERSION_KEY, Piece, encode_table
+from distbli.store.schemas import FORMAT_VERSION, LEXICON_SCHEMA, SCHEMAS, VERSION_KEY, Piece, encode_table
 
 _MARKER = "distbli.json"
+_TABLES = SCHEMAS | {"lexicon": LEXICON_SCHEMA}
 _EMPTY_PIECE = "schema.parquet"  # so that a table without rows still opens
 
 
@@ -42,13 +43,13 @@ class RunFolder:
         """Create the tables, and keep other runs out of a local folder."""
         if not self.exists():
             taken = [
-                name for name in (*SCHEMAS, "maps", "units") if locations.is_folder(self.path(name))
+                name for name in (*_TABLES, "maps", "units") if locations.is_folder(self.path(name))
             ]
             if taken:
                 raise StoreError(f"{self.name} is no run but holds {taken[0]}/: choose another out")
             self.write_json({}, _MARKER)
         with self._lock():
-            for table, schema in SCHEMAS.items():
+            for table, schema in _TABLES.items():
                 self.create_table(table, schema)
             yield
 
@@ -93,8 +94,12 @@ class RunFolder:
     def write_piece(self, table: str, piece: Piece, data: bytes) -> None:
         self.write_bytes(data, table, piece.file_name)
 
+    def has_file(self, *names: str) -> bool:
+        with self._reading(*names):
+            return locations.is_file(self.path(*names))
+
     def has_piece(self, table: str, piece: Piece) -> bool:
-        return locations.is_file(self.path(table, piece.file_name))
+        return self.has_file(table, piece.file_name)
 
     def clear_piece(self, table: str, piece: Piece) -> None:
         """Emptied rather than deleted, as a reader may just have listed it."""
@@ -110,6 +115,10 @@ class RunFolder:
         with self._reading(*names), locations.open_file(self.path(*names)) as file:
             return pq.ParquetFile(file).read(columns, use_threads=False)
 
+    def read_metadata(self, *names: str) -> dict[bytes, bytes]:
+        with self._reading(*names), locations.open_file(self.path(*names)) as file:
+            return pq.read_schema(file).metadata or {}
+
     def file_names(self, folder: str) -> list[str]:
         path = self.path(folder)
         return list(locations.list_folder(path)) if locations.is_folder(path) else []
@@ -124,7 +133,7 @@ class RunFolder:
             )
 
     def has_record(self, folder: str, key: str) -> bool:
-        return locations.is_file(self.path(folder, f"{key}.npz"))
+        return self.has_file(folder, f"{key}.npz")
 
     def write_record(self, folder: str, key: str, value: object) -> None:
         buffer = io.BytesIO()  # a zip file needs to seek, which an object store cannot

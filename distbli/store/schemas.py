@@ -96,6 +96,18 @@ SCHEMAS = {
     ),
     "timings": _schema(stage=_TEXT, node=_TEXT, start=pa.timestamp("us", "UTC"), seconds=_FLOAT),
 }
+# It spans all pairs, so it has one file for each config and seed.
+LEXICON_SCHEMA = pa.schema(
+    {
+        "config_id": _TEXT,
+        "seed": pa.int64(),
+        "concept": _INT,
+        "language": _TEXT,
+        "word": _TEXT,
+        "support": pa.float32(),
+    },
+    metadata={VERSION_KEY: str(FORMAT_VERSION)},
+)
 
 
 def encode_columns(table: str, piece: Piece, columns: dict[str, Any]) -> bytes:
