@@ -2,17 +2,17 @@
 
 import json
 
+from distbli.align.settings import ALIGNED_SIGNAL
 from distbli.store.results import Row
 
 _FEW_WORDS = 2000
-_ALIGNED_SIGNAL = 1.3
 
 
 def advice(row: Row) -> str:
     method = json.loads(row["config"])["method"]
     if min(row["n_src_words"], row["n_tgt_words"]) < _FEW_WORDS:
         return f"a vocabulary has under {_FEW_WORDS:,} words; bring more, or raise data.max_words"
-    if row["signal"] >= _ALIGNED_SIGNAL:
+    if row["signal"] >= ALIGNED_SIGNAL:
         return "the languages can be aligned, but this method's dictionary is poor; try method=auto"
     if "seeds" in method["start"]:
         return "add more seed pairs, and check that the file runs from source to target"

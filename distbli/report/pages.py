@@ -1,0 +1,66 @@
+"""Writing the report's pages: escaping templates, and the files that all pages share."""
+
+from functools import cache
+from importlib.metadata import version
+from importlib.resources import files
+from typing import Any
+
+import jinja2
+
+from distbli.store.folder import RunFolder
+from distbli.store.schemas import FORMAT_VERSION
+
+REPORT = "report"
+OVERVIEW = "index.html"
+
+
+def percent(value: float | None) -> str:
+    return "–" if value is None else f"{100 * value:.1f}"
+
+
+def decimal(value: float | None) -> str:
+    return "–" if value is None else f"{value:.2f}"
+
+
+def count(value: float | None) -> str:
+    return "–" if value is None else f"{value:,.0f}"
+
+
+def duration(seconds: float) -> str:
+    if seconds < 120:
+        return f"{seconds:.1f} s"
+    return f"{seconds / 60:.1f} min" if seconds < 7200 else f"{seconds / 3600:.1f} h"
+
+
+@cache
+def _templates() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("distbli.report"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    environment.filters |= {f.__name__: f for f in (percent, decimal, count, duration)}
+    environment.globals |= {"version": version("distbli"), "format_version": FORMAT_VERSION}
+    environment.policies["json.dumps_kwargs"] = {
+        "ensure_ascii": False,
+        "allow_nan": False,
+        "separators": (",", ":"),
+    }
+    return environment
+
+
+def write_page(folder: RunFolder, name: str, template: str, /, **values: Any) -> None:
+    """Render a template that extends base.html, which needs a `title`, as OUT/report/NAME."""
+    text = _templates().get_template(template).render(values)
+    folder.write_bytes(text.encode(), REPORT, name)
+
+
+def write_assets(folder: RunFolder) -> None:
+    """The style, the script and plotly.js, beside the pages so that they need no network."""
+    own = files("distbli.report") / "static"
+    plotly = files("plotly") / "package_data" / "plotly.min.js"
+    for asset in (own / "report.css", own / "report.js", plotly):
+        folder.write_bytes(asset.read_bytes(), REPORT, asset.name)

@@ -1,0 +1,102 @@
+"""Figures as plotly.js takes them. The browser draws them, so every script gets its own font."""
+
+import html
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+Figure = dict[str, Any]
+
+# Okabe and Ito's palette, which readers with any common colour blindness can tell apart.
+BLUE, ORANGE, GREEN, PINK, SKY, RED, GREY = COLOURS = (
+    "#0072B2",
+    "#E69F00",
+    "#009E73",
+    "#CC79A7",
+    "#56B4E9",
+    "#D55E00",
+    "#6B7280",
+)
+SYMBOLS = ("circle", "square", "diamond", "triangle-up", "triangle-down", "cross", "x", "star")
+SCALE = "Viridis"
+_AXIS = {"automargin": True, "zeroline": False, "gridcolor": "#e5e7eb", "fixedrange": True}
+_LABEL_CELLS = (7, 16)  # of a plot's width and height, each holding one label at most
+
+
+def figure(
+    traces: Sequence[dict[str, Any]],
+    *,
+    x: str | dict[str, Any] = "",
+    y: str | dict[str, Any] = "",
+    height: int = 320,
+    zoom: bool = False,
+    **layout: Any,
+) -> Figure:
+    """Traces and layout in plotly's terms; an axis is its title, or a dict with a `title`.
+
+    Every string is shown as it is, and a line break in it as one. A click on a point opens the
+    page named in its `customdata`.
+    """
+
+    def axis(given: str | dict[str, Any]) -> dict[str, Any]:
+        own = {"title": given} if isinstance(given, str) else given
+        title = {"text": own.get("title", ""), "standoff": 8}
+        return _AXIS | {"fixedrange": not zoom} | own | {"title": title}
+
+    defaults = {
+        "height": height,
+        "margin": {"l": 10, "r": 10, "t": 10, "b": 10},
+        "font": {"family": "system-ui, sans-serif", "size": 13, "color": "#1f2937"},
+        "colorway": COLOURS,
+        "hovermode": "closest",
+        "dragmode": "zoom" if zoom else False,
+        "legend": {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom"},
+        "xaxis": axis(x),
+        "yaxis": axis(y),
+    }
+    return _plain({"data": traces, "layout": defaults | layout})
+
+
+def _plain(value: Any) -> Any:
+    """As JSON values. Plotly reads tags in any text, so all text is escaped."""
+    if isinstance(value, str):
+        return html.escape(value, quote=False).replace("\n", "<br>")
+    if isinstance(value, float):
+        return float(f"{value:.6g}") if math.isfinite(value) else None
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, np.ndarray | np.generic):
+        return _plain(value.tolist())
+    return [_plain(item) for item in value] if isinstance(value, list | tuple | range) else value
+
+
+def style(at: int) -> dict[str, Any]:
+    """The look of the series with this number: shapes differ as well as colours."""
+    colour = COLOURS[at % len(COLOURS)]
+    marker = {"color": colour, "symbol": SYMBOLS[at % len(SYMBOLS)], "size": 8}
+    return {"marker": marker, "line": {"color": colour}}
+
+
+def hover(texts: Sequence[Any]) -> dict[str, Any]:
+    return {"hovertext": texts, "hoverinfo": "text"}
+
+
+def named_axis(names: Sequence[str], title: str = "", **more: Any) -> dict[str, Any]:
+    """An axis on which position i is called names[i], even if names repeat or look like numbers."""
+    return {"title": title, "tickvals": range(len(names)), "ticktext": names} | more
+
+
+def percent_axis(title: str) -> dict[str, Any]:
+    return {"title": title, "range": [0, 1.06], "tickformat": ".0%"}
+
+
+def spaced(points: np.ndarray) -> list[int]:
+    """The first of these (n, 2) points that lie far enough apart for a label each."""
+    cells = (points - points.min(axis=0)) / (np.ptp(points, axis=0) + 1e-12) * _LABEL_CELLS
+    chosen: list[int] = []
+    for at, cell in enumerate(cells):
+        if (np.abs(cells[chosen] - cell) >= 1).any(axis=1).all():
+            chosen.append(at)
+    return chosen
