@@ -10,7 +10,7 @@ from importlib.util import find_spec
 
 from distbli.errors import DistbliError
 
-COMMANDS = ("run", "report", "translate", "export", "embed", "lsa", "download")
+COMMANDS = ("run", "report", "compare", "translate", "export", "embed", "lsa", "download")
 _EXAMPLES = """\
 examples:
 distbli run out=runs/demo                              # the bundled sample

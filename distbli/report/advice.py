@@ -10,6 +10,10 @@ _FEW_WORDS = 2000
 
 def advice(row: Row) -> str:
     method = json.loads(row["config"])["method"]
+    if "lsa" in method["start"]:
+        return (
+            "check that line n of each file translates line n of its partner, or bring more lines"
+        )
     if min(row["n_src_words"], row["n_tgt_words"]) < _FEW_WORDS:
         return f"a vocabulary has under {_FEW_WORDS:,} words; bring more, or raise data.max_words"
     if row["signal"] >= ALIGNED_SIGNAL:

@@ -26,6 +26,10 @@ def count(value: float | None) -> str:
     return "–" if value is None else f"{value:,.0f}"
 
 
+def plural(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
 def duration(seconds: float) -> str:
     if seconds < 120:
         return f"{seconds:.1f} s"
@@ -42,7 +46,7 @@ def _templates() -> jinja2.Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    environment.filters |= {f.__name__: f for f in (percent, decimal, count, duration)}
+    environment.filters |= {f.__name__: f for f in (percent, decimal, count, plural, duration)}
     environment.globals |= {"version": version("distbli"), "format_version": FORMAT_VERSION}
     environment.policies["json.dumps_kwargs"] = {
         "ensure_ascii": False,

@@ -3,15 +3,13 @@
 from collections import defaultdict
 from statistics import fmean
 
-from rich import box
-from rich.console import Console
 from rich.table import Table
 
 from distbli.report.advice import advice
+from distbli.report.grids import plain_console, terminal_table
 from distbli.store.results import Row, config_labels
 from distbli.store.schemas import Piece
 
-_PIPED_WIDTH = 400
 _SCORES = {"p_at_1": "P@1", "p_at_10": "P@10", "mrr": "MRR", "coverage": "coverage"}
 _HONEST_SCORES = {"p_at_1_different": "P@1 other spelling", "copy_baseline": "copying"}
 
@@ -20,19 +18,8 @@ def _percent(value: float | None) -> str:
     return "-" if value is None else f"{100 * value:.1f}"
 
 
-def _table(left: list[str], right: list[str]) -> Table:
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
-    for name in left:
-        table.add_column(name, overflow="fold")
-    for name in right:
-        table.add_column(name, justify="right")
-    return table
-
-
 def print_summary(rows: list[Row], out: str) -> None:
-    console = Console(markup=False, highlight=False, emoji=False)
-    if not console.is_terminal:
-        console.width = _PIPED_WIDTH
+    console = plain_console()
     labels = config_labels(rows)
     is_sweep = len({(row["config_id"], row["seed"]) for row in rows}) > 1
 
@@ -42,7 +29,7 @@ def print_summary(rows: list[Row], out: str) -> None:
     scored = any(row["p_at_1"] is not None for row in rows)
     scores = _SCORES if scored else {}
     routed = any(row["via"] for row in rows)
-    pairs = _table(
+    pairs = terminal_table(
         ["config"] * is_sweep + ["pair", "status"] + ["via"] * routed, ["signal", *scores.values()]
     )
     for row in rows:
@@ -66,7 +53,9 @@ def _means(rows: list[Row], labels: dict[str, str], scores: dict[str, str]) -> T
     by_config = defaultdict(list)
     for row in rows:
         by_config[row["config_id"]].append(row)
-    table = _table(["mean of", "id"], ["aligned", *["scored"] * bool(scores), *scores.values()])
+    table = terminal_table(
+        ["mean of", "id"], ["aligned", *["scored"] * bool(scores), *scores.values()]
+    )
     for config_id, own in by_config.items():
         counts = [sum(row["status"] == "aligned" for row in own)]
         counts += [sum(row["p_at_1"] is not None for row in own)] * bool(scores)

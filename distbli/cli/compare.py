@@ -1,0 +1,86 @@
+"""Compare the configs of one run or several: means, spread over seeds, and paired intervals.
+
+Configs are compared on the directions that they share. An unaligned result counts with its score,
+and an error as 0 wherever another result scores its direction; a note names any other.
+"""
+
+import argparse
+import sys
+from pathlib import PurePath
+
+from distbli.errors import ConfigError, StoreError
+
+EXAMPLES = """\
+distbli compare runs/demo
+distbli compare runs/monday runs/friday --measure mrr --config auto
+distbli compare OUT --table differences --output differences.tex
+distbli compare OUT --table sources --output sources.parquet
+"""
+_TABLES = ("configs", "differences", "sources", "targets")
+_FORMATS = {".md": "markdown", ".tex": "latex", ".csv": "csv", ".parquet": "parquet"}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("runs", nargs="+", metavar="OUT", help="the out of a run")
+    add(
+        "--measure",
+        help="p_at_1, p_at_5 ... p_at_100, mrr, p_at_1_all, p_at_1_different or signal "
+        "(default: p_at_1, or signal without gold)",
+    )
+    add("--config", action="append", default=[], help="only this id, method or label; repeatable")
+    add("--table", choices=_TABLES, help="default: all, or configs for CSV and Parquet")
+    add("--format", choices=_FORMATS.values(), help="default: by the output's ending")
+    add("-o", "--output", metavar="FILE", help=f"ending in {', '.join(_FORMATS)}")
+
+
+def _format(args: argparse.Namespace) -> str | None:
+    if args.output is None:
+        if args.format == "parquet":
+            raise ConfigError("--format parquet needs --output FILE")
+        return args.format
+    if found := args.format or _FORMATS.get(PurePath(args.output.partition("?")[0]).suffix.lower()):
+        return found
+    raise ConfigError(f"--output must end in one of {', '.join(_FORMATS)}, or have a --format")
+
+
+def main(args: argparse.Namespace) -> int:
+    from distbli.formats import locations
+    from distbli.formats.writers import write_csv
+    from distbli.report import grids
+    from distbli.report.comparison import MEASURES, Comparison
+    from distbli.report.runs import Runs
+    from distbli.store.results import open_folder
+    from distbli.store.schemas import encode_table
+
+    kind = _format(args)
+    if args.measure not in (None, *MEASURES):
+        raise ConfigError(f"--measure: {args.measure!r} is none of {', '.join(MEASURES)}")
+    folders = [open_folder(out) for out in args.runs]
+    runs = Runs(folders, args.config)
+    for folder in folders:
+        if not folder.read_table("results", ["seed"]).num_rows:
+            raise StoreError(f"{folder.name} has no results yet")
+    if args.measure and not runs.has(args.measure):
+        raise ConfigError(f"no result has {args.measure}: it needs data.gold and a finished pair")
+    comparison = Comparison(runs, args.measure or runs.default_measure)
+
+    if kind == "csv":
+        table = comparison.table(args.table or "configs")
+        write_csv(args.output, table.to_batches(), table.column_names)
+        return 0
+    if kind == "parquet":
+        data = encode_table(comparison.table(args.table or "configs"))
+    else:
+        shown = [comparison.grid(name) for name in _TABLES if args.table in (None, name)]
+        shown = [grid for grid in shown if grid.rows or args.table]
+        if kind is None:
+            grids.print_grids(shown)
+            return 0
+        data = "\n".join(map(grids.latex if kind == "latex" else grids.markdown, shown)).encode()
+    if args.output is None:
+        sys.stdout.buffer.write(data)
+    else:
+        with locations.atomic_output(args.output) as stream:
+            stream.write(data)
+    return 0

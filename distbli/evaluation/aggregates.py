@@ -1,0 +1,168 @@
+"""Means over directions and seeds, and differences between configs.
+
+A direction's score is its mean over seeds. An unaligned result counts with the score it got, and
+an error with 0 wherever another result shows that its direction can be scored.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from statistics import fmean, stdev
+from typing import TypeVar
+
+from distbli.evaluation.bootstrap import cluster_interval, stratified_interval
+
+MIN_CLUSTERS = 5  # a bootstrap of fewer language pairs is far too narrow
+
+T = TypeVar("T")
+K = TypeVar("K", bound=Hashable)
+Direction = tuple[str, str]
+ByDirection = dict[Direction, float]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """One result, with its value of the measure in question."""
+
+    config: str
+    seed: int
+    direction: Direction
+    status: str
+    value: float | None
+
+
+@dataclass(frozen=True)
+class Mean:
+    config: str
+    pairs: int  # directions that have a result
+    seeds: int
+    aligned: float  # the share of its results
+    errors: int
+    scored: int  # directions in `mean`
+    mean: float | None
+    seed_sd: float | None  # of the seeds' means, on the directions that every seed has
+    shared: int  # directions that every scored config has
+    shared_mean: float | None
+
+
+@dataclass(frozen=True)
+class Difference:
+    """`config` minus `other`, on what both were scored on."""
+
+    config: str
+    other: str
+    pairs: int
+    difference: float | None = None
+    low: float | None = None
+    high: float | None = None
+    resampled: str | None = None  # "language pairs" or "words"
+    n_resampled: int | None = None
+
+
+def grouped(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
+    groups = defaultdict(list)
+    for item in items:
+        groups[key(item)].append(item)
+    return dict(groups)
+
+
+def with_failures(outcomes: Sequence[Outcome]) -> list[Outcome]:
+    scorable = {one.direction for one in outcomes if one.value is not None}
+    return [
+        replace(one, value=0.0) if one.status == "error" and one.direction in scorable else one
+        for one in outcomes
+    ]
+
+
+def direction_scores(outcomes: Iterable[Outcome]) -> dict[str, ByDirection]:
+    """For each config that has any, its directions' means over seeds."""
+    values: dict[str, dict[Direction, list[float]]] = defaultdict(lambda: defaultdict(list))
+    for one in outcomes:
+        if one.value is not None:
+            values[one.config][one.direction].append(one.value)
+    return {
+        config: {direction: fmean(seeds) for direction, seeds in own.items()}
+        for config, own in values.items()
+    }
+
+
+def shared_keys(mappings: Iterable[Mapping[K, object]]) -> list[K]:
+    first, *others = list(mappings) or [{}]
+    return [key for key in first if all(key in other for other in others)]
+
+
+def _mean(scores: ByDirection, directions: Iterable[Direction]) -> float | None:
+    values = [scores[direction] for direction in directions if direction in scores]
+    return fmean(values) if values else None
+
+
+def _seed_sd(outcomes: Sequence[Outcome]) -> float | None:
+    seeds = [
+        {one.direction: one.value for one in own if one.value is not None}
+        for own in grouped(outcomes, lambda one: one.seed).values()
+    ]
+    seeds = [scores for scores in seeds if scores]
+    if len(seeds) < 2 or not (shared := shared_keys(seeds)):
+        return None
+    return stdev(fmean(scores[direction] for direction in shared) for scores in seeds)
+
+
+def means(outcomes: Sequence[Outcome]) -> list[Mean]:
+    """One for each config, best first: on the shared directions, or on its own without any."""
+    scores = direction_scores(outcomes)
+    shared = shared_keys(scores.values())
+    found = []
+    for config, results in grouped(outcomes, lambda one: one.config).items():
+        own = scores.get(config, {})
+        found.append(
+            Mean(
+                config,
+                pairs=len({one.direction for one in results}),
+                seeds=len({one.seed for one in results}),
+                aligned=fmean(one.status == "aligned" for one in results),
+                errors=sum(one.status == "error" for one in results),
+                scored=len(own),
+                mean=_mean(own, own),
+                seed_sd=_seed_sd(results),
+                shared=len(shared) if own else 0,
+                shared_mean=_mean(own, shared),
+            )
+        )
+    return sorted(
+        found, key=lambda m: (not m.scored, -(m.shared_mean or 0), -(m.mean or 0), m.config)
+    )
+
+
+def language_means(outcomes: Sequence[Outcome], side: int) -> dict[str, list[Mean]]:
+    """By source language for side 0, and by target for 1."""
+    groups = grouped(outcomes, lambda one: one.direction[side])
+    return {language: means(groups[language]) for language in sorted(groups)}
+
+
+def difference(
+    config: str,
+    other: str,
+    scores: Mapping[str, ByDirection],
+    word_scores: Callable[[str, Direction], Mapping[str, float]],
+) -> Difference:
+    """The two directions of a language pair often share one alignment, so they are drawn together.
+
+    With too few language pairs the test words are drawn instead, and the difference is that on the
+    words which both configs were tested on. It then says nothing of other languages.
+    """
+    own, theirs = scores.get(config, {}), scores.get(other, {})
+    gaps = {pair: own[pair] - theirs[pair] for pair in shared_keys([own, theirs])}
+    if not gaps:
+        return Difference(config, other, 0)
+    plain = Difference(config, other, len(gaps), fmean(gaps.values()))
+    clusters = [[gaps[pair] for pair in both] for both in grouped(gaps, frozenset).values()]
+    if len(clusters) >= MIN_CLUSTERS:
+        low, high = cluster_interval(clusters)
+        unit, count = "language pairs", len(clusters)
+        return replace(plain, low=low, high=high, resampled=unit, n_resampled=count)
+    sides = ((word_scores(config, pair), word_scores(other, pair)) for pair in sorted(gaps))
+    strata = [[a[word] - b[word] for word in shared_keys([a, b])] for a, b in sides]
+    if not all(strata):
+        return plain
+    mean, (low, high) = fmean(map(fmean, strata)), stratified_interval(strata)
+    return Difference(config, other, len(gaps), mean, low, high, "words", sum(map(len, strata)))

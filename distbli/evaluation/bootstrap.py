@@ -1,0 +1,43 @@
+"""Uncertainty: 95% paired bootstrap intervals of a difference, and the interval of a share."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+RESAMPLES = 10_000
+_Z = 1.96
+
+Interval = tuple[float, float]
+
+
+def _draws(items: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """The sums of RESAMPLES samples of these rows, drawn with replacement."""
+    # Drawing how often each distinct row comes up costs the same for any number of equal ones.
+    distinct, counts = np.unique(items, axis=0, return_counts=True)
+    blocks = (rng.multinomial(len(items), counts / len(items), RESAMPLES // 20) for _ in range(20))
+    return np.concatenate([block @ distinct for block in blocks])
+
+
+def _middle(means: np.ndarray) -> Interval:
+    low, high = np.quantile(means, [0.025, 0.975])
+    return float(low), float(high)
+
+
+def cluster_interval(clusters: Sequence[Sequence[float]]) -> Interval:
+    """Of the mean of all differences, when those of one cluster are drawn together."""
+    items = np.array([(sum(cluster), len(cluster)) for cluster in clusters], float)
+    totals, sizes = _draws(items, np.random.default_rng(0)).T
+    return _middle(totals / sizes)
+
+
+def stratified_interval(strata: Sequence[Sequence[float]]) -> Interval:
+    """Of the mean of the strata's means, when each one's differences are drawn on their own."""
+    rng = np.random.default_rng(0)
+    return _middle(np.mean([_draws(np.array(one, float), rng) / len(one) for one in strata], 0))
+
+
+def share_interval(hits: int, total: int) -> Interval:
+    """Wilson's score interval."""
+    spread = _Z * (hits * (total - hits) / total + _Z**2 / 4) ** 0.5
+    centre, scale = hits + _Z**2 / 2, total + _Z**2
+    return (centre - spread) / scale, (centre + spread) / scale

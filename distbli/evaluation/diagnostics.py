@@ -1,0 +1,141 @@
+"""The analyses by which Aldarmaki et al. (2018) explain when two spaces can be aligned."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import eigh
+
+from distbli.align.arrays import Floats, Pairs
+from distbli.align.settings import GreedySettings
+from distbli.align.spectral import distances, spectral_features, spectral_seeds
+
+_BAND = 1000
+_BANDS = 10
+_SIGMA_OF_MEAN_DISTANCE = 0.75
+_BLOCK = 50
+
+Translations = Mapping[int, Sequence[int]]  # target rows for a source row; none if out of reach
+
+
+@dataclass(frozen=True)
+class Overlap:
+    first: int  # frequency ranks, from 1
+    last: int
+    words: int
+    share: float  # of them, with a translation in the same band
+
+
+@dataclass(frozen=True)
+class DistanceMaps:
+    """The distances from one set of words to another, in three versions."""
+
+    pairs: Pairs  # the rows' words, then the columns'
+    random_rows: np.ndarray
+    source: Floats
+    translated: Floats
+    random: Floats
+
+
+@dataclass(frozen=True)
+class Mappings:
+    before: dict[int, int]  # the spectral seeds
+    after: dict[int, int]
+    loss: float
+    sweeps: int
+
+
+def frequency_overlap(translations: Translations, vocabulary: int) -> list[Overlap]:
+    """Figure 1. Bands are 1,000 words wide, or a quarter of a vocabulary under 2,000."""
+    width = _BAND if vocabulary >= 2 * _BAND else -(-vocabulary // 4)
+    found = []
+    for band in range(min(_BANDS, -(-vocabulary // width))):
+        own = [targets for row, targets in translations.items() if row // width == band]
+        hits = [any(target // width == band for target in targets) for targets in own]
+        if own:
+            last = min((band + 1) * width, vocabulary)
+            found.append(Overlap(band * width + 1, last, len(own), sum(hits) / len(own)))
+    return found
+
+
+def sigma_squared(vectors: Floats, settings: GreedySettings) -> float:
+    """The width of the similarity that the spectral features use."""
+    if settings.sigma_squared is not None:
+        return settings.sigma_squared
+    table = distances(vectors[: settings.words])
+    mean = table.sum(dtype=np.float64) / (len(table) * (len(table) - 1))
+    return max(float(_SIGMA_OF_MEAN_DISTANCE * mean) ** 2, 1e-30)
+
+
+def neighbourhood(
+    vectors: Floats, row: int, among: int, k: int, width: float
+) -> tuple[np.ndarray, Floats]:
+    """Figure 2: a word and its nearest of the `among` most frequent, and their k × k similarities."""
+    order = np.argsort(np.linalg.norm(vectors[:among] - vectors[row], axis=1), kind="stable")
+    rows = np.r_[row, order[order != row][: k - 1]]
+    return rows, np.exp(-(distances(vectors[rows]) ** 2) / (2 * width))
+
+
+def plane(source: Floats, target: Floats) -> tuple[np.ndarray, np.ndarray, float]:
+    """Both sides on their first two joint principal components, and those's share of variance."""
+    points = np.zeros((len(source) + len(target), max(source.shape[1], target.shape[1], 2)))
+    points[: len(source), : source.shape[1]] = source
+    points[len(source) :, : target.shape[1]] = target
+    points -= points.mean(axis=0)
+    is_wide = len(points) < points.shape[1]  # then the products of the points are the smaller
+    scatter = points @ points.T if is_wide else points.T @ points
+    values, axes = eigh(scatter, subset_by_index=[len(scatter) - 2, len(scatter) - 1])
+    flat = (axes * np.sqrt(np.maximum(values, 0)) if is_wide else points @ axes)[:, ::-1]
+    share = float(values.sum() / max(np.trace(scatter), 1e-30))
+    return flat[: len(source)], flat[len(source) :], share
+
+
+def partner_closeness(source: np.ndarray, target: np.ndarray) -> float:
+    """The share of the other targets that are farther from a word than its own: 0.5 by chance."""
+    apart = np.linalg.norm(source[:, None] - target[None], axis=2)
+    return float((apart > np.diag(apart)[:, None]).sum() / (len(apart) * (len(apart) - 1)))
+
+
+def distance_maps(
+    source: Floats, target: Floats, pairs: Pairs, among: int, rng: np.random.Generator
+) -> DistanceMaps:
+    """Figure 4: up to 50 × 50 distances of random source words, their translations, and others."""
+    half = min(_BLOCK, pairs.size // 2)
+    chosen = pairs.where(rng.permutation(pairs.size)[: 2 * half])
+    others = np.setdiff1d(np.arange(min(among, len(target))), chosen.target)
+    if len(others) < 2 * half:  # a tiny vocabulary has only the same words, in another order
+        others = chosen.target
+    random_rows = rng.permutation(others)[: 2 * half]
+    sides = source[chosen.source], target[chosen.target], target[random_rows]
+    return DistanceMaps(chosen, random_rows, *(distances(side)[:half, half:] for side in sides))
+
+
+def correlation(a: Floats, b: Floats) -> float | None:
+    """Pearson's, over all cells; None where one side is constant."""
+    return float(np.corrcoef(a.ravel(), b.ravel())[0, 1]) if a.std() and b.std() else None
+
+
+def features(vectors: Floats, k: int, settings: GreedySettings) -> Floats:
+    """Figure 3: the spectral embeddings of the most frequent words."""
+    return spectral_features(vectors[: settings.words], slice(None), k, settings.sigma_squared)
+
+
+def mappings(
+    vectors: tuple[Floats, Floats],
+    spectral: tuple[Floats, Floats],
+    settings: GreedySettings,
+    rng: np.random.Generator,
+) -> Mappings:
+    """Tables 2 to 4: one restart of iterative mapping from the spectral seeds."""
+    from distbli.align.greedy import iterative_mapping
+
+    seeds = spectral_seeds(*spectral)
+    dx, dy = (distances(side[: settings.words]) for side in vectors)
+    result = iterative_mapping(
+        dx, dy, seeds, rng, max_sweeps=settings.max_sweeps, token_distance=settings.token_distance
+    )
+    before, after = (
+        dict(zip(pairs.source.tolist(), pairs.target.tolist(), strict=True))
+        for pairs in (seeds, result.pairs)
+    )
+    return Mappings(before, after, result.loss, result.sweeps)

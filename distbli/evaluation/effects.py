@@ -1,0 +1,51 @@
+"""The effect of each swept setting, from configs that differ in nothing else."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from statistics import fmean
+
+from distbli.evaluation.aggregates import ByDirection, grouped, shared_keys
+
+METHOD = "method.name"
+
+Settings = Mapping[str, str]
+
+
+@dataclass(frozen=True)
+class Effect:
+    fixed: dict[str, str]  # the other swept settings
+    pairs: int  # the directions that these configs share
+    means: dict[str, float]  # for each value of the setting
+
+
+def swept_keys(configs: Mapping[str, Settings]) -> list[str]:
+    """What merely follows from the choice of a method is not swept."""
+    everything = list(configs.values())
+    kin = list(grouped(everything, lambda settings: settings[METHOD]).values())
+    return [
+        key
+        for key in dict.fromkeys(key for settings in everything for key in settings)
+        if any(
+            len({settings.get(key) for settings in group}) > 1
+            for group in (kin if key.startswith("method.") and key != METHOD else [everything])
+        )
+    ]
+
+
+def effects(
+    configs: Mapping[str, Settings], scores: Mapping[str, ByDirection]
+) -> dict[str, list[Effect]]:
+    """For each swept setting, one effect for each combination of the others."""
+    configs = {config: settings for config, settings in configs.items() if config in scores}
+    keys = swept_keys(configs)
+    found: dict[str, list[Effect]] = {}
+    for key in keys:
+        families: dict[tuple[tuple[str, str], ...], dict[str, ByDirection]] = {}
+        for config, settings in configs.items():
+            fixed = tuple((other, settings.get(other, "")) for other in keys if other != key)
+            families.setdefault(fixed, {})[settings.get(key, "")] = scores[config]
+        for fixed, family in families.items():
+            if len(family) > 1 and (shared := shared_keys(family.values())):
+                means = {value: fmean(own[d] for d in shared) for value, own in family.items()}
+                found.setdefault(key, []).append(Effect(dict(fixed), len(shared), means))
+    return found

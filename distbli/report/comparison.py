@@ -1,0 +1,185 @@
+"""The aggregates of one measure, as typed tables and as tables for people."""
+
+from collections.abc import Mapping
+from dataclasses import asdict
+from functools import cache, cached_property
+from itertools import combinations
+from typing import Any
+
+import pyarrow as pa
+
+from distbli.evaluation import aggregates
+from distbli.evaluation.aggregates import Difference, Direction, Mean
+from distbli.evaluation.measures import CUTOFFS
+from distbli.evaluation.words import word_scores
+from distbli.report.grids import Grid
+from distbli.report.pages import decimal, percent, plural
+from distbli.report.runs import Runs
+from distbli.store.schemas import FORMAT_VERSION, VERSION_KEY
+
+MEASURES = {f"p_at_{k}": f"P@{k}" for k in CUTOFFS} | {
+    "mrr": "MRR",
+    "p_at_1_all": "P@1 of all gold words",
+    "p_at_1_different": "P@1 of other spellings",
+    "signal": "signal",
+}
+_ALL_DIFFERENCES = 6  # more configs are each compared with the best alone
+_SIDES = {"sources": (0, "src"), "targets": (1, "tgt")}
+_TEXT, _INT, _FLOAT = pa.string(), pa.int32(), pa.float64()
+_NAMES = {"measure": _TEXT, "config_id": _TEXT, "config": _TEXT}
+_MEANS = {
+    "pairs": _INT,
+    "seeds": _INT,
+    "aligned": _FLOAT,
+    "errors": _INT,
+    "scored": _INT,
+    "mean": _FLOAT,
+    "seed_sd": _FLOAT,
+    "shared": _INT,
+    "shared_mean": _FLOAT,
+}
+_DIFFERENCES = {
+    "other_id": _TEXT,
+    "other": _TEXT,
+    "pairs": _INT,
+    "difference": _FLOAT,
+    "low": _FLOAT,
+    "high": _FLOAT,
+    "resampled": _TEXT,
+    "n_resampled": _INT,
+}
+
+
+class Comparison:
+    """A table's name is configs, differences, sources or targets."""
+
+    def __init__(self, runs: Runs, measure: str) -> None:
+        self.runs, self.measure, self.name = runs, measure, MEASURES[measure]
+        self.format = decimal if measure == "signal" else percent
+        self.outcomes = runs.outcomes(measure)
+        self.scores = aggregates.direction_scores(self.outcomes)
+        self.ranking = aggregates.means(self.outcomes)
+
+    @cached_property
+    def differences(self) -> list[Difference]:
+        @cache
+        def by_word(config: str, direction: Direction) -> Mapping[str, float]:
+            return word_scores(self.runs.ranks(config, direction), self.measure)
+
+        configs = [mean.config for mean in self.ranking if mean.scored]
+        pairs = [(configs[0], other) for other in configs[1:]]
+        if len(configs) <= _ALL_DIFFERENCES:
+            pairs = list(combinations(configs, 2))
+        return [aggregates.difference(*pair, self.scores, by_word) for pair in pairs]
+
+    def _by_language(self, name: str) -> list[tuple[str, Mean]]:
+        found = aggregates.language_means(self.outcomes, _SIDES[name][0])
+        return [(language, mean) for language, own in found.items() for mean in own]
+
+    def table(self, name: str) -> pa.Table:
+        """With fractions, at full precision."""
+        ids = {config: own[0].piece.config_id for config, own in self.runs.by_config.items()}
+        rows: list[dict[str, Any]]
+        if name == "differences":
+            columns = _DIFFERENCES
+            rows = [asdict(one) | {"other_id": ids[one.other]} for one in self.differences]
+        elif name == "configs":
+            columns, rows = _MEANS, [asdict(mean) for mean in self.ranking]
+        else:
+            side = _SIDES[name][1]
+            columns = {side: _TEXT} | _MEANS
+            rows = [asdict(mean) | {side: language} for language, mean in self._by_language(name)]
+        schema = pa.schema(_NAMES | columns, metadata={VERSION_KEY: str(FORMAT_VERSION)})
+        rows = [row | {"measure": self.measure, "config_id": ids[row["config"]]} for row in rows]
+        return pa.Table.from_pylist(rows, schema)
+
+    def grid(self, name: str) -> Grid:
+        if name == "differences":
+            return self._differences_grid()
+        if name == "configs":
+            names = [[mean.config] for mean in self.ranking]
+            return self._means_grid("config", ["config"], names, self.ranking)
+        rows, title = self._by_language(name), name.removesuffix("s")
+        names = [[language, mean.config] for language, mean in rows]
+        means = [mean for _, mean in rows]
+        return self._means_grid(f"{title} language", [title, "config"], names, means)
+
+    def _means_grid(
+        self, title: str, header: list[str], names: list[list[str]], means: list[Mean]
+    ) -> Grid:
+        """Columns that would say nothing are left out."""
+        columns = {}
+        if is_uneven := any(mean.shared != mean.scored for mean in means):
+            columns[f"{self.name} on shared"] = [self.format(mean.shared_mean) for mean in means]
+            columns["shared"] = [str(mean.shared) for mean in means]
+        columns[self.name] = [self.format(mean.mean) for mean in means]
+        if any(mean.seeds > 1 for mean in means):
+            columns["seed SD"] = [self.format(mean.seed_sd) for mean in means]
+            columns["seeds"] = [str(mean.seeds) for mean in means]
+        columns["scored"] = [f"{mean.scored}/{mean.pairs}" for mean in means]
+        columns["aligned"] = [f"{percent(mean.aligned)}%" for mean in means]
+        columns["errors"] = [str(mean.errors) for mean in means]
+        rows = [own + [cells[at] for cells in columns.values()] for at, own in enumerate(names)]
+        notes = self._failure_notes()
+        if header == ["config"]:
+            notes += self._fairness_notes(is_uneven)
+        return Grid(f"Mean {self.name} by {title}", [*header, *columns], rows, len(header), notes)
+
+    def _failure_notes(self) -> list[str]:
+        errors = [one for one in self.outcomes if one.status == "error"]
+        zeros = sum(one.value is not None for one in errors)
+        notes = []
+        if any(one.status == "unaligned" for one in self.outcomes):
+            notes.append("Unaligned results count with the score they got.")
+        if zeros:
+            notes.append(f"Counted as 0: {plural(zeros, 'result')} that ended in an error.")
+        if left_out := len(errors) - zeros:
+            notes.append(
+                f"In no mean: {plural(left_out, 'result')} that ended in an error, on directions "
+                "that no other result scores."
+            )
+        return notes
+
+    def _fairness_notes(self, is_uneven: bool) -> list[str]:
+        notes = []
+        if is_uneven and self.ranking[0].shared:
+            notes.append("The order is that on the shared directions, which every config has.")
+        elif is_uneven:
+            notes.append("No direction is shared by all configs, so the order is no ranking.")
+        results = self.runs.results
+        tests = {(one.direction, one.row["n_test"]) for one in results if one.row["n_test"]}
+        if self.measure != "signal" and len(self.ranking) > 1 and len(tests) > len(dict(tests)):
+            notes.append(
+                "Some results of one direction were tested on different words, as when seeds are "
+                "split from the gold."
+            )
+        if self.measure == "signal" and len({one.is_lsa for one in results}) > 1:
+            notes.append("The signal of method=lsa is a share, on another scale than the others.")
+        return notes
+
+    def _differences_grid(self) -> Grid:
+        def signed(value: float | None) -> str:
+            return "+" * (value is not None and value >= 0) + self.format(value)
+
+        rows = [
+            [
+                one.config,
+                one.other,
+                signed(one.difference),
+                f"{signed(one.low)} to {signed(one.high)}" if one.resampled else "–",
+                str(one.pairs),
+                f"{one.n_resampled:,} {one.resampled}" if one.resampled else "–",
+            ]
+            for one in self.differences
+        ]
+        header = ["config", "minus", self.name, "95% interval", "directions", "resampled"]
+        notes = ["Paired bootstrap, on the directions that both configs have."]
+        few = f"fewer than {aggregates.MIN_CLUSTERS} language pairs"
+        if any(one.resampled == "words" for one in self.differences):
+            notes.append(
+                f"With {few} the shared test words are resampled, which says nothing of other "
+                "languages."
+            )
+        if any(one.pairs and not one.resampled for one in self.differences):
+            notes.append(f"There is no interval for {few} without a score for each word.")
+        return Grid(f"Differences in {self.name}", header, rows, 2, notes)

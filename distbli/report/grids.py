@@ -1,0 +1,102 @@
+"""Tables of formatted cells, for the terminal, Markdown and LaTeX. Users' text stays text."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+
+_PIPED_WIDTH = 400
+_LATEX = {
+    **{special: f"\\{special}" for special in "&%$#_{}"},
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    # After a row's end, these would be read as its options.
+    "[": "{[}",
+    "*": "{*}",
+    "–": "--",
+}
+
+
+@dataclass(frozen=True)
+class Grid:
+    title: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    names: int = 1  # the leading columns that hold text; the others hold numbers
+    notes: Sequence[str] = ()
+
+
+def plain_console() -> Console:
+    console = Console(markup=False, highlight=False, emoji=False)
+    if not console.is_terminal:
+        console.width = _PIPED_WIDTH
+    return console
+
+
+def terminal_table(left: Sequence[str], right: Sequence[str]) -> Table:
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
+    for name in left:
+        table.add_column(name, overflow="fold")
+    for name in right:
+        table.add_column(name, justify="right", overflow="fold")
+    return table
+
+
+def print_grids(grids: Iterable[Grid]) -> None:
+    console = plain_console()
+    for grid in grids:
+        table = terminal_table(grid.header[: grid.names], grid.header[grid.names :])
+        for row in grid.rows:
+            table.add_row(*row)
+        console.print(grid.title, style="bold")
+        console.print(table)
+        for note in (*grid.notes, ""):
+            console.print(note, soft_wrap=True)
+
+
+def _one_line(text: str) -> str:
+    return " ".join(text.split())
+
+
+def markdown(grid: Grid) -> str:
+    def text(cell: str) -> str:
+        # An underscore between letters marks nothing, and most config names have one.
+        return re.sub(r"[\\`*\[\]<>|&~$]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", _one_line(cell))
+
+    rule = ["---" if at < grid.names else "---:" for at in range(len(grid.header))]
+    rows = [map(text, grid.header), rule, *(map(text, row) for row in grid.rows)]
+    table = "\n".join(f"| {' | '.join(row)} |" for row in rows)
+    return "\n\n".join([f"### {text(grid.title)}", table, *map(text, grid.notes)]) + "\n"
+
+
+def latex(grid: Grid) -> str:
+    """Needs the booktabs package."""
+
+    def text(cell: str) -> str:
+        return _one_line(cell).translate(str.maketrans(_LATEX))
+
+    def line(cells: Sequence[str]) -> str:
+        return " & ".join(map(text, cells)) + r" \\"
+
+    columns = "l" * grid.names + "r" * (len(grid.header) - grid.names)
+    lines = [
+        r"\begin{table}",
+        r"\centering",
+        rf"\caption{{{text(' '.join([grid.title + '.', *grid.notes]))}}}",
+        rf"\begin{{tabular}}{{{columns}}}",
+        r"\toprule",
+        line(grid.header),
+        r"\midrule",
+        *map(line, grid.rows),
+        r"\bottomrule",
+        r"\end{tabular}",
+        r"\end{table}",
+    ]
+    return "\n".join(lines) + "\n"

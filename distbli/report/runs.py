@@ -1,0 +1,113 @@
+"""The results of one run or several, by config, as the aggregates take them."""
+
+import json
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from distbli.errors import ConfigError
+from distbli.evaluation.aggregates import Direction, Outcome, grouped, with_failures
+from distbli.evaluation.words import Ranks
+from distbli.store.folder import RunFolder
+from distbli.store.results import Row, config_labels, flat_settings, read_results, setting_text
+from distbli.store.schemas import Piece
+
+
+@dataclass(frozen=True)
+class Result:
+    folder: RunFolder
+    row: Row
+    config: str  # its label
+
+    @cached_property
+    def piece(self) -> Piece:
+        return Piece.of(self.row)
+
+    @property
+    def direction(self) -> Direction:
+        return self.row["src"], self.row["tgt"]
+
+    @property
+    def status(self) -> str:
+        return self.row["status"]
+
+    @cached_property
+    def is_lsa(self) -> bool:
+        """Its signal is a share of lines, and no ratio to chance."""
+        return "lsa" in json.loads(self.row["config"])["method"]["start"]
+
+    @property
+    def page(self) -> str:
+        return self.piece.file_name.removesuffix(".parquet").replace("%", ".") + ".html"
+
+
+class Runs:
+    """Runs that hold different parts of one config are merged; repeats of it are kept apart."""
+
+    def __init__(self, folders: Iterable[RunFolder], selectors: Sequence[str] = ()) -> None:
+        distinct = {folder.location: folder for folder in folders}.values()
+        found = [(folder, row) for folder in distinct for row in read_results(folder)]
+        labels = config_labels(row for _, row in found)
+        alike = Counter(labels.values())
+        pieces = Counter(Piece.of(row) for _, row in found)
+        repeated = {piece.config_id for piece, count in pieces.items() if count > 1}
+
+        def label(folder: RunFolder, config_id: str) -> str:
+            text = labels[config_id]
+            text += f" ({config_id})" if alike[text] > 1 else ""
+            return f"{text} in {folder.name}" if config_id in repeated else text
+
+        results = [Result(folder, row, label(folder, row["config_id"])) for folder, row in found]
+        self.results = _selected(results, selectors) if selectors and results else results
+        self.by_config = grouped(self.results, lambda result: result.config)
+        self.by_cell = grouped(self.results, lambda result: (result.config, result.direction))
+
+    @cached_property
+    def settings(self) -> dict[str, dict[str, str]]:
+        """Each config's settings, as they are written on the command line."""
+        stored = {config: own[0].row["config"] for config, own in self.by_config.items()}
+        return {
+            config: {k: setting_text(v) for k, v in flat_settings(json.loads(text)).items()}
+            for config, text in stored.items()
+        }
+
+    def has(self, measure: str) -> bool:
+        return any(result.row[measure] is not None for result in self.results)
+
+    @property
+    def default_measure(self) -> str:
+        return "p_at_1" if self.has("p_at_1") else "signal"
+
+    def outcomes(self, measure: str) -> list[Outcome]:
+        return with_failures(
+            [
+                Outcome(one.config, one.row["seed"], one.direction, one.status, one.row[measure])
+                for one in self.results
+            ]
+        )
+
+    def ranks(self, config: str, direction: Direction) -> Ranks:
+        """Empty if a seed ended in an error, as its words are not known."""
+        results = self.by_cell.get((config, direction), [])
+        ranks = defaultdict(list)
+        for one in results if all(one.status != "error" for one in results) else ():
+            words = one.folder.read_piece("predictions", one.piece, ["source", "tested", "rank"])
+            for word, tested, rank in zip(*words.to_pydict().values(), strict=True):
+                if tested:
+                    ranks[word].append(rank or math.inf)
+        return dict(ranks)
+
+
+def _selected(results: list[Result], selectors: Sequence[str]) -> list[Result]:
+    def matches(one: Result, selector: str) -> bool:
+        return selector in (one.config, one.row["method"]) or one.piece.config_id.startswith(
+            selector
+        )
+
+    for selector in selectors:
+        if not any(matches(one, selector) for one in results):
+            choices = dict.fromkeys(f"{one.piece.config_id} ({one.config})" for one in results)
+            raise ConfigError(f"no config is {selector!r}; choose among: {'; '.join(choices)}")
+    return [one for one in results if any(matches(one, selector) for selector in selectors)]
