@@ -4,8 +4,10 @@ The driver owns every shared object and all state, so a lost actor is simply rep
 """
 
 import asyncio
+import logging
 import os
 import socket
+import time
 from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -20,8 +22,10 @@ from distbli.errors import ClusterError, DistbliError, UnitError
 from distbli.store.records import Timing
 
 _TRIES = 5
-_FAILED_STARTS = 10  # in a row, beyond one for each actor
+_FAILED_STARTS = 3  # in a row, beyond one for each actor
 _POLL_SECONDS = 1.0
+_PATIENCE_SECONDS = 60
+_KEPT_INPUTS = 4
 _LOST = (
     exceptions.RayActorError,
     exceptions.WorkerCrashedError,
@@ -37,17 +41,35 @@ class Worker:
             os.environ["HOME"] = home
         node_id = ray.get_runtime_context().get_node_id()
         self.node = f"{socket.gethostname()}/{node_id[:8]}"
+        self._recent: dict[str, Any] = {}
 
     def ready(self) -> str:
         # Thread limits reach only the libraries that are loaded, and timings leave imports out.
         import_module("distbli.align.finish")
         return self.node
 
-    def run(self, stage: str, function: Callable[..., Any], threads: int, *arguments: Any) -> Any:
+    def run(
+        self,
+        stage: str,
+        function: Callable[..., Any],
+        threads: int,
+        keys: list[str | None],
+        *arguments: Any,
+    ) -> Any:
+        values = list(map(self._familiar, keys, arguments))
         try:
-            return execute(stage, function, arguments, self.node, threads)
+            return execute(stage, function, values, self.node, threads)
         except DistbliError as error:
             return error
+
+    def _familiar(self, key: str | None, value: Any) -> Any:
+        """The copy of a shared input that a recent unit used, with what it has cached since."""
+        if key is None:
+            return value
+        value = self._recent[key] = self._recent.pop(key, value)
+        if len(self._recent) > _KEPT_INPUTS:
+            del self._recent[next(iter(self._recent))]
+        return value
 
 
 @dataclass(frozen=True)
@@ -61,14 +83,17 @@ class ActorPool:
         self._limit, self._home = limit, home
         self._handles: set[Any] = set()
         self._idle: deque[_Actor] = deque()
+        self._suspects: list[_Actor] = []
         self._waiting: deque[asyncio.Future[_Actor]] = deque()
         self._objects: dict[str, asyncio.Future[Any]] = {}
         self._failed_starts = 0
-        self.workers = 1
+        self._started = False
+        self.workers = limit or 1
 
     async def maintain(self) -> None:
         """Keep one actor for each core, until cancelled. Raises if none can be started."""
         remote = ray.remote(num_cpus=1)(Worker)
+        warn_at = time.monotonic() + _PATIENCE_SECONDS
         try:
             async with asyncio.TaskGroup() as starting:
                 while True:
@@ -78,6 +103,11 @@ class ActorPool:
                     for _ in range(self.workers - len(self._handles)):
                         self._handles.add(handle := remote.remote(self._home))
                         starting.create_task(self._await_start(handle))
+                    while self._suspects:
+                        starting.create_task(self._recheck(self._suspects.pop()))
+                    if not self._started and time.monotonic() > warn_at:
+                        warn_at = float("inf")
+                        _warn("still waiting for a free core on the Ray cluster")
                     await asyncio.sleep(_POLL_SECONDS)
         finally:
             for handle in self._handles:
@@ -89,13 +119,24 @@ class ActorPool:
         except exceptions.RayError as error:
             self._discard(handle)
             self._failed_starts += 1
-            if self._failed_starts > _FAILED_STARTS + self.workers:
+            # Once one has started, a failure is more likely a lost node than a bad installation.
+            if not self._started and self._failed_starts > _FAILED_STARTS + self.workers:
                 raise ClusterError(
                     f"workers cannot start; is distbli installed on every node? {_last_line(error)}"
                 ) from None
+            if self._started and self._failed_starts == _FAILED_STARTS + self.workers:
+                _warn(f"some workers cannot start: {_last_line(error)}")
         else:
-            self._failed_starts = 0
+            self._failed_starts, self._started = 0, True
             self._release(_Actor(handle, node))
+
+    async def _recheck(self, actor: _Actor) -> None:
+        try:
+            await actor.handle.ready.remote()
+        except exceptions.RayError:
+            self._discard(actor.handle)
+        else:
+            self._release(actor)
 
     def _discard(self, handle: Any) -> None:
         self._handles.discard(handle)
@@ -126,16 +167,18 @@ class ActorPool:
         self, stage: str, function: Callable[..., Any], arguments: Sequence[Any]
     ) -> tuple[Any, Timing]:
         values = [await self._share(item) for item in arguments]
+        keys = [item.fingerprint if isinstance(item, Shared) else None for item in arguments]
         for _ in range(_TRIES):
             actor = await self._acquire()
             threads = 1 + sum(other.node == actor.node for other in self._idle)
             try:
-                result = await actor.handle.run.remote(stage, function, threads, *values)
+                result = await actor.handle.run.remote(stage, function, threads, keys, *values)
             except _LOST as error:
                 reason = _last_line(error)
                 self._discard(actor.handle)
-                if isinstance(error, exceptions.RayActorError):
-                    await self._drop_dead(actor.node)
+                # Idle actors must answer again, or those of lost nodes would use up the tries.
+                self._suspects += self._idle
+                self._idle.clear()
                 continue
             except exceptions.RayError as error:
                 result = UnitError(f"{stage} failed: {_last_line(error)}")
@@ -145,18 +188,16 @@ class ActorPool:
             return result
         raise UnitError(f"{stage} lost its worker {_TRIES} times; is memory short? {reason}")
 
-    async def _drop_dead(self, node: str) -> None:
-        """Make a node's idle actors answer again, or its loss would use up a unit's tries."""
-        suspects = [actor for actor in self._idle if actor.node == node]
-        self._idle = deque(actor for actor in self._idle if actor.node != node)
-        await asyncio.gather(*(self._await_start(actor.handle) for actor in suspects))
-
 
 async def _cluster_resources() -> dict[str, float]:
     try:
         return await asyncio.to_thread(ray.cluster_resources)
     except (exceptions.RayError, OSError) as error:
         raise ClusterError(f"the Ray cluster no longer answers: {_last_line(error)}") from None
+
+
+def _warn(message: str) -> None:
+    logging.getLogger("distbli").warning(message)
 
 
 def _last_line(error: Exception) -> str:

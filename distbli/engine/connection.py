@@ -2,22 +2,25 @@
 
 import logging
 import os
+import socket
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from urllib.parse import urlsplit
 
-from distbli.engine import guard
+from distbli.engine import guard, lean
 from distbli.engine.settings import RaySettings
-from distbli.errors import ClusterError
+from distbli.errors import ClusterError, ConfigError
 
 _ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+_CONNECT_SECONDS = 15
 
 
 @contextmanager
 def connected(settings: RaySettings) -> Iterator[str | None]:
     """Ray for the length of the block. Yields the HOME that workers must get back, if any.
 
-    Call it from a thread that outlives the block: Ray's processes die with the one that starts them.
+    Call it from a thread that outlives the block: Ray's processes die with the one that began them.
     """
     if "ray" in sys.modules and sys.modules["ray"].is_initialized():
         yield None  # a notebook's, which is left running
@@ -35,13 +38,17 @@ def _start(stack: ExitStack, cpus: int | None) -> str:
     stack.enter_context(guard.own_token())
     import ray
 
-    stack.callback(ray.shutdown)
+    stack.callback(lean.stop)
     # Ray counts a container's quota, but not the cores that this process is confined to.
     allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else None
     if cpus is None and allowed != os.cpu_count():
         cpus = allowed
     home = os.path.expanduser("~")  # noqa: PTH111
-    with guard.environment(own_environment | _ONE_THREAD):
+    with (
+        guard.environment(own_environment | _ONE_THREAD),
+        lean.few_processes(),
+        _failing_as("cannot start Ray"),
+    ):
         ray.init(
             address="local",
             num_cpus=cpus,
@@ -54,15 +61,44 @@ def _start(stack: ExitStack, cpus: int | None) -> str:
 
 
 def _join(stack: ExitStack, address: str) -> None:
-    if guard.is_on_loopback(address):
+    with guard.environment(guard.LOOPBACK_ONLY):
+        import ray
+        from ray._private.services import get_ray_address_from_environment
+
+    failure = f"cannot join the Ray cluster at {address}"
+    if address == "auto":  # settled here, as the guard depends on where the cluster is
+        with _failing_as(failure):
+            address = get_ray_address_from_environment(address, None)
+    host, port = _host_and_port(address)
+    if guard.is_loopback(host):
         stack.enter_context(guard.loopback_only())
     else:
         guard.allow_cluster()
-    import ray
-
     stack.callback(ray.shutdown)
-    try:
+    with _failing_as(failure):
+        # Ray itself would go on trying a wrong address for minutes.
+        socket.create_connection((host, port), _CONNECT_SECONDS).close()
         ray.init(address=address, logging_level=logging.ERROR, log_to_driver=False)
-    except (OSError, ValueError, RuntimeError, ray.exceptions.RayError) as error:
-        reason = " ".join(str(error).split())[:300]
-        raise ClusterError(f"cannot join the Ray cluster at {address}: {reason}") from None
+
+
+def _host_and_port(address: str) -> tuple[str, int]:
+    try:
+        parts = urlsplit(f"//{address}")
+        if parts.hostname and parts.port and not parts.path:
+            return parts.hostname, parts.port
+    except ValueError:
+        pass
+    raise ConfigError(
+        f"ray.address: {address} is neither auto nor the head's host:port. "
+        "From a machine outside the cluster, use `ray job submit`"
+    )
+
+
+@contextmanager
+def _failing_as(failure: str) -> Iterator[None]:
+    from ray.exceptions import RayError
+
+    try:
+        yield
+    except (OSError, ValueError, RuntimeError, RayError) as error:
+        raise ClusterError(f"{failure}: {' '.join(str(error).split())[:400]}") from None

@@ -4,13 +4,13 @@ import asyncio
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Coroutine
 from concurrent.futures import ThreadPoolExecutor
+from importlib import import_module
 from importlib.metadata import version
 from typing import Any, TypeVar
 
 import msgspec
 
 from distbli.engine.connection import connected
-from distbli.engine.jobs import JobRunner
 from distbli.engine.library import Library
 from distbli.engine.listener import Listener
 from distbli.engine.plan import Job, Plan, Point
@@ -53,9 +53,10 @@ def _run_jobs(plan: Plan, listener: Listener) -> list[Row]:
     rows: list[Row] = []
 
     async def work(pool: Pool) -> None:
-        runner = JobRunner(
-            plan.folder, Scheduler(pool, plan.folder, listener.unit_done), library, listener
-        )
+        # The stages take a second to import, which passes while the actors start.
+        jobs = await asyncio.to_thread(import_module, "distbli.engine.jobs")
+        scheduler = Scheduler(pool, plan.folder, listener.unit_done)
+        runner = jobs.JobRunner(plan.folder, scheduler, library, listener)
         running: set[asyncio.Task[list[Row]]] = set()
         waiting = plan.jobs[::-1]
         while waiting or running:
@@ -69,8 +70,9 @@ def _run_jobs(plan: Plan, listener: Listener) -> list[Row]:
 
     try:
         for job in plan.jobs:  # read while Ray starts
-            for name in job.pair if job.stored is None else ():
-                library.request(job.point, name, job.point.piece(job.directions[0]))
+            if job.stored is None and not job.point.config.method.reads_text:
+                for name in job.pair:
+                    library.request(job.point, name, job.point.piece(job.directions[0]))
         on_ray(plan.points[0].config.ray, work)
     finally:
         library.close()

@@ -1,5 +1,6 @@
 """Keeps a Ray on this machine from contacting any other. Left alone, it would in four ways."""
 
+import ipaddress
 import os
 import secrets
 import site
@@ -72,10 +73,8 @@ def allow_cluster() -> None:
     )
 
 
-def is_on_loopback(address: str) -> bool:
-    """Whether joining `address` stays on this machine. `auto` is looked up as Ray would."""
-    if address == "auto":
-        temp = os.environ.get("RAY_TMPDIR") or os.environ.get("TMPDIR") or "/tmp"
-        latest = Path(temp, "ray", "ray_current_cluster")
-        address = os.environ.get("RAY_ADDRESS") or (latest.read_text() if latest.exists() else "")
-    return address.rpartition("://")[2].startswith(("127.", "localhost", "[::1]"))
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"

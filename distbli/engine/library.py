@@ -5,6 +5,7 @@ import socket
 import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
 
 from distbli.align.language import MIN_WORDS, Language
@@ -14,7 +15,7 @@ from distbli.engine.units import Ledger
 from distbli.errors import InputError
 from distbli.formats.vectors import VectorTable, read_vectors
 from distbli.store.folder import RunFolder
-from distbli.store.records import Computed, Timing, fingerprint
+from distbli.store.records import Computed, DamagedFile, Timing, fingerprint
 from distbli.store.schemas import Piece
 
 
@@ -79,9 +80,10 @@ class Library:
     def _load(self, point: Point, name: str, owner: Piece) -> Computed[Loaded]:
         folder, key, data = self._folder, point.language_keys[name], point.config.data
         if folder.has_record("units", key):
-            known = folder.read_record("units", key, Computed[Loaded])
-            if folder.has_record("vectors", known.value.key):
-                return known
+            with suppress(DamagedFile):
+                known = folder.read_record("units", key, Computed[Loaded])
+                if folder.has_record("vectors", known.value.key):
+                    return known
         start = time.time()
         table = read_vectors(
             point.inputs.languages[name],

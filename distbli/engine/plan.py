@@ -1,7 +1,8 @@
 """What a run has to do, given what its folder already holds."""
 
+import json
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 
@@ -36,17 +37,19 @@ class Point:
         return {name: self.inputs.language_key(name) for name in self.inputs.languages}
 
     @cached_property
-    def _all_languages(self) -> str:
-        return fingerprint(self.language_keys)
+    def _routes(self) -> str:
+        """What an unaligned pair could still gain from. The hub depends on the pairs asked for."""
+        pairs = sorted({tuple(sorted(direction)) for direction in self.inputs.directions})
+        return fingerprint(self.language_keys, self.config.method.hub and pairs)
 
     def dependencies(
         self, direction: Direction, via: Iterable[str], aligned: bool
     ) -> dict[str, str]:
-        """Fingerprints of all that a dictionary rests on. Any language may help an unaligned one."""
+        """Fingerprints of all that a dictionary rests on."""
         inputs, method = self.inputs, self.config.method
         keys = {f"vectors/{name}": self.language_keys.get(name, "") for name in (*direction, *via)}
         if not aligned and (method.pivots or method.hub):
-            keys["languages"] = self._all_languages
+            keys["languages"] = self._routes
         if method.supervised:
             seeds = inputs.dictionary_key(inputs.seeds, direction)
             keys["seeds"] = fingerprint(seeds, inputs.seeds_are_gold(direction))
@@ -84,7 +87,7 @@ def make_plan(configs: Sequence[Config]) -> Plan:
         raise ConfigError("a sweep is one job in one folder: out and ray.* cannot be swept")
     folder = RunFolder(configs[0].out)
     plan = Plan(folder, _points(configs))
-    stored = {Piece.of(row): row for row in read_results(folder)} if folder.exists() else {}
+    stored = {Piece.of(row): row for row in _whole_results(folder)} if folder.exists() else {}
     for point in plan.points:
         missing = defaultdict(list)
         for direction in point.inputs.directions:
@@ -122,8 +125,22 @@ def _points(configs: Sequence[Config]) -> list[Point]:
     return points
 
 
+def _whole_results(folder: RunFolder) -> Iterator[Row]:
+    """The results that are no errors, and of whose files none has been deleted."""
+    names = cache(lambda name: set(folder.file_names(name)))
+    for row in read_results(folder):
+        if row["status"] == "error":
+            continue
+        made, piece = provenance_of(row), Piece.of(row).file_name
+        files = [("maps", f"{made.map}.npz"), *(("vectors", f"{key}.npz") for key in made.vectors)]
+        if json.loads(row["config"])["dictionary"]["max_words"] != 0:
+            files.append(("dictionaries", piece))
+        if row["n_test"] is not None:
+            files.append(("predictions", piece))
+        if all(name in names(place) for place, name in files):
+            yield row
+
+
 def _is_current(point: Point, direction: Direction, row: Row) -> bool:
-    if row["status"] == "error":
-        return False
     wanted = point.dependencies(direction, row["via"], row["status"] == "aligned")
     return provenance_of(row).inputs == wanted

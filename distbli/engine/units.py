@@ -2,12 +2,13 @@
 
 import asyncio
 from collections.abc import Callable, Coroutine, Hashable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, TypeVar, get_type_hints
 
 from distbli.engine.pool import Pool
 from distbli.store.folder import RunFolder
-from distbli.store.records import Computed, Timing, fingerprint
+from distbli.store.records import Computed, DamagedFile, Timing, fingerprint
 from distbli.store.schemas import Piece
 
 T = TypeVar("T")
@@ -54,7 +55,8 @@ class Scheduler:
             folder = self.folder
             if folder and await asyncio.to_thread(folder.has_record, place, key):
                 kind = Computed[get_type_hints(function)["return"]]  # type: ignore[misc,valid-type]
-                return await asyncio.to_thread(folder.read_record, place, key, kind)
+                with suppress(DamagedFile):  # as after a power cut; it is simply done again
+                    return await asyncio.to_thread(folder.read_record, place, key, kind)
             value, timing = await self.pool.call(stage, function, arguments)
             computed = Computed(value, timing, owner)
             if folder:

@@ -2,8 +2,11 @@
 
 import io
 import json
+import os
+import time
+import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -14,10 +17,20 @@ from pyarrow.fs import LocalFileSystem
 from distbli.errors import InputError, StoreError
 from distbli.formats import locations
 from distbli.store.records import check_version, read_record, write_record
-from distbli.store.schemas import FORMAT_VERSION, LEXICON_SCHEMA, SCHEMAS, VERSION_KEY, Piece, encode_table
+from distbli.store.schemas import (
+    FORMAT_VERSION,
+    LEXICON_SCHEMA,
+    SCHEMAS,
+    VERSION_KEY,
+    Piece,
+    encode_table,
+)
 
 _MARKER = "distbli.json"
 _TABLES = SCHEMAS | {"lexicon": LEXICON_SCHEMA}
+# Files are written here and then moved, as DuckDB's `*.parquet` matches hidden ones too.
+_PARTIAL = ".partial"
+_ABANDONED_SECONDS = 600
 _EMPTY_PIECE = "schema.parquet"  # so that a table without rows still opens
 
 
@@ -75,13 +88,31 @@ class RunFolder:
         except OSError as error:
             raise StoreError(f"{self.name} cannot be written: {error.strerror}") from None
         try:
+            _remove_abandoned(Path(path, _PARTIAL))
             yield
         finally:
             lock.release()
 
-    def write_bytes(self, data: bytes, *names: str) -> None:
-        with locations.atomic_output(self.path(*names)) as stream:
-            stream.write(data)
+    def write_bytes(self, data: bytes | memoryview, *names: str) -> None:
+        filesystem, path = locations.resolve(self.path(*names))
+        partial = locations.resolve(self.path(_PARTIAL, uuid.uuid4().hex))[1]
+        try:
+            for folder in (_PARTIAL,), names[:-1]:
+                if not locations.is_folder(self.path(*folder)):
+                    filesystem.create_dir(locations.resolve(self.path(*folder))[1])
+            with filesystem.open_output_stream(partial, compression=None) as stream:
+                stream.write(data)
+            # A power cut must not leave an empty file. One of units/ is just done again.
+            if isinstance(filesystem, LocalFileSystem) and names[0] != "units":
+                with Path(partial).open("rb+") as file:
+                    os.fsync(file)
+            filesystem.move(partial, path)
+        except BaseException as error:
+            with suppress(OSError):
+                filesystem.delete_file(partial)
+            if not isinstance(error, OSError | InputError):
+                raise
+            raise StoreError(f"{self.name} cannot be written: {_reason(error)}") from None
 
     def write_json(self, value: dict[str, Any], *names: str) -> None:
         text = json.dumps({VERSION_KEY: FORMAT_VERSION} | value, indent=1, ensure_ascii=False)
@@ -138,8 +169,7 @@ class RunFolder:
     def write_record(self, folder: str, key: str, value: object) -> None:
         buffer = io.BytesIO()  # a zip file needs to seek, which an object store cannot
         write_record(buffer, value)
-        with locations.atomic_output(self.path(folder, f"{key}.npz")) as stream:
-            stream.write(buffer.getbuffer())
+        self.write_bytes(buffer.getbuffer(), folder, f"{key}.npz")
 
     def read_record(self, folder: str, key: str, kind: Any) -> Any:
         path = self.path(folder, f"{key}.npz")
@@ -153,3 +183,16 @@ class RunFolder:
                 yield
         except InputError as error:
             raise StoreError(str(error)) from None
+
+
+def _reason(error: Exception) -> str:
+    number = getattr(error, "errno", None)
+    return os.strerror(number) if number else " ".join(str(error).split())[:300]
+
+
+def _remove_abandoned(partial: Path) -> None:
+    """What a killed run was writing. Recent files may be a report's, which takes no lock."""
+    for file in partial.glob("*"):
+        with suppress(OSError):
+            if file.stat().st_mtime < time.time() - _ABANDONED_SECONDS:
+                file.unlink()

@@ -31,6 +31,10 @@ class Computed(Generic[T]):
     owner: Piece  # the first to ask for it, under which its time is listed
 
 
+class DamagedFile(StoreError):
+    """A stored file is cut short or altered."""
+
+
 def check_version(version: int, name: str) -> None:
     if version > FORMAT_VERSION:
         raise StoreError(f"{name} was written by a newer distbli (format {version}): upgrade it")
@@ -57,7 +61,7 @@ def read_record(stream: BinaryIO, kind: Any, name: str) -> Any:
             check_version(header[VERSION_KEY], name)
             return msgspec.convert(header["value"], kind, dec_hook=lambda _, key: arrays[key])
     except (zipfile.BadZipFile, EOFError, KeyError, ValueError, msgspec.MsgspecError) as error:
-        raise StoreError(f"{name} is damaged ({error}): delete it and run again") from None
+        raise DamagedFile(f"{name} is damaged ({error}): delete it and run again") from None
 
 
 def fingerprint(*values: object) -> str:
