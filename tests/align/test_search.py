@@ -1,0 +1,97 @@
+"""The 8-bit search against a plain product."""
+
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from distbli.align import search, tile
+from distbli.align.arrays import Pairs, unit
+from distbli.align.induction import best_of, find_candidates, mutual_pairs
+
+ROUNDING = 0.02
+
+
+def units(rng, *shape):
+    return unit(rng.standard_normal(shape, np.float32))
+
+
+def assert_best(found, scores, k):
+    k = min(k, scores.shape[1])
+    assert found.rows.shape == (len(scores), k)
+    assert all(len(set(row)) == k for row in found.rows.tolist())
+    exact = np.take_along_axis(scores, found.rows, 1)
+    np.testing.assert_allclose(found.scores, exact, atol=ROUNDING)
+    np.testing.assert_allclose(exact, -np.sort(-scores)[:, :k], atol=2 * ROUNDING)
+
+
+@pytest.mark.parametrize("shape", [(1, 1, 2), (5, 3, 7), (67, 130, 33), (700, 650, 300)])
+def test_both_directions_find_the_best_whatever_the_shape(rng, shape):
+    x, y = units(rng, shape[0], shape[2]), units(rng, shape[1], shape[2])
+    forward, backward = search.nearest_both_ways(x, y, 10)
+    assert_best(forward, x @ y.T, 10)
+    assert_best(backward, y @ x.T, 10)
+
+
+def test_a_penalty_counts_against_its_target(rng):
+    x, y, penalty = units(rng, 50, 40), units(rng, 200, 40), rng.random(200, np.float32)
+    assert_best(search.nearest(x, y, 5, penalty), x @ y.T - penalty, 5)
+
+
+def test_recall_on_real_vectors(language):
+    x, y = language("fr").top(4000)[:1000], language("fr").top(4000)[1000:]
+    exact = np.argsort(-x @ y.T)[:, :10]
+    found = search.nearest(x, y, 14).rows
+    assert np.mean([np.isin(*both).mean() for both in zip(exact, found, strict=True)]) > 0.999
+
+
+def test_threads_and_the_fallback_give_the_same_bits(rng, monkeypatch):
+    x, y = units(rng, 5000, 20), units(rng, 300, 20)
+    x[2500:] = x[:2500]  # ties, which must fall the same way
+    alone = search.nearest_both_ways(x, y, 4)
+    token = search.THREADS.set(2)
+    try:
+        np.testing.assert_array_equal(search.nearest_both_ways(x, y, 4)[1], alone[1])
+    finally:
+        search.THREADS.reset(token)
+    monkeypatch.setattr(tile, "SUPPORTED", False)
+    for plain, fast in zip(search.nearest_both_ways(x, y, 4), alone, strict=True):
+        np.testing.assert_array_equal(plain, fast)
+
+
+@pytest.mark.skipif(not tile.SUPPORTED, reason="the processor has no AVX2")
+def test_the_avx2_tile_gives_the_same_bits(rng, tmp_path):
+    x, y = units(rng, 100, 50), units(rng, 90, 50)
+    np.savez(tmp_path / "in.npz", x=x, y=y)
+    script = (
+        "import numpy as np; from distbli.align import search, tile; a = np.load('in.npz');"
+        "assert tile.SUPPORTED and tile.ROWS == 4;"
+        "np.save('out.npy', search.nearest(a['x'], a['y'], 5))"
+    )
+    older = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx,+avx2,+fma"}
+    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, env=os.environ | older, check=True)
+    np.testing.assert_array_equal(np.load(tmp_path / "out.npy"), search.nearest(x, y, 5))
+
+
+def test_shared_read_only_arrays_are_accepted_and_rescored_exactly(rng):
+    x, y = units(rng, 30, 9), units(rng, 40, 9)
+    x.flags.writeable = y.flags.writeable = False
+    rows = search.nearest(x, y, 3).rows
+    exact = np.take_along_axis(x @ y.T, rows, 1)
+    np.testing.assert_allclose(search.rescore(x, y, rows), exact, atol=1e-6)
+    assert search.pair_products(x, y, Pairs.of([], [])).shape == (0,)
+
+
+def test_mutual_pairs_are_those_of_plain_csls(language, rng):
+    x = language("es").top(1500)
+    y = unit(x[rng.permutation(1500)] + 0.12 * rng.standard_normal(x.shape, np.float32))
+    cosines = x @ y.T
+    hubs = [np.sort(table)[:, -10:].mean(axis=1) for table in (cosines, cosines.T)]
+    csls = 2 * cosines - hubs[0][:, None] - hubs[1]
+    plain = {(i, j) for i, j in enumerate(csls.argmax(1)) if csls[:, j].argmax() == i}
+    found = find_candidates(x, y)
+    ahead, back = best_of(found.forward, found.backward), best_of(found.backward, found.forward)
+    fast = set(zip(*mutual_pairs(ahead, back), strict=True))
+    assert len(fast & plain) > 0.99 * len(fast | plain)
