@@ -4,11 +4,12 @@ import json
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from distbli.errors import InputError
 from distbli.formats import locations
@@ -16,7 +17,11 @@ from distbli.formats.locations import Location
 
 Batches = Iterable[pa.RecordBatch]
 
+_BLOCK_ROWS = 1 << 15
+_BLOCK_VALUES = 1 << 18
 _BLANK = re.compile(r"[ \t\r\n]")
+# Some readers end a line at these, which JSON itself leaves bare.
+_UNICODE_BREAK = re.compile("[\x85\u2028\u2029]")
 # What a spreadsheet would run as a formula, or turn into a number, a date or a truth value.
 _NOT_TEXT = re.compile(
     r"\s*[=+\-@'＝＋－＠]|[\t\r\n]|(?:true|false|#[a-z/0]+[!?]?)$|\W*\d[\d\W]*(?:e[+-]?\d+|[ap]m)?$"
@@ -24,46 +29,69 @@ _NOT_TEXT = re.compile(
     r"|\d+\W?(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*$",
     re.IGNORECASE,
 )
+_FORMULA_AFTER_BREAK = re.compile(r"(?<=[;\t\r\n])(?=[=+\-@])")
 
 
-def _write(loc: Location | None, lines: Iterator[str]) -> None:
-    blocks = iter(lambda: "".join(islice(lines, 512)).encode(), b"")
+def _write(loc: Location | None, blocks: Iterable[str]) -> None:
     if loc is None:
         sys.stdout.flush()
-        sys.stdout.buffer.writelines(blocks)
-        sys.stdout.buffer.flush()
+        for block in blocks:
+            # UTF-8 whatever the locale. A notebook's output takes text only.
+            if hasattr(sys.stdout, "buffer"):
+                sys.stdout.buffer.write(block.encode())
+            else:
+                sys.stdout.write(block)
+        sys.stdout.flush()
         return
     with locations.atomic_output(loc) as stream:
         for block in blocks:
-            stream.write(block)
+            stream.write(block.encode())
 
 
-class _Rows:
-    """The rows of `columns` as Python values, counted as they pass."""
-
-    def __init__(self, batches: Batches, columns: Sequence[str]) -> None:
-        self._batches, self._columns = batches, columns
-        self.count = 0
-
-    def __iter__(self) -> Iterator[tuple[Any, ...]]:
-        for batch in self._batches:
-            self.count += len(batch)
-            yield from zip(*(_values(batch[name]) for name in self._columns), strict=True)
-
-
-def _values(column: pa.Array) -> list[Any]:
-    if not pa.types.is_floating(column.type):
-        return column.to_pylist()
-    # Through text, so that a float32 0.1 is written as 0.1 and not as 0.10000000149.
-    values = column.cast(pa.string()).cast(pa.float64()).to_pylist()
-    return [value if value is not None and value - value == 0 else None for value in values]
+def _cells(column: pa.Array, cell: Callable[[Any], str | None]) -> pa.Array:
+    """A column as text. `cell` sees each distinct word once; NaN and infinity become null."""
+    if pa.types.is_floating(column.type):
+        # Arrow prints the shortest digits that give the same value: 0.1, not 0.10000000149.
+        return pc.if_else(pc.is_finite(column), column, None).cast(pa.string())
+    if pa.types.is_integer(column.type):
+        return column.cast(pa.string())
+    if pa.types.is_string(column.type):
+        distinct = column.dictionary_encode()
+        texts = pa.array(map(cell, distinct.dictionary.to_pylist()), pa.string())
+        return texts.take(distinct.indices)
+    return pa.array([None if one is None else cell(one) for one in column.to_pylist()], pa.string())
 
 
-def _quoted(text: str) -> str:
-    return '"' + text.replace('"', '""') + '"'
+def _write_rows(
+    loc: Location | None,
+    batches: Batches,
+    columns: Sequence[str],
+    cell: Callable[[Any], str | None],
+    *,
+    around: Sequence[str],
+    missing: str | None,
+    header: str = "",
+) -> int:
+    """Cells between the texts `around`. Without `missing`, an incomplete row is dropped."""
+    written = 0
+
+    def blocks() -> Iterator[str]:
+        nonlocal written
+        for batch in batches:
+            for start in range(0, len(batch), _BLOCK_ROWS):
+                parts = [around[0]]
+                for name, after in zip(columns, around[1:], strict=True):
+                    cells = _cells(batch[name].slice(start, _BLOCK_ROWS), cell)
+                    parts += [cells if missing is None else cells.fill_null(missing), after]
+                lines = pc.binary_join_element_wise(*parts, "").drop_null().to_pylist()
+                written += len(lines)
+                yield "".join(lines)
+
+    _write(loc, chain([header], blocks()))
+    return written
 
 
-def _write_table(
+def _write_delimited(
     loc: Location | None,
     batches: Batches,
     columns: Sequence[str],
@@ -73,14 +101,15 @@ def _write_table(
     end: str = "\n",
 ) -> int:
     def cell(value: Any) -> str:
-        if isinstance(value, list):
-            value = " ".join(map(str, value))
-        return text_cell(value) if isinstance(value, str) else "" if value is None else str(value)
+        return text_cell(" ".join(map(str, value)) if isinstance(value, list) else str(value))
 
-    rows = _Rows(batches, columns)
-    lines = (separator.join(map(cell, row)) + end for row in chain([columns], rows))
-    _write(loc, chain([start], lines))
-    return rows.count
+    header = start + separator.join(map(text_cell, columns)) + end
+    around = ["", *[separator] * (len(columns) - 1), end]
+    return _write_rows(loc, batches, columns, cell, around=around, missing="", header=header)
+
+
+def _quoted(text: str) -> str:
+    return '"' + text.replace('"', '""') + '"'
 
 
 def write_tsv(loc: Location | None, batches: Batches, columns: Sequence[str]) -> int:
@@ -89,7 +118,9 @@ def write_tsv(loc: Location | None, batches: Batches, columns: Sequence[str]) ->
     Only a word that starts with a quote or holds a tab or a line break is quoted.
     """
     needs_quotes = re.compile(r'^"|[\t\r\n]').search
-    return _write_table(loc, batches, columns, lambda t: _quoted(t) if needs_quotes(t) else t, "\t")
+    return _write_delimited(
+        loc, batches, columns, lambda text: _quoted(text) if needs_quotes(text) else text, "\t"
+    )
 
 
 def write_csv(loc: Location | None, batches: Batches, columns: Sequence[str]) -> int:
@@ -98,20 +129,23 @@ def write_csv(loc: Location | None, batches: Batches, columns: Sequence[str]) ->
 
     def text_cell(text: str) -> str:
         text = "'" + text if _NOT_TEXT.match(text) else text
+        # A spreadsheet that splits at semicolons sees no quotes in mid-line, so `a;=1` needs more.
+        text = _FORMULA_AFTER_BREAK.sub("'", text)
         return _quoted(text) if needs_quotes(text) else text
 
     # Without the byte-order mark, Excel reads the file in a legacy code page.
-    return _write_table(loc, batches, columns, text_cell, ",", start="\ufeff", end="\r\n")
+    return _write_delimited(loc, batches, columns, text_cell, ",", start="\ufeff", end="\r\n")
 
 
 def write_jsonl(loc: Location | None, batches: Batches, columns: Sequence[str]) -> int:
     """One JSON object on each line, with exact words; returns the number of rows."""
-    rows, encode = _Rows(batches, columns), json.JSONEncoder(ensure_ascii=False).encode
-    # Some readers end a line at these, which JSON itself leaves bare.
-    breaks = re.compile("[\x85\u2028\u2029]")
-    lines = (encode(dict(zip(columns, row, strict=True))) for row in rows)
-    _write(loc, (breaks.sub(lambda m: f"\\u{ord(m[0]):04x}", line) + "\n" for line in lines))
-    return rows.count
+    encode = json.JSONEncoder(ensure_ascii=False).encode
+
+    def cell(value: Any) -> str:
+        return _UNICODE_BREAK.sub(lambda found: f"\\u{ord(found[0]):04x}", encode(value))
+
+    keys = [f"{', ' if at else '{'}{cell(name)}: " for at, name in enumerate(columns)]
+    return _write_rows(loc, batches, columns, cell, around=[*keys, "}\n"], missing="null")
 
 
 def write_muse(
@@ -122,39 +156,40 @@ def write_muse(
     The layout cannot hold a word with white space, so those pairs are left out: MUSE and VecMap
     stop at such a line.
     """
-    written = 0
 
-    def lines() -> Iterator[str]:
-        nonlocal written
-        for source, target in _Rows(batches, columns):
-            if source and target and source.split() == [source] and target.split() == [target]:
-                written += 1
-                yield f"{source} {target}\n"
+    def cell(word: str) -> str | None:
+        return word if word.split() == [word] else None
 
-    _write(loc, lines())
-    return written
+    return _write_rows(loc, batches, columns, cell, around=["", " ", "\n"], missing=None)
 
 
-def write_vectors(loc: Location | None, words: Sequence[str], vectors: np.ndarray) -> None:
-    """word2vec text that reads back to the same float32 values.
+def write_vectors(loc: Location | None, words: Sequence[str], vectors: np.ndarray) -> int:
+    """word2vec text that reads back to the same float32 values; returns the words not kept exact.
 
     Other tools end a word at its first space, so spaces and line breaks in one become underscores.
+    Where that spelling is another word's, the row is left out.
     """
     if vectors.ndim != 2 or len(words) != len(vectors):
         raise InputError(f"cannot write {len(words):,} words with vectors of shape {vectors.shape}")
-    if "" in words:
+    rows = {word: row for row, word in enumerate(words) if not _BLANK.search(word)}
+    if "" in rows:
         raise InputError("cannot write an empty word to a .vec file")
-    _write(loc, chain([f"{len(words)} {vectors.shape[1]}\n"], _vector_lines(words, vectors)))
+    spaced = [row for row, word in enumerate(words) if _BLANK.search(word)]
+    if len(rows) + len(spaced) < len(words):
+        raise InputError("cannot write a word twice to a .vec file")
+    for row in spaced:
+        rows.setdefault(_BLANK.sub("_", words[row]), row)
+    kept = sorted(rows.items(), key=lambda item: item[1])
+    _write(loc, chain([f"{len(kept)} {vectors.shape[1]}\n"], _vector_blocks(kept, vectors)))
+    return len(spaced)
 
 
-def _vector_lines(words: Sequence[str], vectors: np.ndarray) -> Iterator[str]:
-    import pyarrow.compute as pc
-
-    for start in range(0, len(words), 512):
-        block = np.ascontiguousarray(vectors[start : start + 512], np.float32)
-        # Arrow prints the shortest digits that give the same float32.
+def _vector_blocks(rows: list[tuple[str, int]], vectors: np.ndarray) -> Iterator[str]:
+    step = max(1, _BLOCK_VALUES // max(1, vectors.shape[1]))
+    for start in range(0, len(rows), step):
+        words, at = zip(*rows[start : start + step], strict=True)
+        block = np.ascontiguousarray(vectors[list(at)], np.float32)
         digits = pa.array(block.ravel()).cast(pa.string())
         offsets = np.arange(len(block) + 1, dtype=np.int32) * block.shape[1]
-        rows = pc.binary_join(pa.ListArray.from_arrays(offsets, digits), " ").to_pylist()
-        for word, row in zip(words[start : start + 512], rows, strict=True):
-            yield f"{_BLANK.sub('_', word)} {row}\n"
+        values = pc.binary_join(pa.ListArray.from_arrays(offsets, digits), " ").to_pylist()
+        yield "".join(f"{word} {row}\n" for word, row in zip(words, values, strict=True))

@@ -1,0 +1,227 @@
+"""One direction of an alignment, to translate with and to score."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from rapidfuzz import process
+from rapidfuzz.distance import OSA
+
+from distbli.align.retrieval import Queries, Translator
+from distbli.api.tables import LOG, PairsLike, Vectors, VectorsLike, word_pairs
+from distbli.api.unseen import FileFinder, Finder, TableFinder, find_unseen
+from distbli.errors import InputError
+from distbli.evaluation.measures import Scores
+from distbli.evaluation.scores import predict, summarise
+from distbli.formats.locations import Location
+from distbli.formats.notes import shown
+from distbli.formats.words import normalise_word
+from distbli.store.pairs import Facts, Filter, MappedPair, StoredPair, as_table
+
+_UNKNOWN_NAMED = 20
+_SIMILAR = 0.7
+_LOW_COVERAGE = 0.05
+
+Origin = Literal["vocabulary", "unseen"]
+
+
+class Translation(NamedTuple):
+    source: str  # as it was asked for
+    target: str
+    rank: int  # from 1
+    score: float
+    confidence: float  # the estimated chance that it is right
+    origin: Origin  # "unseen": the source word is beyond the aligned vocabulary
+
+
+@dataclass(frozen=True)
+class MemoryPair(MappedPair):
+    facts: Facts
+    loaded: Translator
+    tables: tuple[VectorsLike, VectorsLike]  # the caller's, for words beyond the vocabulary
+
+    def translator(self) -> Translator:
+        return self.loaded
+
+    def reversed(self) -> "MemoryPair":
+        own = self.loaded
+        back = Translator(own.target, own.source, own.alignment.reversed(), own.settings)
+        return MemoryPair(self.facts.reversed(), back, self.tables[::-1])
+
+
+class Pair:
+    """A direction from `src` to `tgt`, as `align_vectors` and `Run.pair` return it."""
+
+    def __init__(self, mapped: MemoryPair | StoredPair) -> None:
+        self._mapped, self._facts = mapped, mapped.facts
+
+    def __repr__(self) -> str:
+        status = "aligned" if self.aligned else "unaligned"
+        return f"<Pair {self._facts.name}: {status}, signal {self.signal:.2f}>"
+
+    @property
+    def src(self) -> str:
+        return self._facts.src
+
+    @property
+    def tgt(self) -> str:
+        return self._facts.tgt
+
+    @property
+    def aligned(self) -> bool:
+        """The verdict, reached without gold. An unaligned pair's translations are not usable."""
+        return self._facts.aligned
+
+    @property
+    def signal(self) -> float:
+        """The strength of the evidence behind the verdict."""
+        return self._facts.signal
+
+    def reversed(self) -> "Pair":
+        """The same map, from `tgt` to `src`."""
+        return Pair(self._mapped.reversed())
+
+    def translate(
+        self,
+        words: str | Iterable[str],
+        top_k: int = 5,
+        *,
+        vectors: Location | VectorsLike | None = None,
+    ) -> list[Translation]:
+        """The `top_k` translations of each word, in order. An unknown word has none, and a warning.
+
+        Words beyond the vocabulary are sought in the vectors that were aligned, or in `vectors`,
+        which is another copy of those: a fastText model composes any word from its subwords.
+        """
+        Filter(top_k)
+        asked = [words] if isinstance(words, str) else list(words)
+        for word in asked:
+            if not isinstance(word, str):
+                raise InputError(f"cannot translate {word!r}, which is not a string")
+        # Through UTF-8, for arguments in another encoding: Arrow refuses their stand-ins.
+        asked = [word.encode(errors="replace").decode() for word in asked]
+        keys = [normalise_word(word, self._facts.lowercase) for word in asked]
+        found = self._look_up(list(dict.fromkeys(keys)), top_k, vectors)
+        return [
+            one._replace(source=word)
+            for word, key in zip(asked, keys, strict=True)
+            for one in found.get(key, ())
+        ]
+
+    def dictionary(
+        self,
+        top_k: int | None = None,
+        *,
+        max_words: int | None = None,
+        min_confidence: float = 0.0,
+        mutual: bool = False,
+    ) -> pa.Table:
+        """Columns source, target, rank, score and confidence, the most frequent word first.
+
+        `mutual` keeps the pairs in which each word is among the other's `top_k`.
+        """
+        return self._mapped.dictionary(Filter(top_k, max_words, min_confidence, mutual))
+
+    def evaluate(self, gold: PairsLike) -> Scores:
+        """Scores against word pairs, a dict or a dictionary file, computed as a run's are."""
+        pairs = word_pairs(gold, "gold", (self.src, self.tgt), self._facts.lowercase)
+        scores = summarise(predict(self._translator, pairs))
+        if (scores.coverage or 0) < _LOW_COVERAGE:
+            LOG.warning(f"few gold words have vectors: does it run from {self.src} to {self.tgt}?")
+        return scores
+
+    def vectors(self) -> tuple[Vectors, Vectors]:
+        """The source's and the target's vectors in their shared space."""
+        source, target = self._mapped.shared_space()
+        return Vectors(*source), Vectors(*target)
+
+    @cached_property
+    def _translator(self) -> Translator:
+        return self._mapped.translator()
+
+    @cached_property
+    def _written(self) -> pa.Table | None:
+        return self._mapped.written(self._facts.top_k)
+
+    def _look_up(
+        self, words: list[str], k: int, vectors: Location | VectorsLike | None
+    ) -> dict[str, list[Translation]]:
+        """From the written dictionary, which is quickest, and only for the rest from the map."""
+        found: dict[str, list[Translation]] = defaultdict(list)
+
+        def add(table: pa.Table, origin: Origin) -> None:
+            for source, target, rank, score, confidence in zip(
+                *table.to_pydict().values(), strict=True
+            ):
+                if rank <= k:
+                    found[source].append(
+                        Translation(source, target, rank, score, confidence, origin)
+                    )
+
+        def through_map(queries: Queries, origin: Origin) -> None:
+            best = self._translator.translate(queries, k)
+            add(as_table(queries.words, self._translator.target.words, best), origin)
+
+        if k <= self._facts.top_k and (written := self._written) is not None:
+            add(
+                written.filter(pc.is_in(written["source"], pa.array(words, pa.string()))),
+                "vocabulary",
+            )
+        if not (words := [word for word in words if word not in found]):
+            return found
+        translator = self._translator
+        if rows := [translator.source.rows[w] for w in words if w in translator.source.rows]:
+            through_map(translator.known(rows), "vocabulary")
+        unseen, note = self._unseen([word for word in words if word not in found], vectors)
+        if unseen:
+            through_map(translator.unseen(list(unseen), np.stack(list(unseen.values()))), "unseen")
+        self._report_unknown([word for word in words if word not in found], note)
+        return found
+
+    def _unseen(
+        self, words: list[str], vectors: Location | VectorsLike | None
+    ) -> tuple[dict[str, np.ndarray], str]:
+        """Their vectors, and where they were sought or why they were not."""
+        # Subwords would compose a vector for a whole sentence, and a translation of it.
+        words = [word for word in words if word and " " not in word and "\t" not in word]
+        if not words or (finder := self._finder(vectors)) is None:
+            return {}, ""
+        try:
+            return find_unseen(finder, words, self._translator.source), f", nor in {finder.name}"
+        except InputError as error:
+            if vectors is not None:
+                raise
+            LOG.warning(f"rarer words were not looked up: {error}")
+            return {}, ""
+
+    def _finder(self, vectors: Location | VectorsLike | None) -> Finder | None:
+        mapped, lowercase = self._mapped, self._facts.lowercase
+        file, encoding = mapped.source_file() if isinstance(mapped, StoredPair) else (None, "utf-8")
+        if isinstance(vectors, str | os.PathLike):
+            return FileFinder(vectors, lowercase, encoding)
+        if vectors is not None:
+            return TableFinder(vectors, lowercase)
+        if isinstance(mapped, MemoryPair):
+            return TableFinder(mapped.tables[0], lowercase)
+        return FileFinder(file, lowercase, encoding, any_size=False) if file else None
+
+    def _report_unknown(self, words: Sequence[str], note: str) -> None:
+        known = self._translator.source.words
+        for word in words[:_UNKNOWN_NAMED]:
+            near = process.extractOne(
+                word, known, scorer=OSA.normalized_similarity, score_cutoff=_SIMILAR
+            )
+            hint = f"; did you mean {shown(near[0])}?" if near else ""
+            if not near and len(word.split()) > 1:
+                hint = "; give one word at a time"
+            LOG.warning(
+                f"{shown(word)} is not among the {len(known):,} {self.src} words{note}{hint}"
+            )
+        if len(words) > _UNKNOWN_NAMED:
+            LOG.warning(f"{len(words) - _UNKNOWN_NAMED:,} more words are unknown")

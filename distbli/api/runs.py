@@ -1,0 +1,249 @@
+"""Start a run, or open one: its results, its pairs and its exports."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+
+import pyarrow as pa
+
+from distbli.api.pair import Pair
+from distbli.api.tables import LOG, warn
+from distbli.engine.pairs import split_pair
+from distbli.errors import ConfigError, StoreError
+from distbli.formats.locations import Location
+from distbli.store import export
+from distbli.store.folder import RunFolder
+from distbli.store.lexicon import read_lexicon
+from distbli.store.pairs import Filter, StoredPair
+from distbli.store.results import Row, open_folder, read_results, select_point
+from distbli.store.schemas import SCHEMAS, Piece
+
+_NAMED = 12
+
+
+class Run:
+    """A run's folder, as `run` and `open_run` return it.
+
+    Where it holds several configs or seeds, `config` and `seed` choose one: `config` is a method's
+    name, a config id or its start. `pairs` are such as "fr-en" or "*-en", and by default all.
+    """
+
+    def __init__(self, folder: RunFolder, rows: list[Row]) -> None:
+        self._folder, self._rows = folder, rows
+
+    def __repr__(self) -> str:
+        aligned = sum(row["status"] == "aligned" for row in self._rows)
+        return f"<Run {self._folder.name}: {aligned} of {len(self._rows)} directions aligned>"
+
+    @property
+    def results(self) -> pa.Table:
+        """One row for each direction, config and seed, with its status and scores."""
+        return pa.Table.from_pylist(self._rows, SCHEMAS["results"])
+
+    def pair(self, name: str, *, config: str | None = None, seed: int | None = None) -> Pair:
+        """A direction such as "fr-en". Its reverse serves where only that was run."""
+        chosen = self._choose([name], config, seed)
+        if len(chosen) > 1:
+            raise ConfigError(f"{name} stands for {len(chosen)} directions: name one")
+        stored = self._stored(*chosen[0])
+        if not stored.facts.aligned:
+            LOG.warning(f"{stored.facts.name} is unaligned, so do not use its translations")
+        return Pair(stored)
+
+    def lexicon(
+        self,
+        languages: Sequence[str] | None = None,
+        *,
+        min_support: float = 0.0,
+        config: str | None = None,
+        seed: int | None = None,
+    ) -> pa.Table:
+        """One row for each concept: its number, its mean support and a word for each language."""
+        if not 0 <= min_support <= 1:
+            raise ConfigError(f"min_support must lie between 0 and 1, not {min_support}")
+        rows = select_point(self._rows, config, seed)
+        long = read_lexicon(self._folder, rows[0]["config_id"], rows[0]["seed"])
+        known = _languages(rows)
+        chosen = _split(languages) if languages else sorted(long["language"].unique().to_pylist())
+        if unknown := [name for name in chosen if name not in known]:
+            raise ConfigError(f"the run has no language {unknown[0]!r}; it has {', '.join(known)}")
+        return export.wide_lexicon(long, chosen, min_support)
+
+    def export_dictionaries(
+        self,
+        to: Location | None,
+        pairs: Sequence[str] | None = None,
+        *,
+        format: str | None = None,
+        top_k: int | None = None,
+        max_words: int | None = None,
+        min_confidence: float = 0.0,
+        mutual: bool = False,
+        unaligned: bool = False,
+        config: str | None = None,
+        seed: int | None = None,
+    ) -> dict[str, int]:
+        """Write tsv, csv, jsonl or muse text, and return each file's number of rows.
+
+        `to` is a file, a folder for a file per direction, or None for standard output.
+        """
+        wanted = Filter(top_k, max_words, min_confidence, mutual)
+        destination = export.Destination.of(to, format, self._folder)
+        chosen = self._exportable(pairs, unaligned, config, seed)
+        return _reported(export.export_dictionaries(chosen, destination, wanted))
+
+    def export_lexicon(
+        self,
+        to: Location | None,
+        languages: Sequence[str] | None = None,
+        *,
+        format: str | None = None,
+        min_support: float = 0.0,
+        config: str | None = None,
+        seed: int | None = None,
+    ) -> dict[str, int]:
+        """Write `lexicon` as tsv, csv or jsonl, and return the file's number of rows."""
+        destination = export.Destination.of(to, format, self._folder)
+        table = self.lexicon(languages, min_support=min_support, config=config, seed=seed)
+        return _reported(export.export_lexicon(table, destination))
+
+    def export_vectors(
+        self,
+        to: Location,
+        pairs: Sequence[str] | None = None,
+        *,
+        unaligned: bool = False,
+        config: str | None = None,
+        seed: int | None = None,
+    ) -> dict[str, int]:
+        """Write `to/<src>-<tgt>/<language>.vec`, and return each file's number of words."""
+        folder = export.vectors_folder(to, self._folder)
+        chosen = self._exportable(pairs, unaligned, config, seed)
+        return _reported(export.export_vectors(chosen, folder))
+
+    def _choose(
+        self, pairs: Sequence[str] | None, config: str | None, seed: int | None
+    ) -> list[tuple[Row, bool]]:
+        """The rows of one config and seed, each with whether it is to be read backwards."""
+        if not self._rows:
+            raise StoreError(f"{self._folder.name} has no results yet")
+        languages = _languages(self._rows)
+        asked = [split_pair(pair, languages) for pair in _split(pairs or "*-*")]
+
+        def matches(row: Row, src: str, tgt: str, turned: bool) -> bool:
+            if turned:
+                return (row["tgt"], row["src"]) == (src, tgt)
+            return src in ("*", row["src"]) and tgt in ("*", row["tgt"])
+
+        def serving(rows: list[Row], src: str, tgt: str) -> list[tuple[Row, bool]]:
+            for turned in (False, True):
+                if found := [(row, turned) for row in rows if matches(row, src, tgt, turned)]:
+                    return found
+            names = _listed(Piece.of(row).pair for row in rows)
+            raise ConfigError(f"the run has no pair {src}-{tgt}; it has {names}")
+
+        # Without a selector, only the configs that have these pairs are a choice.
+        choices = self._rows
+        if config is None and seed is None:
+            choices = [row for one in asked for row, _ in serving(self._rows, *one)]
+        first = select_point(choices, config, seed)[0]
+        point = [row for row in self._rows if Piece.of(row)[:2] == Piece.of(first)[:2]]
+        found = (one for direction in asked for one in serving(point, *direction))
+        return list({(Piece.of(row), turned): (row, turned) for row, turned in found}.values())
+
+    def _stored(self, row: Row, turned: bool) -> StoredPair:
+        stored = StoredPair.of(self._folder, row, self._by_piece)
+        return stored.reversed() if turned else stored
+
+    @cached_property
+    def _by_piece(self) -> dict[Piece, Row]:
+        return {Piece.of(row): row for row in self._rows}
+
+    def _exportable(
+        self, pairs: Sequence[str] | None, unaligned: bool, config: str | None, seed: int | None
+    ) -> list[StoredPair]:
+        chosen = self._choose(pairs, config, seed)
+
+        def named(status: str) -> str:
+            return _listed(Piece.of(row).pair for row, _ in chosen if row["status"] == status)
+
+        left_out = [f"{names} ended in an error" for names in [named("error")] if names]
+        if (names := named("unaligned")) and not unaligned:
+            left_out.append(f"{names} did not align (--unaligned exports such pairs all the same)")
+        elif names:
+            LOG.warning(f"{names} did not align, so do not use the translations")
+        statuses = ("aligned", "unaligned") if unaligned else ("aligned",)
+        kept = [self._stored(row, turned) for row, turned in chosen if row["status"] in statuses]
+        if not kept:
+            raise ConfigError(f"nothing to export: {'; '.join(left_out)}")
+        warn(f"left out: {reason}" for reason in left_out)
+        return kept
+
+
+def _languages(rows: Iterable[Row]) -> list[str]:
+    return sorted({row[side] for row in rows for side in ("src", "tgt")})
+
+
+def _split(names: Sequence[str]) -> list[str]:
+    """Names in a list, between commas, or in brackets as `distbli run` takes them."""
+    text = names if isinstance(names, str) else ",".join(names)
+    return list(dict.fromkeys(filter(None, (name.strip("[] ") for name in text.split(",")))))
+
+
+def _listed(names: Iterable[str]) -> str:
+    distinct = list(dict.fromkeys(names))
+    more = len(distinct) - _NAMED
+    return ", ".join(distinct[:_NAMED]) + (f" and {more:,} more" if more > 0 else "")
+
+
+def _reported(done: export.Exported) -> dict[str, int]:
+    warn(done.warnings)
+    return done.files
+
+
+def open_run(out: Location) -> Run:
+    """The results that a folder or URI holds now. It may still be running. Ray is not used."""
+    folder = open_folder(out)
+    return Run(folder, read_results(folder))
+
+
+def run(
+    *overrides: str,
+    out: Location | None = None,
+    vectors: Location | Mapping[str, Location] | None = None,
+    gold: Location | None = None,
+    pairs: Sequence[str] | None = None,
+    config_dir: Location | None = None,
+) -> Run:
+    """Do what `distbli run` does with the same `overrides`, and return what was asked for.
+
+    The keywords stand for `out`, `data.vectors`, `data.gold` and `pairs`, and need no quoting. A
+    Ray that this process has started is used and left running. A pair's error is in its result.
+    """
+    from distbli.config.compose import compose_sweep
+    from distbli.config.sweep import as_override
+    from distbli.engine.driver import carry_out
+    from distbli.engine.listener import Listener
+    from distbli.engine.plan import make_plan
+    from distbli.engine.settings import Config
+
+    if not all(isinstance(override, str) for override in overrides):
+        raise ConfigError("overrides are separate strings, as in run('method=auto', 'seed=0,1')")
+
+    def plain(value: Location | Mapping[str, Location] | None) -> object:
+        if isinstance(value, Mapping):
+            return {name: os.fspath(file) for name, file in value.items()}
+        return None if value is None else os.fspath(value)
+
+    named = {"out": plain(out), "data.vectors": plain(vectors), "data.gold": plain(gold)}
+    named["pairs"] = None if pairs is None else _split(pairs)
+    given = [f"{key}={as_override(value)}" for key, value in named.items() if value is not None]
+    folder = None if config_dir is None else os.fspath(config_dir)
+    plan = make_plan(compose_sweep(Config, [*overrides, *given], folder))
+    rows = carry_out(plan, Listener())
+    for row in rows:
+        if row["status"] == "error":
+            LOG.warning(f"{Piece.of(row).pair} ended in an error: {row['error']}")
+    if names := _listed(Piece.of(row).pair for row in rows if row["status"] == "unaligned"):
+        LOG.warning(f"{names} did not align, so do not use the translations")
+    return Run(plan.folder, rows)

@@ -1,0 +1,95 @@
+"""Vectors for words beyond the aligned vocabulary, from the table or model that it came from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+
+from distbli.align.language import Language
+from distbli.api.tables import VectorsLike, unpack_vectors
+from distbli.errors import InputError
+from distbli.formats import fasttext, locations, streams
+from distbli.formats.vectors import lookup_vectors
+from distbli.formats.words import normalise_word
+
+# A typing error makes a search read the whole file, which for a published .vec takes minutes.
+_SEARCHED_BYTES = 128 << 20
+_PROBES = 5
+_SAME_COSINE = 0.99  # a .vec is a rounded copy of its .bin
+
+
+class Finder(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    def find(self, words: Sequence[str]) -> dict[str, np.ndarray]:
+        """The vectors of those of the normalised `words` that it has or can compose."""
+
+
+@dataclass(frozen=True)
+class FileFinder:
+    file: locations.Location
+    lowercase: bool
+    encoding: str = "utf-8"
+    any_size: bool = True
+
+    @property
+    def name(self) -> str:
+        return locations.public(self.file)
+
+    def find(self, words: Sequence[str]) -> dict[str, np.ndarray]:
+        if not (self.any_size or self._is_quick()):
+            raise InputError(
+                f"{self.name} is large, and is searched only when named as the vectors"
+            )
+        return lookup_vectors(self.file, words, lowercase=self.lowercase, encoding=self.encoding)
+
+    def _is_quick(self) -> bool:
+        if locations.is_folder(self.file):
+            return True
+        with locations.open_file(self.file) as file:
+            if file.size() <= _SEARCHED_BYTES:
+                return True
+        with streams.open_bytes(self.file) as stream:
+            return fasttext.looks_like_model(stream.peek(1024))
+
+
+@dataclass(frozen=True)
+class TableFinder:
+    table: VectorsLike
+    lowercase: bool
+    name: str = "the given table"
+
+    def find(self, words: Sequence[str]) -> dict[str, np.ndarray]:
+        listed, matrix = unpack_vectors(self.table, self.name)
+        wanted, rows = set(words), {}
+        for row, word in enumerate(listed):
+            if (key := normalise_word(str(word), self.lowercase)) in wanted:
+                rows.setdefault(key, row)
+        found = dict(zip(rows, np.asarray(matrix)[list(rows.values())], strict=True))
+        model: Any = getattr(self.table, "wv", self.table)
+        if getattr(model, "bucket", 0):  # gensim's fastText vectors
+            found = {word: model[word] for word in words} | found
+        return found
+
+
+def find_unseen(finder: Finder, words: Sequence[str], known: Language) -> dict[str, np.ndarray]:
+    """Some known words are looked up too: vectors trained anew would give confident nonsense."""
+    probes = known.words[:: -(-len(known.words) // _PROBES)]
+    found = {
+        word: vector
+        for word, given in finder.find([*probes, *words]).items()
+        if 0 < np.linalg.norm(vector := np.asarray(given, np.float32)) < np.inf
+    }
+
+    def is_same(word: str) -> bool:
+        own, other = known.vectors[known.rows[word]], found.get(word)
+        if other is None or other.shape != own.shape:
+            return False
+        return bool(own @ other > _SAME_COSINE * np.linalg.norm(own) * np.linalg.norm(other))
+
+    # Not all: of a word's spellings, a frequency list may have chosen another than the first.
+    if 2 * sum(map(is_same, probes)) < len(probes):
+        raise InputError(f"{finder.name} does not hold the vectors that were aligned")
+    return {word: found[word] for word in words if word in found}

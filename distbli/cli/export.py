@@ -1,0 +1,74 @@
+"""Write a run's dictionaries, lexicon or aligned vectors for other tools.
+
+  dictionaries   source, target, rank, score and confidence (the default)
+  lexicon        one wide table: a row for each concept, a column for each language
+  vectors        FOLDER/<src>-<tgt>/<language>.vec, both in the pair's shared space
+
+tsv and jsonl keep words exact. csv is for spreadsheets, and keeps a word such as =1+1 text.
+muse is `source target` lines, by default of rank 1. Unaligned pairs are left out.
+"""
+
+import argparse
+import sys
+
+from distbli.cli.reading import FORMATS, add_selector, quick_and_plain
+from distbli.errors import ConfigError
+
+EXAMPLES = """\
+distbli export runs/demo --pairs fr-en --to fr-en.csv
+distbli export runs/demo --mutual --min-confidence 0.8 --format muse --to seeds/
+distbli export runs/demo lexicon --to lexicon.tsv
+distbli export runs/demo vectors --pairs fr-en --to aligned/
+"""
+_OPTIONS = {
+    "dictionaries": (
+        *("format", "pairs", "unaligned"),
+        *("top_k", "max_words", "min_confidence", "mutual"),
+    ),
+    "lexicon": ("format", "languages", "min_support"),
+    "vectors": ("pairs", "unaligned"),
+}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("out", metavar="OUT", help="the folder or URI of a run")
+    add("what", nargs="?", choices=list(_OPTIONS), default="dictionaries")
+    add("--to", "-o", metavar="PATH", help="a file, folder or URI (default: standard output)")
+    add("--format", choices=FORMATS, help="default: by the file's name, else tsv")
+    add("--pairs", action="append", metavar="fr-en,*-de", help="default: all")
+    add("--unaligned", action="store_true", default=None, help="include unaligned pairs")
+    add_selector(parser)
+    add = parser.add_argument_group("dictionaries").add_argument
+    add("--top-k", "-k", type=int, metavar="K", help="ranks 1 to K (default: as the run wrote)")
+    add("--max-words", type=int, metavar="N", help="the N most frequent source words")
+    add("--min-confidence", type=float, metavar="P", help="from 0 to 1")
+    add(
+        "--mutual",
+        action="store_true",
+        default=None,
+        help="words that are each other's first choice, or with --top-k among each other's K",
+    )
+    add = parser.add_argument_group("lexicon").add_argument
+    add("--languages", action="append", metavar="en,fr", help="the columns (default: all)")
+    add("--min-support", type=float, metavar="P", help="of each word, from 0 to 1")
+
+
+def main(args: argparse.Namespace) -> int:
+    given = {
+        name: value
+        for names in _OPTIONS.values()
+        for name in names
+        if (value := getattr(args, name)) is not None
+    }
+    if foreign := [name for name in given if name not in _OPTIONS[args.what]]:
+        raise ConfigError(f"--{foreign[0].replace('_', '-')} does not apply to the {args.what}")
+    with quick_and_plain():
+        from distbli.api.runs import open_run
+
+        export = getattr(open_run(args.out), f"export_{args.what}")
+        files = export(args.to, config=args.config, seed=args.seed, **given)
+    for file, rows in files.items():
+        if file != "-":
+            print(f"{file}: {rows:,} rows", file=sys.stderr)
+    return 0

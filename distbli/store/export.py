@@ -1,0 +1,173 @@
+"""A run's dictionaries, lexicon and aligned vectors in the formats of other tools.
+
+One direction is held in memory at a time.
+"""
+
+import posixpath
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from distbli.errors import ConfigError
+from distbli.formats import locations, writers
+from distbli.formats.locations import Location
+from distbli.store.folder import RunFolder
+from distbli.store.pairs import COLUMNS, Filter, StoredPair
+
+WRITERS: dict[str, Callable[[Location | None, writers.Batches, Sequence[str]], int]] = {
+    "tsv": writers.write_tsv,
+    "csv": writers.write_csv,
+    "jsonl": writers.write_jsonl,
+    "muse": writers.write_muse,
+}
+_EXTENSIONS = {"tsv": ".tsv", "csv": ".csv", "jsonl": ".jsonl", "muse": ".txt"}
+_FORMATS = {extension: name for name, extension in _EXTENSIONS.items()} | {".ndjson": "jsonl"}
+_PACKING = re.compile(r"\.(gz|bz2)$")
+_RUN_FOLDERS = (
+    *("results", "restarts", "dictionaries", "predictions", "timings", "lexicon"),
+    *("maps", "vectors", "units", "provenance"),
+)
+
+
+@dataclass
+class Exported:
+    files: dict[str, int] = field(default_factory=dict)  # the rows of each; "-" is standard output
+    warnings: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Destination:
+    location: str | None  # None is standard output
+    is_folder: bool
+    format: str
+
+    @classmethod
+    def of(cls, to: Location | None, format: str | None, run: RunFolder) -> "Destination":
+        """A name with an extension is a file, whose format it can tell. Any other is a folder."""
+        if format not in (None, *WRITERS):
+            raise ConfigError(f"the format must be one of {', '.join(WRITERS)}, not {format!r}")
+        if to is None or to == "-":
+            return cls(None, False, format or "tsv")
+        extension = posixpath.splitext(_PACKING.sub("", locations.base_name(to)))[1].lower()
+        is_folder = str(to).partition("?")[0].endswith("/") or locations.is_folder(to)
+        if is_folder or not (extension or locations.is_file(to)):
+            return cls(_outside_run(to, run), True, format or "tsv")
+        if format is None and extension not in _FORMATS:
+            raise ConfigError(
+                f"{locations.public(to)}: cannot tell the format from this name; end it in "
+                f"{', '.join(_EXTENSIONS.values())} (or / for a folder), or name the format"
+            )
+        return cls(_outside_run(to, run), False, format or _FORMATS[extension])
+
+    def file(self, stem: str) -> str | None:
+        if self.location is None or not self.is_folder:
+            return self.location
+        return locations.join(self.location, _file_name(stem) + _EXTENSIONS[self.format])
+
+
+def vectors_folder(to: Location | None, run: RunFolder) -> str:
+    if to is None or to == "-" or locations.is_file(to) or str(to).endswith(".vec"):
+        raise ConfigError("vectors are two files for each pair: name a folder to export them to")
+    return _outside_run(to, run)
+
+
+def _outside_run(to: Location, run: RunFolder) -> str:
+    """One stray file in a table's folder would keep the whole table from opening."""
+    path, root = locations.resolve(to)[1], locations.resolve(run.location)[1]
+    for name in (*_RUN_FOLDERS, "distbli.json"):
+        if f"{path}/".startswith(f"{root}/{name}/"):
+            raise ConfigError(f"{name} in {run.name} belongs to the run: export to another place")
+    return locations.absolute(to)
+
+
+def _file_name(name: str) -> str:
+    return re.sub(r"[/\\]", "_", name)
+
+
+def _shown(file: str | None) -> str:
+    return "-" if file is None else locations.public(file)
+
+
+def export_dictionaries(pairs: Sequence[StoredPair], to: Destination, wanted: Filter) -> Exported:
+    """A file for each direction in a folder, or else one table of them all."""
+    is_muse = to.format == "muse"
+    if is_muse and len(pairs) > 1 and not to.is_folder:
+        raise ConfigError(
+            f"MUSE text holds one direction, and {len(pairs)} are chosen: name one pair, or export "
+            "to a folder"
+        )
+    if is_muse and wanted.top_k is None:
+        wanted = replace(wanted, top_k=1)  # it has no column to tell a tenth choice from a first
+    columns = ("source", "target") if is_muse else ("src", "tgt", *COLUMNS)
+    done, offered = Exported(), 0
+
+    def batches(some: Sequence[StoredPair]) -> Iterator[pa.RecordBatch]:
+        nonlocal offered
+        for pair in some:
+            table = pair.dictionary(wanted)
+            offered += len(table)
+            for name, language in (("src", pair.facts.src), ("tgt", pair.facts.tgt)):
+                table = table.append_column(name, pa.repeat(language, len(table)))
+            yield from table.to_batches()
+
+    for some in [[pair] for pair in pairs] if to.is_folder else [pairs]:
+        file = to.file(some[0].facts.name)
+        done.files[_shown(file)] = WRITERS[to.format](file, batches(some), columns)
+    if lost := offered - sum(done.files.values()):
+        done.warnings.append(f"left out {lost:,} rows with a space in a word; tsv keeps them")
+    if not offered:
+        done.warnings.append("no translation passes the filters")
+    return done
+
+
+def export_vectors(pairs: Sequence[StoredPair], folder: str) -> Exported:
+    """`<src>-<tgt>/<language>.vec`, since each pair has a space of its own."""
+    done, spaces = Exported(), {}
+    for pair in pairs:
+        facts = pair.facts
+        space = (pair.made.map, frozenset((facts.src, facts.tgt)))
+        if space in spaces:
+            continue
+        spaces[space] = facts.name
+        sides = zip((facts.src, facts.tgt), pair.shared_space(), strict=True)
+        for language, (words, vectors) in sides:
+            file = locations.join(folder, _file_name(facts.name), f"{_file_name(language)}.vec")
+            if changed := writers.write_vectors(file, words, vectors):
+                done.warnings.append(
+                    f"{_shown(file)}: in {changed:,} words, spaces became underscores"
+                )
+            done.files[_shown(file)] = len(words)
+    if len(spaces) < len(pairs):
+        done.warnings.append("a pair's two directions share their vectors, which are written once")
+    return done
+
+
+def export_lexicon(lexicon: pa.Table, to: Destination) -> Exported:
+    if to.format == "muse":
+        raise ConfigError(
+            "MUSE text holds two words a line: export the lexicon as tsv, csv or jsonl"
+        )
+    file = to.file("lexicon")
+    rows = WRITERS[to.format](file, lexicon.to_batches(), lexicon.column_names)
+    return Exported({_shown(file): rows}, [] if rows else ["the lexicon has no such concepts"])
+
+
+def wide_lexicon(long: pa.Table, languages: Sequence[str], min_support: float) -> pa.Table:
+    """A row for each concept that keeps two words or more, and a column for each language."""
+    long = long.filter(pc.is_in(long["language"], pa.array(languages, pa.string())))
+    support = long["support"]
+    long = long.filter(pc.greater_equal(support, pa.scalar(min_support, support.type)))
+    concepts, at, sizes = np.unique(
+        long["concept"].to_numpy(), return_inverse=True, return_counts=True
+    )
+    means = np.bincount(at, long["support"].to_numpy()) / sizes
+    kept = pa.array(concepts[sizes > 1])
+    columns = [kept, pa.array(means[sizes > 1], pa.float32())]
+    for language in languages:
+        own = long.filter(pc.equal(long["language"], language))
+        columns.append(own["word"].take(pc.index_in(kept, own["concept"].combine_chunks())))
+    return pa.table(columns, ["concept", "support", *languages])
