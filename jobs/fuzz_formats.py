@@ -6,6 +6,7 @@ A case that raises anything else, or takes over five seconds of CPU, is kept in 
 """
 
 import argparse
+import faulthandler
 import gzip
 import io
 import json
@@ -32,10 +33,12 @@ from distbli.formats.frequencies import read_frequencies
 from distbli.formats.vectors import lookup_vectors, read_vectors
 
 HANG_SECONDS = 5
+FREQUENCIES = "frequencies.txt"
 WORDS = ["the", "Cat", "cat", "crème", "犬", '"', "1", "</s>"]
 VECTORS = np.linspace(-1, 2, 3 * len(WORDS), dtype="<f4").reshape(-1, 3)
+HEADER = b"%d 3\n" % len(WORDS)
 TOKENS = [
-    *(bytes([byte]) for byte in b' \t\n\r\0",;|#-.e0\xff\xc3\x80'),
+    *(bytes([byte]) for byte in b' \t\n\r\0",;|#-.e0[\xff\xc3\x80'),
     *b"nan -inf 1e999 1e-60 999999999999 sep=; lemma fr en source 0,5 1.2.3".split(),
     *(text.encode() for text in ["\ufeff", "\xa0", "\u2028", "٣", "²", "\r\n", '""']),
     *(struct.pack("<i", number) for number in [-1, 0, 1, 33, 2**31 - 1, -(2**31)]),
@@ -44,23 +47,34 @@ TOKENS = [
 Files = dict[str, bytes]
 
 
-def word2vec_files() -> list[Files]:
-    rows = list(zip(WORDS, VECTORS, strict=True))
+def zipped(files: Files) -> bytes:
+    with zipfile.ZipFile(archive := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as file:
+        for name, data in files.items():
+            file.writestr(name, data)
+    return archive.getvalue()
+
+
+def saved(write: Callable[[io.BytesIO], None]) -> bytes:
+    write(buffer := io.BytesIO())
+    return buffer.getvalue()
+
+
+def text_files() -> list[Files]:
+    rows = zip(WORDS, VECTORS, strict=True)
     text = "".join(f"{word} {' '.join(map(str, row))}\n" for word, row in rows).encode()
-    binary = [word.encode() + b" " + row.tobytes() for word, row in rows]
-    header = b"%d 3\n" % len(WORDS)
-    archive = io.BytesIO()
-    with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED) as file:
-        file.writestr("fr.vec", header + text)
     return [
-        {"fr.vec": header + text},
+        {"fr.vec": HEADER + text},
+        {"fr.vec": HEADER + text.replace(b" ", b"\t").replace(b"\n", b" \r\n")},
         {"fr.txt": text},
-        {"fr.vec": header + text.replace(b" ", b"\t").replace(b"\n", b" \r\n")},
-        {"fr.bin": header + b"".join(binary)},
-        {"fr.bin": header + b"\n".join(binary) + b"\n"},
-        {"fr.vec.gz": gzip.compress(header + text)},
-        {"fr.zip": archive.getvalue()},
+        {"fr.txt": b"word 0 1 2\n" + text},
+        {"fr.vec.gz": gzip.compress(HEADER + text)},
+        {"fr.zip": zipped({"fr.vec": HEADER + text})},
     ]
+
+
+def binary_files() -> list[Files]:
+    rows = [word.encode() + b" " + row.tobytes() for word, row in zip(WORDS, VECTORS, strict=True)]
+    return [{"fr.bin": HEADER + b"".join(rows)}, {"fr.w2v": HEADER + b"\n".join(rows) + b"\n"}]
 
 
 def fasttext_files() -> list[Files]:
@@ -77,10 +91,7 @@ def fasttext_files() -> list[Files]:
 
 
 def array_files() -> list[Files]:
-    def saved(write: Callable[[io.BytesIO], None]) -> bytes:
-        write(buffer := io.BytesIO())
-        return buffer.getvalue()
-
+    """The layouts that a library parses, and that are only checked and put together here."""
     words = "\n".join(WORDS).encode()
     lists = pa.table({"word": WORDS, "vector": list(VECTORS)})
     wide = pa.table({"word": WORDS} | dict(zip("xyz", VECTORS.T, strict=True)))
@@ -89,6 +100,7 @@ def array_files() -> list[Files]:
         {"fr.npy": saved(lambda f: np.save(f, np.asfortranarray(VECTORS))), "fr.words": words},
         {"fr.parquet": saved(lambda f: pq.write_table(lists, f))},
         {"fr.parquet": saved(lambda f: pq.write_table(wide, f))},
+        *spacy_files(),
     ]
 
 
@@ -120,7 +132,9 @@ def table_files() -> list[Files]:
         "rank;word;count\n1;the;35.000\n2;of;1 200,5\nTotal;;36200\n",
         "  12 the\n   3 cat\n",
     ]
-    return [{"fr-en.txt": text.encode()} for text in texts]
+    table = pa.table({"source": WORDS, "target": WORDS[::-1]})
+    parquet = {"fr-en.parquet": saved(lambda f: pq.write_table(table, f))}
+    return [parquet, *({"fr-en.txt": text.encode()} for text in texts)]
 
 
 def wordnet_files() -> list[Files]:
@@ -132,22 +146,26 @@ def wordnet_files() -> list[Files]:
     return [
         {"wn-data-fra.tab": french, "eng/wn-data-eng.tab": english},
         {"wn-data-fra.tab": french} | index,
+        {"omw.zip": zipped({"omw/fra/wn-data-fra.tab": french, "omw/wn-data-eng.tab": english})},
     ]
 
 
 def check_vectors(path: Path, rng: random.Random) -> None:
+    path = path.parent if path.name == "vectors" else path  # a spaCy model
     if rng.random() < 0.2:
         lookup_vectors(path, ["cat", "unseen"])
         return
     max_words = rng.choice([1, 3, 100])
-    table = read_vectors(path, max_words=max_words, lowercase=rng.random() < 0.5)
+    folder = path if path.is_dir() else path.parent
+    order = rng.choice([None, None, folder.parent / FREQUENCIES])
+    table = read_vectors(path, max_words=max_words, lowercase=rng.random() < 0.5, frequencies=order)
     assert 0 < len(set(table.words)) == len(table.words) == len(table.vectors) <= max_words
     assert np.isfinite(table.vectors).all() and table.vectors.any(axis=1).all()
 
 
 def check_table(path: Path, rng: random.Random) -> None:
     if rng.random() < 0.3:
-        assert read_frequencies(path, "utf-8")
+        assert read_frequencies(path, "utf-8")[0]
     else:
         assert all(a and b for a, b in read_dictionary(path, "fr", "en").pairs)
 
@@ -157,12 +175,12 @@ def check_wordnet(path: Path, rng: random.Random) -> None:
 
 
 PARSERS: dict[str, tuple[Callable[[], list[Files]], Callable[[Path, random.Random], None]]] = {
-    "word2vec": (word2vec_files, check_vectors),
-    "fasttext": (fasttext_files, check_vectors),
-    "arrays": (array_files, check_vectors),
-    "spacy": (spacy_files, lambda path, rng: check_vectors(path.parent, rng)),
+    "text": (text_files, check_vectors),
     "tables": (table_files, check_table),
+    "fasttext": (fasttext_files, check_vectors),
+    "binary": (binary_files, check_vectors),
     "wordnet": (wordnet_files, check_wordnet),
+    "arrays": (array_files, check_vectors),
 }
 
 
@@ -201,8 +219,9 @@ def fuzz(parser: str, seconds: float, seed: int, keep: Path, scratch: Path) -> C
     samples, rng, outcomes = make_files(), random.Random(seed), Counter[str]()
     for number, files in enumerate(samples):
         write_files(scratch / str(number), files)
-    deadline, known = time.process_time() + seconds, set()
-    while time.process_time() < deadline:
+    write_files(scratch, {FREQUENCIES: "\n".join(WORDS[::-1]).encode()})
+    deadline, known = time.monotonic() + seconds, set()
+    while time.monotonic() < deadline:
         number = rng.randrange(len(samples))
         folder, files = scratch / str(number), samples[number]
         victim = rng.choice(list(files))
@@ -230,18 +249,22 @@ def fuzz(parser: str, seconds: float, seed: int, keep: Path, scratch: Path) -> C
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parsers", nargs="*", metavar="PARSER", help=", ".join(PARSERS))
-    parser.add_argument("--seconds", type=float, default=600, help="of CPU, for each parser")
+    parser.add_argument("--seconds", type=float, default=600, help="for each parser")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--keep", type=Path, default=Path("runs/fuzz"))
     args = parser.parse_args()
+    faulthandler.enable()  # a crash inside a library leaves its place
     signal.signal(signal.SIGPROF, on_hang)
     warnings.simplefilter("error", RuntimeWarning)
     warnings.simplefilter("ignore", UserWarning)
     failed = 0
     for name in args.parsers or PARSERS:
+        start = time.process_time()
         with tempfile.TemporaryDirectory() as scratch:
             outcomes = fuzz(name, args.seconds, args.seed, args.keep, Path(scratch))
-        print(f"{name}: {dict(outcomes)} in {args.seconds:.0f} s of CPU", flush=True)
+        counts = ", ".join(f"{outcomes[kind]:,} {kind}" for kind in ("read", "refused", "failed"))
+        times = f"{args.seconds:.0f} s, {time.process_time() - start:.0f} s of CPU"
+        print(f"{name}: {outcomes.total():,} cases in {times}: {counts}", flush=True)
         failed += outcomes["failed"]
     return int(failed > 0)
 

@@ -56,6 +56,8 @@ def read_npy_header(stream: io.BufferedReader, selection: Selection) -> tuple[in
         raise InputError(
             f"{selection.name}: holds {dtype} of shape {shape}, not a row of signed numbers a word"
         )
+    if 0 in shape:
+        raise InputError(f"{selection.name}: has no vectors")
     selection.begin(shape[1], shape[0])
     return shape[0], by_column, dtype
 

@@ -55,8 +55,8 @@ def _find_separator(lines: list[str]) -> str:
     if 2 * counts["\t"] >= max(len(filled), 1):
         return "\t"
     best = max(counts, key=counts.__getitem__)
-    # In `chat cat 0,9` the comma is a decimal mark.
-    scored = all(re.fullmatch(r"\S+ \S+ \d+,\d+", line) for line in bare if best in line)
+    # In `chat cat 0,9` and `the 1,500` the comma belongs to a number.
+    scored = all(re.fullmatch(r"(\S+ ){1,2}\d+(,\d+)+", line) for line in bare if best in line)
     return best if 2 * counts[best] > len(filled) and not scored else " "
 
 

@@ -19,7 +19,8 @@ from distbli.formats.words import normalise_word
 Direction = tuple[str, str]
 
 _SPLITS = {"gold": ".5000-6500.txt", "seeds": ".0-5000.txt"}
-_EXTENSIONS = (".txt", ".tsv", ".csv", ".parquet")
+# A workbook is found only to be refused, or its pair would be left unscored without a word.
+_EXTENSIONS = (".txt", ".tsv", ".csv", ".parquet", ".xlsx", ".xls", ".ods")
 _RUN_PIECE = re.compile(r"([^_]+_-?\d+)_(.+)~(.+)\.parquet")
 _RUN_COLUMNS = {"config_id", "source", "target", "rank", "confidence"}
 _SEED_CONFIDENCE = 0.5

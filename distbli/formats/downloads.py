@@ -13,7 +13,7 @@ import urllib.request
 import zlib
 from collections.abc import Callable
 from dataclasses import dataclass
-from http.client import HTTPException, IncompleteRead
+from http.client import HTTPException, IncompleteRead, InvalidURL
 from typing import IO, Any, TypeVar
 
 from distbli.errors import ConfigError, InputError
@@ -114,22 +114,29 @@ def download_vectors(
             shutil.copyfileobj(spool, output)
     facts = {"version": _RECORD_VERSION, "words": limits.MAX_ROWS if whole else max_words}
     with locations.atomic_output(record) as output:
-        output.write(json.dumps(facts | {"stamp": locations.stamp(loc)}).encode())
+        output.write(json.dumps(facts | {"bytes": _size(loc)}).encode())
     return loc
 
 
 def _is_cached(loc: str, record: str, max_words: int) -> bool:
     if not locations.is_file(loc):
         return False
-    if not locations.is_file(record):
-        # It may be the user's own copy of the whole file, which a short one must not replace.
-        raise InputError(
-            f"{locations.public(loc)}: exists and was not downloaded by distbli; move it away to "
-            "fetch it again"
-        )
-    with locations.reading(record, ValueError, KeyError), locations.open_file(record) as file:
-        facts = json.loads(file.read())
-        return bool(facts["words"] >= max_words and facts["stamp"] == locations.stamp(loc))
+    if locations.is_file(record):
+        with locations.reading(record, ValueError, KeyError, TypeError):
+            with locations.open_file(record) as file:
+                facts = json.loads(file.read())
+            if facts["bytes"] == _size(loc):
+                return bool(facts["words"] >= max_words)
+    # It may be the user's own copy of the whole file, which a short one must not replace.
+    raise InputError(
+        f"{locations.public(loc)}: exists and is not the file that distbli downloaded; move it "
+        "away to fetch it again"
+    )
+
+
+def _size(loc: str) -> int:
+    with locations.open_file(loc) as file:
+        return file.size()
 
 
 def _copy_rows(
@@ -206,10 +213,10 @@ def _fetch(mirror: str, path: str, collection: str, transfer: Callable[[Any], T]
     url = f"{mirror.rstrip('/')}/{path}"
     if not url.startswith(("http://", "https://")):
         raise ConfigError(f"the mirror {locations.public(mirror)!r} is not an http(s) address")
-    request = urllib.request.Request(url, headers={"User-Agent": "distbli"})
     for pause in (0, *RETRY_SECONDS):
         time.sleep(pause)
         try:
+            request = urllib.request.Request(url, headers={"User-Agent": "distbli"})
             with urllib.request.urlopen(request, timeout=_TIMEOUT_SECONDS) as response:
                 return transfer(response)
         except urllib.error.HTTPError as error:
@@ -222,6 +229,8 @@ def _fetch(mirror: str, path: str, collection: str, transfer: Callable[[Any], T]
                 ) from None
         except (IncompleteRead, EOFError):
             cause = "the transfer was cut off"
+        except (InvalidURL, ValueError):
+            raise ConfigError(f"the mirror {locations.public(mirror)!r} is not valid") from None
         except (OSError, HTTPException, zlib.error) as error:
             cause = " ".join(str(getattr(error, "reason", error)).split())
     raise InputError(

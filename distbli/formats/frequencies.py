@@ -6,7 +6,7 @@ from distbli.errors import InputError
 from distbli.formats import locations
 from distbli.formats.delimited import Cells, is_number, read_cells
 from distbli.formats.locations import Location
-from distbli.formats.notes import shown
+from distbli.formats.notes import Notes, is_misdecoded, shown
 
 _TITLE_ROWS = 5
 _WORD_NAMES = ("word", "token", "term", "form", "lemma")
@@ -17,20 +17,24 @@ _GROUPING = re.compile(r"(?<=[0-9])[' \xa0\u202f](?=[0-9]{3})")
 Entry = tuple[int, str, str]
 
 
-def read_frequencies(loc: Location, encoding: str) -> list[str]:
-    """Words, most frequent first, from rows of `word`, `word count` or `count word`."""
+def read_frequencies(loc: Location, encoding: str) -> tuple[list[str], tuple[str, ...]]:
+    """Words by frequency, from rows of `word`, `word count` or `count word`; and warnings."""
     name, table = locations.public(loc), read_cells(loc, encoding)
+    notes = Notes(name)
     entries = _under_header(table)
     if entries is None:
-        entries = _by_position(table)
+        entries = _by_position(table, notes)
     if entries is None:
         words = [table.separator.join(cells) for _, cells in table.rows]
+        words = words[1:] if words and words[0].lower() in _WORD_NAMES else words
     else:
         words = [word for _, word, _ in entries]
         words = _in_order(words, _counts(entries, name)) if words else []
     if not any(words):
         raise InputError(f"{name}: the frequency list has no words")
-    return words
+    if is_misdecoded(sum("\ufffd" in word for word in words), len(words)):
+        notes.add("undecodable bytes became U+FFFD; save it as UTF-8")
+    return words, notes.messages()
 
 
 def _is_count(cell: str) -> bool:
@@ -51,14 +55,17 @@ def _under_header(table: Cells) -> list[Entry] | None:
     return None
 
 
-def _by_position(table: Cells) -> list[Entry] | None:
+def _by_position(table: Cells, notes: Notes) -> list[Entry] | None:
     """None for a plain list of words."""
     rows = table.rows
     counted = [row for row in rows if len(row[1]) > 1 and any(map(_is_count, row[1]))]
     if 2 * len(counted) <= len(rows):
         return None
-    # Whatever stands above the first count is a title or names the columns.
-    rows = rows[min(rows.index(counted[0]), _TITLE_ROWS) :]
+    start = min(rows.index(counted[0]), _TITLE_ROWS)
+    for number, cells in rows[:start]:
+        if cells[-1].lower() not in (*_WORD_NAMES, *_COUNT_NAMES):
+            notes.count("skipped rows without a count, as a title", number)
+    rows = rows[start:]
     count_last = 2 * sum(_is_count(cells[-1]) for _, cells in rows) > len(rows)
     # As in `1 the 5000`, where a rank comes before the word.
     ranked = count_last and all(len(cells) > 2 and cells[0].isdecimal() for _, cells in rows)

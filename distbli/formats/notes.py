@@ -16,6 +16,11 @@ class Notes:
         entry = self._counted.setdefault(what, [0, place])
         entry[0] += 1
 
+    def count_undecodable(self, places: list[int], rows: int) -> None:
+        if is_misdecoded(len(places), rows):
+            for place in places:
+                self.count("undecodable bytes became U+FFFD; check data.encoding", place)
+
     def add(self, message: str) -> None:
         self._general.append(f"{self.name}: {message}")
 
@@ -26,6 +31,11 @@ class Notes:
             for what, (count, first) in self._counted.items()
         ]
         return (*counted, *self._general)
+
+
+def is_misdecoded(undecodable: int, rows: int) -> bool:
+    """Published vectors and wordnets have a stray U+FFFD; a file in another encoding has many."""
+    return undecodable > rows / 1000
 
 
 def shown(text: str) -> str:

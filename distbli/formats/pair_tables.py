@@ -5,7 +5,7 @@ import re
 from distbli.errors import InputError
 from distbli.formats.delimited import Cells, Row, is_number
 from distbli.formats.languages import aliases
-from distbli.formats.notes import Notes, shown
+from distbli.formats.notes import Notes, is_misdecoded, shown
 
 _SOURCE_NAMES = ["source", "source word", "src word", "source term", "word", "term", "src", "from"]
 _TARGET_NAMES = [
@@ -118,16 +118,20 @@ def _cell(cells: list[str], column: int) -> str:
 def _pairs(
     rows: list[Row], columns: tuple[int, int], separator: str, notes: Notes
 ) -> list[tuple[str, str]]:
-    pairs = []
+    pairs, undecodable = [], []
     for number, cells in rows:
         source, target = _cell(cells, columns[0]), _cell(cells, columns[1])
         if "\ufffd" in source + target:
-            raise InputError(
-                f"{notes.at(number)}: {shown(f'{source} {target}')} has bytes that do not decode; "
-                "save it as UTF-8, or set data.encoding (such as cp1252)"
-            )
-        if source and target:
+            undecodable.append((number, f"{source} {target}"))
+            notes.count("skipped rows with undecodable bytes", number)
+        elif source and target:
             pairs.append((source, target))
         else:
             notes.count(f"skipped rows that lack a word on one side of {separator!r}", number)
+    if is_misdecoded(len(undecodable), len(rows)):
+        number, text = undecodable[0]
+        raise InputError(
+            f"{notes.at(number)}: {shown(text)} has bytes that do not decode; save it as UTF-8, "
+            "or set data.encoding if the vectors have the same encoding"
+        )
     return pairs

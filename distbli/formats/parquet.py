@@ -28,8 +28,9 @@ def open_parquet(loc: Location) -> Iterator[Any]:
         file = pq.ParquetFile(source)
         groups = list(map(file.metadata.row_group, range(file.metadata.num_row_groups)))
         allowed = limits.FREE_UNPACKED_BYTES + limits.MAX_UNPACK_RATIO * source.size()
-        # Runs of one value take no bytes even before they are compressed.
-        values = sum(g.column(c).num_values for g in groups for c in range(g.num_columns))
+        # Runs of one value take no bytes even before they are compressed. The exact count is in
+        # group.column(), but there pyarrow aborts the process on a damaged footer.
+        values = sum(group.num_rows * group.num_columns for group in groups)
         if max(values, sum(group.total_byte_size for group in groups)) > allowed:
             raise InputError(
                 f"{locations.public(loc)}: unpacks to more than the limit of "

@@ -1,17 +1,17 @@
 """Which rows of a vector file are kept. Every format's reader feeds one of these selections."""
 
 from collections.abc import Collection, Iterable, Sequence
-from itertools import pairwise
+from itertools import islice
 
 import numpy as np
 
 from distbli.errors import InputError
 from distbli.formats import limits
 from distbli.formats.notes import Notes
+from distbli.formats.order import is_alphabetical, seems_shuffled
 from distbli.formats.words import normalise_word
 
 _BLOCK_VALUES = 1 << 16
-_ORDER_SAMPLE = 200
 # Chosen beyond max_words, to stand in for vectors that turn out to be zero or NaN.
 _SPARE_ROWS = 100
 
@@ -71,6 +71,10 @@ class Selection:
     def wants(self, word: str) -> bool:
         return self._only is None or normalise_word(word, self._lowercase) in self._only
 
+    def among(self, words: Iterable[str]) -> list[str]:
+        """Which to take of words that share one vector: the first, or all that were asked for."""
+        return list(islice(words, 1) if self._only is None else filter(self.wants, words))
+
     def choose(self, words: Iterable[str]) -> dict[int, str]:
         """The rows worth reading, for a format that lists its words before their vectors."""
         chosen, keys = {}, set()
@@ -127,22 +131,18 @@ class Selection:
         if not words:
             cause = "every vector is zero, NaN or infinite" if self._unusable else "has no vectors"
             raise InputError(f"{self.name}: {cause}")
-        # Vectors trained on the web have U+FFFD as a word, so a stray one says nothing.
-        if len(self._undecodable) > len(words) / 1000:
-            for place in self._undecodable:
-                self.notes.count("undecodable bytes became U+FFFD; check data.encoding", place)
+        self.notes.count_undecodable(self._undecodable, len(words))
+        if len(words) > 2 and 2 * sum(" " in word for word in words) > len(words):
+            self.notes.add("most words hold a space, as if there were an extra column")
         self._check_order(words)
         return words, vectors
 
     def _check_order(self, words: list[str]) -> None:
-        # Only the head: further down, words of equal frequency are often in alphabetical order.
-        head = [self._spellings[word] for word in words[:_ORDER_SAMPLE]]
-        rising = sum(a < b or a.lower() < b.lower() for a, b in pairwise(head))
-        if len(head) >= 30 and rising >= 0.9 * (len(head) - 1):
-            self.notes.add(
-                "the words are in alphabetical order, but alignment needs the most frequent "
-                "first; give a frequency list in data.frequencies"
-            )
+        advice = "alignment needs the most frequent first; give a list in data.frequencies"
+        if is_alphabetical(self._spellings.values()):
+            self.notes.add(f"the words are in alphabetical order, but {advice}")
+        elif seems_shuffled(words):
+            self.notes.add(f"the words seem to be in arbitrary order, but {advice}")
 
 
 class RankedSelection(Selection):
@@ -175,6 +175,9 @@ class RankedSelection(Selection):
 
     def wants(self, word: str) -> bool:
         return self._rank(word) <= self._worst_rank
+
+    def among(self, words: Iterable[str]) -> list[str]:
+        return sorted(words, key=self._rank)[:1]
 
     def choose(self, words: Iterable[str]) -> dict[int, str]:
         listed = list(words)
@@ -210,6 +213,8 @@ class RankedSelection(Selection):
             raise InputError(f"{self.name}: none of its words is in the frequency list")
         if unlisted:
             self.notes.add(f"{unlisted:,} words are not in the frequency list and were put last")
+        if is_alphabetical(self.named_words):
+            self.notes.add("its frequency list is in alphabetical order; add a column of counts")
 
 
 def add_rows(

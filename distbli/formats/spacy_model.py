@@ -1,6 +1,8 @@
 """The vectors of a spaCy model folder. Only its vocabulary is opened, so none of its code runs."""
 
 import json
+from collections import defaultdict
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -33,7 +35,8 @@ def read_spacy(folder: Location, selection: Selection) -> None:
 
     def load(file: str, parse: Any) -> Any:
         loc = locations.join(vocab, file)
-        with locations.reading(loc, ValueError, TypeError), streams.open_bytes(loc) as stream:
+        damage = (ValueError, TypeError, RecursionError)
+        with locations.reading(loc, *damage), streams.open_bytes(loc) as stream:
             return parse(stream.read(limits.MAX_LIST_BYTES))
 
     has_settings = locations.is_file(locations.join(vocab, "vectors.cfg"))
@@ -52,18 +55,22 @@ def read_spacy(folder: Location, selection: Selection) -> None:
         keys = load("key2row", lambda data: dict(msgpack.unpackb(data, strict_map_key=False)))
         if not all(isinstance(n, int) for entry in keys.items() for n in entry):
             raise InputError(f"{name}: its key2row is damaged; save the model again")
-        # A pruned table points many words at one row, and the first of them owns it.
-        owners: dict[int, str] = {}
+        # A pruned table points many words at one row.
+        sharing = defaultdict(list)
         for key, row in keys.items():
-            if row not in owners and key >= 0 and key in strings:
-                owners[row] = strings[key]
+            sharing[row].append(key)
+
+        def words_of(row: int) -> Iterator[str]:
+            named = (strings[key] for key in sharing.get(row, ()) if key >= 0 and key in strings)
+            # spaCy has tokens for runs of white space, which are not words.
+            return (word for word in named if word.strip(" \t\r\n"))
+
         start = 0
         while size := min(selection.block_rows(), rows - start):
             block = np.frombuffer(cursor.take(size * width, "the vectors"), dtype)
-            words = [owners.get(row, "") for row in range(start, start + size)]
-            # spaCy has tokens for runs of white space, which are not words.
-            words = [word if word.strip(" \t\r\n") else "" for word in words]
-            add_rows(selection, words, block.reshape(size, dimensions), start + 1)
+            taken = [(at, w) for at in range(size) for w in selection.among(words_of(start + at))]
+            vectors = block.reshape(size, dimensions)[[at for at, _ in taken]]
+            selection.add([w for _, w in taken], vectors, [start + at + 1 for at, _ in taken])
             start += size
 
 
@@ -76,7 +83,8 @@ def _add_floret(table: np.ndarray, settings: dict[str, Any], selection: Selectio
         raise InputError(
             f"{selection.name}: floret vectors have no word list; give one in data.frequencies"
         )
-    with locations.reading(selection.name, ValueError, TypeError):
+    with locations.reading(selection.name, ValueError, TypeError, OverflowError):
         model = Vectors(strings=StringStore(), data=table.astype(np.float32), **settings)
-    words = list(selection.choose(selection.named_words).values())
-    add_rows(selection, words, np.asarray(model.get_batch(words)))
+        words = list(selection.choose(selection.named_words).values())
+        vectors = np.asarray(model.get_batch(words))
+    add_rows(selection, words, vectors)

@@ -62,8 +62,12 @@ def _open_member(archive: zipfile.ZipFile, name: str, member: str | None) -> Any
         for entry in archive.namelist()
         if not entry.endswith("/") and not entry.rpartition("/")[2].startswith(".")
     ]
+    if member is not None:
+        if member not in members:
+            raise InputError(f"{name}: the archive has no {member!r}")
+        members = [member]
     # fastText's wiki.<lang>.zip holds the same vectors twice, as .vec and as .bin.
-    for suffix in [member] if member else [".vec", ".bin", ""]:
+    for suffix in (".vec", ".bin", ""):
         matches = [entry for entry in members if entry.endswith(suffix)]
         if len(matches) > 1:
             matches = [m for m in matches if not m.lower().startswith(("readme", "licen"))]
@@ -74,11 +78,16 @@ def _open_member(archive: zipfile.ZipFile, name: str, member: str | None) -> Any
     raise InputError(f"{name}: holds {len(members)} files {members[:5]}; unpack the one to read")
 
 
+def archive_members(loc: Location) -> list[str]:
+    with locations.reading(loc, ValueError, *_DAMAGE), locations.open_file(loc) as file:
+        return zipfile.ZipFile(file).namelist()
+
+
 @contextmanager
 def open_bytes(loc: Location, member: str | None = None) -> Iterator[io.BufferedReader]:
     """The bytes of `loc`, unpacked if its name ends in .gz, .bz2, .xz or .zip.
 
-    `member` is the end of the name of the file to take from a zip archive that holds several.
+    `member` names the file to take from a zip archive that holds several.
     """
     name = locations.public(loc)
     packing = split_packing(locations.base_name(loc))[1]
@@ -202,8 +211,8 @@ def read_lines(
                 )
             if "\0" in line:
                 raise InputError(
-                    f"{name}, line {number}: is not {encoding} text; if it is a spreadsheet's "
-                    "Unicode text set data.encoding=utf-16, and save a workbook as CSV"
+                    f"{name}, line {number}: is not {encoding} text; save a workbook or a "
+                    "spreadsheet's Unicode text as CSV UTF-8"
                 )
             lines.append(line.rstrip("\r\n"))
     return lines

@@ -42,13 +42,14 @@ def read_vectors(
 ) -> VectorTable:
     """The first `max_words` usable words of `loc`, or the top ones of the list `frequencies`."""
     name = locations.public(loc)
+    warnings: tuple[str, ...] = ()
     if frequencies is None:
         selection = Selection(name, max_words, lowercase)
     else:
-        ranking = read_frequencies(frequencies, encoding)
+        ranking, warnings = read_frequencies(frequencies, encoding)
         selection = RankedSelection(name, max_words, lowercase, ranking)
     _read(loc, selection, encoding)
-    return VectorTable(*selection.finish(), selection.notes.messages())
+    return VectorTable(*selection.finish(), (*warnings, *selection.notes.messages()))
 
 
 def clean_table(

@@ -103,7 +103,15 @@ def _read_layout(lines: Iterator[Line], selection: Selection) -> tuple[int | Non
             f"(rows and dimensions) nor a word with its values; {_likely_cause(first)}"
         )
     selection.begin(max((c for c in counts if c >= 2), key=counts.__getitem__), unit="line")
+    if len(head) > 1 and _numbers_the_columns(first, selection.dimensions) and "." in head[1][1]:
+        selection.notes.count("skipped column names", head.pop(0)[0])
     return None, chain(head, lines)
+
+
+def _numbers_the_columns(line: str, dimensions: int) -> bool:
+    """As in `word 0 1 2`, which pandas writes above the rows."""
+    counting = [str(number) for number in range(dimensions + 1)]
+    return line.split()[-dimensions:] in (counting[:-1], counting[1:])
 
 
 def _likely_cause(line: str) -> str:
@@ -113,6 +121,8 @@ def _likely_cause(line: str) -> str:
         return "lines must end in a line feed, not in a carriage return alone"
     if re.search(r"[,;|]\"?-?\d", line):
         return "values need spaces or tabs between them, and a decimal point"
+    if odd := [v for v in line.split()[1:] if re.search(r"\d\.\d", v) and not _NUMBER.fullmatch(v)]:
+        return f"{shown(odd[0])} is not a plain number"
     return "remove any title or column names"
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection
 
 from distbli.errors import InputError
 from distbli.formats import limits, locations, streams
@@ -10,42 +10,64 @@ from distbli.formats.languages import aliases
 from distbli.formats.locations import Location
 from distbli.formats.notes import Notes, shown
 
-_TAB_FILE = re.compile(r"wn-data-(\w+)\.tab")
+_TAB_FILE = re.compile(r"(?:.*/)?wn-(?:data|wikt|cldr)-(\w+)\.tab")
+_COLLECTION = re.compile(r"(omw(-[\d.]*\d)?|wns)(\.zip)?")
 _SYNSET = re.compile(r"(\d{8})-([nvars])")
-_PRINCETON_FILES = {"n": "index.noun", "v": "index.verb", "a": "index.adj", "r": "index.adv"}
-_PRINCETON_FOLDERS = ("wordnet", "dict")
+_PRINCETON_FILES = ("index.noun", "index.verb", "index.adj", "index.adv")
+_PRINCETON_HOMES = ("wordnet", "dict", "wordnet.zip")
+_PRINCETON_VERSION = re.compile(r"WordNet (\d\.\d) Copyright")
 # MultiWordNet marks the concepts for which Italian has no word.
 _NO_WORD = ("", "GAP!", "PSEUDOGAP!")
 
+# A location, and the name of a member if it is a zip archive.
+File = tuple[str, str | None]
 # The files of each language, by ISO 639-3 code.
-Wordnets = dict[str, list[str]]
+Wordnets = dict[str, list[File]]
 
 
-def find_wordnets(folder: Location, names: Iterable[str]) -> Wordnets:
-    """The wordnets in `folder`, whose entries are `names`; it may be NLTK's `corpora` folder."""
-    names = list(names)
-    roots = [name for name in names if re.fullmatch(r"omw(-[\d.]*\d)?|wns", name)]
-    root = locations.join(folder, roots[-1]) if roots else str(folder)
-    # Each project has a short name; a folder of other things is not searched further.
-    paths = list(locations.list_folder(root)) if roots else names
-    for project in [name for name in paths if re.fullmatch(r"[a-z]{3,4}", name)]:
-        if locations.is_folder(inner := locations.join(root, project)):
-            paths = [*paths, *(f"{project}/{name}" for name in locations.list_folder(inner))]
+def find_wordnets(folder: Location, names: Collection[str]) -> Wordnets:
+    """The wordnets in `folder`, whose entries are `names`. It may be NLTK's data folder."""
+    if "corpora" in names and locations.is_folder(corpora := locations.join(folder, "corpora")):
+        folder, names = corpora, locations.list_folder(corpora)
+    # The newest collection, and unpacked if it is there both ways.
+    collections = sorted(filter(_COLLECTION.fullmatch, names), key=lambda n: (_stem(n), -len(n)))
+    root = locations.join(folder, *collections[-1:])
     found: Wordnets = defaultdict(list)
-    for path in paths:
-        if tab := _TAB_FILE.fullmatch(path.rpartition("/")[2]):
-            found[tab[1]].append(locations.join(root, path))
-    if found and "eng" not in found:
-        # NLTK keeps English apart, in Princeton's own format.
-        for home in (root, locations.parent(root)):
-            for name in _PRINCETON_FOLDERS:
-                files = [locations.join(home, name, file) for file in _PRINCETON_FILES.values()]
-                if locations.is_file(files[0]):
-                    return {**found, "eng": files}
+    for path, file in _files_under(root).items():
+        if tab := _TAB_FILE.fullmatch(path):
+            found[tab[1]].append(file)
+    # NLTK keeps English apart, in Princeton's own format.
+    if found and "eng" not in found and (english := _find_princeton(root)):
+        found["eng"] = english
     return dict(found)
 
 
-def files_of(wordnets: Wordnets, language: str) -> list[str]:
+def _stem(name: str) -> str:
+    return streams.split_packing(name)[0]
+
+
+def _files_under(root: str) -> dict[str, File]:
+    if locations.is_file(root):
+        return {member: (root, member) for member in sorted(streams.archive_members(root))}
+    paths = list(locations.list_folder(root))
+    # Each project has a short name; a folder of other things is not searched further.
+    for project in [name for name in paths if re.fullmatch(r"[a-z]{3,4}", name)]:
+        if locations.is_folder(inner := locations.join(root, project)):
+            paths += [f"{project}/{name}" for name in locations.list_folder(inner)]
+    return {path: (locations.join(root, *path.split("/")), None) for path in paths}
+
+
+def _find_princeton(root: str) -> list[File]:
+    for folder in [root] * locations.is_folder(root) + [locations.parent(root)]:
+        for home in (locations.join(folder, name) for name in _PRINCETON_HOMES):
+            if locations.is_file(home) and locations.base_name(home).endswith(".zip"):
+                return [(home, f"wordnet/{name}") for name in _PRINCETON_FILES]
+            if locations.is_file(locations.join(home, _PRINCETON_FILES[0])):
+                return [(locations.join(home, name), None) for name in _PRINCETON_FILES]
+    return []
+
+
+def files_of(wordnets: Wordnets, language: str) -> list[File]:
     return next((wordnets[code] for code in aliases(language) if code in wordnets), [])
 
 
@@ -61,15 +83,18 @@ def shared_synset_pairs(
                 f"{name}: no wordnet for {language}; it has {', '.join(wordnets) or 'none'}"
             )
         synsets: dict[str, list[str]] = defaultdict(list)
-        for file in files:
-            notes = Notes(locations.public(file))
-            read = _read_tab if locations.base_name(file).endswith(".tab") else _read_index
-            for synset, lemma in read(streams.read_lines(file, encoding), notes):
+        for loc, member in files:
+            notes = Notes(locations.public(loc) + (f", {shown(member)}" if member else ""))
+            is_tab = (member or locations.base_name(loc)).endswith(".tab")
+            lines = streams.read_lines(loc, encoding, member=member)
+            for synset, lemma in (_read_tab if is_tab else _read_index)(lines, notes):
                 synsets[synset].append(lemma.replace("_", " "))
             warnings += notes.messages()
         sides.append(synsets)
     sources, targets = sides
     shared = [synset for synset in sources if synset in targets]
+    if not shared:
+        raise InputError(f"{name}: the wordnets of {src} and {tgt} share no synset")
     if sum(len(sources[s]) * len(targets[s]) for s in shared) > limits.MAX_LIST_ROWS:
         raise InputError(f"{name}: gives more pairs than the limit of {limits.MAX_LIST_ROWS:,}")
     return [(a, b) for s in shared for a in sources[s] for b in targets[s]], tuple(warnings)
@@ -77,7 +102,7 @@ def shared_synset_pairs(
 
 def _read_tab(lines: list[str], notes: Notes) -> list[tuple[str, str]]:
     """Rows of synset, type and value; definitions and examples have other types."""
-    entries = []
+    entries, undecodable = [], []
     for number, line in enumerate(lines, 1):
         if line.startswith("#") or not line.strip():
             continue
@@ -87,11 +112,12 @@ def _read_tab(lines: list[str], notes: Notes) -> list[tuple[str, str]]:
             notes.count("skipped rows that are not a synset, a type and a word", number)
         elif cells[1].lower().rpartition(":")[2] == "lemma" and cells[2] not in _NO_WORD:
             if "\ufffd" in cells[2]:
-                notes.count("undecodable bytes became U+FFFD; check data.encoding", number)
+                undecodable.append(number)
             # Satellite adjectives are `s` in some wordnets and `a` in others.
             entries.append((synset[1] + synset[2].replace("s", "a"), cells[2]))
     if not entries:
         raise InputError(f"{notes.name}: has no rows of synset, 'lemma' and word between tabs")
+    notes.count_undecodable(undecodable, len(entries))
     return entries
 
 
@@ -101,6 +127,11 @@ def _read_index(lines: list[str], notes: Notes) -> list[tuple[str, str]]:
     for number, line in enumerate(lines, 1):
         fields = line.split()
         if line.startswith(" ") or not fields:  # the licence
+            if (version := _PRINCETON_VERSION.search(line)) and version[1] != "3.0":
+                raise InputError(
+                    f"{notes.name}: is WordNet {version[1]}, but the other languages' synsets are "
+                    "numbered as in 3.0"
+                )
             continue
         if len(fields) < 4 or not re.fullmatch(r"[1-9][0-9]{0,3}", fields[2]):
             raise InputError(f"{notes.at(number)}: {shown(line)} is not a WordNet index row")
