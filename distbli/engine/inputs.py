@@ -7,6 +7,7 @@ from distbli.engine.pairs import Direction, expand_pairs
 from distbli.engine.settings import SAMPLE, Config, Data
 from distbli.errors import ConfigError, InputError
 from distbli.formats import locations
+from distbli.formats.corpus import find_languages
 from distbli.formats.dictionaries import WordPairs, find_dictionaries, read_dictionary
 from distbli.formats.vectors import find_vectors
 from distbli.store.records import fingerprint
@@ -52,7 +53,7 @@ def find_inputs(config: Config, stamp: Callable[[str], str]) -> Inputs:
     data, supervised = config.data, config.method.supervised
     if supervised and data.seeds is None:
         raise ConfigError(f"method={config.method.name} needs data.seeds, a folder of dictionaries")
-    languages = _find_languages(data)
+    languages = _parallel_texts(config) if config.method.reads_text else _vector_files(data)
     directions = expand_pairs(config.pairs, languages)
     gold, seeds = {}, {}
     if data.gold_folder:
@@ -67,7 +68,25 @@ def find_inputs(config: Config, stamp: Callable[[str], str]) -> Inputs:
     return Inputs(data, languages, directions, gold, seeds, stamp)
 
 
-def _find_languages(data: Data) -> dict[str, str]:
+def find_texts(folder: str, out: str) -> dict[str, str]:
+    """Each language's text. An `out` inside the folder is no language."""
+    out = locations.absolute(out)
+    return {
+        name: location
+        for name, location in find_languages(locations.absolute(folder)).items()
+        if not f"{out}/".startswith(f"{location}/")
+    }
+
+
+def _parallel_texts(config: Config) -> dict[str, str]:
+    if config.method.start != ("lsa",):
+        raise ConfigError("method.start: lsa reads text, so it cannot stand beside other starts")
+    if config.data.text is None:
+        raise ConfigError(f"method={config.method.name} needs data.text, a folder of parallel text")
+    return find_texts(config.data.text, config.out)
+
+
+def _vector_files(data: Data) -> dict[str, str]:
     if isinstance(data.vectors, dict):
         return {name: locations.absolute(file) for name, file in sorted(data.vectors.items())}
     if data.vectors is None and data.text is not None:

@@ -15,5 +15,8 @@ class Listener:
     def unit_done(self, timing: Timing) -> None:
         """A unit of work was computed, rather than found in the folder."""
 
+    def training(self, language: str, steps_done: int, steps: int) -> None:
+        """Training of a language's vectors has begun or resumed, or has saved a step."""
+
     def result(self, row: Row) -> None:
         """A direction is finished and stored."""

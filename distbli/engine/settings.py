@@ -8,8 +8,9 @@ from typing import Any
 import msgspec
 
 from distbli.align.settings import Method
-from distbli.errors import ConfigError, require_between
+from distbli.errors import require_between
 from distbli.formats import locations
+from distbli.formats.corpus import check_encoding
 from distbli.store.records import fingerprint
 
 SAMPLE = Path(__file__).parents[1] / "sample"
@@ -29,10 +30,7 @@ class Data:
 
     def __post_init__(self) -> None:
         require_between(self, 20, 50_000_000, "max_words")
-        try:
-            "a".encode(self.encoding)
-        except LookupError:
-            raise ConfigError(f"data.encoding: {self.encoding!r} is no text encoding") from None
+        check_encoding(self.encoding)
 
     @property
     def is_sample(self) -> bool:
@@ -42,9 +40,8 @@ class Data:
     def gold_folder(self) -> str | None:
         return self.gold or (str(SAMPLE / "gold") if self.is_sample else None)
 
-    @property
-    def set_name(self) -> str:
-        folder = self.vectors or self.text
+    def set_name(self, reads_text: bool) -> str:
+        folder = self.text if reads_text else self.vectors
         if self.name or not isinstance(folder, str):
             return self.name or ("sample" if self.is_sample else "own")
         return locations.base_name(folder)
@@ -88,7 +85,7 @@ class Config:
         data = self.data
         return {
             "data": {
-                "name": data.set_name,
+                "name": data.set_name(self.method.reads_text),
                 "max_words": data.max_words,
                 "lowercase": data.lowercase,
             },

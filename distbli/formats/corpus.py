@@ -109,7 +109,7 @@ def read_lines(location: str, encoding: str = "utf-8") -> Iterator[str]:
     check_encoding(encoding)
     filesystem, path = resolve(location)
     compression = "gzip" if path.lower().endswith(".gz") else None
-    advice = "set the encoding that it was saved in"
+    advice = "set data.encoding to the one that it was saved in"
     with (
         reading(location, UnicodeError),
         filesystem.open_input_stream(path, compression=compression) as stream,
@@ -139,7 +139,7 @@ def check_encoding(encoding: str) -> None:
     try:
         "a".encode(encoding)
     except LookupError as error:
-        raise ConfigError(f"{encoding!r} is not the name of a text encoding") from error
+        raise ConfigError(f"data.encoding: {encoding!r} is no text encoding") from error
 
 
 def _count_lines(location: str, encoding: str) -> tuple[int, int]:

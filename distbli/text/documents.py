@@ -33,7 +33,12 @@ class DocumentSpace:
     term_coordinates: np.ndarray  # (terms, k): U·S
     document_lengths: np.ndarray  # (2, pairs), in words
     term_counts: np.ndarray  # (2, terms)
-    counts: sp.csr_array  # (terms, 2 · pairs), the source's documents first
+    packed_counts: tuple[np.ndarray, np.ndarray, np.ndarray]  # the arrays of `counts`
+
+    @cached_property
+    def counts(self) -> sp.csr_array:
+        """Sparse terms × (2 · pairs) counts, the source's documents first."""
+        return sp.csr_array(self.packed_counts, (len(self.terms), 2 * len(self.names)))
 
     @property
     def cognates(self) -> np.ndarray:
@@ -56,27 +61,19 @@ class RankedDocument:
 
     rank: int  # from 1
     language: str
-    name: str
+    document: str
     similarity: float
     count: int  # of the query's term in this document
 
 
-@dataclass(frozen=True)
-class QueryResult:
-    """The documents of both languages, most relevant first."""
-
-    term: str  # as tokenised
-    documents: list[RankedDocument]
-
-
-def analyse_documents(
+def map_documents(
     source: EncodedCorpus, target: EncodedCorpus, settings: DocumentLsaSettings, *, seed: int = 0
 ) -> DocumentSpace:
     """Decompose the term-by-document matrix of count × (documents / documents with the term).
 
     Tokens without a letter are left out. Partners need not have the same number of lines.
     """
-    pairs = np.array(paired_documents(source, target)[: settings.max_documents])
+    pairs = np.array(paired_documents(source, target))
     if len(pairs) < MIN_DOCUMENT_PAIRS:
         raise InputError(
             f"the analysis needs {MIN_DOCUMENT_PAIRS} pairs of documents and has {len(pairs)}: "
@@ -110,13 +107,13 @@ def analyse_documents(
         term_counts=np.stack(
             [counts[:, : len(pairs)].sum(axis=1), counts[:, len(pairs) :].sum(axis=1)]
         ),
-        counts=counts,
+        packed_counts=(counts.data, counts.indices, counts.indptr),
     )
 
 
-def query_documents(space: DocumentSpace, text: str, tokens: TokenSettings) -> QueryResult:
-    """Rank the documents for one term, which is read with the settings that the corpus was."""
-    found = tokenise(text, tokens)
+def find_term(space: DocumentSpace, text: str, tokens: TokenSettings, lowercase: bool) -> str:
+    """The term that a user means by `text`, which is read as the corpus was."""
+    found = tokenise(text, tokens, lowercase)
     if len(found) != 1:
         raise InputError(f"a query is one term, but {text!r} is read as {found}")
     term = found[0]
@@ -124,6 +121,11 @@ def query_documents(space: DocumentSpace, text: str, tokens: TokenSettings) -> Q
         near = get_close_matches(term, space.terms, n=3)
         hint = f"; did you mean {', '.join(near)}?" if near else ""
         raise InputError(f"{text!r} is not a term of the analysed documents{hint}")
+    return term
+
+
+def query_documents(space: DocumentSpace, term: str) -> list[RankedDocument]:
+    """The documents of both languages, the most relevant to the term first."""
     at = np.array([space.term_index[term]])
     similarities, counts = space.similarities(at).ravel(), space.counts[at].toarray().ravel()
     documents = []
@@ -138,7 +140,7 @@ def query_documents(space: DocumentSpace, text: str, tokens: TokenSettings) -> Q
                 int(counts[column]),
             )
         )
-    return QueryResult(term, documents)
+    return documents
 
 
 def _joint_counts(

@@ -1,21 +1,35 @@
-"""Subword skip-gram vectors (Bojanowski et al. 2017), trained by gensim."""
+"""Subword skip-gram vectors (Bojanowski et al. 2017), trained by gensim in steps that resume."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from dataclasses import dataclass
 from importlib.util import find_spec
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
 from distbli.errors import ConfigError, InputError
 from distbli.text.corpus import EncodedCorpus
 from distbli.text.settings import EmbedSettings
-from distbli.text.vectors import TermVectors
 
 MIN_WORDS = 20
+# A step is long enough that building the model and saving its weights take a small share of it.
+_STEP_TOKENS, _STEP_TOKENS_PER_WORD = 5_000_000, 200
+_LAST_LEARNING_RATE = 0.002  # as a share of the first
 _LONGEST_SENTENCE = 10_000  # gensim silently drops the tokens past it
-_LINES_PER_BLOCK = 20_000
 # fastText's two million n-gram rows take 800 MB, which a small vocabulary would leave unused.
 _BUCKETS_PER_WORD, _MAX_BUCKETS = 40, 2_000_000
+
+
+@dataclass(frozen=True)
+class Training:
+    """A model after some steps: all that the next one needs, and the vectors so far."""
+
+    steps_done: int
+    words: np.ndarray
+    ngrams: np.ndarray  # only the rows that some word of the vocabulary hashes to
+    contexts: np.ndarray
+    vectors: np.ndarray  # words and their n-grams together, in the order of `vocabulary`
 
 
 def require_gensim() -> None:
@@ -24,25 +38,72 @@ def require_gensim() -> None:
         raise ConfigError("training vectors needs gensim: pip install 'distbli[text]'")
 
 
-def train_vectors(
-    corpus: EncodedCorpus,
-    settings: EmbedSettings,
-    *,
-    seed: int = 0,
-    threads: int = 1,
-    progress: Callable[[float], None] | None = None,
-) -> TermVectors:
-    """Vectors of the words seen `settings.min_count` times or more.
-
-    A seed fixes the result only with one thread, as several update the same rows without locks.
-    `progress` is called with the share of the work done, from a thread of gensim's.
-    """
+def vocabulary(corpus: EncodedCorpus, settings: EmbedSettings) -> list[str]:
+    """The words seen `min_count` times or more, most frequent first."""
     words = corpus.words[: corpus.count_frequent(settings.min_count)]
     if len(words) < MIN_WORDS:
         raise InputError(
             f"the text of {corpus.language} is too small to train on: {len(words)} of its words "
             f"occur {settings.min_count} times or more, and {MIN_WORDS} are needed"
         )
+    return words
+
+
+def count_steps(corpus: EncodedCorpus, settings: EmbedSettings) -> int:
+    """The number of equal steps that the epochs are cut into."""
+    size = max(_STEP_TOKENS, _STEP_TOKENS_PER_WORD * len(vocabulary(corpus, settings)))
+    return -(-settings.epochs * len(corpus.ids) // size)
+
+
+def train_step(
+    corpus: EncodedCorpus,
+    settings: EmbedSettings,
+    seed: int,
+    threads: int,
+    before: Training | None,
+) -> Training:
+    """The step after `before`, or the first.
+
+    A seed fixes the result only with one thread, as several update the same rows without locks.
+    """
+    words = vocabulary(corpus, settings)
+    model = _new_model(dict(zip(words, corpus.counts.tolist(), strict=False)), settings, seed)
+    table = model.wv
+    used = np.unique(np.concatenate(table.buckets_word))
+    if before is not None:
+        table.vectors_vocab[:], model.syn1neg[:] = before.words, before.contexts
+        table.vectors_ngrams[used] = before.ngrams
+
+    step, steps = before.steps_done if before else 0, count_steps(corpus, settings)
+    start, end = (settings.epochs * len(corpus.ids) * at // steps for at in (step, step + 1))
+    rates = settings.learning_rate * np.linspace(1, _LAST_LEARNING_RATE, steps + 1)
+    model.random, model.workers = np.random.RandomState([seed, step]), threads
+    model.train(
+        sentences(corpus, start, end),
+        total_words=end - start,
+        epochs=1,
+        start_alpha=float(rates[step]),
+        end_alpha=float(rates[step + 1]),
+    )
+    vectors = table.vectors[[table.key_to_index[word] for word in words]]
+    if not np.isfinite(vectors).all():
+        raise ConfigError(f"training on {corpus.language} diverged: lower embed.learning_rate")
+    ngrams = table.vectors_ngrams[used]
+    return Training(step + 1, table.vectors_vocab, ngrams, model.syn1neg, vectors)
+
+
+def sentences(corpus: EncodedCorpus, start: int, end: int) -> Iterator[list[str]]:
+    """The lines from token `start` up to token `end` of the corpus read over and over."""
+    words, size = np.array(corpus.words, dtype=object), len(corpus.ids)
+    for epoch_start in range(start - start % size, end, size):
+        first, last = max(start - epoch_start, 0), min(end - epoch_start, size)
+        inside = corpus.line_offsets[slice(*corpus.line_offsets.searchsorted([first, last]))]
+        for line_start, line_end in pairwise([first, *inside.tolist(), last]):
+            for at in range(line_start, line_end, _LONGEST_SENTENCE):
+                yield words[corpus.ids[at : min(at + _LONGEST_SENTENCE, line_end)]].tolist()
+
+
+def _new_model(counts: dict[str, int], settings: EmbedSettings, seed: int) -> Any:
     require_gensim()
     from gensim.models import FastText
 
@@ -56,47 +117,8 @@ def train_vectors(
         sample=settings.subsample,
         min_n=settings.min_ngram,
         max_n=settings.max_ngram,
-        bucket=min(_BUCKETS_PER_WORD * len(words), _MAX_BUCKETS),
-        seed=seed % 2**32,
-        workers=threads,
+        bucket=min(_BUCKETS_PER_WORD * len(counts), _MAX_BUCKETS),
+        seed=seed,
     )
-    model.build_vocab_from_freq(dict(zip(words, corpus.counts[: len(words)].tolist(), strict=True)))
-    sentences = _Sentences(corpus, settings.epochs, progress)
-    model.train(sentences, total_words=len(corpus.ids), epochs=settings.epochs)
-    if sentences.failure is not None:
-        raise sentences.failure
-    vectors = model.wv.vectors[[model.wv.key_to_index[word] for word in words]]
-    if not np.isfinite(vectors).all():
-        raise ConfigError(f"training on {corpus.language} diverged: lower learning_rate")
-    return TermVectors(words, vectors)
-
-
-class _Sentences:
-    """The corpus as gensim reads it, once for each epoch."""
-
-    def __init__(
-        self, corpus: EncodedCorpus, epochs: int, progress: Callable[[float], None] | None
-    ) -> None:
-        self._corpus, self._progress = corpus, progress
-        self._words = np.array(corpus.words, dtype=object)
-        self._done, self._total = 0, epochs * len(corpus.ids)
-        self.failure: Exception | None = None
-
-    def __iter__(self) -> Iterator[list[str]]:
-        # gensim waits for ever if its reading thread raises, so the error is kept for the caller.
-        try:
-            if self.failure is None:
-                yield from self._epoch()
-        except Exception as error:
-            self.failure = error
-
-    def _epoch(self) -> Iterator[list[str]]:
-        ids, offsets = self._corpus.ids, self._corpus.line_offsets
-        for first in range(0, len(offsets) - 1, _LINES_PER_BLOCK):
-            block = offsets[first : first + _LINES_PER_BLOCK + 1].tolist()
-            for start, end in pairwise(block):
-                for at in range(start, end, _LONGEST_SENTENCE):
-                    yield self._words[ids[at : min(at + _LONGEST_SENTENCE, end)]].tolist()
-            self._done += block[-1] - block[0]
-            if self._progress is not None:
-                self._progress(self._done / self._total)
+    model.build_vocab_from_freq(counts)
+    return model

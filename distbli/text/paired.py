@@ -23,16 +23,12 @@ class PairedSpace:
     source: TermVectors
     target: TermVectors
     signal: float  # share of held-out lines whose nearest of the other side's is their partner
-    aligned: bool
-    segments: int  # distinct pairs of lines
-    held_out: int
 
 
 def paired_lsa(
     source: EncodedCorpus,
     target: EncodedCorpus,
     settings: PairedLsaSettings,
-    *,
     seed: int = 0,
     max_words: int | None = None,
 ) -> PairedSpace:
@@ -41,7 +37,7 @@ def paired_lsa(
     A segment is a pair of aligned lines. It counts once however often it occurs, or a corpus's
     formulas would take up the leading dimensions. The signal needs no gold: a tenth of the
     segments, 40 to 1,000, stay out of the SVD, and each of their lines must then pick its
-    partner from among them. Lines that do not translate each other score 1 / held_out.
+    partner from among them. Lines that do not translate each other score as chance does.
 
     Swapping the languages swaps the two tables and changes nothing else.
     """
@@ -54,7 +50,9 @@ def paired_lsa(
 
     rng = np.random.default_rng(seed)
     held_out = np.zeros(weighted.shape[0], bool)
-    held_out[rng.choice(len(held_out), np.clip(len(held_out) // 10, *_HELD_OUT_RANGE), False)] = True
+    held_out[rng.choice(len(held_out), np.clip(len(held_out) // 10, *_HELD_OUT_RANGE), False)] = (
+        True
+    )
     svd = truncated_svd(
         weighted[~held_out],
         # Near full rank nothing is generalised, and every line is only like itself.
@@ -67,14 +65,7 @@ def paired_lsa(
     # AᵀA·V/S is V·S, with the held-out segments now counted in.
     vectors = unit_rows(gram_product(weighted, svd.vectors) / svd.values)
     first, second = TermVectors(words[0], vectors[:split]), TermVectors(words[1], vectors[split:])
-    return PairedSpace(
-        source=second if swapped else first,
-        target=first if swapped else second,
-        signal=signal,
-        aligned=signal >= settings.min_signal,
-        segments=len(held_out),
-        held_out=int(held_out.sum()),
-    )
+    return PairedSpace(second, first, signal) if swapped else PairedSpace(first, second, signal)
 
 
 def weigh(counts: sp.csr_array) -> sp.csr_array:

@@ -2,21 +2,16 @@
 
 from dataclasses import dataclass
 
-from distbli.errors import ConfigError
+from distbli.errors import ConfigError, require_between
 
-
-def _require_at_least(minimum: int, settings: object, *names: str) -> None:
-    for name in names:
-        value = getattr(settings, name)
-        if not value >= minimum:
-            raise ConfigError(f"{name} must be at least {minimum}, not {value}")
+# Below it a parallel text is unaligned. Lines shuffled or off by one stay under half of it.
+PAIRED_SIGNAL = 0.2
 
 
 @dataclass(frozen=True)
 class TokenSettings:
     """How a line becomes tokens."""
 
-    lowercase: bool = True
     fold_digits: bool = True  # every run of digits becomes "0"
     pretokenised: bool = False  # split at white space only
 
@@ -36,8 +31,10 @@ class EmbedSettings:
     max_ngram: int = 5  # 0 trains whole words only
 
     def __post_init__(self) -> None:
-        _require_at_least(2, self, "dimensions")
-        _require_at_least(1, self, "epochs", "window", "min_count", "negatives", "min_ngram")
+        require_between(self, 2, 4096, "dimensions")
+        require_between(self, 1, 1000, "epochs", "window", "negatives", "min_ngram")
+        require_between(self, 0, 1000, "max_ngram")
+        require_between(self, 1, 1e9, "min_count")
         if not 0 < self.learning_rate <= 1:
             raise ConfigError(f"learning_rate must lie in (0, 1], not {self.learning_rate}")
         if not 0 <= self.subsample < 1:
@@ -56,15 +53,11 @@ class PairedLsaSettings:
     dimensions: int = 800
     min_count: int = 5
     power_iterations: int = 0  # more bring the SVD closer to exact, but not the dictionary
-    # Below it a pair is unaligned. On Hansard, lines shuffled or off by one stay under half of it.
-    min_signal: float = 0.2
 
     def __post_init__(self) -> None:
-        _require_at_least(2, self, "dimensions")
-        _require_at_least(1, self, "min_count")
-        _require_at_least(0, self, "power_iterations")
-        if not 0 <= self.min_signal <= 1:
-            raise ConfigError(f"min_signal must lie in [0, 1], not {self.min_signal}")
+        require_between(self, 2, 4096, "dimensions")
+        require_between(self, 1, 1e9, "min_count")
+        require_between(self, 0, 100, "power_iterations")
 
 
 @dataclass(frozen=True)
@@ -73,10 +66,7 @@ class DocumentLsaSettings:
 
     dimensions: int = 30
     min_count: int = 1
-    max_documents: int | None = None  # the first pairs in name order; None takes all
 
     def __post_init__(self) -> None:
-        _require_at_least(2, self, "dimensions")
-        _require_at_least(1, self, "min_count")
-        if self.max_documents is not None:
-            _require_at_least(3, self, "max_documents")
+        require_between(self, 2, 4096, "dimensions")
+        require_between(self, 1, 1e9, "min_count")

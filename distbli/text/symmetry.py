@@ -25,14 +25,6 @@ class DimensionSummary:
 
 
 @dataclass(frozen=True)
-class DocumentSymmetry:
-    """Whether a document relates to its language's others as its partner does to theirs."""
-
-    name: str
-    symmetry: float  # correlation of the two lists of cosines
-
-
-@dataclass(frozen=True)
 class TermSymmetry:
     """A term's query of the source's documents against its translation's of the target's."""
 
@@ -60,15 +52,16 @@ def summarise_dimensions(space: DocumentSpace) -> list[DimensionSummary]:
     ]
 
 
-def document_symmetry(space: DocumentSpace) -> list[DocumentSymmetry]:
-    """One row for each pair of documents, the least symmetric first."""
+def document_symmetry(space: DocumentSpace) -> np.ndarray:
+    """For each pair, the correlation of its two documents' cosines with their language's others."""
     source, target = unit_rows(space.document_coordinates)
-    rows = []
-    for at, name in enumerate(space.names):
-        # A document's cosine with itself is 1 on both sides, and would flatter the correlation.
-        left, right = (np.delete(side @ side[at], at) for side in (source, target))
-        rows.append(DocumentSymmetry(name, float(_correlations(left, right))))
-    return sorted(rows, key=lambda row: row.symmetry)
+    # A document's cosine with itself is 1 on both sides, and would flatter the correlation.
+    return np.array(
+        [
+            _correlations(*(np.delete(side @ side[at], at) for side in (source, target)))
+            for at in range(len(space.names))
+        ]
+    )
 
 
 def term_symmetry(

@@ -30,18 +30,21 @@ _UNSPACED_SCRIPTS = (
 )
 
 
-def tokenise(text: str, settings: TokenSettings) -> list[str]:
+def tokenise(text: str, settings: TokenSettings, lowercase: bool = True) -> list[str]:
     """Words and single punctuation marks, or the runs between spaces of pretokenised text."""
     if not settings.pretokenised:
         text = text.replace(_SOFT_HYPHEN, "")
-    text = normalise_word(text, lowercase=settings.lowercase)
+    text = normalise_word(text, lowercase)
     if settings.fold_digits:
         text = _DIGITS.sub("0", text)
     return text.split() if settings.pretokenised else _TOKEN.findall(text)
 
 
 def encode_corpus(
-    language: str, documents: Iterable[tuple[str, Iterable[str]]], settings: TokenSettings
+    language: str,
+    documents: Iterable[tuple[str, Iterable[str]]],
+    settings: TokenSettings,
+    lowercase: bool = True,
 ) -> EncodedCorpus:
     """Encode (name, lines) documents in one pass, keeping four bytes for each token."""
     first_seen: dict[str, int] = {}
@@ -49,7 +52,7 @@ def encode_corpus(
     # Most runs between spaces have been seen before, and a look-up is far cheaper than a match.
     @lru_cache(maxsize=_CACHED_CHUNKS)
     def encode_chunk(chunk: str) -> bytes:
-        tokens = tokenise(chunk, settings)
+        tokens = tokenise(chunk, settings, lowercase)
         return array("i", [first_seen.setdefault(t, len(first_seen)) for t in tokens]).tobytes()
 
     ids, line_offsets = array("i"), array("q", [0])
@@ -97,5 +100,5 @@ def _refuse_unsegmented(language: str, words: list[str], counts: np.ndarray) -> 
         if written > characters.sum() / 4 and written > longest_mean * counts[in_script].sum():
             raise InputError(
                 f"the text of {language} looks like {name} without spaces between its words: "
-                "run a word segmenter over it first, or set pretokenised=true if that is done"
+                "segment it into words first, or set tokens.pretokenised=true if that is done"
             )

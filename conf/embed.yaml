@@ -1,0 +1,20 @@
+# The settings of `distbli embed`.
+out: runs/vectors     # a folder or a URI for <lang>.vec; running again resumes
+languages: ["*"]
+seed: 0
+threads: 1            # for each language; with more, the seed no longer fixes the vectors
+
+data:
+  text: null          # a folder of <lang>.txt, or of folders <lang>/ of documents
+  lowercase: true
+  encoding: utf-8
+
+tokens:
+  fold_digits: true   # every run of digits becomes 0
+  pretokenised: false # true splits at white space only
+
+# embed.dimensions, epochs, window and the rest: `distbli embed --show-config` prints them.
+
+ray:
+  address: null       # null starts an embedded Ray on this machine
+  num_cpus: null      # null is every core

@@ -1,0 +1,56 @@
+"""Train subword skip-gram vectors from raw text, for `distbli run data.vectors=`.
+
+Settings are Hydra overrides. Running again with the same out resumes. Needs distbli[text].
+
+  data.text=DIR             <lang>.txt, or a folder <lang>/ of documents; plain or gzip
+  out=DIR                   where <lang>.vec is written     (default: runs/vectors)
+  languages=[fr,en]         (default: all that are found)
+  embed.dimensions=100      also epochs, window, min_count and more: see --show-config
+  tokens.pretokenised=true  split at white space only
+  threads=1                 for each language; more are faster, and no longer reproducible
+  ray.address=auto          join a cluster                  (default: this machine's cores)
+"""
+
+import argparse
+import sys
+
+from distbli.cli.run import add_config_arguments
+from distbli.errors import ConfigError
+
+EXAMPLES = """\
+distbli embed data.text=DIR out=VECTORS
+distbli embed data.text=DIR 'languages=[sw]' embed.epochs=5 threads=8 out=VECTORS
+"""
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_config_arguments(parser)
+    parser.add_argument("--show-config", action="store_true", help="print every setting")
+
+
+def main(args: argparse.Namespace) -> int:
+    import msgspec
+
+    from distbli.cli.text_progress import TextProgress
+    from distbli.config.compose import compose_sweep
+    from distbli.engine.embedding import embed_all
+    from distbli.engine.text_settings import EmbedConfig
+    from distbli.formats.locations import public
+
+    config, *others = compose_sweep(EmbedConfig, args.overrides, args.config_dir, "embed")
+    if others:
+        raise ConfigError("embed cannot sweep, as out holds one file for each language")
+    if args.show_config:
+        print(msgspec.yaml.encode(config).decode(), end="")
+        return 0
+    with TextProgress() as display:
+        results = embed_all(config, display)
+    for result in results:
+        if trained := result.trained:
+            print(
+                f"{result.language}: {trained.words:,} words from {trained.tokens:,} tokens, "
+                f"trained in {trained.seconds:.0f} s: {public(result.file)}"
+            )
+        else:
+            print(f"distbli: error: {result.error}", file=sys.stderr)
+    return int(any(result.error for result in results))

@@ -1,0 +1,46 @@
+"""A language's text. The driver reads it when a unit first needs it, as workers may not see it."""
+
+import socket
+import time
+from dataclasses import dataclass
+
+from distbli.engine.pool import Shared
+from distbli.formats import corpus
+from distbli.store.records import Timing, fingerprint
+from distbli.text.corpus import EncodedCorpus
+from distbli.text.settings import TokenSettings
+from distbli.text.tokens import encode_corpus
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How files become tokens."""
+
+    tokens: TokenSettings
+    lowercase: bool
+    encoding: str
+    max_documents: int | None = None  # the first ones in name order
+
+
+class Text(Shared):
+    """`stamp` changes when the files at `location` do."""
+
+    def __init__(self, language: str, location: str, stamp: str, reading: Reading) -> None:
+        super().__init__(fingerprint(language, stamp, reading), self.read)
+        self.language, self.location, self.reading = language, location, reading
+        self.timing: Timing | None = None  # once it has been read
+
+    def read(self) -> EncodedCorpus:
+        start, reading = time.time(), self.reading
+        documents = corpus.list_documents(self.location)[: reading.max_documents]
+        lines = corpus.read_documents(documents, reading.encoding)
+        encoded = encode_corpus(self.language, lines, reading.tokens, reading.lowercase)
+        self.timing = Timing("load", socket.gethostname(), start, time.time() - start)
+        return encoded
+
+
+def check_parallel(source: Text, target: Text, *, by_line: bool = True) -> None:
+    """Refuse texts that do not match, by their files' names and before the slow tokenising."""
+    pairs = corpus.pair_documents(*(corpus.list_documents(t.location) for t in (source, target)))
+    if by_line:
+        corpus.check_line_counts(pairs[: source.reading.max_documents], source.reading.encoding)

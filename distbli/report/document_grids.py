@@ -1,0 +1,89 @@
+"""A document analysis as tables of text, for the terminal and the HTML page alike."""
+
+import json
+from collections import defaultdict
+
+import pyarrow as pa
+
+from distbli.report.grids import Grid
+from distbli.store.results import Row, flat_settings, setting_text
+from distbli.store.schemas import Piece
+
+
+def analysis_titles(analyses: list[Row]) -> dict[Piece, str]:
+    """Each one's pair, with the settings that set it apart from the others."""
+    settings = {
+        Piece.of(row): flat_settings(json.loads(row["config"])) | {"seed": row["seed"]}
+        for row in analyses
+    }
+    titles = {}
+    for piece, own in settings.items():
+        apart = [
+            f"{key}={setting_text(value)}"
+            for key, value in own.items()
+            if any(other.get(key) != value for other in settings.values())
+        ]
+        titles[piece] = " ".join([piece.pair, *apart])
+    return titles
+
+
+def dimensions_grid(dimensions: pa.Table, limit: int) -> Grid:
+    rows = [
+        [
+            str(row["dimension"]),
+            f"{row['singular_value']:,.0f}",
+            f"{row['language_separation']:.0%}",
+            f"{row['partner_correlation']:.2f}",
+            f"{row['length_correlation']:.2f}",
+        ]
+        for row in dimensions.slice(0, limit).to_pylist()
+    ]
+    header = ["dimension", "singular value", "separation", "partners", "length"]
+    note = (
+        "Separation is the share of documents on their language's side of zero. Partners is the "
+        "correlation of the partners' coordinates, and length the rank correlation with size."
+    )
+    return Grid("Dimensions", header, rows, names=0, notes=[note])
+
+
+def query_grids(queries: pa.Table, limit: int) -> list[Grid]:
+    by_term = defaultdict(list)
+    for row in queries.to_pylist():
+        if row["rank"] <= limit:
+            figures = [str(row["rank"]), f"{row['similarity']:.3f}", f"{row['count']:,}"]
+            by_term[row["term"]].append([row["language"], row["document"], *figures])
+    header = ["language", "document", "rank", "similarity", "count"]
+    return [Grid(f"Query: {term}", header, rows, names=2) for term, rows in by_term.items()]
+
+
+def documents_grid(documents: pa.Table, piece: Piece, limit: int) -> Grid:
+    rows = documents.drop_columns("coordinates").to_pylist()
+    pairs = zip(rows[: len(rows) // 2], rows[len(rows) // 2 :], strict=True)
+    cells = [
+        [own["document"], f"{own['words']:,}", f"{other['words']:,}", f"{own['symmetry']:.3f}"]
+        for own, other in sorted(pairs, key=lambda pair: pair[0]["symmetry"])[:limit]
+    ]
+    header = ["document", f"{piece.src} words", f"{piece.tgt} words", "symmetry"]
+    note = "Symmetry is 1 where partners relate to their own language's other documents alike."
+    return Grid("Least symmetric documents", header, cells, notes=[note])
+
+
+def terms_grid(symmetry: pa.Table, piece: Piece, limit: int) -> Grid:
+    rows = [
+        [
+            row["source"],
+            row["target"],
+            f"{row['source_count']:,}",
+            f"{row['target_count']:,}",
+            f"{row['symmetry']:.2f}",
+            f"{row['top_overlap']:.0%}",
+        ]
+        for row in symmetry.slice(0, limit).to_pylist()
+    ]
+    counts = [f"{piece.src} count", f"{piece.tgt} count"]
+    note = (
+        "Symmetry is the correlation of a term's query with its translation's, and overlap the "
+        "share of their best documents that are partners."
+    )
+    header = [piece.src, piece.tgt, *counts, "symmetry", "overlap"]
+    return Grid("Least symmetric terms", header, rows, names=2, notes=[note])

@@ -1,0 +1,108 @@
+"""The report's page for each analysis of parallel documents."""
+
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from distbli.report import document_grids, plots
+from distbli.report.pages import write_page
+from distbli.store.documents import coordinates, read_analyses, read_part
+from distbli.store.folder import RunFolder
+from distbli.store.records import fingerprint
+from distbli.store.results import Row
+from distbli.store.schemas import Piece
+
+_DRAWN_TERMS = 3000
+_LISTED = {"dimensions": 10, "query": 10, "documents": 10, "terms": 50}
+_MAP_HEIGHT = 480
+
+
+def write_pages(folder: RunFolder) -> list[tuple[str, str]]:
+    """The title and the file name of each page written."""
+    analyses, pages = read_analyses(folder), []
+    titles = document_grids.analysis_titles(analyses)
+    for row in analyses:
+        piece = Piece.of(row)
+        title, name = f"Documents of {titles[piece]}", f"documents-{fingerprint(piece)[:12]}.html"
+        values = {} if row["error"] else _page_values(folder, row)
+        write_page(folder, name, "documents.html", title=title, analysis=row, **values)
+        pages.append((title, name))
+    return pages
+
+
+def _page_values(folder: RunFolder, analysis: Row) -> dict[str, Any]:
+    piece, axes = Piece.of(analysis), analysis["axes"]
+    dimensions, documents, terms, queries, symmetry = (
+        read_part(folder, f"lsa_{name}", piece)
+        for name in ("dimensions", "documents", "terms", "queries", "symmetry")
+    )
+    facts = {
+        "document pairs": f"{len(documents) // 2:,}",
+        "terms": f"{len(terms):,}",
+        "cognates": f"{np.count_nonzero(terms['cognate']):,}",
+        "median symmetry of documents": f"{np.median(documents['symmetry']):.2f}",
+    }
+    if len(symmetry):
+        label = f"median symmetry of {len(symmetry):,} translations"
+        facts[label] = f"{np.median(symmetry['symmetry']):.2f}"
+    return {
+        "facts": facts,
+        "document_map": document_map(documents, piece, axes),
+        "term_map": term_map(terms, piece, axes),
+        "drawn_terms": min(len(terms), _DRAWN_TERMS),
+        "dimensions": document_grids.dimensions_grid(dimensions, _LISTED["dimensions"]),
+        "queries": document_grids.query_grids(queries, _LISTED["query"]),
+        "documents": document_grids.documents_grid(documents, piece, _LISTED["documents"]),
+        "terms": document_grids.terms_grid(symmetry, piece, _LISTED["terms"]),
+    }
+
+
+def document_map(documents: pa.Table, piece: Piece, axes: list[int]) -> plots.Figure:
+    """Each language's documents, with a line between partners."""
+    sides = _on_axes(documents, axes).reshape(2, -1, 2)
+    names = documents["document"].to_pylist()[: sides.shape[1]]
+    gaps = np.full_like(sides[0], np.nan)
+    links = np.stack([*sides, gaps], axis=1).reshape(-1, 2)
+    line = {"color": "#c7ccd4", "width": 1}
+    traces = [_trace(links, mode="lines", line=line, showlegend=False, hoverinfo="skip")]
+    for at, language in enumerate((piece.src, piece.tgt)):
+        traces.append(_trace(sides[at], name=language, **plots.style(at), **plots.hover(names)))
+    return _map(traces, axes)
+
+
+def term_map(terms: pa.Table, piece: Piece, axes: list[int]) -> plots.Figure:
+    """The terms furthest from the origin, at which all the others crowd."""
+    points = _on_axes(terms, axes)
+    drawn = np.argsort(-np.linalg.norm(points, axis=1), kind="stable")[:_DRAWN_TERMS]
+    points, terms = points[drawn], terms.take(drawn)
+    words = np.array(terms["term"].to_pylist(), object)
+    source, target = (terms[name].to_numpy() > 0 for name in ("source_count", "target_count"))
+    groups = (
+        (piece.src, source & ~target),
+        (piece.tgt, target & ~source),
+        ("cognate (in both)", source & target),
+    )
+    traces = []
+    for at, (name, chosen) in enumerate(groups):
+        marker = plots.style(at)["marker"] | {"size": 5, "opacity": 0.7}
+        traces.append(
+            _trace(points[chosen], name=name, marker=marker, **plots.hover(words[chosen]))
+        )
+    named = plots.spaced(points)
+    labels = {"text": words[named], "textposition": "top center", "cliponaxis": False}
+    traces.append(_trace(points[named], mode="text", showlegend=False, hoverinfo="skip", **labels))
+    return _map(traces, axes)
+
+
+def _on_axes(table: pa.Table, axes: list[int]) -> np.ndarray:
+    return coordinates(table)[:, np.array(axes) - 1]
+
+
+def _trace(points: np.ndarray, **more: Any) -> dict[str, Any]:
+    return {"type": "scatter", "mode": "markers", "x": points[:, 0], "y": points[:, 1]} | more
+
+
+def _map(traces: list[dict[str, Any]], axes: list[int]) -> plots.Figure:
+    x, y = ({"title": f"dimension {axis}", "zeroline": True} for axis in axes)
+    return plots.figure(traces, x=x, y=y, height=_MAP_HEIGHT, zoom=True)

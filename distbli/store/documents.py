@@ -1,0 +1,142 @@
+"""The tables of `distbli lsa`. docs/text.md explains each column."""
+
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pyarrow as pa
+
+from distbli.store.folder import RunFolder
+from distbli.store.results import Row
+from distbli.store.schemas import FORMAT_VERSION, VERSION_KEY, Piece, encode_table
+
+if TYPE_CHECKING:  # reading the tables back must not wait for numba
+    from distbli.text.analysis import Analysis
+    from distbli.text.documents import DocumentSpace
+
+ANALYSES = "lsa_analyses"
+_TEXT, _INT, _FLOAT = pa.string(), pa.int64(), pa.float64()
+_POINT = pa.list_(pa.float32())
+_KEY = {"config_id": _TEXT, "seed": _INT, "src": _TEXT, "tgt": _TEXT}
+_COLUMNS = {
+    ANALYSES: {"config": _TEXT, "axes": pa.list_(_INT), "warning": _TEXT, "error": _TEXT},
+    "lsa_dimensions": {
+        "dimension": _INT,
+        "singular_value": _FLOAT,
+        "language_separation": _FLOAT,
+        "partner_correlation": _FLOAT,
+        "length_correlation": _FLOAT,
+    },
+    "lsa_documents": {
+        "language": _TEXT,
+        "document": _TEXT,
+        "words": _INT,
+        "symmetry": _FLOAT,
+        "coordinates": _POINT,
+    },
+    "lsa_terms": {
+        "term": _TEXT,
+        "source_count": _INT,
+        "target_count": _INT,
+        "cognate": pa.bool_(),
+        "coordinates": _POINT,
+    },
+    "lsa_queries": {
+        "term": _TEXT,
+        "rank": _INT,
+        "language": _TEXT,
+        "document": _TEXT,
+        "similarity": _FLOAT,
+        "count": _INT,
+    },
+    "lsa_symmetry": {
+        "source": _TEXT,
+        "target": _TEXT,
+        "source_count": _INT,
+        "target_count": _INT,
+        "symmetry": _FLOAT,
+        "top_overlap": _FLOAT,
+        "source_best": _TEXT,
+        "target_best": _TEXT,
+    },
+}
+
+
+def _schema(table: str) -> pa.Schema:
+    return pa.schema(_KEY | _COLUMNS[table], metadata={VERSION_KEY: str(FORMAT_VERSION)})
+
+
+def from_rows(table: str, rows: list[Row]) -> pa.Table:
+    """A table without the four columns of its piece."""
+    return pa.Table.from_pylist(rows, pa.schema(_COLUMNS[table]))
+
+
+def analysis_tables(analysis: "Analysis") -> dict[str, pa.Table]:
+    """All that follows from the analysis alone, without the four columns of a piece."""
+    from distbli.text.symmetry import document_symmetry, summarise_dimensions
+
+    space = analysis.space
+    columns: dict[str, dict[str, Any]] = {
+        "lsa_documents": {
+            "language": [language for language in space.languages for _ in space.names],
+            "document": space.names * 2,
+            "words": space.document_lengths.ravel(),
+            "symmetry": np.tile(document_symmetry(space), 2),
+            "coordinates": _points(np.vstack(list(space.document_coordinates))),
+        },
+        "lsa_terms": {
+            "term": space.terms,
+            "source_count": space.term_counts[0],
+            "target_count": space.term_counts[1],
+            "cognate": space.cognates,
+            "coordinates": _points(space.term_coordinates),
+        },
+    }
+    rows = {
+        "lsa_dimensions": list(map(asdict, summarise_dimensions(space))),
+        "lsa_symmetry": list(map(asdict, analysis.term_pairs)),
+    }
+    tables = {name: pa.table(own, pa.schema(_COLUMNS[name])) for name, own in columns.items()}
+    return tables | {name: from_rows(name, own) for name, own in rows.items()}
+
+
+def query_table(space: "DocumentSpace", terms: list[str]) -> pa.Table:
+    from distbli.text.documents import query_documents
+
+    rows = [{"term": term} | asdict(row) for term in terms for row in query_documents(space, term)]
+    return from_rows("lsa_queries", rows)
+
+
+def _points(rows: np.ndarray) -> pa.Array:
+    return pa.FixedSizeListArray.from_arrays(rows.ravel(), rows.shape[1]).cast(_POINT)
+
+
+def coordinates(table: pa.Table) -> np.ndarray:
+    """The column of that name as a matrix."""
+    return table["coordinates"].combine_chunks().flatten().to_numpy().reshape(len(table), -1)
+
+
+def write_analysis(folder: RunFolder, piece: Piece, row: Row, tables: dict[str, pa.Table]) -> None:
+    """Replace the piece of every table. Its own row goes last, as it marks the rest as complete."""
+
+    def write(name: str, table: pa.Table | None) -> None:
+        schema = _schema(name)
+        folder.create_table(name, schema)
+        whole = schema.empty_table()
+        if table is not None:
+            keys = [pa.repeat(value, len(table)) for value in piece]
+            whole = pa.table([*keys, *table.columns], schema=schema)
+        folder.write_piece(name, piece, encode_table(whole))
+
+    for name in _COLUMNS:
+        write(name, tables.get(name))
+    write(ANALYSES, from_rows(ANALYSES, [row]))
+
+
+def read_analyses(folder: RunFolder) -> list[Row]:
+    tables = (folder.read_parquet(ANALYSES, name) for name in folder.file_names(ANALYSES))
+    return sorted((row for table in tables for row in table.to_pylist()), key=Piece.of)
+
+
+def read_part(folder: RunFolder, table: str, piece: Piece) -> pa.Table:
+    return folder.read_parquet(table, piece.file_name)

@@ -1,0 +1,86 @@
+"""What `distbli embed` writes: `<lang>.vec`, and in a hidden folder what it resumes from."""
+
+from dataclasses import asdict, dataclass
+
+import numpy as np
+
+from distbli.errors import StoreError
+from distbli.formats import locations
+from distbli.formats.writers import write_vectors
+from distbli.store.folder import RunFolder
+from distbli.store.records import check_version
+from distbli.store.schemas import VERSION_KEY
+from distbli.text.embed import Training
+
+_HIDDEN = ".distbli"
+_CHECKPOINTS = "checkpoints"
+
+
+@dataclass(frozen=True)
+class Trained:
+    """What a `.vec` file was made from."""
+
+    files_key: str  # changes when a file of the text is saved again
+    content_key: str  # changes only when the vectors would
+    tokens: int
+    words: int
+    seconds: float
+    size: int = 0  # of the file, to tell it from one that the user has put in its place
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    content_key: str
+    seconds: float
+    training: Training
+
+
+class VectorsFolder:
+    def __init__(self, out: str) -> None:
+        self.location = locations.absolute(out)
+        if locations.is_file(self.location):
+            raise StoreError(f"{locations.public(out)} is a file, not a folder for vectors")
+        self._own = RunFolder(locations.join(self.location, _HIDDEN))
+
+    def file(self, language: str) -> str:
+        return locations.join(self.location, f"{language}.vec")
+
+    def trained(self, language: str) -> Trained | None:
+        """The record of the language's file. One that training did not write is refused."""
+        if not locations.is_file(file := self.file(language)):
+            return None
+        if locations.is_file(self._own.path(f"{language}.json")):
+            record = self._own.read_json(f"{language}.json")
+            check_version(record[VERSION_KEY], self._own.name)
+            if (trained := Trained(**record["trained"])).size == _size(file):
+                return trained
+        if self._own.has_record(_CHECKPOINTS, language):
+            return None  # stopped between the file and its record
+        raise StoreError(
+            f"{locations.public(file)} was not written by `distbli embed`, or has been edited: "
+            "move it away, or choose another out"
+        )
+
+    def checkpoint(self, language: str, content_key: str) -> Checkpoint | None:
+        if not self._own.has_record(_CHECKPOINTS, language):
+            return None
+        found: Checkpoint = self._own.read_record(_CHECKPOINTS, language, Checkpoint)
+        return found if found.content_key == content_key else None
+
+    def write_checkpoint(self, language: str, checkpoint: Checkpoint) -> None:
+        self._own.write_record(_CHECKPOINTS, language, checkpoint)
+
+    def write_vectors(self, language: str, words: list[str], vectors: np.ndarray) -> None:
+        write_vectors(self.file(language), words, vectors)
+
+    def mark_trained(self, language: str, trained: Trained) -> None:
+        record = asdict(trained) | {"size": _size(self.file(language))}
+        self._own.write_json({"trained": record}, f"{language}.json")
+        if self._own.has_record(_CHECKPOINTS, language):
+            filesystem, path = locations.resolve(self._own.path(_CHECKPOINTS, f"{language}.npz"))
+            filesystem.delete_file(path)
+
+
+def _size(file: str) -> int:
+    with locations.open_file(file) as stream:
+        return stream.size()

@@ -1,0 +1,137 @@
+"""Time and score the text commands on the folder that prepare_hansard.py wrote. Linux only.
+
+embed      train both languages' vectors
+align      method=unsupervised and method=auto on those vectors
+lsa        method=lsa, with the calibration of its confidence
+shuffled   the same, with the French lines shuffled
+scaling    the same on every tenth document
+documents  the paper's analysis of the first 30 pairs, and its report
+"""
+
+import argparse
+import os
+import random
+import shutil
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+import pyarrow.parquet as pq
+
+STAGES = ("embed", "align", "lsa", "shuffled", "scaling", "documents")
+_POLL_SECONDS = 0.5
+
+
+def process_tree(root: int) -> dict[int, tuple[float, int]]:
+    """The CPU seconds and resident bytes of a process and its descendants."""
+    stats = {}
+    for path in Path("/proc").glob("[0-9]*/stat"):
+        with suppress(OSError):
+            stats[int(path.parent.name)] = path.read_text().rpartition(")")[2].split()
+    tree = [root] if root in stats else []
+    for parent in tree:
+        tree += [pid for pid, fields in stats.items() if int(fields[1]) == parent]
+    tick, page = os.sysconf("SC_CLK_TCK"), os.sysconf("SC_PAGE_SIZE")
+    return {
+        pid: ((int(stats[pid][11]) + int(stats[pid][12])) / tick, int(stats[pid][21]) * page)
+        for pid in tree
+    }
+
+
+def measure(label: str, *arguments: str) -> None:
+    """Run the command. Ray's workers are nobody's waited-for children, so they are sampled."""
+    start, peak, cpu = time.perf_counter(), 0, {}
+    with subprocess.Popen([sys.executable, "-m", "distbli", *arguments]) as process:
+        while process.poll() is None:
+            tree = process_tree(process.pid)
+            cpu |= {pid: seconds for pid, (seconds, _) in tree.items()}
+            peak = max(peak, sum(resident for _, resident in tree.values()))
+            time.sleep(_POLL_SECONDS)
+    if process.returncode:
+        sys.exit(f"{label} failed")
+    wall = time.perf_counter() - start
+    print(
+        f"== {label}: {wall:.0f} s, {sum(cpu.values()):.0f} CPU s, {peak / 1e9:.2f} GB", flush=True
+    )
+
+
+def run(label: str, out: Path, *settings: str) -> None:
+    measure(label, "run", "pairs=[fr-en]", f"out={out}", *settings)
+    (row,) = pq.read_table(out / "results").to_pylist()
+    print(
+        f"== {label}: {row['status']}, signal {row['signal']:.3f}, P@1 {100 * row['p_at_1']:.1f} "
+        f"of {row['n_test']} words, vocabularies {row['n_src_words']} and {row['n_tgt_words']}"
+    )
+
+
+def print_calibration(out: Path) -> None:
+    rows = [row for row in pq.read_table(out / "predictions").to_pylist() if row["tested"]]
+    confidence = np.array([row["confidence"] for row in rows])
+    right = np.array([row["rank"] == 1 for row in rows])
+    for number, fifth in enumerate(np.array_split(np.argsort(confidence), 5), start=1):
+        print(
+            f"== fifth {number} by confidence: mean {confidence[fifth].mean():.2f}, "
+            f"right {right[fifth].mean():.2f}"
+        )
+
+
+def write_shuffled(text: Path, out: Path) -> None:
+    """Every French document keeps its number of lines, drawn from the whole corpus."""
+    shutil.copytree(text / "en", out / "en")
+    documents = {path.name: path.read_bytes().splitlines() for path in sorted(text.glob("fr/*"))}
+    lines = [line for document in documents.values() for line in document]
+    random.Random(0).shuffle(lines)
+    (out / "fr").mkdir()
+    for name, document in documents.items():
+        (out / "fr" / name).write_bytes(b"".join(lines.pop() + b"\n" for _ in document))
+
+
+def write_tenth(text: Path, out: Path) -> None:
+    for language in ("en", "fr"):
+        (out / language).mkdir(parents=True)
+        for path in sorted(text.glob(f"{language}/*"))[::10]:
+            shutil.copy(path, out / language)
+    sizes = [sum(path.stat().st_size for path in folder.glob("*/*")) for folder in (out, text)]
+    print(f"== a tenth: {sizes[0] / 1e6:.1f} MB of {sizes[1] / 1e6:.1f} MB")
+
+
+def run_stage(stage: str, data: Path, out: Path) -> None:
+    text = data / "hansard"
+    lsa = ("method=lsa", f"data.gold={data / 'hansard-gold-all'}")
+    if stage == "embed":
+        measure("embed", "embed", f"data.text={text}", f"out={out}")
+    elif stage == "align":
+        inputs = f"data.vectors={out.parent / 'embed'}", f"data.gold={data / 'hansard-gold-train'}"
+        for method in ("unsupervised", "auto"):
+            run(method, out / method, f"method={method}", *inputs)
+    elif stage == "lsa":
+        run("lsa", out, f"data.text={text}", *lsa)
+        print_calibration(out)
+    elif stage == "documents":
+        settings = ("pairs=[fr-en]", "data.max_documents=30", "queries=[aboriginals,autochtones]")
+        measure("documents", "lsa", f"data.text={text}", f"out={out}", *settings)
+        measure("report", "report", str(out))
+    else:
+        (write_shuffled if stage == "shuffled" else write_tenth)(text, out / "text")
+        run(stage, out / "run", f"data.text={out / 'text'}", *lsa)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("data", type=Path, help="the out of prepare_hansard.py")
+    parser.add_argument("out", type=Path, help="gets one new folder for each stage")
+    parser.add_argument("--stages", nargs="+", choices=STAGES, default=STAGES)
+    args = parser.parse_args()
+    if taken := [stage for stage in args.stages if (args.out / stage).exists()]:
+        parser.error(f"{args.out / taken[0]} exists, and a resumed run's time would say nothing")
+    for stage in args.stages:
+        run_stage(stage, args.data, args.out / stage)
+
+
+if __name__ == "__main__":
+    main()
