@@ -134,14 +134,14 @@ class StoredPair(MappedPair):
     def of(cls, folder: RunFolder, row: Row, point: Mapping[Piece, Row]) -> "StoredPair":
         made, config = provenance_of(row), json.loads(row["config"])
         method = config["method"]
-        spelling = method["tokens"] if "lsa" in method["start"] else config["data"]
+        spelling = method.get("tokens", {}) if "lsa" in method.get("start", ()) else config["data"]
         facts = Facts(
             row["src"],
             row["tgt"],
             (row["n_src_words"], row["n_tgt_words"]),
             row["status"] == "aligned",
             row["signal"],
-            spelling["lowercase"],
+            spelling.get("lowercase", True),
             config["dictionary"]["top_k"],
             config["dictionary"]["max_words"] or None,
         )
