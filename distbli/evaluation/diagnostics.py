@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.linalg import eigh
+from scipy.spatial.distance import cdist
 
 from distbli.align.arrays import Floats, Pairs
 from distbli.align.settings import GreedySettings
@@ -70,17 +71,23 @@ def sigma_squared(vectors: Floats, settings: GreedySettings) -> float:
 def neighbourhood(
     vectors: Floats, row: int, among: int, k: int, width: float
 ) -> tuple[np.ndarray, Floats]:
-    """Figure 2: a word and its nearest of the `among` most frequent, and their k × k similarities."""
+    """Figure 2: a word, its nearest of the `among` most frequent, and their similarities."""
     order = np.argsort(np.linalg.norm(vectors[:among] - vectors[row], axis=1), kind="stable")
     rows = np.r_[row, order[order != row][: k - 1]]
     return rows, np.exp(-(distances(vectors[rows]) ** 2) / (2 * width))
 
 
-def plane(source: Floats, target: Floats) -> tuple[np.ndarray, np.ndarray, float]:
-    """Both sides on their first two joint principal components, and those's share of variance."""
+def _together(source: Floats, target: Floats) -> np.ndarray:
+    """Both sides' rows, the narrower padded with zeros."""
     points = np.zeros((len(source) + len(target), max(source.shape[1], target.shape[1], 2)))
     points[: len(source), : source.shape[1]] = source
     points[len(source) :, : target.shape[1]] = target
+    return points
+
+
+def plane(source: Floats, target: Floats) -> tuple[np.ndarray, np.ndarray, float]:
+    """Both sides on their first two joint principal components, and those's share of variance."""
+    points = _together(source, target)
     points -= points.mean(axis=0)
     is_wide = len(points) < points.shape[1]  # then the products of the points are the smaller
     scatter = points @ points.T if is_wide else points.T @ points
@@ -92,7 +99,8 @@ def plane(source: Floats, target: Floats) -> tuple[np.ndarray, np.ndarray, float
 
 def partner_closeness(source: np.ndarray, target: np.ndarray) -> float:
     """The share of the other targets that are farther from a word than its own: 0.5 by chance."""
-    apart = np.linalg.norm(source[:, None] - target[None], axis=2)
+    points = _together(source, target)
+    apart = cdist(points[: len(source)], points[len(source) :])
     return float((apart > np.diag(apart)[:, None]).sum() / (len(apart) * (len(apart) - 1)))
 
 

@@ -1,16 +1,16 @@
 """Why a pair is unaligned, and what to try next."""
 
-import json
-
 from distbli.align.settings import ALIGNED_SIGNAL
+from distbli.report.settings import settings_of
 from distbli.store.results import Row
 
 _FEW_WORDS = 2000
 
 
 def advice(row: Row) -> str:
-    method = json.loads(row["config"])["method"]
-    if "lsa" in method["start"]:
+    settings = settings_of(row)
+    starts = settings["method.start"]
+    if "lsa" in starts:
         return (
             "check that line n of each file translates line n of its partner, or bring more lines"
         )
@@ -18,9 +18,9 @@ def advice(row: Row) -> str:
         return f"a vocabulary has under {_FEW_WORDS:,} words; bring more, or raise data.max_words"
     if row["signal"] >= ALIGNED_SIGNAL:
         return "the languages can be aligned, but this method's dictionary is poor; try method=auto"
-    if "seeds" in method["start"]:
+    if "seeds" in starts:
         return "add more seed pairs, and check that the file runs from source to target"
-    if "identical" not in method["start"] or not method["pivots"]:
+    if "identical" not in starts or not settings["method.pivots"]:
         return "try method=auto, or method=supervised with some seed pairs in data.seeds"
     return (
         "try method=supervised with some seed pairs in data.seeds, add a related language as a "

@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from distbli.evaluation.measures import CUTOFFS
+
 Figure = dict[str, Any]
 
 # Okabe and Ito's palette, which readers with any common colour blindness can tell apart.
@@ -100,3 +102,74 @@ def spaced(points: np.ndarray) -> list[int]:
         if (np.abs(cells[chosen] - cell) >= 1).any(axis=1).all():
             chosen.append(at)
     return chosen
+
+
+def bars(values: Sequence[float | None], texts: Sequence[str]) -> dict[str, Any]:
+    """Horizontal bars that show their values."""
+    return {
+        "type": "bar",
+        "orientation": "h",
+        "x": values,
+        "y": range(len(values)),
+        "text": texts,
+        "textangle": 0,
+        "cliponaxis": False,
+        "hoverinfo": "skip",
+    }
+
+
+def cell_axis(
+    names: Sequence[str], title: str = "", downwards: bool = False, **more: Any
+) -> dict[str, Any]:
+    """An axis of a heat map."""
+    ends = [-0.5, len(names) - 0.5][:: -1 if downwards else 1]
+    return named_axis(names, title, range=ends, showgrid=False, ticks="") | more
+
+
+def precision_curves(curves: dict[str, list[float]]) -> Figure:
+    """Precision at each of CUTOFFS. A single curve shows its values."""
+    traces = [
+        {"x": range(len(CUTOFFS)), "y": values, "name": name, "cliponaxis": False}
+        | {"mode": "lines+markers" + "+text" * (len(curves) == 1), "textposition": "top center"}
+        | {"text": [f"{100 * value:.1f}" for value in values]}
+        | hover([f"{name}\nP@{k} {value:.1%}" for k, value in zip(CUTOFFS, values, strict=True)])
+        | style(at)
+        for at, (name, values) in enumerate(curves.items())
+    ]
+    x = named_axis([str(k) for k in CUTOFFS], "k", range=[-0.4, len(CUTOFFS) - 0.6])
+    height = 280 if len(curves) == 1 else 380
+    return figure(traces, x=x, y=percent_axis("precision at k"), height=height)
+
+
+def linked_words(
+    languages: Sequence[str],
+    words: Sequence[Sequence[str]],
+    points: Sequence[np.ndarray],
+    linked: bool = True,
+) -> Figure:
+    """The words of two languages in a plane. If `linked`, lines join those of the same index."""
+    traces = []
+    if linked:
+        gaps = np.full_like(points[0], np.nan)
+        x, y = np.stack([*points, gaps], axis=1).reshape(-1, 2).round(4).T
+        line = {"color": "#c4c9d1", "width": 1}
+        traces.append({"x": x, "y": y, "mode": "lines", "line": line, "hoverinfo": "skip"})
+        traces[0]["showlegend"] = False
+    sides = [(side, at) for side in (0, 1) for at in range(len(words[side]))]
+    sides.sort(key=lambda item: item[1])
+    labelled = {sides[at] for at in spaced(np.array([points[side][at] for side, at in sides]))}
+    both = [f"{a} → {b}" for a, b in zip(*words, strict=False)]
+    for side, language in enumerate(languages):
+        x, y = points[side].round(4).T
+        # Where the partners coincide, both are named: one above and one below.
+        shown = {at for own, at in labelled if linked or own == side}
+        traces.append(
+            {"x": x, "y": y, "name": language, "mode": "markers+text", "cliponaxis": False}
+            | {"text": [word if at in shown else "" for at, word in enumerate(words[side])]}
+            | {"textposition": ("top center", "bottom center")[side]}
+            | {"textfont": {"color": (BLUE, "#9a5b00")[side], "size": 12}}
+            | {"marker": style(side)["marker"] | {"size": 6, "opacity": 0.7}}
+            | hover(both if linked else words[side])
+        )
+    axis = {"showticklabels": False, "showgrid": False}
+    return figure(traces, x=axis, y=axis, height=520, zoom=True, plot_bgcolor="#fafbfc")

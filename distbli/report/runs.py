@@ -1,6 +1,5 @@
 """The results of one run or several, by config, as the aggregates take them."""
 
-import json
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
@@ -10,8 +9,9 @@ from functools import cached_property
 from distbli.errors import ConfigError
 from distbli.evaluation.aggregates import Direction, Outcome, grouped, with_failures
 from distbli.evaluation.words import Ranks
+from distbli.report.settings import settings_of
 from distbli.store.folder import RunFolder
-from distbli.store.results import Row, config_labels, flat_settings, read_results, setting_text
+from distbli.store.results import Row, config_labels, read_results, setting_text
 from distbli.store.schemas import Piece
 
 
@@ -36,7 +36,7 @@ class Result:
     @cached_property
     def is_lsa(self) -> bool:
         """Its signal is a share of lines, and no ratio to chance."""
-        return "lsa" in json.loads(self.row["config"])["method"]["start"]
+        return "lsa" in settings_of(self.row)["method.start"]
 
     @property
     def page(self) -> str:
@@ -67,10 +67,9 @@ class Runs:
     @cached_property
     def settings(self) -> dict[str, dict[str, str]]:
         """Each config's settings, as they are written on the command line."""
-        stored = {config: own[0].row["config"] for config, own in self.by_config.items()}
         return {
-            config: {k: setting_text(v) for k, v in flat_settings(json.loads(text)).items()}
-            for config, text in stored.items()
+            config: {key: setting_text(value) for key, value in settings_of(own[0].row).items()}
+            for config, own in self.by_config.items()
         }
 
     def has(self, measure: str) -> bool:

@@ -1,0 +1,50 @@
+"""Write the HTML report of a run, as OUT/report/index.html.
+
+It needs no network or server, and shows what a run in progress has finished so far.
+"""
+
+import argparse
+
+from distbli.errors import ConfigError
+
+EXAMPLES = """\
+distbli report runs/demo
+distbli report runs/demo --diagnose fr-en --words lundi maison=home
+"""
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("out", metavar="OUT", help="the out of a run")
+    add("--diagnose", metavar="PAIR", help="add the paper's diagnostics of this direction")
+    add(
+        "--words",
+        nargs="+",
+        default=[],
+        metavar="WORD",
+        help="the words whose neighbourhoods --diagnose shows: SOURCE or SOURCE=TARGET",
+    )
+    add("--config", help="for --diagnose, where there are several: an id, method or label")
+    add("--seed", type=int, help="for --diagnose, where there are several")
+
+
+def main(args: argparse.Namespace) -> int:
+    from functools import partial
+
+    from rich.console import Console
+    from rich.progress import track
+
+    from distbli.report.build import write_diagnosis, write_report
+    from distbli.store.results import open_folder
+
+    if not args.diagnose and (args.words or args.config or args.seed is not None):
+        raise ConfigError("--words, --config and --seed go with --diagnose PAIR")
+    folder = open_folder(args.out)
+    if args.diagnose:
+        print(write_diagnosis(folder, args.diagnose, args.words, args.config, args.seed))
+    console = Console(stderr=True)
+    progress = partial(
+        track, description="Pages", console=console, transient=True, disable=not console.is_terminal
+    )
+    print(write_report(folder, progress))
+    return 0

@@ -1,0 +1,265 @@
+"""The page of the paper's diagnostics for one result: Figures 1 to 4 and Tables 2 to 4."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from distbli.align.arrays import Floats, Pairs
+from distbli.align.settings import GreedySettings
+from distbli.errors import ConfigError
+from distbli.evaluation import diagnostics
+from distbli.report import plots
+from distbli.report.pages import write_page
+from distbli.report.pair import evenly
+from distbli.report.runs import Result
+from distbli.store.records import fingerprint
+from distbli.store.results import read_translator
+
+_NEIGHBOURS = 10
+_DEFAULT_K = 30
+_WORDS = 8
+_PICTURED_PAIRS = 40
+_SAMPLES = 24
+_FEW_GOLD_PAIRS = 100
+_TRANSLATED = 10_000  # as far as the frequency bands go
+
+
+def diagnosis_page(result: Result) -> str:
+    """Named after what it was made from, so that the page of an earlier result is never linked."""
+    return f"diagnosis_{fingerprint(result.row['provenance'])[:8]}_{result.page}"
+
+
+@dataclass(frozen=True)
+class _Sample:
+    source: str
+    before: str | None
+    after: str | None
+    final: str
+    gold: list[str]
+
+
+class Diagnosis:
+    """Gold, where there is enough of it, says which words belong together; else the run does."""
+
+    def __init__(self, result: Result) -> None:
+        self._result, translator = result, read_translator(result.folder, result.row)
+        self._translator = translator
+        self._languages = source, target = translator.source, translator.target
+        stored = json.loads(result.row["config"])["method"].get("greedy", {})
+        self._settings = msgspec.convert(stored, GreedySettings)
+        self._top = self._settings.words
+
+        queries = translator.known(np.arange(min(len(source.words), max(_TRANSLATED, self._top))))
+        self._own = translator.translate(queries, 1).rows[:, 0].tolist()
+        listed = result.folder.read_piece("predictions", result.piece, ["source", "gold"])
+        self._gold = {
+            source.rows[word]: [target.rows[t] for t in translations if t in target.rows]
+            for word, translations in zip(*listed.to_pydict().values(), strict=True)
+            if word in source.rows
+        }
+        partners = {row: self._partner(row) for row, own in self._gold.items() if own}
+        pairs = self._frequent(partners)
+        self._from_gold = pairs.size >= _FEW_GOLD_PAIRS
+        self._pairs = pairs if self._from_gold else self._frequent(dict(enumerate(self._own)))
+
+    def _partner(self, row: int) -> int:
+        """The most frequent gold translation, so that the run's own choice has no say."""
+        if gold := self._gold.get(row):
+            return min(gold)
+        return int(self._translator.translate(self._translator.known([row]), 1).rows[0, 0])
+
+    def _frequent(self, partners: dict[int, int]) -> Pairs:
+        rows = sorted(row for row, partner in partners.items() if max(row, partner) < self._top)
+        return Pairs.of(rows, [partners[row] for row in rows])
+
+    def write(self, words: Sequence[str] = ()) -> str:
+        """`words` are source words, or SOURCE=TARGET. Returns the page's name."""
+        chosen = [self._rows_of(word) for word in words]
+        if self._pairs.size < 4:
+            raise ConfigError(
+                f"{self._result.piece.pair} has too few translations among its {self._top:,} "
+                "most frequent words for the diagnostics"
+            )
+        chosen = chosen or list(zip(*self._spread(_WORDS), strict=True))
+        k, rng = self._restart()
+        source, target = (side.vectors for side in self._languages)
+        spectral = tuple(diagnostics.features(side, k, self._settings) for side in (source, target))
+        name = diagnosis_page(self._result)
+        write_page(
+            self._result.folder,
+            name,
+            "diagnosis.html",
+            title=f"Diagnostics of {self._result.piece.pair}",
+            result=self._result,
+            from_gold=self._from_gold,
+            top=min(self._top, len(source), len(target)),
+            k=k,
+            overlap=self._overlap(),
+            neighbourhoods=self._neighbourhoods(chosen),
+            projections=self._projections(spectral),
+            distances=self._distances(),
+            mappings=self._mappings(
+                diagnostics.mappings(
+                    (source, target), (spectral[0], spectral[1]), self._settings, rng
+                ),
+                [row for row, _ in chosen if row < self._top] if words else [],
+            ),
+        )
+        return name
+
+    def _rows_of(self, text: str) -> tuple[int, int]:
+        def row(side: int, word: str) -> int:
+            rows = self._languages[side].rows
+            if (found := rows.get(word, rows.get(word.lower()))) is None:
+                language = self._result.direction[side]
+                raise ConfigError(f"--words: {word!r} is not in the run's vocabulary of {language}")
+            return found
+
+        word, _, translation = text.partition("=")
+        if text in self._languages[0].rows or not translation:
+            return row(0, text), self._partner(row(0, text))
+        return row(0, word), row(1, translation)
+
+    def _spread(self, count: int) -> Pairs:
+        """Over all frequencies but the very top, where the function words are."""
+        rest = self._pairs.where(np.arange(self._pairs.size // 20, self._pairs.size))
+        return rest.where(evenly(rest.size, count))
+
+    def _words(self, side: int, rows: Sequence[int] | np.ndarray) -> list[str]:
+        return [self._languages[side].words[row] for row in rows]
+
+    def _restart(self) -> tuple[int, np.random.Generator]:
+        """The k and the order of words of the run's best restart, if it used iterative mapping."""
+        result = self._result
+        restarts = result.folder.read_piece("restarts", result.piece).to_pylist()
+        greedy = [row for row in restarts if row["start"] == "greedy" and row["k"]]
+        k, number = _DEFAULT_K, 0
+        if greedy:
+            best = min(greedy, key=lambda row: row["loss"])
+            k, number = best["k"], greedy.index(best) % self._settings.restarts
+        return k, np.random.default_rng((result.row["seed"], k, number))
+
+    def _overlap(self) -> dict[str, Any]:
+        size = len(self._languages[0].words)
+        own = {row: [target] for row, target in enumerate(self._own)}
+        found = {
+            "gold": diagnostics.frequency_overlap(self._gold, size),
+            "this run's dictionary": diagnostics.frequency_overlap(own, size),
+        }
+        ends = [band.last for band in found["this run's dictionary"]]
+        traces = [
+            {"type": "bar", "name": name, "x": [ends.index(band.last) for band in bands]}
+            | {"y": [band.share for band in bands], "text": [f"{100 * b.share:.0f}" for b in bands]}
+            | {"marker": {"color": plots.COLOURS[at], "pattern": {"shape": "/" * at}}}
+            | {"textposition": "outside", "showlegend": True}
+            | plots.hover(
+                [
+                    f"ranks {b.first:,} to {b.last:,}\n{b.share:.1%} of {b.words:,} words"
+                    for b in bands
+                ]
+            )
+            for at, (name, bands) in enumerate(found.items())
+            if bands
+        ]
+        x = plots.named_axis([f"{end:,}" for end in ends], "frequency band, by its last rank")
+        figure = plots.figure(traces, x=x, y=plots.percent_axis("translated within the band"))
+        return {"figure": figure, "gold": found["gold"]}
+
+    def _neighbourhoods(self, chosen: list[tuple[int, int]]) -> list[list[dict[str, Any]]]:
+        vectors = [side.vectors for side in self._languages]
+        widths = [diagnostics.sigma_squared(side, self._settings) for side in vectors]
+
+        def one(side: int, row: int) -> dict[str, Any]:
+            rows, similar = diagnostics.neighbourhood(
+                vectors[side], row, self._top, _NEIGHBOURS, widths[side]
+            )
+            words = self._words(side, rows)
+            figure = _colour_map(similar, words, words, (0, 1), named=True)
+            return {"word": words[0], "language": self._result.direction[side], "figure": figure}
+
+        return [[one(side, row) for side, row in enumerate(pair)] for pair in chosen]
+
+    def _projections(self, spectral: Sequence[Floats]) -> list[dict[str, Any]]:
+        shown = self._spread(_PICTURED_PAIRS)
+        words = [self._words(side, rows) for side, rows in enumerate(shown)]
+        spaces = {
+            "Word embeddings": [side.vectors for side in self._languages],
+            "Spectral embeddings": spectral,
+        }
+        found = []
+        for title, (source, target) in spaces.items():
+            x, y, share = diagnostics.plane(source[shown.source], target[shown.target])
+            figure = plots.linked_words(self._result.direction, words, [x, y])
+            closeness = diagnostics.partner_closeness(
+                source[self._pairs.source], target[self._pairs.target]
+            )
+            found.append({"title": title, "figure": figure, "share": share, "closeness": closeness})
+        return found
+
+    def _distances(self) -> dict[str, Any]:
+        source, target = (side.vectors for side in self._languages)
+        rng = np.random.default_rng(0)
+        maps = diagnostics.distance_maps(source, target, self._pairs, self._top, rng)
+        src, tgt = self._result.direction
+        versions = {
+            f"{src} words": (maps.source, self._words(0, maps.pairs.source)),
+            f"Their {tgt} translations": (maps.translated, self._words(1, maps.pairs.target)),
+            f"Random {tgt} words": (maps.random, self._words(1, maps.random_rows)),
+        }
+        return {
+            "figures": {
+                title: _colour_map(table, words[: len(table)], words[len(table) :])
+                for title, (table, words) in versions.items()
+            },
+            "translated": diagnostics.correlation(maps.source, maps.translated),
+            "random": diagnostics.correlation(maps.source, maps.random),
+        }
+
+    def _mappings(self, found: diagnostics.Mappings, asked: list[int]) -> dict[str, Any]:
+        source, target = self._languages
+        right = self._gold if self._from_gold else {r: [t] for r, t in enumerate(self._own)}
+        judged = [row for row in sorted(found.before) if right.get(row)]
+
+        def share(mapping: Any) -> float | None:
+            hits = [mapping.get(row) in right[row] for row in judged]
+            return sum(hits) / len(hits) if hits else None
+
+        def word(row: int | None) -> str | None:
+            return None if row is None else target.words[row]
+
+        rows = dict.fromkeys(asked + [judged[at] for at in evenly(len(judged), _SAMPLES)])
+        samples = [
+            _Sample(
+                source.words[row],
+                word(found.before.get(row)),
+                word(found.after.get(row)),
+                target.words[self._own[row]],
+                self._words(1, self._gold.get(row, [])),
+            )
+            for row in rows
+        ]
+        shares = {"before": share(found.before), "after": share(found.after)}
+        return shares | {"found": found, "judged": len(judged), "samples": samples}
+
+
+def _colour_map(
+    table: Floats,
+    rows: list[str],
+    columns: list[str],
+    limits: tuple[float, float] | None = None,
+    named: bool = False,
+) -> plots.Figure:
+    low, high = limits or np.percentile(table, [1, 99])
+    texts = [
+        [f"{a}, {b}: {value:.2f}" for b, value in zip(columns, values, strict=True)]
+        for a, values in zip(rows, table, strict=True)
+    ]
+    trace = {"type": "heatmap", "z": table, "zmin": low, "zmax": high, "colorscale": plots.SCALE}
+    trace["colorbar"] = {"thickness": 8, "outlinewidth": 0, "xpad": 2}
+    hidden = {"showticklabels": False, "ticks": ""}
+    y = plots.cell_axis(rows, downwards=True) if named else hidden | {"autorange": "reversed"}
+    return plots.figure([trace | plots.hover(texts)], x=hidden, y=y, height=190 if named else 320)

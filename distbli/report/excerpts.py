@@ -1,0 +1,65 @@
+"""The parts of a result that its page shows, read without loading all of it."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from distbli.align.language import Language
+from distbli.formats import locations
+from distbli.store.folder import RunFolder
+from distbli.store.schemas import Piece
+
+TRANSLATIONS = 5
+FREQUENT_WORDS = 4000
+_KEPT_LANGUAGES = 64
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    """The most frequent source words of a dictionary."""
+
+    sources: list[str]
+    targets: list[list[str]]
+    confidence: list[float]  # of the first translation
+    total: int  # source words in the whole dictionary
+
+
+def read_excerpt(folder: RunFolder, piece: Piece, words: int) -> Excerpt | None:
+    if not folder.has_piece("dictionaries", piece):
+        return None
+    path, parts, seen, depth = folder.path("dictionaries", piece.file_name), [], 0, 1
+    with locations.reading(path), locations.open_file(path) as file:
+        parquet = pq.ParquetFile(file)
+        columns = ["source", "target", "rank", "confidence"]
+        for batch in parquet.iter_batches(8192, columns=columns, use_threads=False):
+            ranks = batch["rank"].to_numpy()
+            parts.append(batch.filter(pc.less_equal(batch["rank"], TRANSLATIONS)))
+            seen, depth = seen + np.count_nonzero(ranks == 1), max(depth, int(ranks.max()))
+            if seen > words:
+                break
+        total = parquet.metadata.num_rows // depth
+    if not parts:
+        return None
+    table = pa.Table.from_batches(parts)
+    starts = np.r_[np.flatnonzero(table["rank"].to_numpy() == 1), len(table)][: words + 1]
+    first = table.take(starts[:-1])
+    targets = pa.ListArray.from_arrays(starts.astype(np.int32), table["target"].combine_chunks())
+    confidence = first["confidence"].to_numpy().astype(float).round(2)
+    return Excerpt(first["source"].to_pylist(), targets.to_pylist(), confidence.tolist(), total)
+
+
+class FrequentWords:
+    """The top of each stored language, which is read once for all its pairs."""
+
+    def __init__(self, folder: RunFolder) -> None:
+        self._folder = folder
+        self.of = lru_cache(_KEPT_LANGUAGES)(self._read)
+
+    def _read(self, key: str) -> Language:
+        whole: Language = self._folder.read_record("vectors", key, Language)
+        top = slice(FREQUENT_WORDS)
+        return Language(whole.words[top], whole.vectors[top].copy(), whole.centre)

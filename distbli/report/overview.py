@@ -1,0 +1,190 @@
+"""The first page: which config won, which pairs failed and why, and where the time went."""
+
+import textwrap
+from collections import Counter
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from statistics import fmean
+from typing import Any
+
+from distbli.align.settings import ALIGNED_SIGNAL
+from distbli.evaluation.aggregates import grouped
+from distbli.evaluation.effects import Effect, effects
+from distbli.report import plots
+from distbli.report.advice import advice
+from distbli.report.comparison import Comparison
+from distbli.report.experiments import paper_experiments
+from distbli.report.grids import Grid
+from distbli.report.matrix import heat_maps
+from distbli.report.pages import OVERVIEW, duration, percent, plural, write_page
+from distbli.report.runs import Result, Runs
+from distbli.store.folder import RunFolder
+
+_LABEL_WIDTH = 26
+_CHARTED_CONFIGS = 20
+_SLOWEST = 5
+
+
+@dataclass(frozen=True)
+class Group:
+    """Results of one config that have the same thing to say."""
+
+    config: str
+    text: str
+    results: list[Result]
+
+    def mean(self, name: str) -> float | None:
+        values = [one.row[name] for one in self.results if one.row[name] is not None]
+        return fmean(values) if values else None
+
+
+def write_overview(folder: RunFolder, runs: Runs, more_pages: list[tuple[str, str]]) -> None:
+    values: dict[str, Any] = {
+        "title": folder.name,
+        "written": f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC",
+        "more_pages": more_pages,
+        "results": runs.results,
+    }
+    if runs.results:
+        values |= _sections(folder, runs)
+    write_page(folder, OVERVIEW, "overview.html", **values)
+
+
+def _sections(folder: RunFolder, runs: Runs) -> dict[str, Any]:
+    comparison, results = Comparison(runs, runs.default_measure), runs.results
+    with_status = grouped(results, lambda one: one.status)
+    routed = [one for one in with_status.get("aligned", []) if one.row["via"]]
+    return {
+        "statuses": Counter(one.status for one in results),
+        "languages": len({name for one in results for name in one.direction}),
+        "directions": len({one.direction for one in results}),
+        "several_configs": len(runs.by_config) > 1,
+        "several_seeds": len({one.row["seed"] for one in results}) > 1,
+        "scored": runs.has("p_at_1"),
+        "threshold": ALIGNED_SIGNAL,
+        "comparison": comparison,
+        "heat_maps": heat_maps(runs, [mean.config for mean in comparison.ranking]),
+        "ranking": _ranking(comparison),
+        "effects": {
+            key.removeprefix("method.") if key != "method.name" else "method": _effect(
+                own, comparison
+            )
+            for key, own in effects(runs.settings, comparison.scores).items()
+        },
+        "experiments": paper_experiments(runs),
+        "unaligned": _groups([(advice(one.row), one) for one in with_status.get("unaligned", [])]),
+        "errors": _groups([(one.row["error"], one) for one in with_status.get("error", [])]),
+        "suspects": _suspects(results),
+        "routes": _groups([(" → ".join(one.row["via"]), one) for one in routed]),
+        "time": _time(folder, runs),
+    }
+
+
+def _groups(described: list[tuple[str, Result]]) -> list[Group]:
+    groups = grouped(described, lambda item: (item[1].config, item[0]))
+    found = [Group(*key, [result for _, result in own]) for key, own in groups.items()]
+    return sorted(found, key=lambda group: -len(group.results))
+
+
+def _suspects(results: list[Result]) -> list[tuple[str, int, int]]:
+    """The languages that fail with most of several partners: failed and all results of each."""
+    found = []
+    sides = [(one.direction[side], one) for one in results for side in (0, 1)]
+    for language, own in sorted(grouped(sides, lambda item: item[0]).items()):
+        failed = sum(one.status != "aligned" for _, one in own)
+        if len({frozenset(one.direction) for _, one in own}) > 2 and 2 * failed > len(own):
+            found.append((language, failed, len(own)))
+    return found
+
+
+def _wrapped(label: str) -> str:
+    return textwrap.fill(label, _LABEL_WIDTH)
+
+
+def _measure_axis(comparison: Comparison) -> dict[str, Any]:
+    return {"title": comparison.name, "tickformat": "" if comparison.measure == "signal" else ".0%"}
+
+
+def _ranking(comparison: Comparison) -> plots.Figure | None:
+    means = [mean for mean in comparison.ranking if mean.shared][:_CHARTED_CONFIGS]
+    if len(means) < 2:
+        return None
+    labels = [_wrapped(mean.config) for mean in means]
+    values = [mean.shared_mean for mean in means]
+    texts = [f"{comparison.format(value)}" for value in values]
+    axis = _measure_axis(comparison)
+    axis["title"] += f" on {plural(means[0].shared, 'shared direction')}"
+    lines = max(label.count("\n") + 1 for label in labels)
+    return plots.figure(
+        [plots.bars(values, texts)],
+        x=axis,
+        y=plots.named_axis(labels, autorange="reversed"),
+        height=70 + (12 + 17 * lines) * len(means),
+    )
+
+
+def _effect(found: list[Effect], comparison: Comparison) -> plots.Figure:
+    def natural(value: str) -> tuple[float, str]:
+        try:
+            return float(value), value
+        except ValueError:
+            return float("inf"), value
+
+    values = sorted({value for effect in found for value in effect.means}, key=natural)
+    traces = []
+    for effect in found:
+        own = [value for value in values if value in effect.means]
+        apart = [
+            f"{key.removeprefix('method.')}={value}"
+            for key, value in effect.fixed.items()
+            if any(other.fixed[key] != value for other in found)
+        ]
+        about = "\n".join([*apart, plural(effect.pairs, "direction")])
+        traces.append(
+            {"x": [values.index(value) for value in own], "y": [effect.means[v] for v in own]}
+            | {"mode": "lines+markers", "line": {"color": "#b6bcc6", "width": 1}}
+            | {"name": "one combination of the rest", "showlegend": not traces}
+            | plots.hover([f"{comparison.format(effect.means[v])}\n{about}" for v in own])
+        )
+    if complete := [effect for effect in found if len(effect.means) == len(values)]:
+        means = [fmean(effect.means[value] for effect in complete) for value in values]
+        traces.append(
+            {"x": range(len(values)), "y": means, "name": "mean", "mode": "lines+markers+text"}
+            | {"text": list(map(comparison.format, means)), "textposition": "top center"}
+            | {"hoverinfo": "skip", "cliponaxis": False}
+            | plots.style(0)
+        )
+    x = plots.named_axis(list(map(_wrapped, values)), range=[-0.4, len(values) - 0.6])
+    y = _measure_axis(comparison) | {"rangemode": "tozero"}
+    margin = {"l": 10, "r": 10, "t": 24, "b": 10}
+    return plots.figure(traces, x=x, y=y, height=250, showlegend=len(found) > 1, margin=margin)
+
+
+def _time(folder: RunFolder, runs: Runs) -> dict[str, Any] | None:
+    """From the timings, which list shared work once; a result's own seconds include it all."""
+    units = folder.read_table("timings", ["stage", "node", "seconds"])
+    if not (total := sum(units["seconds"].to_pylist())):
+        return None
+
+    def sums(key: str) -> list[dict[str, Any]]:
+        table = units.group_by(key).aggregate([("seconds", "sum"), ("seconds", "count")])
+        return table.sort_by([("seconds_sum", "descending")]).to_pylist()
+
+    stages = sums("stage")
+    seconds = [stage["seconds_sum"] for stage in stages]
+    texts = [f"{duration(own)}, {percent(own / total)}%" for own in seconds]
+    nodes = [
+        [n["node"], f"{n['seconds_count']:,}", duration(n["seconds_sum"])] for n in sums("node")
+    ]
+    timed = [one for one in runs.results if one.row["seconds"]]
+    return {
+        "total": total,
+        "stages": plots.figure(
+            [plots.bars(seconds, texts)],
+            x="seconds",
+            y=plots.named_axis([stage["stage"] for stage in stages], autorange="reversed"),
+            height=70 + 28 * len(stages),
+        ),
+        "nodes": Grid("", ["node", "units of work", "time"], nodes),
+        "slowest": sorted(timed, key=lambda one: -one.row["seconds"])[:_SLOWEST],
+    }

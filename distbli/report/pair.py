@@ -1,0 +1,182 @@
+"""The page of one result."""
+
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from distbli.align.arrays import unit
+from distbli.align.settings import ALIGNED_SIGNAL
+from distbli.errors import DistbliError
+from distbli.evaluation.diagnostics import plane
+from distbli.evaluation.measures import CUTOFFS
+from distbli.evaluation.words import Band, precision_bands
+from distbli.report import plots
+from distbli.report.advice import advice
+from distbli.report.excerpts import Excerpt, FrequentWords, read_excerpt
+from distbli.report.pages import count, percent, write_page
+from distbli.report.runs import Result
+from distbli.store.results import Row, provenance_of, read_alignment
+
+_EXAMPLES = 10
+_BAND_WORDS = 40  # at least, or a band's precision is noise
+_PICTURED_PAIRS = 100
+_FEW_PAIRS = 20
+
+
+def write_pair(
+    result: Result, frequent: FrequentWords, dictionary_words: int, **links: Any
+) -> None:
+    values = {"title": result.piece.pair, "result": result, "row": result.row} | links
+    if result.status != "error":
+        folder, piece = result.folder, result.piece
+        tested = folder.read_piece("predictions", piece).filter(pc.field("tested"))
+        tested = tested.sort_by("frequency_rank")
+        restarts = folder.read_piece("restarts", piece).to_pylist()
+        excerpt = read_excerpt(folder, piece, dictionary_words)
+        values |= {
+            "advice": advice(result.row) if result.status == "unaligned" else None,
+            "precision": _precision(result.row, tested),
+            "restarts": restarts,
+            "restart_figures": _restart_figures(restarts, result.is_lsa),
+            "excerpt": excerpt,
+            "confidences": excerpt and _confidences(excerpt),
+        }
+        try:
+            values["space"] = _space(result, frequent, tested, excerpt)
+        except DistbliError as error:  # as when the bulky vectors/ were left behind
+            values["space"] = {"figure": None, "caption": f"No picture: {error}."}
+    write_page(result.folder, result.page, "pair.html", **values)
+
+
+def evenly(size: int, most: int) -> np.ndarray:
+    """Up to `most` positions, spread over `size`."""
+    return np.linspace(0, size - 1, min(size, most)).astype(np.int64)
+
+
+def _precision(row: Row, tested: pa.Table) -> dict[str, Any] | None:
+    if row["p_at_1"] is None or not len(tested):
+        return None
+    right = tested["rank"].fill_null(0).to_numpy() == 1
+    bands = min(max(len(tested) // _BAND_WORDS, 1), 10)
+    by_frequency = precision_bands(tested["frequency_rank"].to_numpy(), right, bands)
+    by_confidence = precision_bands(tested["confidence"].to_numpy(), right, bands)
+    diagonal = {"x": [0, 1], "y": [0, 1], "mode": "lines", "hoverinfo": "skip"}
+    diagonal["line"] = {"color": plots.GREY, "dash": "dot", "width": 1}
+    layout: dict[str, Any] = {"y": plots.percent_axis("P@1"), "height": 280, "showlegend": False}
+
+    def examples(rows: np.ndarray) -> list[Row]:
+        return tested.take(rows[evenly(len(rows), _EXAMPLES)]).to_pylist()
+
+    return {
+        "at_k": plots.precision_curves({"": [row[f"p_at_{k}"] for k in CUTOFFS]}),
+        "by_frequency": plots.figure(
+            [_band_trace(by_frequency, "ranks", ",.0f")],
+            x={"title": "frequency rank", "rangemode": "tozero"},
+            **layout,
+        ),
+        "by_confidence": plots.figure(
+            [diagonal, _band_trace(by_confidence, "confidence", ".2f")],
+            x={"title": "confidence", "range": [-0.03, 1.03]},
+            **layout,
+        ),
+        "examples": {
+            "Right": examples(np.flatnonzero(right)),
+            "Wrong": examples(np.flatnonzero(~right)),
+        },
+    }
+
+
+def _band_trace(bands: list[Band], name: str, digits: str) -> dict[str, Any]:
+    whiskers = {
+        "array": [band.high - band.precision for band in bands],
+        "arrayminus": [band.precision - band.low for band in bands],
+        "thickness": 1,
+        "width": 0,
+        "color": plots.BLUE,
+    }
+    texts = [
+        f"{name} {band.first:{digits}} to {band.last:{digits}}\n"
+        f"P@1 {percent(band.precision)} on {band.words:,} words"
+        for band in bands
+    ]
+    points = {"x": [band.centre for band in bands], "y": [band.precision for band in bands]}
+    return (
+        points
+        | {"mode": "lines+markers", "error_y": whiskers}
+        | plots.style(0)
+        | plots.hover(texts)
+    )
+
+
+def _restart_figures(restarts: list[Row], is_lsa: bool) -> dict[str, plots.Figure]:
+    """Only where there are several values to compare; the table has them all."""
+    figures = {}
+    for name in ("loss", "signal"):
+        known = [row for row in restarts if row[name] is not None]
+        if len(known) < 2:
+            continue
+        traces = []
+        for at, (label, selected) in enumerate({"tried": False, "selected": True}.items()):
+            own = [row for row in known if row["selected"] == selected]
+            texts = [f"{row['start']}, k {count(row['k'])}\n{name} {row[name]:,.6g}" for row in own]
+            traces.append(
+                {"x": [row["restart"] for row in own], "y": [row[name] for row in own]}
+                | {"name": label, "mode": "markers"}
+                | plots.style(at)
+                | plots.hover(texts)
+            )
+        if name == "signal" and not is_lsa:
+            traces.append(
+                {"x": [-0.5, len(restarts) - 0.5], "y": [ALIGNED_SIGNAL] * 2, "mode": "lines"}
+                | {"name": "aligned", "line": {"color": plots.GREY, "dash": "dot", "width": 1}}
+            )
+        x = {"title": "restart", "dtick": 1 if len(restarts) < 12 else None}
+        figures[name] = plots.figure(traces, x=x, y=name, height=260)
+    return figures
+
+
+def _confidences(excerpt: Excerpt) -> plots.Figure:
+    counts, edges = np.histogram(excerpt.confidence, 20, (0, 1))
+    trace = {"type": "bar", "x": edges[:-1] + 0.025, "y": counts, "hoverinfo": "y"}
+    x = {"title": "confidence of the first translation", "range": [0, 1]}
+    return plots.figure([trace], x=x, y="words", height=200, bargap=0.05)
+
+
+def _space(
+    result: Result, frequent: FrequentWords, tested: pa.Table, excerpt: Excerpt | None
+) -> dict[str, Any]:
+    made = provenance_of(result.row)
+    languages = source, target = [frequent.of(key) for key in made.vectors]
+
+    def known(words: list[str], translations: list[list[str]]) -> list[tuple[str, str]]:
+        firsts = (next((t for t in own if t in target.rows), None) for own in translations)
+        return [(a, b) for a, b in zip(words, firsts, strict=True) if b and a in source.rows]
+
+    common = tested.filter(pc.field("frequency_rank") <= len(source.words))
+    pairs = known(common["source"].to_pylist(), common["gold"].to_pylist())
+    caption = "Lines join gold translations: the shorter they are, the better the alignment."
+    if len(pairs) < _FEW_PAIRS and excerpt:
+        top = slice(len(source.words))
+        pairs = known(excerpt.sources[top], [own[:1] for own in excerpt.targets[top]])
+        caption = (
+            "Lines join words to their first translations. These are near by construction, so "
+            "judge the words and the signal, not the lines."
+        )
+    if linked := len(pairs) >= _FEW_PAIRS:
+        words = [[pairs[at][side] for at in evenly(len(pairs), _PICTURED_PAIRS)] for side in (0, 1)]
+    else:
+        words = [side.words[:_PICTURED_PAIRS] for side in languages]
+        caption = "These are the most frequent words of each language."
+    alignment = read_alignment(result.folder, made)
+    sides = zip((alignment.source, alignment.target), languages, words, strict=True)
+    x, y = (
+        unit(projection.apply(own, language.vectors[[language.rows[word] for word in own]]))
+        for projection, language, own in sides
+    )
+    *points, share = plane(x, y)
+    return {
+        "figure": plots.linked_words(result.direction, words, points, linked),
+        "caption": f"{caption} The two principal components hold {share:.0%} of the variance.",
+    }
