@@ -122,7 +122,7 @@ def find_vectors(folder: Location) -> dict[str, str]:
         if entry.is_file:
             unpacked, packing = streams.split_packing(name)
             stem, _, extension = unpacked.rpartition(".")
-            if packing == ".zip" and extension.lower() not in _EXTENSIONS:
+            if packing == ".zip" and (not stem or extension.lower() not in _EXTENSIONS):
                 stem, extension = unpacked, "zip"
             extension = extension.lower()
             if extension not in _EXTENSIONS or (extension == "txt" and not _holds_vectors(loc)):
