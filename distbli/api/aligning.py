@@ -101,7 +101,7 @@ def _align(
     # These load numba, which a refusal of the input should not wait for.
     from distbli.align.starts import seed_pairs
     from distbli.engine.driver import run_coroutine
-    from distbli.engine.jobs import finish_trial
+    from distbli.engine.from_vectors import finish_trial
     from distbli.engine.pool import InlinePool
     from distbli.engine.routes import Router
     from distbli.engine.units import Ledger, Scheduler

@@ -26,7 +26,7 @@ from distbli.store.pairs import Facts, Filter, MappedPair, StoredPair, as_table
 
 _UNKNOWN_NAMED = 20
 _SIMILAR = 0.7
-_LOW_COVERAGE = 0.05
+_LOW_COVERAGE = 0.2
 
 Origin = Literal["vocabulary", "unseen"]
 

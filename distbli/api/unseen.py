@@ -63,7 +63,8 @@ class TableFinder:
 
     def find(self, words: Sequence[str]) -> dict[str, np.ndarray]:
         listed, matrix = unpack_vectors(self.table, self.name)
-        wanted, rows = set(words), {}
+        wanted = set(words)
+        rows: dict[str, int] = {}
         for row, word in enumerate(listed):
             if (key := normalise_word(str(word), self.lowercase)) in wanted:
                 rows.setdefault(key, row)
