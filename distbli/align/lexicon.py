@@ -49,6 +49,10 @@ def find_concepts(links: Links, language: Ints, compared: np.ndarray) -> Concept
     a dictionary. Only between those does a missing link count against a merge. A word's support is
     the mean weight of its links to the rest of its concept, with missing ones as 0.
     """
+    if compared.sum() == 2:  # one pair's links are its concepts, which spares compiling `_merge`
+        source, target, weight = links.where(links.weight >= MIN_STRENGTH)
+        order = np.argsort(ends := np.r_[source, target])
+        return Concepts(ends[order], np.tile(source, 2)[order], np.tile(weight, 2)[order])
     count = len(language)
     graph = scipy.sparse.csr_array((links.weight, (links.source, links.target)), (count, count))
     graph = graph + graph.T

@@ -1,0 +1,121 @@
+"""A real Ray cluster of several nodes on this machine, for rehearsing faults. Linux only.
+
+Every process of it keeps to loopback, needs its token, and has a temporary folder of its own.
+"""
+
+import os
+import secrets
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from distbli.engine import guard, lean
+
+
+class LoopbackCluster:
+    """Nodes of one core each. `environment` is what a driver or a submit script needs."""
+
+    def __init__(self, environment: dict[str, str]) -> None:
+        from ray.cluster_utils import Cluster
+
+        self.environment = environment
+        self.nodes: list[Any] = []
+        self._cluster = Cluster(shutdown_at_exit=False)
+
+    @property
+    def address(self) -> str:
+        return self._cluster.address
+
+    def add_node(self, dashboard: bool = False) -> Any:
+        """The first is the head. Only `ray job submit` needs its dashboard."""
+        options = {"node_ip_address": "127.0.0.1", "dashboard_agent_listen_port": 0}
+        if not self.nodes:
+            options |= {"include_dashboard": dashboard, "dashboard_port": 0, "no_monitor": True}
+        with guard.environment(self.environment), ExitStack() as stack:
+            if not dashboard:
+                stack.enter_context(lean.few_processes())
+            self.nodes.append(node := self._cluster.add_node(**options))
+        return node
+
+    def kill_node(self, node: Any) -> None:
+        """Without warning, as when a machine loses power."""
+        lean.kill(lean.processes_of(node))
+        self.nodes.remove(node)
+
+    def actors(self) -> list[Any]:
+        import psutil
+
+        found = []
+        for process in (process for node in self.nodes for process in lean.processes_of(node)):
+            with suppress(psutil.Error):
+                if "".join(process.cmdline()).startswith("ray::Worker"):
+                    found.append(process)
+        return found
+
+    def start_run(self, *overrides: str, **options: Any) -> subprocess.Popen[str]:
+        command = [sys.executable, "-m", "distbli", "run", f"ray.address={self.address}"]
+        options = {
+            "env": os.environ | self.environment,
+            "stdout": subprocess.DEVNULL,
+            "stderr": subprocess.PIPE,
+        } | options
+        return subprocess.Popen([*command, *overrides], text=True, **options)
+
+    def close(self) -> None:
+        for node in self.nodes[::-1]:
+            self.kill_node(node)
+        self._cluster.shutdown()
+
+
+@contextmanager
+def loopback_cluster(nodes: int, dashboard: bool = False) -> Iterator[LoopbackCluster]:
+    with (
+        guard.loopback_only() as guarded,
+        guard.environment({"RAY_AUTH_TOKEN": (token := secrets.token_hex(32))}),
+        guard.own_token(),
+        tempfile.TemporaryDirectory(prefix="ray", ignore_cleanup_errors=True) as temp,
+    ):
+        own = {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": token, "RAY_TMPDIR": temp}
+        cluster = LoopbackCluster(guarded | own | {"OMP_NUM_THREADS": "1"})
+        try:
+            for at in range(nodes):
+                cluster.add_node(dashboard and at == 0)
+            yield cluster
+        finally:
+            cluster.close()
+
+
+def progress(out: Path) -> int:
+    """The number of units and directions that a run has stored."""
+    return sum(len(list(out.glob(pattern))) for pattern in ("units/*", "maps/*", "results/*~*"))
+
+
+def wait_until(reached: Callable[[], object], run: subprocess.Popen[str]) -> None:
+    while not reached():
+        if run.poll() is not None and not reached():
+            raise RuntimeError(f"the run ended too early: {run.communicate()[1]}")
+        time.sleep(0.02)
+
+
+def finish(run: subprocess.Popen[str], timeout: float = 900) -> None:
+    try:
+        errors = run.communicate(timeout=timeout)[1]
+    finally:
+        run.kill()
+    if run.returncode:
+        raise RuntimeError(f"the run ended with status {run.returncode}: {errors}")
+
+
+def outcome(out: Path) -> list[pa.Table]:
+    """All of a run that must not depend on where and when its units ran."""
+    results = pq.read_table(out / "results").drop_columns(["seconds", "provenance"])
+    others = ("dictionaries", "predictions", "restarts", "lexicon")
+    return [results, *(pq.read_table(out / name) for name in others)]

@@ -1,0 +1,81 @@
+"""Small real inputs, and two ways to run them: in this process, or on Ray."""
+
+import sys
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from distbli.config.compose import compose_sweep
+from distbli.engine import driver
+from distbli.engine.listener import Listener
+from distbli.engine.plan import make_plan
+from distbli.engine.pool import InlinePool
+from distbli.engine.settings import SAMPLE, Config
+from distbli.formats.vectors import read_vectors
+from distbli.formats.writers import write_vectors
+
+sys.path.append(str(Path(__file__).parents[2] / "jobs"))
+
+QUICK = (
+    "method.contrastive=false",
+    "method.rounds=[1000]",
+    "method.anneal.words=200",
+    "method.anneal.restarts=1",
+    "dictionary.top_k=3",
+)
+
+
+@pytest.fixture(scope="session")
+def vector_files(tmp_path_factory):
+    """The sample's first 1,000 words in three languages, and `xx`, which is noise."""
+    folder = tmp_path_factory.mktemp("vector_files")
+    for name in ("es", "it", "pt"):
+        table = read_vectors(SAMPLE / "vectors" / f"{name}.parquet", max_words=1000)
+        write_vectors(folder / f"{name}.vec", table.words, table.vectors)
+    noise = np.random.default_rng(0).normal(size=table.vectors.shape)
+    write_vectors(folder / "xx.vec", [f"w{row}" for row in range(len(noise))], noise)
+    return folder
+
+
+class Recorder(Listener):
+    def __init__(self):
+        self.stages = []
+
+    def unit_done(self, timing):
+        self.stages.append(timing.stage)
+
+
+@pytest.fixture
+def run_here(monkeypatch):
+    """The whole engine with its units in this process, which spares a start of Ray for each run."""
+
+    def run(*overrides):
+        pools, listener = [], Recorder()
+
+        def without_ray(_, work):
+            pools.append(InlinePool())
+            return driver.run_coroutine(work(pools[0]))
+
+        monkeypatch.setattr(driver, "on_ray", without_ray)
+        plan = make_plan(compose_sweep(Config, [*QUICK, *overrides], None))
+        rows = driver.carry_out(plan, listener)
+        return SimpleNamespace(
+            rows={f"{row['src']}-{row['tgt']}": row for row in rows},
+            redone={"-".join(direction) for job in plan.jobs for direction in job.directions},
+            stages=listener.stages,
+            needed_ray=bool(pools),
+        )
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def undisturbed(distbli, tmp_path_factory):
+    """The chaos script's job on an embedded Ray with one worker."""
+    from chaos import JOB
+
+    out = tmp_path_factory.mktemp("undisturbed") / "out"
+    distbli("run", *JOB, "ray.num_cpus=1", f"out={out}")
+    return out
