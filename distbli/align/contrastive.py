@@ -1,52 +1,64 @@
-"""Contrastive tuning of both maps (after Li et al. 2022), against hard negatives only."""
+"""Contrastive tuning of both maps (after Li et al. 2022), against hard negatives only.
+
+With ten rivals a word, all pairs fit into each step, and a few steps without sampling noise
+gain more than many small batches.
+"""
 
 import numpy as np
+from scipy.sparse import csr_array
 
-from distbli.align.arrays import Floats, Ints, Pairs, lengths, unit
+from distbli.align.arrays import Floats, Pairs, lengths, unit
 from distbli.align.maps import Maps
-from distbli.align.search import nearest_both_ways
+from distbli.align.search import nearest_both_ways, pair_products
 
-STEPS = 8
-BATCH = 1024
-NEGATIVES = 4
-SHARPNESS = 15.0
-STEP_SIZE = 2.0
+STEPS = 3
+RIVALS = 10
+SHARPNESS = 20.0
+STEP_SIZE = 10.0
 WORDS = 20_000
+# With fewer words for each dimension the steps shrink, or they would learn the pairs by heart.
+_WORDS_PER_DIMENSION = 50
 
 
-def tune(x: Floats, y: Floats, maps: Maps, pairs: Pairs, rng: np.random.Generator) -> Maps:
+def tune(x: Floats, y: Floats, maps: Maps, pairs: Pairs) -> Maps:
     """Descend the cross-entropy of each word's partner among its nearest rivals, both ways."""
-    pairs = pairs.where((pairs.source < WORDS) & (pairs.target < WORDS))
-    if not pairs.size:
-        return maps
+    source, target = pairs.where((pairs.source < WORDS) & (pairs.target < WORDS))
     x, y = unit(x[:WORDS] @ maps.source), unit(y[:WORDS] @ maps.target)
-    forward, backward = nearest_both_ways(x, y, NEGATIVES)
-    left, right = (np.eye(x.shape[1], dtype=np.float32) for _ in range(2))
+    if not len(source):
+        return maps
+    forward, backward = nearest_both_ways(x, y, min(RIVALS, len(x), len(y)))
+    targets = np.column_stack([target, forward.rows[source]])
+    sources = np.column_stack([source, backward.rows[target]])
+    contests = Pairs(
+        np.vstack([np.broadcast_to(source[:, None], targets.shape), sources]),
+        np.vstack([targets, np.broadcast_to(target[:, None], sources.shape)]),
+    )
+    size = STEP_SIZE * min(1, min(len(x), len(y)) / (_WORDS_PER_DIMENSION * x.shape[1]))
+    tuned = Maps(*(np.eye(x.shape[1], dtype=np.float32) for _ in range(2)))
     for _ in range(STEPS):
-        source, target = pairs.where(rng.permutation(pairs.size)[:BATCH])
-        choices = np.column_stack([target, forward.rows[source]])
-        ahead = gradients(x[source], y, choices, left, right)
-        choices = np.column_stack([source, backward.rows[target]])
-        back = gradients(y[target], x, choices, right, left)
-        left -= STEP_SIZE * (ahead[0] + back[1]) / 2
-        right -= STEP_SIZE * (ahead[1] + back[0]) / 2
-    return Maps(maps.source @ left, maps.target @ right)
+        slopes = gradients(x, y, tuned, contests)
+        tuned = Maps(tuned.source - size * slopes.source, tuned.target - size * slopes.target)
+    return Maps(maps.source @ tuned.source, maps.target @ tuned.target)
 
 
-def gradients(queries: Floats, keys: Floats, choices: Ints, left: Floats, right: Floats) -> Maps:
-    """Of the mean −log softmax(SHARPNESS·cos(query·left, key·right)) at each first choice."""
-    chosen = keys[choices.ravel()]
-    a, b = queries @ left, chosen @ right
+def gradients(x: Floats, y: Floats, maps: Maps, contests: Pairs) -> Maps:
+    """Of the mean −log softmax(SHARPNESS·cos) of the first pair in each row of `contests`."""
+    a, b = x @ maps.source, y @ maps.target
     a_lengths, b_lengths = lengths(a), lengths(b)
-    a, b = a / a_lengths, (b / b_lengths).reshape(*choices.shape, -1)
-    cosines = np.einsum("id,ijd->ij", a, b)
-    pull = np.exp(SHARPNESS * cosines)
-    pull[:, 1:][choices[:, 1:] == choices[:, :1]] = 0  # the partner is no rival of its own
+    a /= a_lengths
+    b /= b_lengths
+    sources, targets = contests
+    flat = Pairs(sources.ravel(), targets.ravel())
+    pull = np.exp(SHARPNESS * pair_products(a, b, flat)).reshape(sources.shape)
+    repeated = (sources[:, 1:] == sources[:, :1]) & (targets[:, 1:] == targets[:, :1])
+    pull[:, 1:][repeated] = 0  # the partner is no rival of its own
     pull /= pull.sum(axis=1, keepdims=True)
     pull[:, 0] -= 1
-    pull *= SHARPNESS / len(queries)
-    along_a = np.einsum("ij,ijd->id", pull, b) - (pull * cosines).sum(axis=1, keepdims=True) * a
-    along_b = pull[:, :, None] * (a[:, None] - cosines[:, :, None] * b)
-    return Maps(
-        queries.T @ (along_a / a_lengths), chosen.T @ (along_b.reshape(len(chosen), -1) / b_lengths)
-    )
+    weights = csr_array((pull.ravel() * (SHARPNESS / len(pull)), flat), shape=(len(a), len(b)))
+
+    def slope(vectors: Floats, mapped: Floats, length: Floats, towards: Floats) -> Floats:
+        towards -= mapped * np.einsum("ij,ij->i", towards, mapped)[:, None]
+        towards /= length
+        return vectors.T @ towards
+
+    return Maps(slope(x, a, a_lengths, weights @ b), slope(y, b, b_lengths, weights.T @ a))

@@ -32,7 +32,7 @@ def finish(
     pairs = Pairs.of(*find_stage("refine", settings.refine)(task, start))
     maps = task.fit(pairs)
     if settings.contrastive:
-        maps = contrastive.tune(x, y, maps, pairs, np.random.default_rng(seed))
+        maps = contrastive.tune(x, y, maps, pairs)
     del task
     x = unit(x @ maps.source)
     y = unit(y @ maps.target)

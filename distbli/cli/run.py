@@ -5,6 +5,7 @@ Settings are Hydra overrides; commas make a sweep. Running again with the same o
   data.vectors=DIR   <lang>.vec or another format      (default: the bundled sample)
   data.gold=DIR      <src>-<tgt>.txt, for scoring only
   data.seeds=DIR     the same, for method=supervised
+  data.text=DIR      parallel text, for method=lsa
   pairs=[fr-en,...]  * stands for every language       (default: [*-*])
   method=NAME        auto, unsupervised, supervised, aldarmaki2018, artetxe2017, riley2018, lsa
   experiment=NAME    pairs and a sweep from a YAML file

@@ -16,7 +16,7 @@ from distbli.errors import ConfigError
 MAX_POINTS = 2000
 # Taken as typed: Hydra's grammar would refuse accents, `=` and `&`, and read 007 as a number.
 _TEXT_KEYS = {"out", "experiment", "ray.address", "data.name"} | {
-    f"data.{name}" for name in ("vectors", "gold", "seeds", "text")
+    f"data.{name}" for name in ("vectors", "gold", "seeds", "text", "translations")
 }
 
 Axes = dict[str, list[str]]  # each key's values, in Hydra's override grammar
@@ -65,7 +65,7 @@ def as_override(value: Any) -> str:
 
 
 def experiment_axes(sweep: Any) -> Axes:
-    """An experiment's `sweep`: for each key a list of values, or a string as on the command line."""
+    """An experiment's `sweep`: for each key a list, or a string as on the command line."""
     if not isinstance(sweep, dict):
         raise ConfigError("sweep must map each key to a list of values")
     return {

@@ -1,7 +1,7 @@
 """A composed config as typed settings, or one line on what is wrong with it."""
 
 import re
-from dataclasses import is_dataclass
+from dataclasses import MISSING, fields, is_dataclass
 from difflib import get_close_matches
 from typing import Any, TypeVar, get_type_hints
 
@@ -25,7 +25,9 @@ def to_settings(values: dict[str, Any], kind: type[T]) -> T:
 
 def _checked(values: dict[str, Any], kind: Any, prefix: str) -> dict[str, Any]:
     """Refuse unknown keys, and let a single value stand for a list of one."""
-    hints, checked = get_type_hints(kind), {}
+    hints = get_type_hints(kind)
+    # Spelt out, or msgspec would leave them out of the stored config and of the units' keys.
+    checked = {one.name: one.default for one in fields(kind) if one.default is not MISSING}
     for key, value in values.items():
         if key not in hints:
             close = get_close_matches(str(key), hints, 1)

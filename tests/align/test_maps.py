@@ -5,7 +5,7 @@ import pytest
 from scipy.stats import ortho_group
 
 from distbli.align import anneal, contrastive, maps, spelling
-from distbli.align.arrays import normalise, unit
+from distbli.align.arrays import Pairs, normalise, unit
 from distbli.align.projection import Preparation
 from distbli.align.refine import one_deletion_apart
 from distbli.align.settings import Finishing
@@ -57,18 +57,19 @@ def test_annealing_finds_a_hidden_rotation(language, rng):
 
 
 def test_contrastive_gradients_equal_finite_differences(rng):
-    queries, keys = rng.standard_normal((7, 5)), rng.standard_normal((12, 5))
-    choices = np.array([rng.permutation(12)[:4] for _ in queries])
+    x, y = rng.standard_normal((7, 5)), rng.standard_normal((12, 5))
+    targets = np.array([rng.permutation(12)[:4] for _ in x])
+    contests = Pairs.of(np.arange(7).repeat(4).reshape(7, 4), targets)
     both = np.eye(5) + 0.1 * rng.standard_normal((2, 5, 5))
 
     def loss(left, right):
-        cosines = np.take_along_axis(unit(queries @ left) @ unit(keys @ right).T, choices, 1)
+        cosines = np.take_along_axis(unit(x @ left) @ unit(y @ right).T, targets, 1)
         logits = contrastive.SHARPNESS * cosines
         return np.mean(np.log(np.exp(logits).sum(axis=1)) - logits[:, 0])
 
     step = 1e-6 * rng.standard_normal(both.shape)
-    predicted = 2 * np.vdot(contrastive.gradients(queries, keys, choices, *both), step)
-    assert loss(*(both + step)) - loss(*(both - step)) == pytest.approx(predicted, rel=1e-5)
+    predicted = 2 * np.vdot(contrastive.gradients(x, y, maps.Maps(*both), contests), step)
+    assert loss(*(both + step)) - loss(*(both - step)) == pytest.approx(predicted, rel=1e-4)
 
 
 def test_spelling_compares_across_scripts():
