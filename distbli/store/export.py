@@ -27,9 +27,9 @@ WRITERS: dict[str, Callable[[Location | None, writers.Batches, Sequence[str]], i
 _EXTENSIONS = {"tsv": ".tsv", "csv": ".csv", "jsonl": ".jsonl", "muse": ".txt"}
 _FORMATS = {extension: name for name, extension in _EXTENSIONS.items()} | {".ndjson": "jsonl"}
 _PACKING = re.compile(r"\.(gz|bz2)$")
-_RUN_FOLDERS = (
+_RUN_ENTRIES = (
     *("results", "restarts", "dictionaries", "predictions", "timings", "lexicon"),
-    *("maps", "vectors", "units", "provenance"),
+    *("maps", "vectors", "units", "provenance", "distbli.json"),
 )
 
 
@@ -78,9 +78,9 @@ def vectors_folder(to: Location | None, run: RunFolder) -> str:
 def _outside_run(to: Location, run: RunFolder) -> str:
     """One stray file in a table's folder would keep the whole table from opening."""
     path, root = locations.resolve(to)[1], locations.resolve(run.location)[1]
-    for name in (*_RUN_FOLDERS, "distbli.json"):
-        if f"{path}/".startswith(f"{root}/{name}/"):
-            raise ConfigError(f"{name} in {run.name} belongs to the run: export to another place")
+    name = path.removeprefix(f"{root}/").partition("/")[0] if path.startswith(f"{root}/") else ""
+    if name in _RUN_ENTRIES or (name.startswith("lsa_") and "." not in name):
+        raise ConfigError(f"{name} in {run.name} belongs to the run: export to another place")
     return locations.absolute(to)
 
 
