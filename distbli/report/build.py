@@ -6,6 +6,7 @@ from distbli.errors import ConfigError
 from distbli.evaluation.aggregates import grouped
 from distbli.formats import locations
 from distbli.report.diagnosis import Diagnosis, diagnosis_page
+from distbli.report.documents import write_pages
 from distbli.report.excerpts import FrequentWords
 from distbli.report.overview import write_overview
 from distbli.report.pages import OVERVIEW, REPORT, write_assets
@@ -61,7 +62,7 @@ def write_report(
             relatives=_nearby(result, relatives),
             diagnosis=diagnosis_page(result) if piece in diagnosed else None,
         )
-    more = [
+    more = write_pages(folder) + [
         (f"Diagnostics of {piece.pair}, {one.config}, seed {piece.seed}", diagnosis_page(one))
         for piece, one in diagnosed.items()
     ]
@@ -72,8 +73,9 @@ def write_report(
 def _nearby(result: Result, same_direction: list[Result]) -> list[Result]:
     """Its other seeds, and the other configs with its seed."""
     piece = result.piece
-    return [
+    near = [
         one
         for one in same_direction
         if (one.piece.config_id == piece.config_id) != (one.piece.seed == piece.seed)
-    ][:_RELATIVES]
+    ]
+    return sorted(near, key=lambda one: -(one.row["p_at_1"] or 0))[:_RELATIVES]

@@ -16,6 +16,7 @@ from distbli.report import plots
 from distbli.report.pages import write_page
 from distbli.report.pair import evenly
 from distbli.report.runs import Result
+from distbli.report.settings import settings_of
 from distbli.store.records import fingerprint
 from distbli.store.results import read_translator
 
@@ -52,6 +53,15 @@ class Diagnosis:
         stored = json.loads(result.row["config"])["method"].get("greedy", {})
         self._settings = msgspec.convert(stored, GreedySettings)
         self._top = self._settings.words
+        # As the method saw them: the lengths of modern vectors would drown all else.
+        settings = settings_of(result.row)
+        self._as_given = (
+            settings["method.scaling"] == "none" or "greedy" in settings["method.start"]
+        )
+        self._vectors = [
+            side.vectors if self._as_given else side.normalised(slice(None))
+            for side in self._languages
+        ]
 
         queries = translator.known(np.arange(min(len(source.words), max(_TRANSLATED, self._top))))
         self._own = translator.translate(queries, 1).rows[:, 0].tolist()
@@ -86,7 +96,7 @@ class Diagnosis:
             )
         chosen = chosen or list(zip(*self._spread(_WORDS), strict=True))
         k, rng = self._restart()
-        source, target = (side.vectors for side in self._languages)
+        source, target = self._vectors
         spectral = tuple(diagnostics.features(side, k, self._settings) for side in (source, target))
         name = diagnosis_page(self._result)
         write_page(
@@ -95,6 +105,7 @@ class Diagnosis:
             "diagnosis.html",
             title=f"Diagnostics of {self._result.piece.pair}",
             result=self._result,
+            as_given=self._as_given,
             from_gold=self._from_gold,
             top=min(self._top, len(source), len(target)),
             k=k,
@@ -170,7 +181,7 @@ class Diagnosis:
         return {"figure": figure, "gold": found["gold"]}
 
     def _neighbourhoods(self, chosen: list[tuple[int, int]]) -> list[list[dict[str, Any]]]:
-        vectors = [side.vectors for side in self._languages]
+        vectors = self._vectors
         widths = [diagnostics.sigma_squared(side, self._settings) for side in vectors]
 
         def one(side: int, row: int) -> dict[str, Any]:
@@ -187,7 +198,7 @@ class Diagnosis:
         shown = self._spread(_PICTURED_PAIRS)
         words = [self._words(side, rows) for side, rows in enumerate(shown)]
         spaces = {
-            "Word embeddings": [side.vectors for side in self._languages],
+            "Word embeddings": self._vectors,
             "Spectral embeddings": spectral,
         }
         found = []
@@ -201,19 +212,24 @@ class Diagnosis:
         return found
 
     def _distances(self) -> dict[str, Any]:
-        source, target = (side.vectors for side in self._languages)
+        source, target = self._vectors
         rng = np.random.default_rng(0)
         maps = diagnostics.distance_maps(source, target, self._pairs, self._top, rng)
         src, tgt = self._result.direction
         versions = {
-            f"{src} words": (maps.source, self._words(0, maps.pairs.source)),
-            f"Their {tgt} translations": (maps.translated, self._words(1, maps.pairs.target)),
-            f"Random {tgt} words": (maps.random, self._words(1, maps.random_rows)),
+            f"{src} words": (maps.source, maps.source, self._words(0, maps.pairs.source)),
+            f"Their {tgt} translations": (
+                maps.translated,
+                maps.translated,
+                self._words(1, maps.pairs.target),
+            ),
+            f"Random {tgt} words": (maps.random, maps.translated, self._words(1, maps.random_rows)),
         }
+        half = len(maps.source)
         return {
             "figures": {
-                title: _colour_map(table, words[: len(table)], words[len(table) :])
-                for title, (table, words) in versions.items()
+                title: _colour_map(table, words[:half], words[half:], np.percentile(scale, [2, 98]))
+                for title, (table, scale, words) in versions.items()
             },
             "translated": diagnostics.correlation(maps.source, maps.translated),
             "random": diagnostics.correlation(maps.source, maps.random),
@@ -250,10 +266,10 @@ def _colour_map(
     table: Floats,
     rows: list[str],
     columns: list[str],
-    limits: tuple[float, float] | None = None,
+    limits: Sequence[float] | np.ndarray,
     named: bool = False,
 ) -> plots.Figure:
-    low, high = limits or np.percentile(table, [1, 99])
+    low, high = limits
     texts = [
         [f"{a}, {b}: {value:.2f}" for b, value in zip(columns, values, strict=True)]
         for a, values in zip(rows, table, strict=True)
@@ -262,4 +278,5 @@ def _colour_map(
     trace["colorbar"] = {"thickness": 8, "outlinewidth": 0, "xpad": 2}
     hidden = {"showticklabels": False, "ticks": ""}
     y = plots.cell_axis(rows, downwards=True) if named else hidden | {"autorange": "reversed"}
-    return plots.figure([trace | plots.hover(texts)], x=hidden, y=y, height=190 if named else 320)
+    traces = [trace | plots.hover(texts)]
+    return plots.figure(traces, x=hidden, y=y, height=190 if named else 320)

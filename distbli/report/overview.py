@@ -10,6 +10,7 @@ from typing import Any
 from distbli.align.settings import ALIGNED_SIGNAL
 from distbli.evaluation.aggregates import grouped
 from distbli.evaluation.effects import Effect, effects
+from distbli.formats import locations
 from distbli.report import plots
 from distbli.report.advice import advice
 from distbli.report.comparison import Comparison
@@ -40,7 +41,7 @@ class Group:
 
 def write_overview(folder: RunFolder, runs: Runs, more_pages: list[tuple[str, str]]) -> None:
     values: dict[str, Any] = {
-        "title": folder.name,
+        "title": locations.base_name(folder.location),
         "written": f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC",
         "more_pages": more_pages,
         "results": runs.results,
@@ -109,17 +110,22 @@ def _ranking(comparison: Comparison) -> plots.Figure | None:
     means = [mean for mean in comparison.ranking if mean.shared][:_CHARTED_CONFIGS]
     if len(means) < 2:
         return None
-    labels = [_wrapped(mean.config) for mean in means]
     values = [mean.shared_mean for mean in means]
-    texts = [f"{comparison.format(value)}" for value in values]
     axis = _measure_axis(comparison)
     axis["title"] += f" on {plural(means[0].shared, 'shared direction')}"
-    lines = max(label.count("\n") + 1 for label in labels)
+    # Above its bar a long name has the whole width, which a phone needs.
+    names = [
+        {"text": textwrap.fill(mean.config, 2 * _LABEL_WIDTH), "y": at - 0.2, "yanchor": "bottom"}
+        | {"x": 0, "xanchor": "left", "align": "left", "showarrow": False, "borderpad": 0}
+        for at, mean in enumerate(means)
+    ]
+    lines = max(str(name["text"]).count("\n") + 1 for name in names)
     return plots.figure(
-        [plots.bars(values, texts)],
+        [plots.bars(values, list(map(comparison.format, values))) | {"width": 0.4}],
         x=axis,
-        y=plots.named_axis(labels, autorange="reversed"),
-        height=70 + (12 + 17 * lines) * len(means),
+        y={"visible": False, "range": [len(means) - 0.6, -0.8]},
+        height=70 + (14 + 30 * lines) * len(means),
+        annotations=names,
     )
 
 

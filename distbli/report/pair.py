@@ -151,7 +151,11 @@ def _space(
     languages = source, target = [frequent.of(key) for key in made.vectors]
 
     def known(words: list[str], translations: list[list[str]]) -> list[tuple[str, str]]:
-        firsts = (next((t for t in own if t in target.rows), None) for own in translations)
+        """Each word with the most frequent of its translations."""
+        rows = target.rows
+        firsts = (
+            min(rows.keys() & own, key=rows.__getitem__, default=None) for own in translations
+        )
         return [(a, b) for a, b in zip(words, firsts, strict=True) if b and a in source.rows]
 
     common = tested.filter(pc.field("frequency_rank") <= len(source.words))

@@ -147,7 +147,10 @@ def linked_words(
     points: Sequence[np.ndarray],
     linked: bool = True,
 ) -> Figure:
-    """The words of two languages in a plane. If `linked`, lines join those of the same index."""
+    """The words of two languages in a plane. If `linked`, lines join those of the same index.
+
+    The browser names as many as fit, and more on zooming in.
+    """
     traces = []
     if linked:
         gaps = np.full_like(points[0], np.nan)
@@ -155,17 +158,12 @@ def linked_words(
         line = {"color": "#c4c9d1", "width": 1}
         traces.append({"x": x, "y": y, "mode": "lines", "line": line, "hoverinfo": "skip"})
         traces[0]["showlegend"] = False
-    sides = [(side, at) for side in (0, 1) for at in range(len(words[side]))]
-    sides.sort(key=lambda item: item[1])
-    labelled = {sides[at] for at in spaced(np.array([points[side][at] for side, at in sides]))}
     both = [f"{a} → {b}" for a, b in zip(*words, strict=False)]
     for side, language in enumerate(languages):
         x, y = points[side].round(4).T
-        # Where the partners coincide, both are named: one above and one below.
-        shown = {at for own, at in labelled if linked or own == side}
         traces.append(
             {"x": x, "y": y, "name": language, "mode": "markers+text", "cliponaxis": False}
-            | {"text": [word if at in shown else "" for at, word in enumerate(words[side])]}
+            | {"meta": {"labels": words[side]}}
             | {"textposition": ("top center", "bottom center")[side]}
             | {"textfont": {"color": (BLUE, "#9a5b00")[side], "size": 12}}
             | {"marker": style(side)["marker"] | {"size": 6, "opacity": 0.7}}

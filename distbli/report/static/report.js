@@ -5,6 +5,33 @@ const all = (selector, root = document) => [...root.querySelectorAll(selector)];
 const embedded = (element) => JSON.parse(element.querySelector("script").textContent);
 const folded = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
 
+const ruler = Object.assign(document.createElement("canvas").getContext("2d"), { font: "12px system-ui" });
+
+// Name the points of each index together, in their order, unless a name would touch an earlier one.
+function label(element) {
+  const traces = element.data.filter((trace) => trace.meta?.labels);
+  const { width, height } = element.querySelector(".nsewdrag").getBoundingClientRect();
+  const share = (value, { range: [low, high] }) => (value - low) / (high - low);
+  const texts = traces.map((trace) => trace.x.map(() => ""));
+  const taken = [];
+  const touches = (a, b) => Math.abs(a.x - b.x) < a.half + b.half + 10 && Math.abs(a.y - b.y) < 19;
+  for (let at = 0; at < Math.max(...texts.map((own) => own.length)); at++) {
+    const boxes = traces.flatMap((trace, side) => {
+      const text = trace.meta.labels[at];
+      const x = width * share(trace.x[at], element.layout.xaxis);
+      const y = height * share(trace.y[at], element.layout.yaxis);
+      if (!(x >= 0 && x <= width && y >= 0 && y <= height)) return [];
+      const lift = trace.textposition.startsWith("top") ? 12 : -12;
+      return [{ side, text, x, y: y + lift, half: ruler.measureText(text).width / 2 }];
+    });
+    if (boxes.some((box) => taken.some((other) => touches(box, other)))) continue;
+    if (boxes.length > 1 && touches(boxes[0], boxes[1])) continue;
+    taken.push(...boxes);
+    for (const { side, text } of boxes) texts[side][at] = text;
+  }
+  return Plotly.restyle(element, { text: texts }, traces.map((trace) => element.data.indexOf(trace)));
+}
+
 function draw(element) {
   const { data, layout } = embedded(element);
   const cells = layout.meta?.cells;
@@ -13,14 +40,25 @@ function draw(element) {
     const side = (element.clientWidth - 110) / cells[0];
     layout.height = Math.min(layout.height, Math.max(side, 15) * cells[1] + 110);
     element.style.height = `${layout.height}px`;
-    if (side < 30) delete data[0].texttemplate;
+    element.style.maxWidth = `${150 + 120 * cells[0]}px`;
+    if (side < 30) {
+      delete data[0].texttemplate;
+      for (const marks of data.filter((trace) => trace.marker)) {
+        Object.assign(marks, { x: marks.x.map(Math.round), y: marks.y.map(Math.round) });
+        marks.marker.size = 7;
+      }
+    }
     if (side < 20) layout.font.size = 10;
   }
   const zoom = layout.dragmode === "zoom";
   if (zoom && matchMedia("(pointer: coarse)").matches) layout.dragmode = false; // to scroll past it
   const buttons = zoom ? [["toImage", "zoom2d", "pan2d", "resetScale2d"]] : [["toImage"]];
   const config = { responsive: true, displaylogo: false, modeBarButtons: buttons };
-  Plotly.newPlot(element, data, layout, config).then(() => {
+  Plotly.newPlot(element, data, layout, config).then(async () => {
+    if (data.some((trace) => trace.meta?.labels)) {
+      element.on("plotly_relayout", () => label(element));
+      await label(element);
+    }
     element.on("plotly_click", ({ points }) => {
       const page = points[0].customdata;
       if (typeof page === "string" && /^[\w.~-]+\.html$/.test(page)) location.href = page;
@@ -112,7 +150,7 @@ for (const dictionary of all(".dictionary")) {
       row.insertCell().append(word(sources[at]));
       row.insertCell().append(word(best));
       Object.assign(row.insertCell(), { className: "number", textContent: confidence[at].toFixed(2) });
-      row.insertCell().append(...others.flatMap((other, n) => (n ? [", ", word(other)] : [word(other)])));
+      row.insertCell().append(...others.flatMap((other, n) => (n ? [" · ", word(other)] : [word(other)])));
     }
     const total = found.length.toLocaleString("en");
     dictionary.querySelector("output").textContent = !found.length
