@@ -23,9 +23,9 @@ SUBMIT = Path(__file__).parents[2] / "jobs" / "submit.sh"
 
 @pytest.fixture(scope="module")
 def running_cluster(undisturbed):
-    with guard.environment({"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}):
-        with loopback_cluster(3, dashboard=True) as cluster:
-            yield cluster
+    commands = {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
+    with guard.environment(commands), loopback_cluster(3, dashboard=True) as cluster:
+        yield cluster
 
 
 @pytest.fixture

@@ -1,0 +1,104 @@
+"""Time the driver's own work on many pairs: planning, and building the lexicon.
+
+    python jobs/bench_scale.py planning [--languages 100]
+    python jobs/bench_scale.py lexicon [--languages 22] [--words 20000]
+
+No alignment runs: the stored results are made up, with the size and the form of real ones.
+"""
+
+import argparse
+import json
+import resource
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import msgspec
+import numpy as np
+import pyarrow as pa
+
+from distbli.align.language import Language
+from distbli.config.compose import compose_sweep
+from distbli.engine.library import keep_language
+from distbli.engine.plan import Plan, make_plan
+from distbli.engine.settings import Config
+from distbli.store.lexicon import read_lexicon, update_lexicon
+from distbli.store.results import read_results
+from distbli.store.schemas import Provenance, encode_columns, encode_rows
+
+_RIGHT = 0.7  # the share of first choices that name the same concept
+
+
+@contextmanager
+def timed(what: str) -> Iterator[None]:
+    wall, cpu = time.perf_counter(), time.process_time()
+    yield
+    seconds = f"{time.perf_counter() - wall:.1f} s, {time.process_time() - cpu:.1f} CPU s"
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6  # Linux counts kB
+    print(f"{what}: {seconds}; peak so far {peak:.2f} GB")
+
+
+def make_up_results(plan: Plan, count: int, top_k: int) -> None:
+    (point,), folder, rng = plan.points, plan.folder, np.random.default_rng(0)
+    words = {name: [f"{name}w{at}" for at in range(count)] for name in point.inputs.languages}
+    keys = {
+        name: keep_language(folder, Language.of(own, np.ones((count, 2), np.float32))).key
+        for name, own in words.items()
+    }
+    arrays, config = {name: pa.array(own) for name, own in words.items()}, point.config
+    folder.write_record("maps", "any", None)
+    for src, tgt in point.inputs.directions:
+        piece, inputs = point.piece((src, tgt)), point.dependencies((src, tgt), [], True)
+        vectors = keys[src], keys[tgt]
+        made = Provenance(inputs, None, "any", False, vectors, config.method.retrieval, None)
+        row = {"status": "aligned", "signal": 2.0, "via": [], "config": json.dumps(config.identity)}
+        row["provenance"] = msgspec.json.encode(made).decode()
+        Path(folder.path("results", piece.file_name)).write_bytes(
+            encode_rows("results", piece, [row])
+        )
+        data = b""
+        if top_k:
+            targets = rng.integers(count, size=(count, top_k))
+            targets[:, 0] = np.where(rng.random(count) < _RIGHT, np.arange(count), targets[:, 0])
+            confidence = rng.uniform(0.3, 1, targets.size).astype(np.float32)
+            columns = {
+                "source": arrays[src].take(np.repeat(np.arange(count), top_k)),
+                "target": arrays[tgt].take(targets.ravel()),
+                "rank": np.tile(np.arange(1, top_k + 1, dtype=np.int32), count),
+                "score": confidence,
+                "confidence": confidence,
+            }
+            data = encode_columns("dictionaries", piece, columns)
+        Path(folder.path("dictionaries", piece.file_name)).write_bytes(data)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("what", choices=["planning", "lexicon"])
+    parser.add_argument("--languages", type=int)
+    parser.add_argument("--words", type=int, default=20_000)
+    args = parser.parse_args()
+    planning = args.what == "planning"
+    with tempfile.TemporaryDirectory() as temp:
+        for at in range(args.languages or (100 if planning else 22)):
+            Path(temp, f"l{at}.vec").write_bytes(b"0" * 2**20)  # as much as planning reads of one
+        configs = compose_sweep(Config, [f"data.vectors={temp}", f"out={temp}/out"], None)
+        with timed("planning a new job"):
+            plan = make_plan(configs)
+        print(f"{plan.pending:,} directions to do")
+        with plan.folder.writing():
+            make_up_results(plan, *((20, 0) if planning else (args.words, 10)))
+        with timed("planning a finished job"):
+            plan = make_plan(configs)
+        print(f"{plan.pending:,} directions to do, {len(plan.done):,} done")
+        if not planning:
+            point = configs[0].config_id, configs[0].seed
+            with timed("the lexicon"):
+                update_lexicon(plan.folder, *point, read_results(plan.folder))
+            print(f"{len(read_lexicon(plan.folder, *point)):,} words in concepts")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,117 @@
+"""The tables open with any reader at any moment, and in later releases."""
+
+import json
+import shutil
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import duckdb
+import pandas as pd
+import pyarrow.parquet as pq
+import pytest
+
+from distbli.errors import StoreError
+from distbli.store.folder import RunFolder
+from distbli.store.lexicon import read_lexicon
+from distbli.store.results import open_folder, read_results, read_translator
+from distbli.store.schemas import LEXICON_SCHEMA, SCHEMAS, VERSION_KEY, Piece, encode_columns
+
+TABLES = SCHEMAS | {"lexicon": LEXICON_SCHEMA}
+READERS = {
+    "pyarrow": lambda path: pq.read_table(path).to_pandas(),
+    "pandas": pd.read_parquet,
+    "duckdb": lambda path: duckdb.connect().read_parquet(f"{path}/*.parquet").df(),
+}
+
+
+@pytest.fixture
+def folder(tmp_path):
+    with (folder := RunFolder(tmp_path)).writing():
+        yield folder
+
+
+@pytest.mark.parametrize("reader", READERS)
+def test_tables_without_rows_open(folder, reader):
+    for name, schema in TABLES.items():
+        table = READERS[reader](folder.path(name))
+        assert (len(table), list(table.columns)) == (0, schema.names)
+
+
+@pytest.mark.parametrize("reader", READERS)
+def test_a_reader_never_sees_part_of_a_piece(folder, reader):
+    stop, words = threading.Event(), [f"word{at}" for at in range(2000)]
+
+    def write(turn):
+        piece, rows = Piece("c1", 0, "007", f"l{turn % 5}"), 1000 + turn % 1000
+        columns = {"source": words[:rows], "target": words[:rows], "rank": [rows] * rows}
+        columns |= {"score": [0.5] * rows, "confidence": [0.5] * rows}
+        folder.write_piece("dictionaries", piece, encode_columns("dictionaries", piece, columns))
+
+    def keep_writing():
+        for turn in range(1, 10**9):
+            if stop.is_set():
+                return
+            write(turn)
+
+    write(0)
+    with ThreadPoolExecutor(1) as thread:
+        writer = thread.submit(keep_writing)
+        try:
+            for _ in range(15):
+                table = READERS[reader](folder.path("dictionaries"))
+                assert set(table["src"]) == {"007"}
+                for _, piece in table.groupby("tgt"):
+                    assert set(piece["rank"]) == {len(piece)}
+        finally:
+            stop.set()
+        writer.result()
+
+
+def test_languages_with_awkward_names_keep_their_own_files():
+    names = [("a", "b-c"), ("a-b", "c"), ("a~b", "c"), ("a", "b~c"), ("a/b", "c"), ("a%2Fb", "c")]
+    files = {Piece("c1", 0, *pair).file_name for pair in names}
+    assert len(files) == len(names)
+    assert not any("/" in file for file in files)
+
+
+def test_another_folder_of_results_is_left_alone(tmp_path):
+    (tmp_path / "results").mkdir()
+    with pytest.raises(StoreError, match="holds results/"), RunFolder(tmp_path).writing():
+        pass
+    assert [path.name for path in tmp_path.iterdir()] == ["results"]
+
+
+def test_a_newer_format_is_refused(folder):
+    Path(folder.path("distbli.json")).write_text(json.dumps({VERSION_KEY: 1000}))
+    with pytest.raises(StoreError, match="newer distbli"):
+        open_folder(folder.location)
+
+
+def test_every_table_of_a_real_run_has_rows_and_the_format_version(sample_run):
+    for name, schema in TABLES.items():
+        table = pq.read_table(sample_run / name)
+        assert len(table)
+        assert table.schema.names == schema.names
+        for file in (sample_run / name).iterdir():
+            assert pq.read_schema(file).metadata[VERSION_KEY.encode()] == b"1"
+
+
+def test_a_run_of_format_1_still_opens(tmp_path):
+    """Random vectors for `a0`, `a1`... and a rotated copy for `b0`, `b1`... Never remake it."""
+    shutil.unpack_archive(Path(__file__).with_name("format1.zip"), tmp_path)
+    folder = open_folder(tmp_path)
+    (row,) = read_results(folder)
+    assert (row["src"], row["tgt"], row["status"], row["p_at_1"]) == ("aa", "bb", "aligned", 1)
+    translator = read_translator(folder, row)
+    assert translator.translate_top(20, 1).rows.ravel().tolist() == list(range(20))
+    assert read_lexicon(folder, row["config_id"], 0)["word"].to_pylist()[:2] == ["a0", "b0"]
+    for name in SCHEMAS:
+        assert len(folder.read_table(name))
+
+
+def test_the_manual_explains_every_column():
+    manual = (Path(__file__).parents[2] / "docs" / "tables.md").read_text()
+    for name, schema in TABLES.items():
+        section = manual.split(f"## `{name}/`")[1].split("\n## ")[0]
+        assert [c for c in schema.names if c not in Piece._fields and f"`{c}`" not in section] == []
