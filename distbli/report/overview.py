@@ -113,6 +113,7 @@ def _ranking(comparison: Comparison) -> plots.Figure | None:
     values = [mean.shared_mean for mean in means]
     axis = _measure_axis(comparison)
     axis["title"] += f" on {plural(means[0].shared, 'shared direction')}"
+    axis["range"] = [0, 1.15 * max(value or 0 for value in values) or 1]
     # Above its bar a long name has the whole width, which a phone needs.
     names = [
         {"text": textwrap.fill(mean.config, 2 * _LABEL_WIDTH), "y": at - 0.2, "yanchor": "bottom"}
@@ -121,7 +122,10 @@ def _ranking(comparison: Comparison) -> plots.Figure | None:
     ]
     lines = max(str(name["text"]).count("\n") + 1 for name in names)
     return plots.figure(
-        [plots.bars(values, list(map(comparison.format, values))) | {"width": 0.4}],
+        [
+            plots.bars(values, list(map(comparison.format, values)))
+            | {"width": 0.4, "textposition": "outside"}
+        ],
         x=axis,
         y={"visible": False, "range": [len(means) - 0.6, -0.8]},
         height=70 + (14 + 30 * lines) * len(means),

@@ -24,6 +24,7 @@ BLUE, ORANGE, GREEN, PINK, SKY, RED, GREY = COLOURS = (
 SYMBOLS = ("circle", "square", "diamond", "triangle-up", "triangle-down", "cross", "x", "star")
 SCALE = "Viridis"
 _AXIS = {"automargin": True, "zeroline": False, "gridcolor": "#e5e7eb", "fixedrange": True}
+_HALO = "0 0 2px white, 0 0 2px white, 0 0 3px white"
 _LABEL_CELLS = (7, 16)  # of a plot's width and height, each holding one label at most
 
 
@@ -113,6 +114,7 @@ def bars(values: Sequence[float | None], texts: Sequence[str]) -> dict[str, Any]
         "y": range(len(values)),
         "text": texts,
         "textangle": 0,
+        "constraintext": "none",
         "cliponaxis": False,
         "hoverinfo": "skip",
     }
@@ -165,7 +167,7 @@ def linked_words(
             {"x": x, "y": y, "name": language, "mode": "markers+text", "cliponaxis": False}
             | {"meta": {"labels": words[side]}}
             | {"textposition": ("top center", "bottom center")[side]}
-            | {"textfont": {"color": (BLUE, "#9a5b00")[side], "size": 12}}
+            | {"textfont": {"color": (BLUE, "#9a5b00")[side], "size": 12, "shadow": _HALO}}
             | {"marker": style(side)["marker"] | {"size": 6, "opacity": 0.7}}
             | hover(both if linked else words[side])
         )

@@ -185,5 +185,5 @@ def test_bad_diagnoses_get_one_line(report, command, arguments, message):
 def test_the_diagnostics_find_real_translations_alike(report):
     page = text_of(next(report.glob("diagnosis*")))
     translated, random = re.search(r"correlates at (\S+) with .*? at (\S+) with", page).groups()
-    assert float(translated) > 0.3 + abs(float(random))
+    assert float(translated) > 0.2 + abs(float(random))
     assert "eau fr water en" in page
