@@ -1,0 +1,85 @@
+"""Hubs and pivots, on real vectors whose words decide which pairs can start directly."""
+
+import asyncio
+from collections import Counter
+from dataclasses import replace
+
+import pytest
+
+from distbli.align.settings import Method
+from distbli.engine.library import Table
+from distbli.engine.pool import InlinePool
+from distbli.engine.routes import Router
+from distbli.engine.units import Ledger, Scheduler
+from distbli.errors import InputError
+from distbli.store.schemas import Piece
+
+WORDS = 1000
+PIVOTING = Method(start=("identical",), pivots=True)
+
+
+def route(method, languages, directions):
+    """Each direction's trial, the units run by stage, and the languages read."""
+    units, read = Counter(), set()
+
+    async def table(name, _ledger):
+        read.add(name)
+        if languages[name] is None:
+            raise InputError(f"{name} is broken")
+        return Table(name, WORDS, lambda: languages[name])
+
+    async def start_all():
+        scheduler = Scheduler(InlinePool(), None, lambda timing: units.update([timing.stage]))
+        router = Router(method, 0, languages, directions, table)
+        return [
+            await router.start(Ledger(scheduler, Piece("c", 0, *pair), ""), pair)
+            for pair in directions
+        ]
+
+    return asyncio.run(start_all()), units, read
+
+
+@pytest.fixture(scope="module")
+def chain(language):
+    """it and pt share no word, while es shares some with each."""
+
+    def marked(name, mark_of):
+        own = language(name, WORDS)
+        return replace(own, words=[mark_of(word) + word for word in own.words])
+
+    return {
+        "bad": None,
+        "es": marked("es", lambda word: "12"[len(word) % 2]),
+        "it": marked("it", lambda _: "1"),
+        "pt": marked("pt", lambda _: "2"),
+    }
+
+
+def test_a_pair_is_rescued_through_a_language_that_nobody_asked_for(chain):
+    (trial,), _, _ = route(PIVOTING, chain, [("it", "pt")])
+    assert trial.aligned
+    assert trial.best[1] == ("es",)
+
+
+def test_pivots_can_be_switched_off_and_bounded(chain):
+    for method in (replace(PIVOTING, pivots=False), replace(PIVOTING, max_pivots=0)):
+        (trial,), _, _ = route(method, chain, [("it", "pt")])
+        assert not trial.aligned
+
+
+def test_a_pair_that_aligns_directly_reads_no_other_language(chain):
+    (trial,), _, read = route(replace(PIVOTING, hub=True), chain, [("es", "pt")])
+    assert trial.aligned
+    assert read == {"es", "pt"}
+
+
+def test_a_hub_spares_searches_and_the_order_of_pairs_changes_no_route(language):
+    languages = {name: language(name, WORDS) for name in ("es", "fr", "it", "pt")}
+    pairs = [(a, b) for a in languages for b in languages if a < b]
+    method = Method(hub=True, anneal=replace(Method().anneal, words=600, restarts=2))
+    trials, units, _ = route(method, languages, pairs)
+    assert all(trial.aligned for trial in trials)
+    assert units["route"] == 3
+    assert Counter(len(trial.best[1]) for trial in trials) == {0: 3, 1: 3}
+    backwards, _, _ = route(method, languages, pairs[::-1])
+    assert [trial.best[1] for trial in backwards[::-1]] == [trial.best[1] for trial in trials]

@@ -1,0 +1,117 @@
+"""From overrides and YAML files to settings, or to one clear line."""
+
+import pytest
+
+from distbli.cli.main import main
+from distbli.config.compose import compose_sweep
+from distbli.config.files import CONF
+from distbli.engine.pairs import expand_pairs
+from distbli.engine.settings import Config
+from distbli.errors import ConfigError
+
+
+def compose(*overrides, config_dir=None):
+    return compose_sweep(Config, overrides, config_dir)
+
+
+def test_commas_and_ranges_make_a_sweep():
+    configs = compose("method=aldarmaki2018,auto", "seed=range(0,3)", "pairs=[fr-en,*-pt]")
+    assert [(c.method.name, c.seed) for c in configs] == [
+        (name, seed) for name in ("aldarmaki2018", "auto") for seed in range(3)
+    ]
+    assert {config.pairs for config in configs} == {("fr-en", "*-pt")}
+
+
+def test_the_config_id_covers_what_changes_results_and_nothing_else():
+    def config_id(*overrides):
+        return compose("data.vectors=a/wiki", *overrides)[0].config_id
+
+    same = ["seed=4", "out=x", "pairs=[fr-en]", "ray.num_cpus=1", "data.vectors=b/wiki"]
+    assert config_id(*same, "method.max_pivots=6", "data.gold=g") == config_id()
+    other = ["method.spelling=false", "data.max_words=100", "data.vectors=a/news"]
+    assert len({config_id(), *map(config_id, other)}) == 4
+
+
+def test_a_config_holds_the_defaults_that_no_file_names():
+    assert compose()[0].identity["method"]["greedy"]["restarts"] == 10
+
+
+def test_paths_are_taken_as_typed():
+    (config,) = compose("out=données/run=1,2 (b)", "data.vectors=007")
+    assert (config.out, config.data.vectors) == ("données/run=1,2 (b)", "007")
+
+
+@pytest.mark.parametrize("file", sorted(CONF.glob("*/*.yaml")), ids=lambda file: file.stem)
+def test_every_packaged_file_composes(file):
+    assert compose(f"{file.parent.name}={file.stem}")
+
+
+def test_the_slides_have_eight_variants():
+    assert len({config.config_id for config in compose("experiment=orthography")}) == 8
+
+
+def test_an_own_experiment_yields_to_the_command_line(tmp_path):
+    file = tmp_path / "mine.yaml"
+    file.write_text(
+        '\ufeffpairs: ["*-en", no-da]\r\ndata: {max_words: 900}\r\nseed: 3\r\n'
+        "sweep:\r\n  method: [auto, unsupervised]\r\n",
+        "utf-8",
+    )
+    configs = compose(f"experiment={file}", "seed=5")
+    assert [config.method.name for config in configs] == ["auto", "unsupervised"]
+    assert {(c.pairs, c.data.max_words, c.seed) for c in configs} == {(("*-en", "no-da"), 900, 5)}
+
+
+def test_an_own_method_wins_over_a_packaged_one_of_its_name(tmp_path):
+    (tmp_path / "method").mkdir()
+    (tmp_path / "method" / "auto.yaml").write_text("defaults: [unsupervised]\nmax_pivots: 1\n")
+    (config,) = compose("method=auto", config_dir=str(tmp_path))
+    assert (config.method.max_pivots, config.method.start) == (1, ("anneal",))
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("pairs: [*-en]", "must be quoted"),
+        ("data:\n  vectors: {no: x.vec}", "quote them"),
+        ("sed: 1", "did you mean seed"),
+        ("- a", "keys and values"),
+    ],
+)
+def test_traps_of_yaml_are_named(tmp_path, text, message):
+    (file := tmp_path / "mine.yaml").write_text(text)
+    with pytest.raises(ConfigError, match=message):
+        compose(f"experiment={file}")
+
+
+@pytest.mark.parametrize(
+    ("override", "message"),
+    [
+        ("data.vector=x", "did you mean data.vectors"),
+        ("+typo=1", "unknown key typo"),
+        ("method=vecmap", "not one of aldarmaki2018"),
+        ("method.map=magic", "none of reweighted"),
+        ("method.greedy.restarts=0", "method.greedy.restarts must lie between"),
+        ("seed=one", "seed: Expected int"),
+        ("seed=range(0,1000000000)", "2,000 points"),
+        ("pairs=[]", "no pair to align"),
+        ("pairs=[fr-xx]", "unknown language 'xx'"),
+        ("data.vectors=nowhere", "nowhere"),
+        ("method=supervised", "needs data.seeds"),
+        ("fr-en", "key=value"),
+    ],
+)
+def test_a_mistake_gets_one_line_before_any_work(tmp_path, capsys, override, message):
+    assert main(["run", f"out={tmp_path / 'out'}", override]) == 2
+    (line,) = capsys.readouterr().err.splitlines()
+    assert message in line
+    assert not (tmp_path / "out").exists()
+
+
+def test_pairs_are_split_against_the_names_found():
+    assert expand_pairs(["pt-BR-en", "*-en"], ["en", "fr", "pt-BR"]) == [
+        ("pt-BR", "en"),
+        ("fr", "en"),
+    ]
+    with pytest.raises(ConfigError, match="ambiguous"):
+        expand_pairs(["a-b-c"], ["a", "a-b", "b-c", "c"])
