@@ -10,6 +10,8 @@ import numpy as np
 import pytest
 from formats.saving import fasttext
 
+from distbli.cli.main import main
+from distbli.engine import plan
 from distbli.errors import InputError
 from distbli.formats import limits
 from distbli.formats.dictionaries import read_dictionary
@@ -97,3 +99,12 @@ def test_a_dictionary_past_the_row_limit_is_refused(write, monkeypatch):
     assert read_dictionary(write("fr-en.txt", "a b\n" * 3), "fr", "en").pairs
     with pytest.raises(InputError, match="larger than the limit of 3 lines"):
         read_dictionary(write("fr-en.txt", "a b\n" * 4), "fr", "en")
+
+
+def test_a_sweep_past_its_limits_is_refused(monkeypatch, tmp_path, capsys):
+    run = ["run", f"out={tmp_path}", "--dry-run"]
+    assert main([*run, "seed=range(0,1000000000)"]) == 2
+    assert "between 1 and 2,000 points" in capsys.readouterr().err
+    monkeypatch.setattr(plan, "MAX_DIRECTIONS", 20)  # as many as the sample has
+    assert (main(run), main([*run, "seed=0,1"])) == (0, 2)
+    assert "more than the limit of 20 directions" in capsys.readouterr().err

@@ -8,6 +8,7 @@ import pyarrow.parquet as pq
 import pytest
 from formats.saving import FORMATS, save
 
+from distbli import align_vectors
 from distbli.engine.settings import SAMPLE
 from distbli.formats.dictionaries import read_dictionary
 from distbli.formats.vectors import read_vectors
@@ -115,3 +116,17 @@ def test_malformed_gold_is_refused_before_any_alignment(distbli, awkward, tmp_pa
     done = distbli("run", f"data.gold={tmp_path}", "pairs=[fr-en]", f"out={out}", check=False)
     assert done.returncode == 2 and "fr-en.txt, line 2" in done.stderr and "tabs" in done.stderr
     assert not list(out.glob("units/*")) and not list(out.glob("maps/*"))
+
+
+@pytest.mark.parametrize(
+    ("method", "options"),
+    [
+        ("unsupervised", ["method.anneal.restarts=1"]),
+        ("aldarmaki2018", ["method.greedy.k=[10]", "method.greedy.restarts=1"]),
+    ],
+)
+def test_500_words_will_do_where_a_start_asks_for_2000(method, options):
+    english = sample("en", WORDS)
+    table = english.words, english.vectors[:, :40]
+    pair = align_vectors(table, table, *options, method=method)
+    assert [found.target for found in pair.translate(["water", "day"], 1)] == ["water", "day"]
