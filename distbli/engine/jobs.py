@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from distbli.engine.from_text import TextLearner
-from distbli.engine.from_vectors import VectorLearner, finish_trial
+from distbli.engine.from_vectors import VectorLearner
 from distbli.engine.learned import Learner
 from distbli.engine.library import Library
 from distbli.engine.listener import Listener
@@ -14,8 +14,6 @@ from distbli.engine.word_pairs import KnownPairs
 from distbli.errors import ConfigError, InputError, UnitError
 from distbli.store.folder import RunFolder
 from distbli.store.results import Row
-
-__all__ = ["JobRunner", "finish_trial"]
 
 
 class JobRunner:

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+from collections.abc import Iterator
 from dataclasses import asdict, replace
 from datetime import UTC, datetime
 from typing import Any
@@ -17,9 +18,13 @@ from distbli.engine.plan import Point
 from distbli.engine.units import Ledger
 from distbli.engine.word_pairs import KnownPairs
 from distbli.evaluation.measures import Scores
+from distbli.formats import locations
 from distbli.store.folder import RunFolder
 from distbli.store.results import Row, provenance_of, read_alignment
 from distbli.store.schemas import SCHEMAS, Piece, Provenance, encode_rows
+
+# MUSE's files cover under 15% when read backwards, and over half when read rightly.
+_LOW_COVERAGE = 0.2
 
 
 class Publisher:
@@ -96,8 +101,9 @@ class Publisher:
         scores, file = await ledger.unkept(
             "score", outputs.predictions_file, *learned, gold, found.seeds, ledger.owner
         )
-        if not scores.n_test:
-            self._listener.warning(f"{ledger.owner.pair} is not scored: no gold pair has vectors")
+        is_wordnets = await asyncio.to_thread(locations.is_folder, point.inputs.gold[direction])
+        for doubt in _doubts(scores, is_wordnets):
+            self._listener.warning(f"{ledger.owner.pair}{doubt}")
         return asdict(scores), file
 
     async def _dictionary(self, point: Point, found: Learned, ledger: Ledger) -> bytes | None:
@@ -125,6 +131,17 @@ class Publisher:
             await asyncio.to_thread(self._folder.clear_piece, "results", piece)
         await asyncio.to_thread(write)
         return row
+
+
+def _doubts(scores: Scores, is_wordnets: bool) -> Iterator[str]:
+    """Reasons to distrust the scores, each to follow the pair's name."""
+    cause = "; its columns may be the wrong way round, or data.max_words too low"
+    if not scores.n_test:
+        yield f" is not scored: no gold pair has vectors{'' if is_wordnets else cause}"
+    elif scores.coverage is not None and scores.coverage < _LOW_COVERAGE and not is_wordnets:
+        yield f": only {scores.coverage:.0%} of the gold's words have vectors{cause}"
+    if scores.seed_overlap:
+        yield f": {100 * scores.seed_overlap:.3g}% of the tested gold words are also seeds"
 
 
 def _identity(point: Point, direction: Direction) -> Row:

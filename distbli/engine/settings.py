@@ -1,11 +1,9 @@
 """One point of a sweep, as frozen settings. conf/config.yaml explains each key."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
-
-import msgspec
 
 from distbli.align.settings import Method
 from distbli.errors import require_between
@@ -89,14 +87,14 @@ class Config:
                 "max_words": data.max_words,
                 "lowercase": data.lowercase,
             },
-            "method": msgspec.to_builtins(self.method),
-            "dictionary": msgspec.to_builtins(self.dictionary),
+            "method": asdict(self.method),
+            "dictionary": asdict(self.dictionary),
         }
 
     @cached_property
     def config_id(self) -> str:
         # Settings at their default are left out, so that a release with a new key keeps the ids.
-        changed = _changes(self.identity["method"], msgspec.to_builtins(Method()))
+        changed = _changes(self.identity["method"], asdict(Method()))
         return "c" + fingerprint(self.identity | {"method": changed})[:9]
 
 

@@ -1,10 +1,8 @@
 """The settings of `distbli embed` and `distbli lsa`. conf/embed.yaml and lsa.yaml explain them."""
 
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from typing import Any
-
-import msgspec
 
 from distbli.engine.settings import RaySettings
 from distbli.errors import ConfigError, require_between
@@ -87,8 +85,8 @@ class DocumentsConfig:
                 "lowercase": data.lowercase,
                 "max_documents": data.max_documents,
             },
-            "tokens": msgspec.to_builtins(self.tokens),
-            "lsa": msgspec.to_builtins(self.lsa),
+            "tokens": asdict(self.tokens),
+            "lsa": asdict(self.lsa),
         }
 
     @cached_property

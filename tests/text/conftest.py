@@ -1,6 +1,8 @@
 import numpy as np
 import pytest
 
+from distbli.engine import documents, driver, embedding
+from distbli.engine.pool import InlinePool
 from distbli.text.settings import TokenSettings
 from distbli.text.tokens import encode_corpus
 
@@ -13,9 +15,9 @@ def _spell(number):
 def encode():
     """encode(language, lines), or encode(language, {name: lines})."""
 
-    def build(language, text, **settings):
+    def build(language, text, lowercase=True, **settings):
         documents = text if isinstance(text, dict) else {"text": text}
-        return encode_corpus(language, documents.items(), TokenSettings(**settings))
+        return encode_corpus(language, documents.items(), TokenSettings(**settings), lowercase)
 
     return build
 
@@ -30,3 +32,30 @@ def parallel_lines():
         [" ".join(side + _spell(word) for word in line if rng.random() > 0.1) for line in lines]
         for side in "xy"
     )
+
+
+@pytest.fixture(scope="session")
+def write_text():
+    """write_text(folder, {relative path: lines}) returns the folder."""
+
+    def write(folder, files):
+        for name, lines in files.items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_text("".join(f"{line}\n" for line in lines), "utf-8")
+        return folder
+
+    return write
+
+
+@pytest.fixture
+def ray_starts(monkeypatch):
+    """Runs units in this process, to save a start of Ray. The list grows with each one saved."""
+    starts = []
+
+    def on_ray(settings, work):
+        starts.append(settings)
+        return driver.run_coroutine(work(InlinePool()))
+
+    for module in (driver, documents, embedding):
+        monkeypatch.setattr(module, "on_ray", on_ray)
+    return starts

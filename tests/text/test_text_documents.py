@@ -1,12 +1,10 @@
-import os
 import tarfile
-from pathlib import Path
 
 import numpy as np
 import pytest
 
 from distbli.errors import InputError
-from distbli.text.documents import analyse_documents, query_documents
+from distbli.text.documents import find_term, map_documents, query_documents
 from distbli.text.settings import DocumentLsaSettings, TokenSettings
 from distbli.text.symmetry import document_symmetry, summarise_dimensions, term_symmetry
 
@@ -21,7 +19,7 @@ def space(encode, parallel_lines):
     source["d2"].append("xfish " * 9)
     source["d5"].append("xfish " * 2 + "xoil " * 7)
     target = {name: [line.replace("x", "y") for line in text] for name, text in source.items()}
-    return analyse_documents(encode("x", source), encode("y", target), DocumentLsaSettings())
+    return map_documents(encode("x", source), encode("y", target), DocumentLsaSettings())
 
 
 def test_the_maps_factor_the_papers_weighted_matrix(space):
@@ -40,9 +38,9 @@ def test_shared_words_are_cognates_and_marks_and_numbers_are_not_terms(space):
 
 
 def test_a_query_ranks_documents_and_gives_their_counts(space):
-    result = query_documents(space, "YFish", TokenSettings())
-    assert result.term == "yfish" and len(result.documents) == 16
-    top = [(row.rank, row.language, row.name, row.count) for row in result.documents[:2]]
+    ranked = query_documents(space, find_term(space, "YFish", TokenSettings(), True))
+    assert len(ranked) == 16
+    top = [(row.rank, row.language, row.document, row.count) for row in ranked[:2]]
     assert top == [(1, "y", "d2", 9), (2, "y", "d5", 2)]
 
 
@@ -52,11 +50,11 @@ def test_a_query_ranks_documents_and_gives_their_counts(space):
 )
 def test_a_bad_query_is_explained(space, text, message):
     with pytest.raises(InputError, match=message):
-        query_documents(space, text, TokenSettings())
+        find_term(space, text, TokenSettings(), True)
 
 
 def test_mirrored_documents_are_symmetric_and_a_wrong_translation_is_not(space):
-    assert [row.symmetry for row in document_symmetry(space)] == pytest.approx([1] * 8, abs=1e-2)
+    assert document_symmetry(space) == pytest.approx([1] * 8, abs=1e-2)
     wrong, right = term_symmetry(space, [("xfish", "yfish"), ("xfish", "yoil"), ("xfish", "none")])
     assert (right.target, right.source_count, right.target_best) == ("yfish", 11, "d2")
     assert right.symmetry == pytest.approx(1, abs=1e-3)
@@ -68,32 +66,31 @@ def test_a_mistranslated_document_is_the_least_symmetric(encode):
     source = {f"d{n}": ["xa " * (n + 1) + "xb " * (8 - n)] for n in range(8)}
     target = {name: [text[0].replace("x", "y")] for name, text in source.items()}
     target["d1"] = target["d7"]
-    space = analyse_documents(encode("x", source), encode("y", target), DocumentLsaSettings())
-    worst = document_symmetry(space)[0]
-    assert worst.name == "d1" and worst.symmetry < 0
+    space = map_documents(encode("x", source), encode("y", target), DocumentLsaSettings())
+    symmetry = document_symmetry(space)
+    assert space.names[symmetry.argmin()] == "d1" and symmetry.min() < 0
 
 
 def test_too_little_text_is_refused(encode):
     settings = DocumentLsaSettings()
     with pytest.raises(InputError, match="needs 3 pairs of documents and has 1"):
-        analyse_documents(encode("x", ["a"]), encode("y", ["b"]), settings)
+        map_documents(encode("x", ["a"]), encode("y", ["b"]), settings)
     words, marks = ({name: [line] for name in "abc"} for line in ("same", "1 ."))
     with pytest.raises(InputError, match="documents of y have no word"):
-        analyse_documents(encode("x", words), encode("y", marks), settings)
+        map_documents(encode("x", words), encode("y", marks), settings)
     with pytest.raises(InputError, match="too much alike"):
-        analyse_documents(encode("x", words), encode("y", words), settings)
+        map_documents(encode("x", words), encode("y", words), settings)
 
 
-@pytest.mark.skipif("DISTBLI_TEST_DATA" not in os.environ, reason="needs the Hansard corpus")
-def test_the_second_dimension_separates_hansards_languages(encode):
+def test_the_second_dimension_separates_hansards_languages(encode, test_data):
     texts = {"en": {}, "fr": {}}
-    with tarfile.open(Path(os.environ["DISTBLI_TEST_DATA"], "hansard/hansard-en-fr.tar.xz")) as tar:
+    with tarfile.open(test_data / "hansard/hansard-en-fr.tar.xz") as tar:
         for member in tar:
             language, _, name = member.name.partition("/")
             if member.isfile() and name <= "hansard.36.1.house.debates.031.txt":
                 texts[language][name] = tar.extractfile(member).read().decode().splitlines()
-    corpora = (encode(language, text) for language, text in texts.items())
-    space = analyse_documents(*corpora, DocumentLsaSettings(max_documents=30))
+    corpora = (encode(name, dict(sorted(text.items())[:30])) for name, text in texts.items())
+    space = map_documents(*corpora, DocumentLsaSettings())
     assert len(space.names) == 30
     first, second = summarise_dimensions(space)[:2]
     assert first.partner_correlation > 0.9 and first.language_separation == 0.5

@@ -3,9 +3,9 @@ import pytest
 
 from distbli.errors import ConfigError, InputError
 from distbli.text import embed
-from distbli.text.embed import train_vectors
+from distbli.text.embed import count_steps, sentences, train_step, vocabulary
 from distbli.text.settings import EmbedSettings
-from distbli.text.vectors import unit_rows
+from distbli.text.vectors import TermVectors, unit_rows
 
 SETTINGS = EmbedSettings(dimensions=16, epochs=2, window=3, subsample=0)
 
@@ -17,6 +17,13 @@ def topics():
     return [" ".join(rng.choice(list(s), 8)) for s in ["abcdefghijklm", "nopqrstuvwxyz"] * 300]
 
 
+def train_vectors(corpus, settings, seed=0, threads=1):
+    training = None
+    for _ in range(count_steps(corpus, settings)):
+        training = train_step(corpus, settings, seed, threads, training)
+    return TermVectors(vocabulary(corpus, settings), training.vectors)
+
+
 def share_nearest_in_topic(table):
     rows = [at for at, word in enumerate(table.words) if len(word) == 1]
     vectors = unit_rows(table.vectors[rows])
@@ -26,12 +33,11 @@ def share_nearest_in_topic(table):
 
 
 def test_vectors_learn_from_context_in_frequency_order(encode, topics):
-    corpus, shares = encode("xx", [*topics, "rare"]), []
-    table = train_vectors(corpus, SETTINGS, progress=shares.append)
+    corpus = encode("xx", [*topics, "rare"])
+    table = train_vectors(corpus, SETTINGS)
     assert [*table.words, "rare"] == corpus.words
     assert table.vectors.shape == (26, 16) and table.vectors.dtype == np.float32
     assert share_nearest_in_topic(table) == 1
-    assert shares == [0.5, 1]
 
 
 def test_the_end_of_a_very_long_line_is_trained_on(encode, topics):
@@ -51,9 +57,25 @@ def test_subwords_can_be_turned_off(encode, topics):
     assert share_nearest_in_topic(train_vectors(encode("xx", topics), settings)) == 1
 
 
-def test_a_failing_progress_callback_stops_the_training(encode, topics):
-    with pytest.raises(ZeroDivisionError):
-        train_vectors(encode("xx", topics), SETTINGS, progress=lambda share: share / 0)
+def test_several_threads_learn_too(encode, topics):
+    assert share_nearest_in_topic(train_vectors(encode("xx", topics), SETTINGS, threads=2)) == 1
+
+
+def test_steps_read_every_token_once_an_epoch_and_never_join_lines(encode):
+    corpus = encode("xx", ["a b c", "", "d e", "f", ""])
+    read = [
+        " ".join(line) for cut in ((0, 4), (4, 13), (13, 18)) for line in sentences(corpus, *cut)
+    ]
+    assert read == ["a b c", "d", "e", "f", "a b c", "d e", "f", "a", "b c", "d e", "f"]
+
+
+def test_a_step_goes_on_from_the_one_before(encode, topics, monkeypatch):
+    """The last step sees one topic only, so it is the earlier ones that know the other."""
+    monkeypatch.setattr(embed, "_STEP_TOKENS", 1)
+    monkeypatch.setattr(embed, "_STEP_TOKENS_PER_WORD", 80)
+    corpus = encode("xx", sorted(topics))
+    assert count_steps(corpus, SETTINGS) == 5
+    assert share_nearest_in_topic(train_vectors(corpus, SETTINGS)) == 1
 
 
 def test_a_tiny_text_is_refused(encode):

@@ -26,18 +26,17 @@ def precision(space):
 def test_parallel_lines_give_their_dictionary(run, parallel_lines):
     space = run(*parallel_lines)
     assert precision(space) > 0.95
-    assert space.aligned and space.signal > 0.8
+    assert space.signal > 0.8
     assert space.source.vectors.dtype == np.float32
     np.testing.assert_allclose(np.linalg.norm(space.target.vectors, axis=1), 1, rtol=1e-5)
 
 
 @pytest.mark.parametrize("copies", [1, 5])
-def test_shuffled_lines_are_unaligned_even_when_they_repeat(run, parallel_lines, copies):
+def test_shuffled_lines_have_no_signal_even_when_they_repeat(run, parallel_lines, copies):
     source, target = parallel_lines
     shuffled = np.random.default_rng(0).permutation(target).tolist()
     space = run(source * copies, shuffled * copies)
-    assert not space.aligned and space.signal < 0.05
-    assert space.segments == len(source)
+    assert space.signal < 0.05
 
 
 def test_blank_lines_do_not_shift_the_alignment(run, parallel_lines):

@@ -29,7 +29,7 @@ def test_any_script_is_split_into_words_and_marks(text, tokens):
 def test_each_step_is_a_setting():
     text = "U.S. 36th"
     assert tokenise(text, TokenSettings(pretokenised=True)) == ["u.s.", "0th"]
-    assert tokenise(text, TokenSettings(lowercase=False)) == ["U", ".", "S", ".", "0th"]
+    assert tokenise(text, TokenSettings(), lowercase=False) == ["U", ".", "S", ".", "0th"]
     assert tokenise(text, TokenSettings(fold_digits=False)) == ["u", ".", "s", ".", "36th"]
 
 
@@ -58,7 +58,7 @@ def test_an_empty_text_is_refused(encode):
 def test_text_without_spaces_must_be_segmented(encode, segmented):
     assert set(encode("xx", [segmented]).words) == set(segmented.split())
     unspaced = segmented.replace(" ", "")
-    with pytest.raises(InputError, match="segmenter"):
+    with pytest.raises(InputError, match="segment it into words"):
         encode("xx", [unspaced])
     assert encode("xx", [unspaced], pretokenised=True).words == [unspaced]
     assert "quote" in encode("xx", ["a long English line may quote it " * 3 + unspaced]).words
@@ -72,8 +72,8 @@ def test_text_without_spaces_must_be_segmented(encode, segmented):
         (EmbedSettings, "subsample", 1),
         (EmbedSettings, "max_ngram", 2),
         (PairedLsaSettings, "dimensions", 1),
-        (PairedLsaSettings, "min_signal", 30),
-        (DocumentLsaSettings, "max_documents", 2),
+        (PairedLsaSettings, "power_iterations", -1),
+        (DocumentLsaSettings, "min_count", 0),
     ],
 )
 def test_a_bad_setting_is_named(settings, name, value):
