@@ -7,7 +7,7 @@ from distbli.errors import require_between
 from distbli.text.settings import PairedLsaSettings, TokenSettings
 
 Scaling = Literal["normalise", "centre", "none"]
-ALIGNED_SIGNAL = 1.3  # see signal.py
+ALIGNED_SIGNAL = 1.35  # see signal.py
 
 
 @dataclass(frozen=True)
@@ -106,7 +106,7 @@ class Method(Finishing, Retrieval):
     start: tuple[str, ...] = ("anneal",)  # tried in order, until one gives a good signal
     hub: bool = False
     pivots: bool = False
-    max_pivots: int = 6
+    max_pivots: int = 8
     greedy: GreedySettings = GreedySettings()
     anneal: AnnealSettings = AnnealSettings()
     seeds: SeedSettings = SeedSettings()

@@ -49,7 +49,7 @@ class Trial:
 
     @property
     def aligned(self) -> bool:
-        return self.signal >= signal.ALIGNED
+        return self.signal >= signal.PROMISING
 
     async def run(self, start: str, seeds: Pairs | None = None, quick: bool = False) -> None:
         if start == "anneal":

@@ -27,7 +27,7 @@ def test_the_config_id_covers_what_changes_results_and_nothing_else():
         return compose("data.vectors=a/wiki", *overrides)[0].config_id
 
     same = ["seed=4", "out=x", "pairs=[fr-en]", "ray.num_cpus=1", "data.vectors=b/wiki"]
-    assert config_id(*same, "method.max_pivots=6", "data.gold=g") == config_id()
+    assert config_id(*same, "method.max_pivots=8", "data.gold=g") == config_id()
     other = ["method.spelling=false", "data.max_words=100", "data.vectors=a/news"]
     assert len({config_id(), *map(config_id, other)}) == 4
 

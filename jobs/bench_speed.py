@@ -1,0 +1,149 @@
+"""Time whole commands in products, and beside a peer. Use a quiet machine. Linux only.
+
+    python jobs/bench_speed.py VECTORS GOLD [--peer 'COMMAND'] [--only NAME ...]
+
+A product is numpy's time, on one core and now, for the whole fr table times the en table. The peer
+is VecMap's `map_embeddings.py` with its interpreter. Every run is into a new folder.
+"""
+
+import argparse
+import shlex
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import fmean, median
+from tempfile import TemporaryDirectory
+
+import numpy as np
+from measure import Usage, measure
+from threadpoolctl import threadpool_limits
+
+from distbli.formats.vectors import read_vectors
+from distbli.store.results import open_folder, read_results
+
+# VecMap's default --unsupervised had not finished fr-en after this many.
+PEER_ITERATIONS = 361
+TIMED_ITERATIONS = 20
+SIZES = (5000, 20_000, 50_000, 200_000)
+
+
+def product_seconds(x: np.ndarray, y: np.ndarray, repeats: int) -> float:
+    out, seconds = np.zeros((len(x), len(y)), np.float32), []
+    with threadpool_limits(1):
+        for _ in range(repeats + 1):  # the first one only maps the pages
+            start = time.perf_counter()
+            np.matmul(x, y.T, out=out)
+            seconds.append(time.perf_counter() - start)
+    return median(seconds[1:])
+
+
+@dataclass(frozen=True)
+class Bench:
+    vectors: Path
+    gold: Path
+    peer: list[str]
+    product: float
+
+    def run(self, cores: int, *overrides: str, stage: str = "") -> tuple[Usage, list[float]]:
+        """Prints the figures, and returns them with the seconds of one stage's units."""
+        with TemporaryDirectory() as out, Path(out, "log").open("w+") as log:
+            data = [f"data.vectors={self.vectors}", f"data.gold={self.gold}", f"out={out}/run"]
+            usage = measure([sys.executable, "-m", "distbli", "run", *data, *overrides], cores, log)
+            if usage.status:
+                sys.exit(Path(out, "log").read_text())
+            folder = open_folder(f"{out}/run")
+            score = fmean(row["p_at_1"] for row in read_results(folder))
+            timings = folder.read_table("timings").to_pylist()
+        stages = dict.fromkeys((unit["stage"] for unit in timings), 0.0)
+        for unit in timings:
+            stages[unit["stage"]] += unit["seconds"]
+        print(
+            f"{' '.join(overrides)} on {cores} core(s): {usage}, "
+            f"{usage.wall_seconds / self.product:.1f} products, P@1 {100 * score:.1f}\n    "
+            + ", ".join(f"{name} {seconds:.1f} s" for name, seconds in stages.items()),
+            flush=True,
+        )
+        return usage, [unit["seconds"] for unit in timings if unit["stage"] == stage]
+
+    def peer_command(self, out: str, *mode: str) -> list[str]:
+        files = [str(self.vectors / "fr.vec"), str(self.vectors / "en.vec"), f"{out}/a", f"{out}/b"]
+        return ["env", "OMP_NUM_THREADS=1", "OPENBLAS_NUM_THREADS=1", *self.peer, *mode, *files]
+
+
+def auto(bench: Bench) -> None:
+    bench.run(1, "pairs=[fr-en]", "method=auto")
+
+
+def unsupervised(bench: Bench) -> None:
+    own, _ = bench.run(1, "pairs=[fr-en]", "method=unsupervised")
+    if not bench.peer:
+        return
+    with TemporaryDirectory() as out:
+        command, seen = bench.peer_command(out, "--unsupervised", "--verbose"), []
+        with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as peer:
+            for line in peer.stderr or ():
+                seen += [time.perf_counter()] * line.startswith("ITERATION")
+                if len(seen) > TIMED_ITERATIONS:
+                    peer.kill()
+                    break
+    if len(seen) <= TIMED_ITERATIONS:
+        sys.exit(f"the peer ended after {len(seen)} iterations: {shlex.join(command)}")
+    each = (seen[-1] - seen[0]) / TIMED_ITERATIONS
+    total = each * PEER_ITERATIONS
+    ratio = total / own.wall_seconds
+    print(f"peer: {each:.2f} s an iteration, so over {total:.0f} s: at least {ratio:.0f} times")
+
+
+def supervised(bench: Bench) -> None:
+    bench.run(1, "pairs=[fr-en]", "method=supervised", f"data.seeds={bench.gold}")
+    if bench.peer:
+        with TemporaryDirectory() as out:
+            seeds = str(bench.gold / "fr-en.0-5000.txt")
+            usage = measure(bench.peer_command(out, "--supervised", seeds), 1)
+        print(f"peer --supervised, mapping only: {usage}, exit status {usage.status}")
+
+
+def greedy(bench: Bench) -> None:
+    settings = ("method=aldarmaki2018", "method.greedy.restarts=2", "dictionary.max_words=0")
+    _, restarts = bench.run(1, "pairs=[fr-en]", *settings, stage="restart")
+    square = np.random.default_rng(0).random((2000, 2000), np.float32)
+    product = product_seconds(square, square.copy(), 9)
+    each = median(restarts)
+    print(f"a restart: {each:.2f} s, {each / product:.1f} products of {product:.3f} s")
+
+
+def sizes(bench: Bench) -> None:
+    for words in SIZES:
+        large = f"data.vectors={bench.vectors / 'large'}"
+        bench.run(1, large, "pairs=[de-en]", f"data.max_words={words}")
+
+
+def cores(bench: Bench) -> None:
+    one, two = (bench.run(count, "pairs=[*-en]")[0].wall_seconds for count in (1, 2))
+    print(f"two cores are {one / two:.2f} times as fast as one")
+
+
+BENCHMARKS: dict[str, Callable[[Bench], None]] = {
+    one.__name__: one for one in (auto, unsupervised, supervised, greedy, sizes, cores)
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("vectors", type=Path)
+    parser.add_argument("gold", type=Path)
+    parser.add_argument("--peer", type=shlex.split, default=[])
+    parser.add_argument("--only", nargs="*", choices=BENCHMARKS)
+    args = parser.parse_args()
+    fr, en = (read_vectors(args.vectors / f"{name}.vec").vectors for name in ("fr", "en"))
+    bench = Bench(args.vectors, args.gold, args.peer, product_seconds(fr, en, 3))
+    print(f"one product: {bench.product:.2f} s", flush=True)
+    for name in args.only or BENCHMARKS:
+        BENCHMARKS[name](bench)
+
+
+if __name__ == "__main__":
+    main()
