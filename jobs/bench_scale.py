@@ -25,7 +25,7 @@ from distbli.engine.library import keep_language
 from distbli.engine.plan import Plan, make_plan
 from distbli.engine.settings import Config
 from distbli.store.lexicon import read_lexicon, update_lexicon
-from distbli.store.results import read_results
+from distbli.store.results import index_results, read_results
 from distbli.store.schemas import Provenance, encode_columns, encode_rows
 
 _RIGHT = 0.7  # the share of first choices that name the same concept
@@ -90,6 +90,8 @@ def main() -> None:
         print(f"{plan.pending:,} directions to do")
         with plan.folder.writing():
             make_up_results(plan, *((20, 0) if planning else (args.words, 10)))
+        with timed("indexing the results, once at the end of a run"):
+            index_results(plan.folder)
         with timed("planning a finished job"):
             plan = make_plan(configs)
         print(f"{plan.pending:,} directions to do, {len(plan.done):,} done")

@@ -19,7 +19,7 @@ from distbli.engine.settings import RaySettings
 from distbli.engine.units import Scheduler
 from distbli.formats import locations
 from distbli.store.lexicon import update_lexicon
-from distbli.store.results import Row
+from distbli.store.results import Row, index_results
 from distbli.store.schemas import Piece
 
 T = TypeVar("T")
@@ -35,6 +35,7 @@ def carry_out(plan: Plan, listener: Listener) -> list[Row]:
             _write_provenance(plan, point)
         if plan.jobs:
             rows += _run_jobs(plan, listener)
+            index_results(plan.folder)
         _update_lexicons(plan, rows)
     return sorted(rows, key=Piece.of)
 

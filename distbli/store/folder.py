@@ -151,8 +151,13 @@ class RunFolder:
             return pq.read_schema(file).metadata or {}
 
     def file_names(self, folder: str) -> list[str]:
+        return list(self.file_stamps(folder))
+
+    def file_stamps(self, folder: str) -> dict[str, str]:
+        """For each file, a text that changes when it is replaced."""
         path = self.path(folder)
-        return list(locations.list_folder(path)) if locations.is_folder(path) else []
+        files = locations.list_folder(path) if locations.is_folder(path) else {}
+        return {name: f"{name} {file.size} {file.mtime_ns}" for name, file in files.items()}
 
     def read_table(self, table: str, columns: list[str] | None = None) -> pa.Table:
         filesystem, path = locations.resolve(self.path(table))

@@ -2,9 +2,12 @@
 
 import json
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from typing import Any
 
 import msgspec
+import pyarrow as pa
 
 from distbli.align.language import Language
 from distbli.align.projection import Alignment
@@ -13,9 +16,11 @@ from distbli.errors import ConfigError, StoreError
 from distbli.formats.locations import Location
 from distbli.store.folder import RunFolder
 from distbli.store.records import Computed
-from distbli.store.schemas import Piece, Provenance
+from distbli.store.schemas import SCHEMAS, Piece, Provenance, encode_table
 
 Row = dict[str, Any]
+_INDEX = ".results-index"
+_READERS = 8  # an object store answers slowly, but many at once
 
 
 def open_folder(out: Location) -> RunFolder:
@@ -26,7 +31,35 @@ def open_folder(out: Location) -> RunFolder:
 
 
 def read_results(folder: RunFolder) -> list[Row]:
-    return sorted(folder.read_table("results").to_pylist(), key=Piece.of)
+    return sorted(_results_by_stamp(folder).values(), key=Piece.of)
+
+
+def index_results(folder: RunFolder) -> None:
+    """Copy all results into one file, as opening thousands takes too long for every command."""
+    rows = _results_by_stamp(folder)
+    table = pa.Table.from_pylist(list(rows.values()), SCHEMAS["results"])
+    stamps = pa.array(list(rows), pa.string())
+    folder.write_bytes(encode_table(table.append_column("stamp", stamps)), _INDEX)
+
+
+def _results_by_stamp(folder: RunFolder) -> dict[str, Row]:
+    """The pieces decide. The index only spares opening those that are as they were."""
+    files = folder.file_stamps("results")
+    stamps = {stamp: name for name, stamp in files.items() if name.endswith(".parquet")}
+    indexed = {}
+    with suppress(StoreError):
+        indexed = {row.pop("stamp"): row for row in folder.read_parquet(_INDEX).to_pylist()}
+    unknown = [stamp for stamp in stamps if stamp not in indexed]
+
+    def read(stamp: str) -> list[Row]:
+        return folder.read_parquet("results", stamps[stamp]).to_pylist()
+
+    with ThreadPoolExecutor(_READERS) as readers:
+        for stamp, rows in zip(unknown, readers.map(read, unknown), strict=True):
+            if rows:  # a withdrawn result is a piece without rows
+                indexed[stamp] = rows[0]
+    blank = dict.fromkeys(SCHEMAS["results"].names)  # for columns that an older release lacked
+    return {stamp: blank | indexed[stamp] for stamp in stamps if stamp in indexed}
 
 
 def flat_settings(config: dict[str, Any], prefix: str = "") -> dict[str, Any]:

@@ -21,7 +21,14 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="looks at Linux'
 
 def start(out):
     command = [sys.executable, "-m", "distbli", "run", *JOB, "ray.num_cpus=2", f"out={out}"]
-    return subprocess.Popen(command, text=True, stderr=subprocess.PIPE, start_new_session=True)
+    return subprocess.Popen(
+        command,
+        text=True,
+        stderr=subprocess.PIPE,
+        start_new_session=True,
+        # A shell's background jobs, as these tests may be, inherit an ignored Ctrl-C.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
 
 
 def test_two_workers_with_a_ctrl_c_between_give_the_tables_of_one(undisturbed, tmp_path):

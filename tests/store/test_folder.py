@@ -14,8 +14,15 @@ import pytest
 from distbli.errors import StoreError
 from distbli.store.folder import RunFolder
 from distbli.store.lexicon import read_lexicon
-from distbli.store.results import open_folder, read_results, read_translator
-from distbli.store.schemas import LEXICON_SCHEMA, SCHEMAS, VERSION_KEY, Piece, encode_columns
+from distbli.store.results import index_results, open_folder, read_results, read_translator
+from distbli.store.schemas import (
+    LEXICON_SCHEMA,
+    SCHEMAS,
+    VERSION_KEY,
+    Piece,
+    encode_columns,
+    encode_rows,
+)
 
 TABLES = SCHEMAS | {"lexicon": LEXICON_SCHEMA}
 READERS = {
@@ -66,6 +73,26 @@ def test_a_reader_never_sees_part_of_a_piece(folder, reader):
         finally:
             stop.set()
         writer.result()
+
+
+def test_the_index_of_results_never_hides_a_change(folder):
+    pieces = [Piece("c1", 0, "en", name) for name in ("de", "es", "fr", "it", "pt")]
+
+    def write(piece, signal):
+        folder.write_piece("results", piece, encode_rows("results", piece, [{"signal": signal}]))
+
+    for piece in pieces[:4]:
+        write(piece, 1.0)
+    index_results(folder)
+    write(pieces[1], 2.0)
+    folder.clear_piece("results", pieces[2])
+    Path(folder.path("results", pieces[3].file_name)).unlink()
+    write(pieces[4], 3.0)
+    expected = pq.read_table(folder.path("results")).to_pylist()
+    assert [row["signal"] for row in expected] == [1, 2, 3]
+    assert read_results(folder) == expected
+    Path(folder.path(".results-index")).write_text("damaged")
+    assert read_results(folder) == expected
 
 
 def test_languages_with_awkward_names_keep_their_own_files():
