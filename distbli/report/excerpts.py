@@ -38,7 +38,7 @@ def read_excerpt(folder: RunFolder, piece: Piece, words: int) -> Excerpt | None:
         for batch in parquet.iter_batches(8192, columns=columns, use_threads=False):
             ranks = batch["rank"].to_numpy()
             parts.append(batch.filter(pc.less_equal(batch["rank"], TRANSLATIONS)))
-            seen, depth = seen + np.count_nonzero(ranks == 1), max(depth, int(ranks.max()))
+            seen, depth = seen + int(np.sum(ranks == 1)), max(depth, int(ranks.max()))
             if seen > words:
                 break
         total = parquet.metadata.num_rows // depth

@@ -141,7 +141,7 @@ def _effect(found: list[Effect], comparison: Comparison) -> plots.Figure:
             return float("inf"), value
 
     values = sorted({value for effect in found for value in effect.means}, key=natural)
-    traces = []
+    traces: list[dict[str, Any]] = []
     for effect in found:
         own = [value for value in values if value in effect.means]
         apart = [

@@ -62,7 +62,7 @@ def _precision(row: Row, tested: pa.Table) -> dict[str, Any] | None:
     bands = min(max(len(tested) // _BAND_WORDS, 1), 10)
     by_frequency = precision_bands(tested["frequency_rank"].to_numpy(), right, bands)
     by_confidence = precision_bands(tested["confidence"].to_numpy(), right, bands)
-    diagonal = {"x": [0, 1], "y": [0, 1], "mode": "lines", "hoverinfo": "skip"}
+    diagonal: dict[str, Any] = {"x": [0, 1], "y": [0, 1], "mode": "lines", "hoverinfo": "skip"}
     diagonal["line"] = {"color": plots.GREY, "dash": "dot", "width": 1}
     layout: dict[str, Any] = {"y": plots.percent_axis("P@1"), "height": 280, "showlegend": False}
 
