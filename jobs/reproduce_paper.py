@@ -18,7 +18,7 @@ from distbli.report.runs import Result, Runs
 from distbli.store.results import open_folder
 
 DATA_SETS = ("fr-en-s", "fr-en-d", "ar-en-s")
-BASELINE = "least_squares seeds.count=2000"
+BASELINE = {"method.seeds.count": "2000", "method.seeds.noise": "0.0"}
 NEAR = 1.01  # a restart within this factor of the least loss has found the same basin
 
 
@@ -50,7 +50,8 @@ def describe(name: str, out: Path) -> None:
     }
     spectral = greedy["spectral"]
     grids = [curves.grid for views in paper_experiments(runs).values() for curves in views.values()]
-    variants = [one.config for one in greedy.values()] + [BASELINE]
+    variants = [one.config for one in greedy.values()]
+    variants += [config for config, own in runs.settings.items() if BASELINE.items() <= own.items()]
     grids += [Comparison(Runs([folder], variants), "p_at_1").grid("differences"), restarts(greedy)]
     print(f"## {name}\n", *map(markdown, grids), sep="\n")
     print(write_diagnosis(folder, spectral.piece.pair, config=spectral.piece.config_id))

@@ -1,7 +1,6 @@
 """Figures 6 to 8 of Aldarmaki et al. (2018), from whichever configs of a run fit them."""
 
 from dataclasses import dataclass
-from functools import cache
 
 import numpy as np
 
@@ -59,6 +58,10 @@ def _number(setting: str) -> float:
     return float("inf") if setting == "null" else float(setting)
 
 
+def _is_supervised(runs: Runs, config: str) -> bool:
+    return "seeds" in runs.settings[config]["method.start"].strip("[]").split(",")
+
+
 def _starts(runs: Runs) -> dict[str, Family]:
     settings, families = runs.settings, {}
     for data, configs in grouped(settings, lambda config: settings[config]["data.name"]).items():
@@ -94,7 +97,7 @@ def _varying(runs: Runs, key: str) -> dict[str, Family]:
             return f"{100 * value:g}% wrong"
         return "all pairs" if value == float("inf") else f"up to {value:,.0f} pairs"
 
-    supervised = [config for config in settings if "seeds" in settings[config]["method.start"]]
+    supervised = [config for config in settings if _is_supervised(runs, config)]
     for configs in grouped(supervised, rest).values():
         values = sorted((_number(settings[config][key]), config) for config in configs)
         if len(values) > 1:
@@ -103,7 +106,6 @@ def _varying(runs: Runs, key: str) -> dict[str, Family]:
 
 
 def _views(runs: Runs, title: str, family: Family) -> dict[str, Curves]:
-    @cache
     def most_seeds(direction: Direction) -> int:
         results = (runs.by_cell[config, direction][0] for config in family)
         restarts = (one.folder.read_piece("restarts", one.piece).to_pylist() for one in results)
@@ -114,7 +116,15 @@ def _views(runs: Runs, title: str, family: Family) -> dict[str, Curves]:
     directions = sorted({one.direction for config in family for one in runs.by_config[config]})
     views, all_curves, all_words = {}, [], 0
     for direction in directions:
-        words, curves = shared_precision([runs.ranks(config, direction) for config in family])
+        cells = [runs.by_cell.get((config, direction), []) for config in family]
+        # A seed chooses the training words, so supervised curves must have the same seeds.
+        supervised = [
+            {one.piece.seed for one in own}
+            for config, own in zip(family, cells, strict=True)
+            if _is_supervised(runs, config)
+        ]
+        shared = set.intersection(*supervised) if len(supervised) > 1 else set()
+        words, curves = shared_precision([runs.ranks(one, direction, shared) for one in family])
         if not words:
             continue
         note = (
@@ -122,8 +132,7 @@ def _views(runs: Runs, title: str, family: Family) -> dict[str, Curves]:
         )
         if seeds := most_seeds(direction):
             note += f" The largest seed dictionary had {plural(seeds, 'pair')}."
-        results = [one for config in family for one in runs.by_cell[config, direction]]
-        if overlap := max(one.row["seed_overlap"] or 0 for one in results):
+        if overlap := max(one.row["seed_overlap"] or 0 for own in cells for one in own):
             note += f" Up to {percent(overlap)}% of the test words were seeds too."
         views["-".join(direction)] = Curves(
             title, dict(zip(family.values(), curves, strict=True)), note

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -87,9 +87,10 @@ class Runs:
             ]
         )
 
-    def ranks(self, config: str, direction: Direction) -> Ranks:
-        """Empty if a seed ended in an error, as its words are not known."""
+    def ranks(self, config: str, direction: Direction, seeds: Collection[int] = ()) -> Ranks:
+        """In these seeds, or all. Empty if one ended in an error, as its words are not known."""
         results = self.by_cell.get((config, direction), [])
+        results = [one for one in results if not seeds or one.piece.seed in seeds]
         ranks = defaultdict(list)
         for one in results if all(one.status != "error" for one in results) else ():
             words = one.folder.read_piece("predictions", one.piece, ["source", "tested", "rank"])

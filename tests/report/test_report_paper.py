@@ -49,6 +49,7 @@ def test_the_seed_experiment_gives_a_curve_for_each_size_and_noise(made_up):
     methods = methods_of("aldarmaki_seeds")
     results = [(method, 0, "fr-en", 0.5, {"a": 1}) for method in methods]
     results += [(method, 0, "de-en", 0.5, {"b": 5}) for method in methods]
+    results += [(methods[4], 1, "de-en", 0.5, {"b": 1})]  # a seed that the others lack
     sizes, noises = experiments_of(made_up([*results, (methods[4], 0, "ar-en", "error")]))
     counts = ["100", "250", "500", "1,000", "2,000"]
     assert list(sizes["mean"].precision) == [f"up to {count} pairs" for count in counts]
