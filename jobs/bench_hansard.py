@@ -43,7 +43,8 @@ def process_tree(root: int) -> dict[int, tuple[float, int]]:
 
 def measure(label: str, *arguments: str) -> None:
     """Run the command. Ray's workers are nobody's waited-for children, so they are sampled."""
-    start, peak, cpu = time.perf_counter(), 0, {}
+    start, peak = time.perf_counter(), 0
+    cpu: dict[int, float] = {}
     with subprocess.Popen([sys.executable, "-m", "distbli", *arguments]) as process:
         while process.poll() is None:
             tree = process_tree(process.pid)

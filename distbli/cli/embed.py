@@ -31,7 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def main(args: argparse.Namespace) -> int:
     import msgspec
 
-    from distbli.cli.text_progress import TextProgress
+    from distbli.cli.embed_progress import TrainingProgress
     from distbli.config.compose import compose_sweep
     from distbli.engine.embedding import embed_all
     from distbli.engine.text_settings import EmbedConfig
@@ -43,7 +43,7 @@ def main(args: argparse.Namespace) -> int:
     if args.show_config:
         print(msgspec.yaml.encode(config).decode(), end="")
         return 0
-    with TextProgress() as display:
+    with TrainingProgress() as display:
         results = embed_all(config, display)
     for result in results:
         if trained := result.trained:

@@ -50,11 +50,14 @@ def main(args: argparse.Namespace) -> int:
     if args.show_config:
         print("---\n".join(msgspec.yaml.encode(config).decode() for config in configs), end="")
         return 0
+    from rich.console import Console
+
     from distbli.engine.documents import analyse_all
     from distbli.report.document_summary import print_analyses
     from distbli.store.folder import RunFolder
 
-    studies = analyse_all(configs)
+    with Console(stderr=True).status("analysing"):
+        studies = analyse_all(configs)
     done = [study for study in studies if study.error is None]
     print_analyses(RunFolder(configs[0].out), [study.piece for study in done])
     errors = [f"{study.piece.pair}: {study.error}" for study in studies if study.error]

@@ -1,4 +1,4 @@
-"""What `distbli embed` and `distbli lsa` show on standard error while they work."""
+"""What `distbli embed` shows on standard error while it works."""
 
 from typing import Self
 
@@ -9,7 +9,7 @@ from rich.progress import TimeRemainingColumn as Remaining
 from distbli.engine.listener import Listener
 
 
-class TextProgress(Listener):
+class TrainingProgress(Listener):
     """A bar for each language in a terminal, and a line for each step in a log."""
 
     def __init__(self) -> None:
