@@ -109,7 +109,7 @@ def spacy_files() -> list[Files]:
 
     vocab = Vocab()
     for word, row in zip(WORDS, VECTORS, strict=True):
-        vocab.set_vector(word, row)
+        vocab.set_vector(word, row)  # type: ignore[arg-type]
     with tempfile.TemporaryDirectory() as folder:
         vocab.to_disk(folder)
         files = {name: Path(folder, name).read_bytes() for name in ("vectors", "key2row")}

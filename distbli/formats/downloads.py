@@ -153,7 +153,7 @@ def _copy_rows(
     if not (header := _HEADER.fullmatch(first)):
         raise InputError(f"{name}: the server sent something other than word vectors")
     claimed, dimensions = int(header[1]), int(header[2])
-    rows, words = 0, set()
+    rows, words = 0, set[str]()
     while rows < claimed and len(words) < max_words:
         line = source.readline(limits.MAX_LINE_LENGTH)
         rows += 1

@@ -76,7 +76,7 @@ def shared_synset_pairs(
 ) -> tuple[list[tuple[str, str]], tuple[str, ...]]:
     """Every pair of lemmas that share a synset, and warnings about the files."""
     name, wordnets = locations.public(folder), find_wordnets(folder, locations.list_folder(folder))
-    sides, warnings = [], []
+    sides, warnings = [], list[str]()
     for language in (src, tgt):
         if not (files := files_of(wordnets, language)):
             raise InputError(
