@@ -14,20 +14,36 @@ _CSLS_SHARPNESS = 14.0
 _UNALIGNED_FACTOR = 0.05
 
 ORDER = {
-    "cosine": 27.9,
-    "hub": -17.6,
-    "closest": 0.0,
-    "rarity": -0.99,
-    "rank_gap": 0.0,
-    "spelling": 9.45,
-    "spelling_cosine": 0.0,
-    "spelling_length": 0.0,
-    "same": 9.05,
-    "same_cosine": -13.0,
-    "same_rarity": 0.0,
+    "cosine": 24.74,
+    "hub": -8.68,
+    "closest": -5.16,
+    "rarity": -1.11,
+    "rank_gap": -0.35,
+    "spelling": 9.06,
+    "spelling_cosine": -5.01,
+    "spelling_length": 0.67,
+    "same": 5.77,
+    "same_cosine": -7.82,
+    "same_rarity": 0.44,
 }
-CONFIDENCE = {"bias": 1.0, "log_share": 1.0, "share": 0.0, "csls": 5.0, "cosine": 0.0, "rival": 0.0}
-CONFIDENCE_WITH_SPELLING = CONFIDENCE | {"spelling": 0.0, "same": 0.0}
+CONFIDENCE_WITH_SPELLING = {
+    "bias": -2.08,
+    "log_share": 0.27,
+    "share": 2.89,
+    "csls": 2.39,
+    "cosine": 1.37,
+    "rival": -0.84,
+    "spelling": 0.85,
+    "same": 2.59,
+}
+CONFIDENCE = {
+    "bias": -3.55,
+    "log_share": 0.19,
+    "share": 2.6,
+    "csls": 3.19,
+    "cosine": 3.12,
+    "rival": 0.05,
+}
 
 
 @dataclass(frozen=True)
