@@ -34,10 +34,17 @@ class Examples:
 
 def examples_of(translator: Translator, gold: list[tuple[str, str]]) -> Examples:
     source, target = translator.source.rows, translator.target.rows
-    answers = defaultdict(list)
+    answers: dict[int, list[int]] = defaultdict(list)
     for word, translation in gold:
         if word in source and translation in target:
             answers[source[word]].append(target[translation])
+    if translator.settings.spelling:
+        # MUSE lists false friends beside the real translations (German rat: rat, advice), which
+        # would teach the model to copy them.
+        for word, translation in gold:
+            if word == translation and word in target and len(answers[source.get(word, -1)]) > 1:
+                answers[source[word]] = []
+    answers = {row: rows for row, rows in answers.items() if rows}
     queries = translator.known(list(answers))
     evidence, rivals = translator.examine(queries, translator.best(queries, 1).rows)
     right = [np.isin(*both) for both in zip(evidence.target_rows, answers.values(), strict=True)]

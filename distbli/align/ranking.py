@@ -14,27 +14,27 @@ _CSLS_SHARPNESS = 14.0
 _UNALIGNED_FACTOR = 0.05
 
 ORDER = {
-    "cosine": 24.74,
-    "hub": -8.68,
-    "closest": -5.16,
+    "cosine": 24.72,
+    "hub": -8.85,
+    "closest": -4.99,
     "rarity": -1.11,
     "rank_gap": -0.35,
-    "spelling": 9.06,
-    "spelling_cosine": -5.01,
-    "spelling_length": 0.67,
-    "same": 5.77,
-    "same_cosine": -7.82,
-    "same_rarity": 0.44,
+    "spelling": 9.04,
+    "spelling_cosine": -4.99,
+    "spelling_length": 0.71,
+    "same": 5.13,
+    "same_cosine": -7.13,
+    "same_rarity": 0.59,
 }
 CONFIDENCE_WITH_SPELLING = {
-    "bias": -2.08,
-    "log_share": 0.27,
+    "bias": -2.09,
+    "log_share": 0.3,
     "share": 2.89,
-    "csls": 2.39,
-    "cosine": 1.37,
-    "rival": -0.84,
-    "spelling": 0.85,
-    "same": 2.59,
+    "csls": 2.33,
+    "cosine": 1.45,
+    "rival": -0.7,
+    "spelling": 0.73,
+    "same": 2.23,
 }
 CONFIDENCE = {
     "bias": -3.55,

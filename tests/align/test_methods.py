@@ -120,9 +120,8 @@ def test_the_identity_rule_copies_shared_words(es, pt):
 
 def test_false_friends_are_not_copied():
     pair = align_vectors(distbli.read_sample("fr"), distbli.read_sample("en"))
-    found = [one.target for one in pair.translate(["car", "pays", "four", "or"], top_k=1)]
-    assert found[1] in ("country", "countries")
-    assert found[0] != "car"
+    found = pair.translate(["car", "pays", "main"], top_k=1)
+    assert [one.target for one in found] == ["because", "country", "hand"]
 
 
 def test_confidence_ranks_entries_and_the_top_does_not_depend_on_k(es, pt, known):
