@@ -90,7 +90,7 @@ def main() -> None:
         print(f"{plan.pending:,} directions to do")
         with plan.folder.writing():
             make_up_results(plan, *((20, 0) if planning else (args.words, 10)))
-        with timed("indexing the results, once at the end of a run"):
+        with timed("reading results that have no index, as after a killed run"):
             index_results(plan.folder)
         with timed("planning a finished job"):
             plan = make_plan(configs)

@@ -34,8 +34,8 @@ def carry_out(plan: Plan, listener: Listener) -> list[Row]:
         for point in dict.fromkeys(job.point for job in plan.jobs):
             _write_provenance(plan, point)
         if plan.jobs:
-            rows += _run_jobs(plan, listener)
-            index_results(plan.folder)
+            rows += (written := _run_jobs(plan, listener))
+            index_results(plan.folder, written)
         _update_lexicons(plan, rows)
     return sorted(rows, key=Piece.of)
 

@@ -34,21 +34,22 @@ def read_results(folder: RunFolder) -> list[Row]:
     return sorted(_results_by_stamp(folder).values(), key=Piece.of)
 
 
-def index_results(folder: RunFolder) -> None:
+def index_results(folder: RunFolder, just_written: Iterable[Row] = ()) -> None:
     """Copy all results into one file, as opening thousands takes too long for every command."""
-    rows = _results_by_stamp(folder)
+    rows = _results_by_stamp(folder, just_written)
     table = pa.Table.from_pylist(list(rows.values()), SCHEMAS["results"])
     stamps = pa.array(list(rows), pa.string())
     folder.write_bytes(encode_table(table.append_column("stamp", stamps)), _INDEX)
 
 
-def _results_by_stamp(folder: RunFolder) -> dict[str, Row]:
+def _results_by_stamp(folder: RunFolder, just_written: Iterable[Row] = ()) -> dict[str, Row]:
     """The pieces decide. The index only spares opening those that are as they were."""
     files = folder.file_stamps("results")
     stamps = {stamp: name for name, stamp in files.items() if name.endswith(".parquet")}
     indexed = {}
     with suppress(StoreError):
         indexed = {row.pop("stamp"): row for row in folder.read_parquet(_INDEX).to_pylist()}
+    indexed |= {files.get(Piece.of(row).file_name): row for row in just_written}
     unknown = [stamp for stamp in stamps if stamp not in indexed]
 
     def read(stamp: str) -> list[Row]:
