@@ -36,7 +36,7 @@ class LoopbackCluster:
 
     def add_node(self, dashboard: bool = False) -> Any:
         """The first is the head. Only `ray job submit` needs its dashboard."""
-        options = {"node_ip_address": "127.0.0.1", "dashboard_agent_listen_port": 0}
+        options: dict[str, Any] = {"node_ip_address": "127.0.0.1", "dashboard_agent_listen_port": 0}
         if not self.nodes:
             options |= {"include_dashboard": dashboard, "dashboard_port": 0, "no_monitor": True}
         with guard.environment(self.environment), ExitStack() as stack:
@@ -60,14 +60,16 @@ class LoopbackCluster:
                     found.append(process)
         return found
 
-    def start_run(self, *overrides: str, **options: Any) -> subprocess.Popen[str]:
+    def start_run(self, *overrides: str, cwd: Path | None = None) -> subprocess.Popen[str]:
         command = [sys.executable, "-m", "distbli", "run", f"ray.address={self.address}"]
-        options = {
-            "env": os.environ | self.environment,
-            "stdout": subprocess.DEVNULL,
-            "stderr": subprocess.PIPE,
-        } | options
-        return subprocess.Popen([*command, *overrides], text=True, **options)
+        return subprocess.Popen(
+            [*command, *overrides],
+            cwd=cwd,
+            env=os.environ | self.environment,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.PIPE,
+            text=True,
+        )
 
     def close(self) -> None:
         for node in self.nodes[::-1]:

@@ -53,7 +53,7 @@ def loopback_only() -> Iterator[dict[str, str]]:
 @contextmanager
 def own_token() -> Iterator[None]:
     """A token for one embedded Ray, unless the user set one. Nothing is written to their home."""
-    from ray._raylet import AuthenticationTokenLoader
+    from ray._raylet import AuthenticationTokenLoader  # type: ignore[attr-defined]
 
     given = os.environ.get("RAY_AUTH_TOKEN") or os.environ.get("RAY_AUTH_TOKEN_PATH")
     try:

@@ -53,7 +53,7 @@ class Scheduler:
     ) -> Computed[T]:
         async def fetch_or_compute() -> Computed[T]:
             folder = self.folder
-            if folder and await asyncio.to_thread(folder.has_record, place, key):
+            if folder is not None and await asyncio.to_thread(folder.has_record, place, key):
                 kind = Computed[get_type_hints(function)["return"]]  # type: ignore[misc,valid-type]
                 with suppress(DamagedFile):  # as after a power cut; it is simply done again
                     return await asyncio.to_thread(folder.read_record, place, key, kind)

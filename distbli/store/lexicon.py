@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
@@ -94,7 +94,7 @@ def _vocabularies(folder: RunFolder, rows: Iterable[Row]) -> dict[str, pa.Array]
     }
 
 
-def _concept_columns(folder: RunFolder, pairs: list[list[Row]]) -> dict[str, object]:
+def _concept_columns(folder: RunFolder, pairs: list[list[Row]]) -> dict[str, Any]:
     import pyarrow.compute as pc
 
     from distbli.align.lexicon import Links, agreed, find_concepts

@@ -69,7 +69,7 @@ def fingerprint(*values: object) -> str:
 
     def summary(item: Any) -> object:
         if isinstance(item, np.ndarray):
-            digest = hashlib.sha256(np.ascontiguousarray(item)).hexdigest()
+            digest = hashlib.sha256(np.ascontiguousarray(item).data).hexdigest()
             return item.dtype.str, item.shape, digest
         return item.item() if isinstance(item, np.generic) else item.fingerprint
 
