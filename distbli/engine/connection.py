@@ -101,4 +101,4 @@ def _failing_as(failure: str) -> Iterator[None]:
     try:
         yield
     except (OSError, ValueError, RuntimeError, RayError) as error:
-        raise ClusterError(f"{failure}: {' '.join(str(error).split())[:400]}") from None
+        raise ClusterError(f"{failure}: {' '.join(str(error).split())[:600]}") from None
