@@ -4,17 +4,16 @@ Exits with 1 if a target is missed. They are set for a run of 462 directions.
 """
 
 import argparse
-import resource
 import shutil
-import subprocess
 import sys
 import time
 from pathlib import Path
 from statistics import median
 
+from measure import measure
 from playwright.sync_api import sync_playwright
 
-TARGETS = {"build, s": 60, "build, peak MB": 2000, "overview drawn, s": 2}
+TARGETS = {"build, s": 60, "build, peak GB": 2, "overview drawn, s": 2}
 FLAGS = (
     "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking "
     "--disable-component-update --disable-sync"
@@ -41,18 +40,17 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("out", type=Path, metavar="OUT", help="the out of a run")
     out = parser.parse_args().out
-    started = time.perf_counter()
-    subprocess.run([sys.executable, "-m", "distbli", "report", out], check=True)
-    seconds, usage = time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN)
+    usage = measure([sys.executable, "-m", "distbli", "report", str(out)])
+    if usage.status:
+        sys.exit(usage.status)
     files = list((out / "report").iterdir())
-    size = sum(file.stat().st_size for file in files) / 1e6
     print(
-        f"{len(files):,} files, {size:,.0f} MB, {usage.ru_utime + usage.ru_stime:.1f} CPU seconds"
+        f"{len(files):,} files, {sum(file.stat().st_size for file in files) / 1e6:,.0f} MB, {usage}"
     )
-    measured = seconds, usage.ru_maxrss * 1024 / 1e6, seconds_to_open(out / "report/index.html")
+    measured = usage.wall_seconds, usage.peak_gb, seconds_to_open(out / "report/index.html")
     rows = list(zip(TARGETS.items(), measured, strict=True))
     for (name, target), value in rows:
-        print(f"{name:<18} {value:8.1f}  target {target:,}{'  MISSED' * (value > target)}")
+        print(f"{name:<18} {value:8.2f}  target {target:,}{'  MISSED' * (value > target)}")
     sys.exit(any(value > target for (_, target), value in rows))
 
 

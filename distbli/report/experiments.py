@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from distbli.evaluation.aggregates import Direction, grouped
+from distbli.evaluation.aggregates import grouped
 from distbli.evaluation.measures import CUTOFFS
 from distbli.evaluation.words import shared_precision
 from distbli.report import plots
 from distbli.report.grids import Grid
 from distbli.report.pages import percent, plural
-from distbli.report.runs import Runs
+from distbli.report.runs import Result, Runs
 
 _COUNT, _NOISE = "method.seeds.count", "method.seeds.noise"
 
@@ -105,14 +105,13 @@ def _varying(runs: Runs, key: str) -> dict[str, Family]:
     return families
 
 
-def _views(runs: Runs, title: str, family: Family) -> dict[str, Curves]:
-    def most_seeds(direction: Direction) -> int:
-        results = (runs.by_cell[config, direction][0] for config in family)
-        restarts = (one.folder.read_piece("restarts", one.piece).to_pylist() for one in results)
-        return max(
-            (r["n_seeds"] for own in restarts for r in own if r["start"] == "seeds"), default=0
-        )
+def _most_seeds(results: list[Result]) -> int:
+    restarts = (one.folder.read_piece("restarts", one.piece).to_pylist() for one in results)
+    sizes = (row["n_seeds"] for own in restarts for row in own if row["start"] == "seeds")
+    return max(sizes, default=0)
 
+
+def _views(runs: Runs, title: str, family: Family) -> dict[str, Curves]:
     directions = sorted({one.direction for config in family for one in runs.by_config[config]})
     views, all_curves, all_words = {}, [], 0
     for direction in directions:
@@ -130,7 +129,7 @@ def _views(runs: Runs, title: str, family: Family) -> dict[str, Curves]:
         note = (
             f"On the {plural(words, 'test word')} that all curves share, each averaged over seeds."
         )
-        if seeds := most_seeds(direction):
+        if seeds := _most_seeds([one for own in cells for one in own]):
             note += f" The largest seed dictionary had {plural(seeds, 'pair')}."
         if overlap := max(one.row["seed_overlap"] or 0 for own in cells for one in own):
             note += f" Up to {percent(overlap)}% of the test words were seeds too."
