@@ -18,10 +18,15 @@ FLAGS = (
     "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking "
     "--disable-component-update --disable-sync"
 )
+FIRST_SCREEN_DRAWN = """
+performance.getEntriesByName("first-contentful-paint").length &&
+[...document.querySelectorAll(".plot:not(.drawn)")]
+    .every(plot => !plot.offsetParent || plot.getBoundingClientRect().top > innerHeight)
+"""
 
 
 def seconds_to_open(page: Path) -> float:
-    """The median of three, each with an empty cache, until the heat map is drawn."""
+    """The median of three, each with an empty cache, until the first screen is complete."""
     times = []
     with sync_playwright() as playwright:
         path = shutil.which("chromium") or sys.exit("chromium is not on the PATH")
@@ -30,7 +35,7 @@ def seconds_to_open(page: Path) -> float:
             tab = browser.new_page()
             started = time.perf_counter()
             tab.goto(page.resolve().as_uri())
-            tab.wait_for_function("document.querySelector('.plot.drawn')")
+            tab.wait_for_function(FIRST_SCREEN_DRAWN)
             times.append(time.perf_counter() - started)
             tab.close()
     return median(times)

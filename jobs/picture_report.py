@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from bench_report import FLAGS
+from bench_report import FIRST_SCREEN_DRAWN, FLAGS
 from playwright.sync_api import sync_playwright
 
 WIDTHS, HEIGHT = (560, 760), 730
@@ -33,10 +33,7 @@ def main() -> None:
         tab.set_default_timeout(120_000)
         tab.goto(both.as_uri())
         for frame in tab.frames[1:]:
-            frame.wait_for_function(
-                "[...document.querySelectorAll('.plot:not(.drawn)')]"
-                ".every(p => !p.offsetParent || p.getBoundingClientRect().top > innerHeight)"
-            )
+            frame.wait_for_function(FIRST_SCREEN_DRAWN)
         tab.screenshot(path=args.picture)
 
 

@@ -1,7 +1,9 @@
-"""The language-by-language heat maps."""
+"""The language-by-language heat maps. They are tables of links, which open without a script."""
 
+from dataclasses import dataclass
 from statistics import fmean
-from typing import Any
+
+from plotly.colors import sample_colorscale
 
 from distbli.evaluation.aggregates import Direction
 from distbli.report import plots
@@ -9,11 +11,30 @@ from distbli.report.comparison import Comparison
 from distbli.report.pages import decimal, percent
 from distbli.report.runs import Result, Runs
 
-_MARKS = {"unaligned": ("x", plots.ORANGE), "error": ("square", plots.RED)}
-_CORNER = 0.34  # of a cell, where a mark leaves its number free
+_COLOURS = sample_colorscale(plots.SCALE, 101)
+_LIGHT_FROM = 45  # the step of the scale from which black text reads better than white
 
 
-def heat_maps(runs: Runs, configs: list[str]) -> dict[str, plots.Figure]:
+@dataclass(frozen=True)
+class Cell:
+    page: str
+    description: str
+    status: str  # the worst of its seeds
+    number: str = ""
+    colour: str = "#e5e7eb"
+    is_dark: bool = False
+
+
+@dataclass(frozen=True)
+class HeatMap:
+    sources: list[str]
+    targets: list[str]
+    cells: dict[Direction, Cell]
+    ends: tuple[str, str]  # of the scale
+    scale: str = ", ".join(_COLOURS[::10])
+
+
+def heat_maps(runs: Runs, configs: list[str]) -> dict[str, HeatMap]:
     """For each config, of P@1 and of the signal; the one that fills more cells comes first."""
     comparisons = [Comparison(runs, measure) for measure in ("p_at_1", "signal")]
     views = {}
@@ -26,58 +47,27 @@ def heat_maps(runs: Runs, configs: list[str]) -> dict[str, plots.Figure]:
     return views
 
 
-def _heat_map(comparison: Comparison, config: str) -> plots.Figure:
+def _heat_map(comparison: Comparison, config: str) -> HeatMap:
     runs, scores = comparison.runs, comparison.scores.get(config, {})
-    cells = {pair: own for (name, pair), own in runs.by_cell.items() if name == config}
-    sources, targets = (sorted({pair[side] for pair in cells}) for side in (0, 1))
-
-    def grid(values: dict[Direction, Any]) -> list[list[Any]]:
-        return [[values.get((src, tgt)) for tgt in targets] for src in sources]
-
-    common = {
-        "type": "heatmap",
-        "x": range(len(targets)),
-        "y": range(len(sources)),
-        "xgap": 1,
-        "ygap": 1,
-        "hoverongaps": False,
-        "customdata": grid({pair: own[0].page for pair, own in cells.items()}),
-    } | plots.hover(grid({pair: _description(own) for pair, own in cells.items()}))
     is_ratio = comparison.measure == "signal" and not runs.by_config[config][0].is_lsa
-    numbers = {pair: f"{v:.1f}" if is_ratio else f"{100 * v:.0f}" for pair, v in scores.items()}
-    bar = {"thickness": 10, "outlinewidth": 0, "tickformat": ".1f" if is_ratio else ".0%"}
-    traces = [
-        common
-        | {"z": grid(scores), "colorscale": plots.SCALE, "colorbar": bar | {"xpad": 2}}
-        | {"zmin": int(is_ratio), "zmax": max([2, *scores.values()]) if is_ratio else 1}
-        | {"text": [[text or "" for text in row] for row in grid(numbers)]}
-        | {"texttemplate": "%{text}", "textfont": {"size": 12}}
-    ]
-    if unscored := {pair: 0 for pair in cells if pair not in scores}:
-        grey = {"colorscale": [[0, "#e5e7eb"], [1, "#e5e7eb"]], "zmin": 0, "zmax": 1}
-        traces.append(common | grey | {"z": grid(unscored), "showscale": False})
-    for status, (symbol, colour) in _MARKS.items():
-        if marked := [p for p, own in cells.items() if any(r.status == status for r in own)]:
-            edge = {"color": "white", "width": 0.7}
-            traces.append(
-                {
-                    "name": status,
-                    "mode": "markers",
-                    "x": [targets.index(tgt) + _CORNER for _, tgt in marked],
-                    "y": [sources.index(src) - _CORNER for src, _ in marked],
-                    "marker": {"symbol": symbol, "color": colour, "size": 9, "line": edge},
-                    "hoverinfo": "skip",
-                    "showlegend": True,
-                }
-            )
-    return plots.figure(
-        traces,
-        x=plots.cell_axis(targets, "target", side="top"),
-        y=plots.cell_axis(sources, "source", downwards=True),
-        height=max(min(110 + 60 * len(sources), 680), 110 + 15 * len(sources)),
-        legend={"orientation": "h", "x": 0, "y": 0, "yanchor": "top"},
-        meta={"cells": [len(targets), len(sources)]},
-    )
+    low, high = (1, max([2, *scores.values()])) if is_ratio else (0, 1)
+
+    def number(value: float) -> str:
+        return f"{value:.1f}" if is_ratio else f"{100 * value:.0f}"
+
+    def cell(direction: Direction) -> Cell:
+        seeds = runs.by_cell[config, direction]
+        worst = max((one.status for one in seeds), key=("aligned", "unaligned", "error").index)
+        about = seeds[0].page, _description(seeds), worst
+        if (score := scores.get(direction)) is None:
+            return Cell(*about)
+        step = round(100 * max(score - low, 0) / (high - low))
+        return Cell(*about, number(score), _COLOURS[step], step < _LIGHT_FROM)
+
+    directions = {one.direction for one in runs.by_config[config]}
+    sources, targets = (sorted({pair[side] for pair in directions}) for side in (0, 1))
+    cells = {direction: cell(direction) for direction in directions}
+    return HeatMap(sources, targets, cells, (number(low), number(high)))
 
 
 def _description(seeds: list[Result]) -> str:

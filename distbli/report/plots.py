@@ -39,8 +39,7 @@ def figure(
 ) -> Figure:
     """Traces and layout in plotly's terms; an axis is its title, or a dict with a `title`.
 
-    Every string is shown as it is, and a line break in it as one. A click on a point opens the
-    page named in its `customdata`.
+    Every string is shown as it is, and a line break in it as one.
     """
 
     def axis(given: str | dict[str, Any]) -> dict[str, Any]:

@@ -55,9 +55,7 @@ def test_from_the_heat_map_to_a_word(page, report, odd_words):
     page.get_by_label("Show").select_option("signal of unsupervised")
     draw_everything(page)
 
-    # Sources and targets are en, es and fr, so fr-en is the bottom left cell.
-    cells = page.locator(".view:visible .nsewdrag").bounding_box()
-    page.mouse.click(cells["x"] + cells["width"] / 6, cells["y"] + cells["height"] * 5 / 6)
+    page.locator('.matrix:visible a[title^="fr-en"]').click()
     expect(page.locator("h1")).to_have_text("fr-en")
     expect(page.locator("main > p").first).to_contain_text("unsupervised")
     draw_everything(page)

@@ -40,7 +40,7 @@ def test_every_page_is_linked_and_every_link_is_a_file_of_the_report(report):
         for link in re.findall(r'<[^>]* (?:href|src)="([^"#]+)"', (report / name).read_text())
     }
     assert len(pages) == 1 + 8 + 1
-    assert links == pages | {"data:,", "report.css", "report.js", "plotly.min.js"}
+    assert links == pages | {"data:,", "report.css", "report.js"}
 
 
 def test_plotly_knows_every_attribute_of_the_figures(report):
@@ -55,11 +55,12 @@ def test_the_heat_map_and_a_pair_show_the_stored_results(report):
     rows = pd.read_parquet(report.parent / "results").query("method == 'auto'")
     page = (report / "index.html").read_text()
     at = re.findall("<option>(.*?)</option>", page).index("P@1 of auto")
-    heat = embedded(report / "index.html")[at]
-    sources, targets = (heat["layout"][axis]["ticktext"] for axis in ("yaxis", "xaxis"))
+    heat = re.findall(r'<table class="matrix.*?</table>', page, re.DOTALL)[at]
+    targets = re.findall("<span>(.*?)</span>", heat)
+    lines = dict(re.findall(r'<th scope="row"[^>]*>(.*?)</th>(.*?)</tr>', heat, re.DOTALL))
     for row in rows.itertuples():
-        cell = heat["data"][0]["z"][sources.index(row.src)][targets.index(row.tgt)]
-        assert cell == pytest.approx(row.p_at_1, abs=1e-5)
+        cell = re.findall("<td>(.*?)</td>", lines[row.src], re.DOTALL)[targets.index(row.tgt)]
+        assert cell.endswith(f">{100 * row.p_at_1:.0f}</a>")
 
     result = result_of(report.parent)
     at_k, by_frequency, by_confidence = embedded(report / result.page)[:3]

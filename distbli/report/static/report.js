@@ -32,39 +32,26 @@ function label(element) {
   return Plotly.restyle(element, { text: texts }, traces.map((trace) => element.data.indexOf(trace)));
 }
 
-function draw(element) {
+// Plotly takes longer to load than all the rest, so it waits for the first figure that is seen.
+let plotly;
+const loadPlotly = () =>
+  (plotly ??= new Promise((onload) =>
+    document.head.append(Object.assign(document.createElement("script"), { src: "plotly.min.js", onload })),
+  ));
+
+async function draw(element) {
+  await loadPlotly();
   const { data, layout } = embedded(element);
-  const cells = layout.meta?.cells;
-  if (cells) {
-    // A matrix keeps its cells about square, and shows their numbers only where they fit.
-    const side = (element.clientWidth - 110) / cells[0];
-    layout.height = Math.min(layout.height, Math.max(side, 15) * cells[1] + 110);
-    element.style.height = `${layout.height}px`;
-    element.style.maxWidth = `${150 + 120 * cells[0]}px`;
-    if (side < 30) {
-      delete data[0].texttemplate;
-      for (const marks of data.filter((trace) => trace.marker)) {
-        Object.assign(marks, { x: marks.x.map(Math.round), y: marks.y.map(Math.round) });
-        marks.marker.size = 7;
-      }
-    }
-    if (side < 20) layout.font.size = 10;
-  }
   const zoom = layout.dragmode === "zoom";
   if (zoom && matchMedia("(pointer: coarse)").matches) layout.dragmode = false; // to scroll past it
   const buttons = zoom ? [["toImage", "zoom2d", "pan2d", "resetScale2d"]] : [["toImage"]];
   const config = { responsive: true, displaylogo: false, modeBarButtons: buttons };
-  Plotly.newPlot(element, data, layout, config).then(async () => {
-    if (data.some((trace) => trace.meta?.labels)) {
-      element.on("plotly_relayout", () => label(element));
-      await label(element);
-    }
-    element.on("plotly_click", ({ points }) => {
-      const page = points[0].customdata;
-      if (typeof page === "string" && /^[\w.~-]+\.html$/.test(page)) location.href = page;
-    });
-    element.classList.add("drawn");
-  });
+  await Plotly.newPlot(element, data, layout, config);
+  if (data.some((trace) => trace.meta?.labels)) {
+    element.on("plotly_relayout", () => label(element));
+    await label(element);
+  }
+  element.classList.add("drawn");
 }
 
 // Figures are drawn as they come near the screen, so a long page opens at once.
