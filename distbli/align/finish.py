@@ -22,7 +22,6 @@ def finish(
     seeds: Pairs,
     settings: Finishing,
     chance: float,
-    seed: int,
 ) -> Alignment:
     """Refine, map and judge. `chance` is the pair's `signal.chance_level`."""
     prepared = Preparation.of(source, target, settings), Preparation.of(target, source, settings)

@@ -63,6 +63,7 @@ class Alignment:
     signal: float
     agreement: float | None  # of its own first choices with the pairs behind the signal
     aligned: bool
+    confidence: dict[str, float] | None = None  # its own weights for `ranking.CONFIDENCE`
 
     def reversed(self) -> "Alignment":
         return replace(self, source=self.target, target=self.source)

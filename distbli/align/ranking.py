@@ -123,7 +123,13 @@ def confidence_features(evidence: Evidence, logit: Floats, rivals: np.ndarray) -
     return features
 
 
-def confidence(evidence: Evidence, logit: Floats, rivals: np.ndarray, aligned: bool) -> Floats:
-    weights = CONFIDENCE if evidence.spelling is None else CONFIDENCE_WITH_SPELLING
+def confidence(
+    evidence: Evidence,
+    logit: Floats,
+    rivals: np.ndarray,
+    aligned: bool,
+    own_weights: dict[str, float] | None = None,
+) -> Floats:
+    weights = (own_weights or CONFIDENCE) if evidence.spelling is None else CONFIDENCE_WITH_SPELLING
     odds = _weighted(confidence_features(evidence, logit, rivals), weights)
     return (1.0 if aligned else _UNALIGNED_FACTOR) / (1 + np.exp(-np.maximum(odds, -60)))

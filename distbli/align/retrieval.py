@@ -174,7 +174,8 @@ class Translator:
         if self.settings.identity:
             own = np.array([[self.target.rows.get(word, -1)] for word in queries.words])
             keys[rivals & (rows == own)] = -np.inf
-        confidence = ranking.confidence(evidence, logits, rivals, self.alignment.aligned)
+        aligned, weights = self.alignment.aligned, self.alignment.confidence
+        confidence = ranking.confidence(evidence, logits, rivals, aligned, weights)
         order = np.argsort(keys, axis=1, kind="stable")[:, : min(k, best.rows.shape[1])]
         rows, scores, confidence = (
             np.take_along_axis(a, order, 1) for a in (rows, scores, confidence)

@@ -39,17 +39,8 @@ class VectorLearner:
 
 async def finish_trial(trial: Trial, seeds: Pairs | None) -> tuple[Alignment, str]:
     """The alignment from the best attempt, and its key under maps/."""
-    settings = trial.method.finishing
-    seed = trial.seed if settings.contrastive else 0  # or seeds would not share the work
-    arguments = (
-        trial.source,
-        trial.target,
-        trial.best[0],
-        seeds or Pairs.of([], []),
-        settings,
-        trial.chance,
-        seed,
-    )
+    start, kept = trial.best[0], seeds or Pairs.of([], [])
+    arguments = (trial.source, trial.target, start, kept, trial.method.finishing, trial.chance)
     alignment = await trial.ledger.unit("finish", finish, *arguments, place="maps")
     return alignment, trial.ledger.key(finish, *arguments)
 

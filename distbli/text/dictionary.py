@@ -10,13 +10,23 @@ from distbli.align.projection import Alignment, Preparation
 from distbli.text.paired import PairedSpace
 from distbli.text.settings import PAIRED_SIGNAL
 
+# CSLS is far sharper here than between mapped vectors. jobs/fit_lsa_confidence.py fits the weights.
+CONFIDENCE = {
+    "bias": -1.22,
+    "log_share": 0.08,
+    "share": 1.96,
+    "csls": 3.02,
+    "cosine": -1.61,
+    "rival": -1.46,
+}
+
 
 def shared_alignment(source: Language, target: Language, signal: float) -> Alignment:
     """The alignment of unit vectors that are in one space already: both maps are the identity."""
     identity = np.eye(source.vectors.shape[1], dtype=np.float32)
     as_given = Preparation("none", source.centre), Preparation("none", target.centre)
     sides = project(source.vectors, target.vectors, as_given, Maps(identity, identity))
-    return Alignment(*sides, signal, None, signal >= PAIRED_SIGNAL)
+    return Alignment(*sides, signal, None, signal >= PAIRED_SIGNAL, CONFIDENCE)
 
 
 def mutual_translations(space: PairedSpace) -> list[tuple[str, str]]:

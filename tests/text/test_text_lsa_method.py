@@ -62,7 +62,7 @@ def test_shuffled_lines_are_unaligned_and_have_no_confidence(finished, data):
         [row["confidence"] for row in rows(out, "dictionaries", tgt=tgt) if row["rank"] == 1]
         for tgt in ("y", "shuffled")
     )
-    assert max(wrong) < 0.1 and np.median(right) > 0.7
+    assert max(wrong) < 0.1 and 0.7 < np.median(right) < 0.99
 
 
 def test_texts_that_do_not_match_fail_alone_and_name_both_files(finished, data):
