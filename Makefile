@@ -1,0 +1,35 @@
+# `make demo` and `make test` need only Python 3.11 or later. docs/benchmarks.md explains the rest.
+PYTHON ?= python3
+VENV ?= .venv
+RUNS ?= runs
+BIN := $(VENV)/bin
+
+.PHONY: demo test lint fuzz
+
+demo: $(VENV)/installed
+	$(BIN)/distbli run out=$(RUNS)/demo
+	$(BIN)/distbli report $(RUNS)/demo
+
+test: $(VENV)/installed-dev
+	$(BIN)/python -m pytest -q $(PYTEST_FLAGS)
+
+lint: $(VENV)/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+fuzz: $(VENV)/installed-dev
+	$(BIN)/python jobs/fuzz_formats.py
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/installed: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install -q -e .
+	touch $@
+
+$(VENV)/installed-dev: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install -q -e '.[dev]'
+	touch $@ $(VENV)/installed
+
+include jobs/benchmarks.mk

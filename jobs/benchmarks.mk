@@ -1,0 +1,55 @@
+# The benchmarks of docs/benchmarks.md. Each takes its data as variables, and resumes under RUNS.
+need = $(or $($(1)),$(error set $(1); see docs/benchmarks.md))
+JOB := $(BIN)/python jobs
+RUN = $(JOB)/measure.py $(BIN)/distbli run data.vectors=$(call need,BENCH) \
+	data.gold=$(call need,MUSE) out=$(RUNS)/$@
+TABLES = $(JOB)/accuracy_tables.py $(RUNS)/$@
+BENCHMARKS := $(addprefix bench-,unsupervised auto supervised papers stages orthography five \
+	all-pairs speed formats paper text chaos)
+
+.PHONY: $(BENCHMARKS)
+$(BENCHMARKS): $(VENV)/installed-dev
+
+bench-unsupervised bench-auto bench-supervised:
+	$(RUN) 'pairs=[*-en]' method=$(@:bench-%=%) data.seeds=$(MUSE)
+	$(TABLES)
+
+bench-papers:
+	$(RUN) 'pairs=[*-en]' method=artetxe2017,riley2018,aldarmaki2018 dictionary.max_words=0
+	$(TABLES)
+
+bench-stages bench-orthography:
+	$(RUN) experiment=$(@:bench-%=%) dictionary.max_words=0
+	$(TABLES)
+
+# The 20 directions among five languages, each aligned directly and through a hub.
+FIVE := de es fr it pt
+empty :=
+comma := ,
+FIVE_PAIRS := $(foreach a,$(FIVE),$(addprefix $(a)-,$(filter-out $(a),$(FIVE))))
+bench-five:
+	$(RUN) 'pairs=[$(subst $(empty) $(empty),$(comma),$(FIVE_PAIRS))]' method=auto,unsupervised \
+		method.hub=false,true dictionary.max_words=0
+	$(TABLES)
+
+bench-all-pairs:
+	$(RUN) 'pairs=[*-*]'
+	$(TABLES)
+	$(JOB)/score_lexicon.py $(RUNS)/$@ $(MUSE)
+	$(JOB)/project_timings.py $(RUNS)/$@
+
+bench-speed:
+	$(JOB)/bench_speed.py $(call need,BENCH) $(call need,MUSE) --peer '$(PEER)' --only $(ONLY)
+
+bench-formats:
+	$(JOB)/bench_formats.py $(call need,BENCH)/large/de.vec --repeats 1
+
+bench-paper:
+	$(JOB)/reproduce_paper.py $(call need,PAPER) $(RUNS)/$@
+
+bench-text:
+	$(JOB)/prepare_hansard.py $(call need,HANSARD) $(call need,MUSE) $(RUNS)/hansard
+	$(JOB)/bench_hansard.py $(RUNS)/hansard $(RUNS)/$@
+
+bench-chaos:
+	$(JOB)/chaos.py
