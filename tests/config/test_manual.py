@@ -1,0 +1,31 @@
+"""The manual's own method and experiment, saved and run as it says."""
+
+import os
+import re
+import shlex
+from pathlib import Path
+
+import pyarrow.parquet as pq
+
+DOCS = Path(__file__).parents[2] / "docs"
+
+
+def last_block(page, language):
+    return re.findall(f"```{language}\n(.*?)```", (DOCS / page).read_text("utf-8"), re.S)[-1]
+
+
+def test_a_new_method_is_one_file_and_one_function(distbli, tmp_path):
+    (tmp_path / "prefixes.py").write_text(last_block("methods.md", "python"))
+    (tmp_path / "prefixes.yaml").write_text(last_block("methods.md", "yaml"))
+    setting, _, *arguments = shlex.split(last_block("methods.md", "sh"))
+    distbli(*arguments, cwd=tmp_path, env=os.environ | dict([setting.split("=")]))
+    (row,) = pq.read_table(tmp_path / "runs/prefixes/results").to_pylist()
+    assert (row["method"], row["status"]) == ("prefixes", "aligned")
+    assert row["start"] == "prefixes:same_prefix"
+    assert row["p_at_1"] > 0.7
+
+
+def test_the_experiment_file_plans_its_six_points(distbli, tmp_path):
+    (tmp_path / "mine.yaml").write_text(last_block("sweeps.md", "yaml"))
+    done = distbli(*shlex.split(last_block("sweeps.md", "sh"))[1:], cwd=tmp_path)
+    assert "24 directions to do" in done.stdout
