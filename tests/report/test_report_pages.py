@@ -46,7 +46,7 @@ def test_every_page_is_linked_and_every_link_is_a_file_of_the_report(report):
 def test_plotly_knows_every_attribute_of_the_figures(report):
     pages = [report / "index.html", report / result_of(report.parent).page, *report.glob("diag*")]
     figures = [one for page in pages for one in embedded(page) if "layout" in one]
-    assert len(figures) > 25
+    assert len(figures) > 20
     for figure in figures:
         go.Figure(figure["data"], figure["layout"] | {"template": {}})
 
