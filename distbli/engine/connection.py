@@ -96,9 +96,7 @@ def _host_and_port(address: str) -> tuple[str, int]:
 
 @contextmanager
 def _failing_as(failure: str) -> Iterator[None]:
-    from ray.exceptions import RayError
-
     try:
         yield
-    except (OSError, ValueError, RuntimeError, RayError) as error:
+    except Exception as error:  # Ray raises a bare one when a node is slow to start
         raise ClusterError(f"{failure}: {' '.join(str(error).split())[:600]}") from None

@@ -98,3 +98,10 @@ def test_a_head_that_does_not_answer_is_one_line(seen):
     with pytest.raises(ClusterError, match=message), connected(RaySettings("127.0.0.1:6379")):
         pass
     assert not seen
+
+
+def test_a_start_that_times_out_is_one_line(seen, monkeypatch):
+    monkeypatch.setattr("ray.init", Mock(side_effect=Exception("The node timed out\nin startup")))
+    message = "cannot start Ray: The node timed out in startup"
+    with pytest.raises(ClusterError, match=message), connected(RaySettings()):
+        pass
