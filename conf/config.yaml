@@ -17,6 +17,7 @@ data:
   max_words: 50000
   lowercase: true
   encoding: utf-8
+  dictionary_encoding: null   # of gold and seeds, as cp1252 from Excel; null is data.encoding
 
 dictionary:
   top_k: 10

@@ -31,11 +31,11 @@ class Inputs:
 
     def dictionary_key(self, files: dict[Direction, str], direction: Direction) -> str | None:
         file = files.get(direction)
-        return file and fingerprint(self.stamp(file), self.data.encoding)
+        return file and fingerprint(self.stamp(file), self.data.pairs_encoding)
 
     def read_pairs(self, file: str, direction: Direction) -> WordPairs:
-        data = self.data
-        return read_dictionary(file, *direction, lowercase=data.lowercase, encoding=data.encoding)
+        lowercase, encoding = self.data.lowercase, self.data.pairs_encoding
+        return read_dictionary(file, *direction, lowercase=lowercase, encoding=encoding)
 
     def seeds_are_gold(self, direction: Direction) -> bool:
         """Whether they are one file, or copies of it."""

@@ -25,10 +25,16 @@ class Data:
     max_words: int = 50_000
     lowercase: bool = True
     encoding: str = "utf-8"
+    dictionary_encoding: str | None = None
 
     def __post_init__(self) -> None:
         require_between(self, 20, 50_000_000, "max_words")
         check_encoding(self.encoding)
+        check_encoding(self.pairs_encoding, "dictionary_encoding")
+
+    @property
+    def pairs_encoding(self) -> str:
+        return self.dictionary_encoding or self.encoding
 
     @property
     def is_sample(self) -> bool:

@@ -135,11 +135,11 @@ def read_lines(location: str, encoding: str = "utf-8") -> Iterator[str]:
             ) from error
 
 
-def check_encoding(encoding: str) -> None:
+def check_encoding(encoding: str, key: str = "encoding") -> None:
     try:
         "a".encode(encoding)
     except LookupError as error:
-        raise ConfigError(f"data.encoding: {encoding!r} is no text encoding") from error
+        raise ConfigError(f"data.{key}: {encoding!r} is no text encoding") from error
 
 
 def _count_lines(location: str, encoding: str) -> tuple[int, int]:

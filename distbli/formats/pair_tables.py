@@ -132,6 +132,6 @@ def _pairs(
         number, text = undecodable[0]
         raise InputError(
             f"{notes.at(number)}: {shown(text)} has bytes that do not decode; save it as UTF-8, "
-            "or set data.encoding if the vectors have the same encoding"
+            "or name its encoding in data.dictionary_encoding"
         )
     return pairs

@@ -5,6 +5,7 @@ import pytest
 from distbli.cli.main import main
 from distbli.config.compose import compose_sweep
 from distbli.config.files import CONF
+from distbli.engine.inputs import find_inputs
 from distbli.engine.pairs import expand_pairs
 from distbli.engine.settings import Config
 from distbli.errors import ConfigError
@@ -115,3 +116,11 @@ def test_pairs_are_split_against_the_names_found():
     ]
     with pytest.raises(ConfigError, match="ambiguous"):
         expand_pairs(["a-b-c"], ["a", "a-b", "b-c", "c"])
+
+
+def test_dictionaries_may_have_an_encoding_of_their_own(tmp_path):
+    (tmp_path / "fr-en.csv").write_text("fr;en\nété;summer\n", "cp1252")
+    (config,) = compose(f"data.gold={tmp_path}", "pairs=[fr-en]", "data.dictionary_encoding=cp1252")
+    inputs = find_inputs(config, str)
+    assert inputs.read_pairs(inputs.gold["fr", "en"], ("fr", "en")).pairs == [("été", "summer")]
+    assert config.data.encoding == "utf-8"
