@@ -4,7 +4,7 @@ JOB := $(BIN)/python jobs
 RUN = $(JOB)/measure.py $(BIN)/distbli run data.vectors=$(call need,BENCH) \
 	data.gold=$(call need,MUSE) out=$(RUNS)/$@
 TABLES = $(JOB)/accuracy_tables.py $(RUNS)/$@
-BENCHMARKS := $(addprefix bench-,unsupervised auto supervised papers stages orthography five \
+BENCHMARKS := $(addprefix bench-,unsupervised auto supervised baselines stages orthography five \
 	all-pairs speed formats paper text chaos)
 
 .PHONY: $(BENCHMARKS)
@@ -14,8 +14,9 @@ bench-unsupervised bench-auto bench-supervised:
 	$(RUN) 'pairs=[*-en]' method=$(@:bench-%=%) data.seeds=$(MUSE)
 	$(TABLES)
 
-bench-papers:
-	$(RUN) 'pairs=[*-en]' method=artetxe2017,riley2018,aldarmaki2018 dictionary.max_words=0
+bench-baselines:
+	$(RUN) 'pairs=[*-en]' method=artetxe2017,riley2018,aldarmaki2018 method.greedy.restarts=2 \
+		dictionary.max_words=0
 	$(TABLES)
 
 bench-stages bench-orthography:
