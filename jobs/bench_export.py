@@ -19,7 +19,7 @@ from distbli.store.schemas import Piece, encode_rows
 
 
 def measure(label: str, *arguments: object, repeats: int = 1) -> None:
-    """The best of `repeats`, each in a new process."""
+    """The best of `repeats`, each in a new process. measure.py polls too slowly for these."""
     command = [sys.executable, "-m", "distbli", *map(str, arguments)]
     figures = []
     for _ in range(repeats):

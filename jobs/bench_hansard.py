@@ -9,58 +9,27 @@ documents  the paper's analysis of the first 30 pairs, and its report
 """
 
 import argparse
-import os
 import random
 import shutil
-import subprocess
 import sys
-import time
-from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 import pyarrow.parquet as pq
+from measure import measure
 
 STAGES = ("embed", "align", "lsa", "shuffled", "scaling", "documents")
-_POLL_SECONDS = 0.5
 
 
-def process_tree(root: int) -> dict[int, tuple[float, int]]:
-    """The CPU seconds and resident bytes of a process and its descendants."""
-    stats = {}
-    for path in Path("/proc").glob("[0-9]*/stat"):
-        with suppress(OSError):
-            stats[int(path.parent.name)] = path.read_text().rpartition(")")[2].split()
-    tree = [root] if root in stats else []
-    for parent in tree:
-        tree += [pid for pid, fields in stats.items() if int(fields[1]) == parent]
-    tick, page = os.sysconf("SC_CLK_TCK"), os.sysconf("SC_PAGE_SIZE")
-    return {
-        pid: ((int(stats[pid][11]) + int(stats[pid][12])) / tick, int(stats[pid][21]) * page)
-        for pid in tree
-    }
-
-
-def measure(label: str, *arguments: str) -> None:
-    """Run the command. Ray's workers are nobody's waited-for children, so they are sampled."""
-    start, peak = time.perf_counter(), 0
-    cpu: dict[int, float] = {}
-    with subprocess.Popen([sys.executable, "-m", "distbli", *arguments]) as process:
-        while process.poll() is None:
-            tree = process_tree(process.pid)
-            cpu |= {pid: seconds for pid, (seconds, _) in tree.items()}
-            peak = max(peak, sum(resident for _, resident in tree.values()))
-            time.sleep(_POLL_SECONDS)
-    if process.returncode:
+def timed(label: str, *arguments: str) -> None:
+    usage = measure([sys.executable, "-m", "distbli", *arguments])
+    if usage.status:
         sys.exit(f"{label} failed")
-    wall = time.perf_counter() - start
-    print(
-        f"== {label}: {wall:.0f} s, {sum(cpu.values()):.0f} CPU s, {peak / 1e9:.2f} GB", flush=True
-    )
+    print(f"== {label}: {usage}", flush=True)
 
 
 def run(label: str, out: Path, *settings: str) -> None:
-    measure(label, "run", "pairs=[fr-en]", f"out={out}", *settings)
+    timed(label, "run", "pairs=[fr-en]", f"out={out}", *settings)
     (row,) = pq.read_table(out / "results").to_pylist()
     print(
         f"== {label}: {row['status']}, signal {row['signal']:.3f}, P@1 {100 * row['p_at_1']:.1f} "
@@ -103,7 +72,7 @@ def run_stage(stage: str, data: Path, out: Path) -> None:
     text = data / "hansard"
     lsa = ("method=lsa", f"data.gold={data / 'hansard-gold-all'}")
     if stage == "embed":
-        measure("embed", "embed", f"data.text={text}", f"out={out}")
+        timed("embed", "embed", f"data.text={text}", f"out={out}")
     elif stage == "align":
         inputs = f"data.vectors={out.parent / 'embed'}", f"data.gold={data / 'hansard-gold-train'}"
         for method in ("unsupervised", "auto"):
@@ -113,8 +82,8 @@ def run_stage(stage: str, data: Path, out: Path) -> None:
         print_calibration(out)
     elif stage == "documents":
         settings = ("pairs=[fr-en]", "data.max_documents=30", "queries=[aboriginals,autochtones]")
-        measure("documents", "lsa", f"data.text={text}", f"out={out}", *settings)
-        measure("report", "report", str(out))
+        timed("documents", "lsa", f"data.text={text}", f"out={out}", *settings)
+        timed("report", "report", str(out))
     else:
         (write_shuffled if stage == "shuffled" else write_tenth)(text, out / "text")
         run(stage, out / "run", f"data.text={out / 'text'}", *lsa)

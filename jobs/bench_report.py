@@ -11,7 +11,7 @@ from pathlib import Path
 from statistics import median
 
 from measure import measure
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import Browser, Playwright, sync_playwright
 
 TARGETS = {"build, s": 60, "build, peak GB": 2, "overview drawn, s": 2}
 FLAGS = (
@@ -25,12 +25,16 @@ performance.getEntriesByName("first-contentful-paint").length &&
 """
 
 
+def chromium(playwright: Playwright) -> Browser:
+    path = shutil.which("chromium") or sys.exit("chromium is not on the PATH")
+    return playwright.chromium.launch(executable_path=path, args=FLAGS.split())
+
+
 def seconds_to_open(page: Path) -> float:
     """The median of three, each with an empty cache, until the first screen is complete."""
     times = []
     with sync_playwright() as playwright:
-        path = shutil.which("chromium") or sys.exit("chromium is not on the PATH")
-        browser = playwright.chromium.launch(executable_path=path, args=FLAGS.split())
+        browser = chromium(playwright)
         for _ in range(3):
             tab = browser.new_page()
             started = time.perf_counter()

@@ -10,7 +10,7 @@ from distbli.align import ranking
 from distbli.store.results import open_folder, read_results, read_translator
 from distbli.store.schemas import Piece
 
-FEATURES = ("bias", "log_share", "share", "csls", "cosine", "rival")
+FEATURES = tuple(ranking.CONFIDENCE)
 CANDIDATES = 5
 
 

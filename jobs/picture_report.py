@@ -1,12 +1,10 @@
 """Take the README's picture of a report: its overview beside the page of one pair."""
 
 import argparse
-import shutil
-import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from bench_report import FIRST_SCREEN_DRAWN, FLAGS
+from bench_report import FIRST_SCREEN_DRAWN, chromium
 from playwright.sync_api import sync_playwright
 
 WIDTHS, HEIGHT = (560, 760), 730
@@ -27,8 +25,7 @@ def main() -> None:
     with TemporaryDirectory() as folder, sync_playwright() as playwright:
         both = Path(folder, "both.html")
         both.write_text(f'<body style="margin: 0; display: flex; gap: 12px">{frames}')
-        path = shutil.which("chromium") or sys.exit("chromium is not on the PATH")
-        browser = playwright.chromium.launch(executable_path=path, args=FLAGS.split())
+        browser = chromium(playwright)
         tab = browser.new_page(viewport={"width": sum(WIDTHS) + 12, "height": HEIGHT})
         tab.set_default_timeout(120_000)
         tab.goto(both.as_uri())

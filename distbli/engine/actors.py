@@ -17,7 +17,7 @@ from typing import Any
 import ray
 from ray import exceptions
 
-from distbli.engine.pool import Shared, execute
+from distbli.engine.pool import Shared, WorkersLost, execute
 from distbli.errors import ClusterError, DistbliError, UnitError
 from distbli.store.records import Timing
 
@@ -186,7 +186,7 @@ class ActorPool:
             if isinstance(result, DistbliError):
                 raise result
             return result
-        raise UnitError(f"{stage} lost its worker {_TRIES} times; is memory short? {reason}")
+        raise WorkersLost(f"{stage} lost its worker {_TRIES} times; is memory short? {reason}")
 
 
 async def _cluster_resources() -> dict[str, float]:

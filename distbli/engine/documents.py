@@ -96,7 +96,7 @@ def analyse_all(configs: Sequence[DocumentsConfig]) -> list[Study]:
         raise ConfigError("out, ray.*, queries and axes cannot be swept; write a list as [a,b]")
     folder, studies = RunFolder(configs[0].out), _distinct(configs)
     with folder.writing():
-        missing = [study for study in studies if not folder.has_record("units", study.key)]
+        missing = [one for one in studies if not folder.find_record("units", one.key, Analysis)]
         for study in missing:
             try:
                 study.check()

@@ -14,7 +14,7 @@ from distbli.engine.connection import connected
 from distbli.engine.library import Library
 from distbli.engine.listener import Listener
 from distbli.engine.plan import Job, Plan, Point
-from distbli.engine.pool import Pool
+from distbli.engine.pool import Pool, in_flight
 from distbli.engine.settings import RaySettings
 from distbli.engine.units import Scheduler
 from distbli.formats import locations
@@ -58,16 +58,11 @@ def _run_jobs(plan: Plan, listener: Listener) -> list[Row]:
         jobs = await asyncio.to_thread(import_module, "distbli.engine.jobs")
         scheduler = Scheduler(pool, plan.folder, listener.unit_done)
         runner = jobs.JobRunner(plan.folder, scheduler, library, listener)
-        running: set[asyncio.Task[list[Row]]] = set()
-        waiting = plan.jobs[::-1]
-        while waiting or running:
-            while waiting and len(running) < _JOBS_PER_WORKER * pool.workers:
-                running.add(asyncio.create_task(runner.run(waiting.pop())))
-            done, running = await asyncio.wait(running, timeout=1, return_when="FIRST_COMPLETED")
-            for task in done:
-                for row in task.result():
-                    rows.append(row)
-                    listener.result(row)
+        each = map(runner.run, plan.jobs)
+        async for finished in in_flight(each, lambda: _JOBS_PER_WORKER * pool.workers):
+            for row in finished:
+                rows.append(row)
+                listener.result(row)
 
     try:
         for job in plan.jobs:  # read while Ray starts

@@ -7,7 +7,7 @@ from functools import partial
 from distbli.engine.driver import on_ray
 from distbli.engine.inputs import find_texts
 from distbli.engine.listener import Listener
-from distbli.engine.pool import Pool, Shared
+from distbli.engine.pool import Pool, Shared, in_flight
 from distbli.engine.text_settings import EmbedConfig
 from distbli.engine.texts import Reading, Text
 from distbli.errors import ConfigError, InputError, UnitError
@@ -63,15 +63,8 @@ class _Trainer:
 
     async def train_all(self, texts: list[Text], pool: Pool) -> list[Embedded]:
         """As many at a time as have cores, which also bounds the texts in the driver's memory."""
-        results: list[Embedded] = []
-        running: set[asyncio.Task[Embedded]] = set()
-        waiting = texts[::-1]
-        while waiting or running:
-            while waiting and len(running) < max(pool.workers // self._config.threads, 1):
-                running.add(asyncio.create_task(self._embed(waiting.pop(), pool)))
-            done, running = await asyncio.wait(running, timeout=1, return_when="FIRST_COMPLETED")
-            results += [task.result() for task in done]
-        return results
+        each, threads = (self._embed(text, pool) for text in texts), self._config.threads
+        return [one async for one in in_flight(each, lambda: max(pool.workers // threads, 1))]
 
     async def _embed(self, text: Text, pool: Pool) -> Embedded:
         folder, language = self._folder, text.language

@@ -68,9 +68,9 @@ class TextLearner:
 
     def _stored(self, key: str) -> Computed[_KeptSpace] | None:
         folder = self._folder
-        if not folder.has_record("units", key):
+        known = folder.find_record("units", key, Computed[_KeptSpace])
+        if known is None:
             return None
-        known: Computed[_KeptSpace] = folder.read_record("units", key, Computed[_KeptSpace])
         sides = known.value.source, known.value.target
         return known if all(folder.has_record("vectors", side.key) for side in sides) else None
 

@@ -5,7 +5,6 @@ import socket
 import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
 from dataclasses import dataclass
 
 from distbli.align.language import MIN_WORDS, Language
@@ -15,7 +14,7 @@ from distbli.engine.units import Ledger
 from distbli.errors import InputError
 from distbli.formats.vectors import VectorTable, read_vectors
 from distbli.store.folder import RunFolder
-from distbli.store.records import Computed, DamagedFile, Timing, fingerprint
+from distbli.store.records import Computed, Timing, fingerprint
 from distbli.store.schemas import Piece
 
 
@@ -64,26 +63,24 @@ class Library:
 
     def request(self, point: Point, name: str, owner: Piece) -> Future[Computed[Loaded]]:
         """Start reading in the background."""
-        key = point.language_keys[name]
+        key = point.load_key(name)
         if key not in self._loads:
             self._loads[key] = self._reader.submit(self._load, point, name, owner)
         return self._loads[key]
 
     async def table(self, point: Point, name: str, ledger: Ledger) -> Table:
         loaded = await asyncio.shield(asyncio.wrap_future(self.request(point, name, ledger.owner)))
-        ledger.note(point.language_keys[name], loaded.timing, loaded.owner)
+        ledger.note(point.load_key(name), loaded.timing, loaded.owner)
         return kept_table(self._folder, loaded.value)
 
     def close(self) -> None:
         self._reader.shutdown(wait=False, cancel_futures=True)
 
     def _load(self, point: Point, name: str, owner: Piece) -> Computed[Loaded]:
-        folder, key, data = self._folder, point.language_keys[name], point.config.data
-        if folder.has_record("units", key):
-            with suppress(DamagedFile):
-                known = folder.read_record("units", key, Computed[Loaded])
-                if folder.has_record("vectors", known.value.key):
-                    return known
+        folder, key, data = self._folder, point.load_key(name), point.config.data
+        known = folder.find_record("units", key, Computed[Loaded])
+        if known and folder.has_record("vectors", known.value.key):
+            return known
         start = time.time()
         table = read_vectors(
             point.inputs.languages[name],

@@ -1,8 +1,5 @@
 """The units that turn an alignment into Parquet. Workers encode it, and the driver writes it."""
 
-import numpy as np
-import pyarrow as pa
-
 from distbli.align.arrays import Pairs
 from distbli.align.language import Language
 from distbli.align.projection import Alignment
@@ -11,6 +8,7 @@ from distbli.align.settings import Retrieval
 from distbli.engine.settings import DictionarySettings
 from distbli.evaluation.measures import Scores
 from distbli.evaluation.scores import WordPair, predict, summarise
+from distbli.store.pairs import COLUMNS, as_table
 from distbli.store.schemas import Piece, encode_columns, encode_rows
 
 
@@ -24,15 +22,8 @@ def dictionary_file(
 ) -> bytes:
     count = len(source.words[: settings.max_words])
     found = Translator(source, target, alignment, retrieval).translate_top(count, settings.top_k)
-    k = found.rows.shape[1]
-    columns = {
-        "source": pa.array(source.words).take(np.repeat(np.arange(count), k)),
-        "target": pa.array(target.words).take(found.rows.ravel()),
-        "rank": np.tile(np.arange(1, k + 1, dtype=np.int32), count),
-        "score": found.scores.ravel(),
-        "confidence": found.confidence.ravel(),
-    }
-    return encode_columns("dictionaries", piece, columns)
+    table = as_table(source.words[:count], target.words, found)
+    return encode_columns("dictionaries", piece, {name: table[name] for name in COLUMNS})
 
 
 def predictions_file(

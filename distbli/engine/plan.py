@@ -36,6 +36,10 @@ class Point:
     def language_keys(self) -> dict[str, str]:
         return {name: self.inputs.language_key(name) for name in self.inputs.languages}
 
+    def load_key(self, name: str) -> str:
+        """Of the unit that reads a language. It leaves out a method's own code, so all share it."""
+        return fingerprint(ALGORITHMS_VERSION, self.language_keys[name])
+
     @cached_property
     def _routes(self) -> str:
         """What an unaligned pair could still gain from. The hub depends on the pairs asked for."""

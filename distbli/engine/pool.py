@@ -1,14 +1,22 @@
 """Where units of work run: the interface, and the pool that needs no Ray."""
 
+import asyncio
 import socket
 import time
-from collections.abc import Callable, Sequence
-from typing import Any, Protocol
+from collections.abc import AsyncIterator, Callable, Coroutine, Iterable, Sequence
+from itertools import islice
+from typing import Any, Protocol, TypeVar
 
 from threadpoolctl import threadpool_limits
 
 from distbli.errors import DistbliError, UnitError
 from distbli.store.records import Timing
+
+T = TypeVar("T")
+
+
+class WorkersLost(UnitError):
+    """A unit lost its worker every time. Unlike its own error, this may not happen again."""
 
 
 class Shared:
@@ -26,6 +34,21 @@ class Pool(Protocol):
         self, stage: str, function: Callable[..., Any], arguments: Sequence[Any]
     ) -> tuple[Any, Timing]:
         """Run the function, with the value of each `Shared` argument in its place."""
+
+
+async def in_flight(
+    work: Iterable[Coroutine[Any, Any, T]], limit: Callable[[], int]
+) -> AsyncIterator[T]:
+    """The results as they come, of `limit()` at a time, which follows a cluster that grows."""
+    waiting = iter(work)
+    running: set[asyncio.Task[T]] = set()
+    while True:
+        running.update(map(asyncio.create_task, islice(waiting, max(limit() - len(running), 0))))
+        if not running:
+            return
+        done, running = await asyncio.wait(running, timeout=1, return_when="FIRST_COMPLETED")
+        for task in done:
+            yield task.result()
 
 
 def execute(

@@ -2,6 +2,7 @@
 
 import asyncio
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 
@@ -52,25 +53,19 @@ class Trial:
         return self.signal >= signal.PROMISING
 
     async def run(self, start: str, seeds: Pairs | None = None, quick: bool = False) -> None:
+        unit, arguments = self.ledger.unit, (start, self.source, self.target)
         if start == "anneal":
-            await self._anneal(min(self.method.anneal.restarts, QUICK_RESTARTS if quick else 10**9))
+            restarts = self.method.anneal.restarts
+            await self._anneal(min(restarts, QUICK_RESTARTS) if quick else restarts)
         elif start == "greedy":
             await self._greedy()
         elif start != "seeds":
             try:
-                self._add(
-                    await self.ledger.unit(
-                        "start", starts.from_stage, start, self.source, self.target
-                    )
-                )
+                self._add(await unit("start", starts.from_stage, *arguments))
             except InputError as error:
                 self.refusal = error
         elif seeds is not None:
-            self._add(
-                await self.ledger.unit(
-                    "start", starts.from_pairs, start, self.source, self.target, seeds
-                )
-            )
+            self._add(await unit("start", starts.from_pairs, *arguments, seeds))
 
     def _add(self, *attempts: Attempt) -> None:
         self.attempts += [(attempt, ()) for attempt in attempts]
@@ -119,19 +114,8 @@ class Trial:
         async def features(table: Table) -> Floats:
             count = min(words, table.words)
             shards = [(at, min(at + _SHARD_WORDS, count)) for at in range(0, count, _SHARD_WORDS)]
-            units = (
-                self.ledger.unit(
-                    "spectral",
-                    starts.feature_shard,
-                    table,
-                    count,
-                    shard,
-                    k,
-                    sigma_squared,
-                    normalised,
-                )
-                for shard in shards
-            )
+            unit = partial(self.ledger.unit, "spectral", starts.feature_shard, table, count)
+            units = (unit(shard, k, sigma_squared, normalised) for shard in shards)
             return np.vstack(await asyncio.gather(*units))
 
         both = await asyncio.gather(features(self.source), features(self.target))

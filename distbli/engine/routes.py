@@ -7,6 +7,7 @@ import asyncio
 from collections.abc import Awaitable, Callable, Collection, Sequence
 from dataclasses import dataclass
 from itertools import combinations, takewhile
+from typing import TypeVar
 
 import numpy as np
 
@@ -16,10 +17,12 @@ from distbli.align.settings import Method
 from distbli.align.stages import SEARCHES
 from distbli.engine.library import Table
 from distbli.engine.pairs import Direction
+from distbli.engine.pool import WorkersLost
 from distbli.engine.restarts import Trial
 from distbli.engine.units import Ledger, Once
 from distbli.errors import InputError, UnitError
 
+T = TypeVar("T")
 _HUB_CANDIDATES = 4
 _PIVOT_WAVE = 2
 
@@ -121,19 +124,16 @@ class Router:
             return link and link.reversed()
 
         async def find() -> Link | None:
-            try:
-                if quick:
-                    trial = await self._direct(ledger, (a, b), self._method.start, quick=True)
-                else:
-                    trial = await self._search(ledger, (a, b))
-            except (InputError, UnitError):
-                return None  # a bad language fails its own pairs only
+            if quick:
+                trial = await self._direct(ledger, (a, b), self._method.start, quick=True)
+            else:
+                trial = await self._search(ledger, (a, b))
             if not trial.aligned:
                 return None
             attempt, via = trial.best
             return Link((attempt.settled or attempt).pairs, via, trial.signal)
 
-        return await self._once((a, b, quick), find)
+        return await self._once((a, b, quick), lambda: _if_sound(find()))
 
     async def _compose(
         self, trial: Trial, kind: str, middle: str, first: Link | None, second: Link | None
@@ -144,22 +144,17 @@ class Router:
             attempt = await trial.ledger.unit("route", starts.from_route, kind, links, *tables)
             trial.attempts.append((attempt, (*first.via, middle, *second.via)))
 
-    async def _spectra(self, ledger: Ledger, names: Collection[str]) -> dict[str, Floats]:
-        async def one(name: str) -> Floats | None:
-            try:
-                return await ledger.unit(
-                    "spectrum", starts.spectrum, await self._table(name, ledger)
-                )
-            except (InputError, UnitError):
-                return None
+    async def _spectrum(self, ledger: Ledger, name: str) -> Floats:
+        return await ledger.unit("spectrum", starts.spectrum, await self._table(name, ledger))
 
-        found = await asyncio.gather(*map(one, names))
+    async def _spectra(self, ledger: Ledger, names: Collection[str]) -> dict[str, Floats]:
+        found = await asyncio.gather(*(_if_sound(self._spectrum(ledger, name)) for name in names))
         return {name: shape for name, shape in zip(names, found, strict=True) if shape is not None}
 
     async def _pivots(self, ledger: Ledger, pair: Direction) -> list[str]:
         """The languages whose shape lies best between the pair's."""
-        spectra = await self._spectra(ledger, self._languages)
-        ends = [spectra.pop(name) for name in pair]
+        ends = await asyncio.gather(*(self._spectrum(ledger, name) for name in pair))
+        spectra = await self._spectra(ledger, [one for one in self._languages if one not in pair])
         order = sorted(spectra, key=lambda name: max(_apart(spectra[name], end) for end in ends))
         return order[: self._method.max_pivots]
 
@@ -175,6 +170,16 @@ class Router:
             for name in pair:
                 strength[name] += link.signal if link else 0
         return max(strength, key=strength.__getitem__, default=None)
+
+
+async def _if_sound(work: Awaitable[T]) -> T | None:
+    """A bad language is no part of any route. Lost workers must not decide a route, though."""
+    try:
+        return await work
+    except WorkersLost:
+        raise
+    except (InputError, UnitError):
+        return None
 
 
 def _apart(a: Floats, b: Floats) -> float:

@@ -2,13 +2,12 @@
 
 import asyncio
 from collections.abc import Callable, Coroutine, Hashable
-from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, TypeVar, get_type_hints
 
 from distbli.engine.pool import Pool
 from distbli.store.folder import RunFolder
-from distbli.store.records import Computed, DamagedFile, Timing, fingerprint
+from distbli.store.records import Computed, Timing, fingerprint
 from distbli.store.schemas import Piece
 
 T = TypeVar("T")
@@ -53,10 +52,10 @@ class Scheduler:
     ) -> Computed[T]:
         async def fetch_or_compute() -> Computed[T]:
             folder = self.folder
-            if folder is not None and await asyncio.to_thread(folder.has_record, place, key):
+            if folder:
                 kind = Computed[get_type_hints(function)["return"]]  # type: ignore[misc,valid-type]
-                with suppress(DamagedFile):  # as after a power cut; it is simply done again
-                    return await asyncio.to_thread(folder.read_record, place, key, kind)
+                if known := await asyncio.to_thread(folder.find_record, place, key, kind):
+                    return known
             value, timing = await self.pool.call(stage, function, arguments)
             computed = Computed(value, timing, owner)
             if folder:

@@ -25,20 +25,15 @@ def predict(translator: Translator, gold: Iterable[WordPair]) -> list[Prediction
     }
     tested = [word for word in answers if word in source.rows and right[word]]
     found = translator.translate(translator.known([source.rows[w] for w in tested]), CUTOFFS[-1])
-    ranked = dict(
-        zip(
-            tested,
-            zip(found.rows.tolist(), found.confidence[:, 0].tolist(), strict=True),
-            strict=True,
-        )
-    )
+    ranked = {word: at for at, word in enumerate(tested)}
+    confidences = found.confidence[:, 0].tolist()
     predictions = []
     for word, translations in answers.items():
         frequency_rank = source.rows[word] + 1 if word in source.rows else None
         if word not in ranked:
             predictions.append(Prediction(word, frequency_rank, translations))
             continue
-        rows, confidence = ranked[word]
+        rows, confidence = found.rows[ranked[word]].tolist(), confidences[ranked[word]]
         rank = next((at for at, row in enumerate(rows, 1) if row in right[word]), None)
         shown = [target.words[row] for row in rows[:_SHOWN]]
         predictions.append(
@@ -55,6 +50,7 @@ def summarise(
         return Scores(n_test=0, coverage=0.0)
     ranks = np.array([prediction.rank or np.inf for prediction in tested])
     copied = np.array([prediction.source in prediction.gold for prediction in tested])
+    seeded = [prediction.source in (seed_words or ()) for prediction in tested]
     return Scores(
         n_test=len(tested),
         coverage=len(tested) / len(predictions),
@@ -63,9 +59,7 @@ def summarise(
         p_at_1_all=float(np.sum(ranks == 1) / len(predictions)),
         p_at_1_different=None if copied.all() else float(np.mean(ranks[~copied] == 1)),
         copy_baseline=float(copied.mean()),
-        seed_overlap=None
-        if seed_words is None
-        else float(np.mean([p.source in seed_words for p in tested])),
+        seed_overlap=None if seed_words is None else float(np.mean(seeded)),
     )
 
 

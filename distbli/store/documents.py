@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from distbli.store.folder import RunFolder
 from distbli.store.results import Row
-from distbli.store.schemas import FORMAT_VERSION, VERSION_KEY, Piece, encode_table
+from distbli.store.schemas import Piece, encode_table, piece_schema
 
 if TYPE_CHECKING:  # reading the tables back must not wait for numba
     from distbli.text.analysis import Analysis
@@ -17,7 +17,6 @@ if TYPE_CHECKING:  # reading the tables back must not wait for numba
 ANALYSES = "lsa_analyses"
 _TEXT, _INT, _FLOAT = pa.string(), pa.int64(), pa.float64()
 _POINT = pa.list_(pa.float32())
-_KEY = {"config_id": _TEXT, "seed": _INT, "src": _TEXT, "tgt": _TEXT}
 _COLUMNS = {
     ANALYSES: {"config": _TEXT, "axes": pa.list_(_INT), "warning": _TEXT, "error": _TEXT},
     "lsa_dimensions": {
@@ -60,10 +59,6 @@ _COLUMNS = {
         "target_best": _TEXT,
     },
 }
-
-
-def _schema(table: str) -> pa.Schema:
-    return pa.schema(_KEY | _COLUMNS[table], metadata={VERSION_KEY: str(FORMAT_VERSION)})
 
 
 def from_rows(table: str, rows: list[Row]) -> pa.Table:
@@ -120,7 +115,7 @@ def write_analysis(folder: RunFolder, piece: Piece, row: Row, tables: dict[str, 
     """Replace the piece of every table. Its own row goes last, as it marks the rest as complete."""
 
     def write(name: str, table: pa.Table | None) -> None:
-        schema = _schema(name)
+        schema = piece_schema(**_COLUMNS[name])
         folder.create_table(name, schema)
         whole = schema.empty_table()
         if table is not None:

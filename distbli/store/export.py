@@ -17,6 +17,7 @@ from distbli.formats import locations, writers
 from distbli.formats.locations import Location
 from distbli.store.folder import RunFolder
 from distbli.store.pairs import COLUMNS, Filter, StoredPair
+from distbli.store.schemas import SCHEMAS
 
 WRITERS: dict[str, Callable[[Location | None, writers.Batches, Sequence[str]], int]] = {
     "tsv": writers.write_tsv,
@@ -27,10 +28,7 @@ WRITERS: dict[str, Callable[[Location | None, writers.Batches, Sequence[str]], i
 _EXTENSIONS = {"tsv": ".tsv", "csv": ".csv", "jsonl": ".jsonl", "muse": ".txt"}
 _FORMATS = {extension: name for name, extension in _EXTENSIONS.items()} | {".ndjson": "jsonl"}
 _PACKING = re.compile(r"\.(gz|bz2)$")
-_RUN_ENTRIES = (
-    *("results", "restarts", "dictionaries", "predictions", "timings", "lexicon"),
-    *("maps", "vectors", "units", "provenance", "distbli.json"),
-)
+_RUN_ENTRIES = (*SCHEMAS, "lexicon", "maps", "vectors", "units", "provenance", "distbli.json")
 
 
 @dataclass

@@ -16,7 +16,7 @@ from pyarrow.fs import LocalFileSystem
 
 from distbli.errors import InputError, StoreError
 from distbli.formats import locations
-from distbli.store.records import check_version, read_record, write_record
+from distbli.store.records import DamagedFile, check_version, read_record, write_record
 from distbli.store.schemas import (
     FORMAT_VERSION,
     LEXICON_SCHEMA,
@@ -180,6 +180,13 @@ class RunFolder:
         path = self.path(folder, f"{key}.npz")
         with self._reading(folder, f"{key}.npz"), locations.open_file(path) as file:
             return read_record(file, kind, locations.public(path))
+
+    def find_record(self, folder: str, key: str, kind: Any) -> Any:
+        """None when its work must be done: it is missing, or damaged as after a power cut."""
+        with suppress(DamagedFile):
+            if self.has_record(folder, key):
+                return self.read_record(folder, key, kind)
+        return None
 
     @contextmanager
     def _reading(self, *names: str, also: type[Exception] = OSError) -> Iterator[None]:

@@ -15,7 +15,7 @@ from distbli.align.projection import Projection
 from distbli.align.retrieval import Translations, Translator
 from distbli.errors import require_between
 from distbli.store.folder import RunFolder
-from distbli.store.results import Row, provenance_of, read_alignment
+from distbli.store.results import Row, provenance_of, translator_of
 from distbli.store.schemas import SCHEMAS, Piece, Provenance
 
 COLUMNS = ("source", "target", "rank", "score", "confidence")
@@ -133,24 +133,20 @@ class StoredPair(MappedPair):
     @classmethod
     def of(cls, folder: RunFolder, row: Row, point: Mapping[Piece, Row]) -> "StoredPair":
         made, config = provenance_of(row), json.loads(row["config"])
-        method = config["method"]
-        spelling = method.get("tokens", {}) if "lsa" in method.get("start", ()) else config["data"]
         facts = Facts(
             row["src"],
             row["tgt"],
             (row["n_src_words"], row["n_tgt_words"]),
             row["status"] == "aligned",
             row["signal"],
-            spelling.get("lowercase", True),
+            config["data"]["lowercase"],
             config["dictionary"]["top_k"],
             config["dictionary"]["max_words"] or None,
         )
         return cls(folder, Piece.of(row), facts, made, point)
 
     def translator(self) -> Translator:
-        folder, made = self.folder, self.made
-        source, target = (folder.read_record("vectors", key, Language) for key in made.vectors)
-        return Translator(source, target, read_alignment(folder, made), made.retrieval)
+        return translator_of(self.folder, self.made)
 
     def reversed(self) -> "StoredPair":
         piece, made = self.piece._replace(src=self.piece.tgt, tgt=self.piece.src), self.made
@@ -174,7 +170,7 @@ class StoredPair(MappedPair):
     def source_file(self) -> tuple[str | None, str]:
         """The file that the source vectors were read from, if there is one, and its encoding."""
         name = f"{self.piece.config_id}_{self.piece.seed}.json"
-        if name not in self.folder.file_names("provenance"):
+        if not self.folder.has_file("provenance", name):
             return self.made.source_file, "utf-8"
         record = self.folder.read_json("provenance", name)
         config, listed = record["config"], record["languages"].get(self.piece.src, {})

@@ -131,7 +131,10 @@ def read_alignment(folder: RunFolder, made: Provenance) -> Alignment:
     return alignment.reversed() if made.reversed else alignment
 
 
-def read_translator(folder: RunFolder, row: Row) -> Translator:
-    made = provenance_of(row)
+def translator_of(folder: RunFolder, made: Provenance) -> Translator:
     source, target = (folder.read_record("vectors", key, Language) for key in made.vectors)
     return Translator(source, target, read_alignment(folder, made), made.retrieval)
+
+
+def read_translator(folder: RunFolder, row: Row) -> Translator:
+    return translator_of(folder, provenance_of(row))

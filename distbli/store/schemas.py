@@ -49,14 +49,16 @@ class Provenance:
     source_file: str | None  # where words beyond the stored ones can be looked up
 
 
-def _schema(**columns: pa.DataType) -> pa.Schema:
+def piece_schema(**columns: pa.DataType) -> pa.Schema:
+    """These columns after the four of a `Piece`, with the format version."""
     key = {"config_id": pa.string(), "seed": pa.int64(), "src": pa.string(), "tgt": pa.string()}
     return pa.schema(key | columns, metadata={VERSION_KEY: str(FORMAT_VERSION)})
 
 
 _TEXT, _TEXTS, _INT, _FLOAT = pa.string(), pa.list_(pa.string()), pa.int32(), pa.float64()
+_TIME = pa.timestamp("us", "UTC")
 SCHEMAS = {
-    "results": _schema(
+    "results": piece_schema(
         method=_TEXT,
         config=_TEXT,
         status=_TEXT,
@@ -71,7 +73,7 @@ SCHEMAS = {
         error=_TEXT,
         provenance=_TEXT,
     ),
-    "restarts": _schema(
+    "restarts": piece_schema(
         restart=_INT,
         start=_TEXT,
         k=_INT,
@@ -82,10 +84,10 @@ SCHEMAS = {
         via=_TEXTS,
         selected=pa.bool_(),
     ),
-    "dictionaries": _schema(
+    "dictionaries": piece_schema(
         source=_TEXT, target=_TEXT, rank=_INT, score=pa.float32(), confidence=pa.float32()
     ),
-    "predictions": _schema(
+    "predictions": piece_schema(
         source=_TEXT,
         frequency_rank=_INT,
         gold=_TEXTS,
@@ -94,7 +96,7 @@ SCHEMAS = {
         rank=_INT,
         confidence=pa.float32(),
     ),
-    "timings": _schema(stage=_TEXT, node=_TEXT, start=pa.timestamp("us", "UTC"), seconds=_FLOAT),
+    "timings": piece_schema(stage=_TEXT, node=_TEXT, start=_TIME, seconds=_FLOAT),
 }
 # It spans all pairs, so it has one file for each config and seed.
 LEXICON_SCHEMA = pa.schema(

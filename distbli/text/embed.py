@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
+from distbli.align.language import MIN_WORDS
 from distbli.errors import ConfigError, InputError
 from distbli.text.corpus import EncodedCorpus
 from distbli.text.settings import EmbedSettings
 
-MIN_WORDS = 20
 # A step is long enough that building the model and saving its weights take a small share of it.
 _STEP_TOKENS, _STEP_TOKENS_PER_WORD = 5_000_000, 200
 _LAST_LEARNING_RATE = 0.002  # as a share of the first

@@ -50,9 +50,8 @@ def paired_lsa(
 
     rng = np.random.default_rng(seed)
     held_out = np.zeros(weighted.shape[0], bool)
-    held_out[rng.choice(len(held_out), np.clip(len(held_out) // 10, *_HELD_OUT_RANGE), False)] = (
-        True
-    )
+    count = np.clip(len(held_out) // 10, *_HELD_OUT_RANGE)
+    held_out[rng.choice(len(held_out), count, replace=False)] = True
     svd = truncated_svd(
         weighted[~held_out],
         # Near full rank nothing is generalised, and every line is only like itself.

@@ -10,9 +10,10 @@ import pytest
 from pyarrow.fs import LocalFileSystem
 
 from distbli.align import starts
-from distbli.engine import driver, jobs
+from distbli.engine import driver, jobs, library, plan
+from distbli.engine.pool import InlinePool, WorkersLost
 from distbli.engine.settings import SAMPLE
-from distbli.errors import StoreError
+from distbli.errors import StoreError, UnitError
 from distbli.formats import locations
 
 
@@ -153,6 +154,36 @@ def test_a_units_own_error_is_not_retried_and_fails_only_its_pair(job, monkeypat
     assert len(failures) == 1
     assert "ZeroDivisionError: no luck" in rows["es-it"]["error"]
     assert rows["es-pt"]["status"] == "aligned"
+
+
+@pytest.mark.parametrize(
+    ("word", "error", "status"),
+    [
+        ("ciudad", UnitError, "error"),
+        ("città", UnitError, "unaligned"),
+        ("città", WorkersLost, "error"),
+    ],
+)
+def test_a_pivot_is_passed_over_for_its_own_error_only(job, monkeypatch, word, error, status):
+    """After lost workers another run could find a route, so no verdict may be stored."""
+    real = InlinePool.call
+
+    async def failing(pool, stage, function, arguments):
+        if stage == "spectrum" and word in arguments[0].load().rows:
+            raise error("no luck")
+        return await real(pool, stage, function, arguments)
+
+    job.add("xx")
+    monkeypatch.setattr(InlinePool, "call", failing)
+    assert job.run("es-xx", "method.max_pivots=0").rows["es-xx"]["status"] == status
+
+
+def test_a_new_version_of_the_algorithms_reads_the_languages_again(job, monkeypatch):
+    job.run("es-pt")
+    real = library.read_vectors
+    monkeypatch.setattr(library, "read_vectors", lambda file, **_: real(file, max_words=900))
+    monkeypatch.setattr(plan, "ALGORITHMS_VERSION", plan.ALGORITHMS_VERSION + 1)
+    assert job.run("es-pt").rows["es-pt"]["n_src_words"] == 900
 
 
 class FillingDisk(LocalFileSystem):

@@ -102,6 +102,15 @@ def test_a_broken_pair_names_both_files_and_leaves_no_stale_rows(text, out, ray_
     assert main(["report", str(out)]) == 0
 
 
+def test_an_analysis_cut_short_is_done_again(text, tmp_path, ray_starts):
+    lsa(text, tmp_path)
+    documents = read(tmp_path, "documents")
+    (unit,) = tmp_path.glob("units/*")
+    unit.write_bytes(b"")
+    assert lsa(text, tmp_path) == 0
+    assert read(tmp_path, "documents") == documents
+
+
 def test_a_sweep_keeps_each_point(text, tmp_path, ray_starts):
     assert lsa(text, tmp_path, "lsa.dimensions=2,4", "data.max_documents=3") == 0
     assert len(read(tmp_path, "analyses")) == 2 and len(read(tmp_path, "dimensions")) == 2 + 4

@@ -124,6 +124,14 @@ def test_case_is_kept_when_asked(tmp_path, write_text, parallel_lines, ray_start
     write_text(tmp_path, {"text/x.txt": map(str.upper, source), "text/y.txt": target})
     lsa(tmp_path, tmp_path / "out", "pairs=[x-y]", "data.lowercase=false")
     assert all(row["source"].isupper() for row in rows(tmp_path / "out", "dictionaries"))
+    assert open_run(tmp_path / "out").pair("x-y").translate("XB", 1)[0].target == "yb"
+
+
+def test_units_cut_short_are_done_again(data, tmp_path, ray_starts):
+    lsa(data, tmp_path, "pairs=[x-y]")
+    for file in tmp_path.glob("units/*"):
+        file.write_bytes(b"")
+    assert lsa(data, tmp_path, "pairs=[y-x]")[0]["status"] == "aligned"
 
 
 @pytest.mark.parametrize(
