@@ -138,7 +138,8 @@ def main() -> None:
     parser.add_argument("--peer", type=shlex.split, default=[])
     parser.add_argument("--only", nargs="*", choices=BENCHMARKS)
     args = parser.parse_args()
-    fr, en = (read_vectors(args.vectors / f"{name}.vec").vectors for name in ("fr", "en"))
+    files = (args.vectors / "fr.vec", args.vectors / "en.vec")
+    fr, en = (read_vectors(file, max_words=50_000).vectors for file in files)
     bench = Bench(args.vectors, args.gold, args.peer, product_seconds(fr, en, 3))
     print(f"one product: {bench.product:.2f} s", flush=True)
     for name in args.only or BENCHMARKS:

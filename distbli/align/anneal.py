@@ -78,6 +78,6 @@ def _balance(plan: Floats) -> tuple[Floats, Floats]:
         np.exp(np.maximum(block, -50, out=block), out=block)  # denormal numbers are slow
     column_scale = np.ones(plan.shape[1], np.float32)
     for _ in range(_SINKHORN_SCALINGS):
-        row_scale = 1 / (plan @ column_scale)
-        column_scale = 1 / (row_scale @ plan)
+        row_scale = np.reciprocal(plan @ column_scale)
+        column_scale = np.reciprocal(row_scale @ plan)
     return row_scale, column_scale

@@ -41,7 +41,9 @@ class Neighbours(NamedTuple):
 
     def sorted(self) -> "Neighbours":
         order = np.argsort(-self.scores, axis=1, kind="stable")
-        return Neighbours(*(np.take_along_axis(field, order, axis=1) for field in self))
+        return Neighbours(
+            np.take_along_axis(self.rows, order, 1), np.take_along_axis(self.scores, order, 1)
+        )
 
     def first(self, k: int) -> "Neighbours":
         return Neighbours(self.rows[:, :k], self.scores[:, :k])
@@ -53,7 +55,7 @@ def lengths(vectors: Floats) -> Floats:
 
 
 def unit(vectors: Floats) -> Floats:
-    return vectors * (1 / lengths(vectors))
+    return vectors * np.reciprocal(lengths(vectors))
 
 
 def normalise(vectors: Floats) -> Floats:

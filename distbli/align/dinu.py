@@ -29,4 +29,4 @@ def corrected(cosines: Floats, of_pivots: Floats) -> Floats:
         word, target = words[at : at + (1 << 15)], targets[at : at + (1 << 15)]
         limit = cosines[word, target][:, None] + _ROUNDING
         ranks[word, target] = np.count_nonzero(of_pivots[target] > limit, axis=1)
-    return cosines / 2 - ranks
+    return np.subtract(cosines / 2, ranks, dtype=np.float32)

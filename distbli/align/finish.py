@@ -40,7 +40,8 @@ def finish(
     reference = signal.settle(source, target, signal.rotation_of(source, target, pairs))
     # Those rounds can rescue a weak method's pairs, so its own choices must agree with theirs.
     rivals = slice(signal.WORDS)
-    own = nearest(x[reference.pairs.source], y[rivals], 1, sides[1].hubs[rivals] / 2).rows[:, 0]
+    penalty = sides[1].hubs[rivals] * np.float32(0.5)
+    own = nearest(x[reference.pairs.source], y[rivals], 1, penalty).rows[:, 0]
     agreement = float(np.mean(own == reference.pairs.target))
     strength = reference.objective / chance
     aligned = strength >= signal.ALIGNED and agreement >= signal.MIN_AGREEMENT

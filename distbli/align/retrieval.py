@@ -177,7 +177,8 @@ class Translator:
         aligned, weights = self.alignment.aligned, self.alignment.confidence
         confidence = ranking.confidence(evidence, logits, rivals, aligned, weights)
         order = np.argsort(keys, axis=1, kind="stable")[:, : min(k, best.rows.shape[1])]
-        rows, scores, confidence = (
-            np.take_along_axis(a, order, 1) for a in (rows, scores, confidence)
+        falling = (
+            np.minimum.accumulate(np.take_along_axis(values, order, 1), axis=1)
+            for values in (scores, confidence)
         )
-        return Translations(rows, *(np.minimum.accumulate(a, axis=1) for a in (scores, confidence)))
+        return Translations(np.take_along_axis(rows, order, 1), *falling)

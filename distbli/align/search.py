@@ -99,7 +99,7 @@ def _scan_tiles(
     for block in range(start, stop, _BLOCK):
         for column in range(0, len(offsets), COLUMNS):
             for row in range(block, min(block + _BLOCK, stop), ROWS):
-                score_tile(
+                score_tile(  # type: ignore[call-arg]  # numba supplies the first argument
                     queries, row, keys, offsets, column, query_terms, key_terms, scores, hits
                 )
                 for i in range(ROWS):
@@ -148,7 +148,7 @@ def _search(
         groups = keys.codes.view(np.int32).reshape(len(keys.codes) // COLUMNS, COLUMNS, -1)
         packed = np.ascontiguousarray(groups.transpose(0, 2, 1)).view(np.int8)
     else:
-        packed = keys.codes.astype(np.float32).T
+        floats = keys.codes.astype(np.float32).T
 
     def scan(start: int, stop: int) -> _Lists:
         of_keys = _empty_lists(keys, min(reverse_k, queries.count))
@@ -156,7 +156,7 @@ def _search(
             _scan_tiles(unsigned, packed, offsets, start, stop, of_queries, of_keys)
         else:
             for row in range(start, stop, 256):
-                sums = queries.codes[row : min(row + 256, stop)].astype(np.float32) @ packed
+                sums = queries.codes[row : min(row + 256, stop)].astype(np.float32) @ floats
                 _scan_sums(sums, row, of_queries, of_keys)
         return of_keys
 
@@ -168,8 +168,9 @@ def _search(
         bounds = [tiles * part // threads * ROWS for part in range(threads + 1)]
         with ThreadPoolExecutor(threads) as pool:
             parts = list(pool.map(scan, bounds[:-1], bounds[1:]))
-        merged = Neighbours(*(np.hstack([part[field] for part in parts]) for field in (0, 1)))
-        index, best = merged.sorted().first(parts[0][0].shape[1])
+        indexes, scores, _ = zip(*parts, strict=True)
+        merged = Neighbours(np.hstack(indexes), np.hstack(scores))
+        index, best = merged.sorted().first(indexes[0].shape[1])
     return (
         Neighbours(of_queries[0][: queries.count], of_queries[1][: queries.count]),
         Neighbours(index[: keys.count], best[: keys.count]),

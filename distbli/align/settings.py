@@ -110,8 +110,8 @@ class Method(Finishing, Retrieval):
     greedy: GreedySettings = GreedySettings()
     anneal: AnnealSettings = AnnealSettings()
     seeds: SeedSettings = SeedSettings()
-    lsa: PairedLsaSettings = PairedLsaSettings()
-    tokens: TokenSettings = TokenSettings()
+    lsa: PairedLsaSettings = PairedLsaSettings()  # noqa: RUF009 (frozen)
+    tokens: TokenSettings = TokenSettings()  # noqa: RUF009 (frozen)
 
     def __post_init__(self) -> None:
         super().__post_init__()

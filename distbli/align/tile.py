@@ -2,7 +2,7 @@
 
 Neither numpy nor numba emits the integer dot-product instructions, which do two (AVX2) to four
 (AVX-512 VNNI) times the multiplications of float32 in a cycle. Queries are unsigned 7-bit, so
-that AVX2's 16-bit intermediate sums cannot saturate and both instruction sets give equal sums.
+that the 16-bit intermediate sums without VNNI cannot saturate, and all processors give equal sums.
 """
 
 from dataclasses import dataclass
@@ -28,11 +28,17 @@ class Shape:
 
 _FEATURES = cpu_target.target_context.codegen().magic_tuple()[2].split(",")
 _HAS_VNNI = "+avx512vnni" in _FEATURES
-SUPPORTED = _HAS_VNNI or "+avx2" in _FEATURES
-_SHAPE = Shape(6, 4, 16) if _HAS_VNNI else Shape(4, 2, 8)
+_IS_WIDE = "+avx512bw" in _FEATURES
+SUPPORTED = "+avx2" in _FEATURES
+_SHAPE = Shape(6, 4, 16) if _IS_WIDE else Shape(4, 2, 8)
 ROWS = _SHAPE.rows
 COLUMNS = _SHAPE.registers * _SHAPE.lanes
 
+_MULTIPLY_OCTETS, _MULTIPLY_SHORTS = (
+    ("llvm.x86.avx512.pmaddubs.w.512", "llvm.x86.avx512.pmaddw.d.512")
+    if _IS_WIDE
+    else ("llvm.x86.avx2.pmadd.ub.sw", "llvm.x86.avx2.pmadd.wd")
+)
 _I32, _I64 = ir.IntType(32), ir.IntType(64)
 _INTS = ir.VectorType(_I32, _SHAPE.lanes)
 _FLOATS = ir.VectorType(ir.FloatType(), _SHAPE.lanes)
@@ -65,10 +71,11 @@ class _Emitter:
     def add_products(self, total: ir.Value, unsigned: ir.Value, signed: ir.Value) -> ir.Value:
         if _HAS_VNNI:
             return self.call("llvm.x86.avx512.vpdpbusd.512", _INTS, total, unsigned, signed)
-        octets, shorts = ir.VectorType(ir.IntType(8), 32), ir.VectorType(ir.IntType(16), 16)
+        octets = ir.VectorType(ir.IntType(8), _SHAPE.lanes * GROUP)
+        shorts = ir.VectorType(ir.IntType(16), _SHAPE.lanes * 2)
         operands = (self.builder.bitcast(value, octets) for value in (unsigned, signed))
-        pairs = self.call("llvm.x86.avx2.pmadd.ub.sw", shorts, *operands)
-        sums = self.call("llvm.x86.avx2.pmadd.wd", _INTS, pairs, shorts([1] * 16))
+        pairs = self.call(_MULTIPLY_OCTETS, shorts, *operands)
+        sums = self.call(_MULTIPLY_SHORTS, _INTS, pairs, shorts([1] * shorts.count))
         return self.builder.add(total, sums)
 
     def bits_above(self, values: ir.Value, floor: ir.Value, shift: int) -> ir.Value:
