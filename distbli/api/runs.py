@@ -1,13 +1,14 @@
 """Start a run, or open one: its results, its pairs and its exports."""
 
+import json
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Sized
 from functools import cached_property
 
 import pyarrow as pa
 
 from distbli.api.pair import Pair
-from distbli.api.tables import LOG, warn
+from distbli.api.tables import LOG, listed, warn
 from distbli.engine.pairs import split_pair
 from distbli.errors import ConfigError, StoreError
 from distbli.formats.locations import Location
@@ -17,8 +18,6 @@ from distbli.store.lexicon import read_lexicon
 from distbli.store.pairs import Filter, StoredPair
 from distbli.store.results import Row, open_folder, read_results, select_point
 from distbli.store.schemas import SCHEMAS, Piece
-
-_NAMED = 12
 
 
 class Run:
@@ -61,7 +60,15 @@ class Run:
         """One row for each concept: its number, its mean support and a word for each language."""
         if not 0 <= min_support <= 1:
             raise ConfigError(f"min_support must lie between 0 and 1, not {min_support}")
+        require_results(self._folder, self._rows)
         rows = select_point(self._rows, config, seed)
+        if json.loads(rows[0]["config"])["dictionary"]["max_words"] == 0:
+            raise ConfigError(
+                "the lexicon is built from written dictionaries, and this run has "
+                "dictionary.max_words=0: run it again without that"
+            )
+        if not any(row["status"] == "aligned" for row in rows):
+            raise ConfigError("there is no lexicon, as no pair is aligned")
         long = read_lexicon(self._folder, rows[0]["config_id"], rows[0]["seed"])
         known = _languages(rows)
         chosen = _split(languages) if languages else sorted(long["language"].unique().to_pylist())
@@ -125,10 +132,9 @@ class Run:
         self, pairs: Sequence[str] | None, config: str | None, seed: int | None
     ) -> list[tuple[Row, bool]]:
         """The rows of one config and seed, each with whether it is to be read backwards."""
-        if not self._rows:
-            raise StoreError(f"{self._folder.name} has no results yet")
+        require_results(self._folder, self._rows)
         languages = _languages(self._rows)
-        asked = [split_pair(pair, languages) for pair in _split(pairs or "*-*")]
+        asked = [_direction(pair, languages) for pair in _split(pairs or "*-*")]
 
         def matches(row: Row, src: str, tgt: str, turned: bool) -> bool:
             if turned:
@@ -139,7 +145,7 @@ class Run:
             for turned in (False, True):
                 if found := [(row, turned) for row in rows if matches(row, src, tgt, turned)]:
                     return found
-            names = _listed(Piece.of(row).pair for row in rows)
+            names = listed(Piece.of(row).pair for row in rows)
             raise ConfigError(f"the run has no pair {src}-{tgt}; it has {names}")
 
         # Without a selector, only the configs that have these pairs are a choice.
@@ -165,7 +171,7 @@ class Run:
         chosen = self._choose(pairs, config, seed)
 
         def named(status: str) -> str:
-            return _listed(Piece.of(row).pair for row, _ in chosen if row["status"] == status)
+            return listed(Piece.of(row).pair for row, _ in chosen if row["status"] == status)
 
         left_out = [f"{names} ended in an error" for names in [named("error")] if names]
         if (names := named("unaligned")) and not unaligned:
@@ -186,14 +192,33 @@ def _languages(rows: Iterable[Row]) -> list[str]:
 
 def _split(names: Sequence[str]) -> list[str]:
     """Names in a list, between commas, or in brackets as `distbli run` takes them."""
+    if wrong := [name for name in names if not isinstance(name, str)]:
+        raise ConfigError(f"pairs and languages are strings, such as 'fr-en', not {wrong[0]!r}")
     text = names if isinstance(names, str) else ",".join(names)
     return list(dict.fromkeys(filter(None, (name.strip("[] ") for name in text.split(",")))))
 
 
-def _listed(names: Iterable[str]) -> str:
-    distinct = list(dict.fromkeys(names))
-    more = len(distinct) - _NAMED
-    return ", ".join(distinct[:_NAMED]) + (f" and {more:,} more" if more > 0 else "")
+def _direction(pair: str, languages: Sequence[str]) -> tuple[str, str]:
+    """The refusals of `distbli run`, less the name of its setting."""
+    if "-" not in pair:
+        raise ConfigError(f"{pair!r} is not a pair of the form src-tgt, such as fr-en")
+    try:
+        return split_pair(pair, languages)
+    except ConfigError as error:
+        raise ConfigError(str(error).removeprefix("pairs: ")) from None
+
+
+def require_results(folder: RunFolder, rows: Sized) -> None:
+    if len(rows):
+        return
+    from distbli.store.documents import read_analyses
+
+    if read_analyses(folder):
+        raise StoreError(
+            f"{folder.name} holds analyses of documents, which `distbli report` shows; "
+            "dictionaries come from `distbli run method=lsa`"
+        )
+    raise StoreError(f"{folder.name} has no results yet")
 
 
 def _reported(done: export.Exported) -> dict[str, int]:
@@ -220,6 +245,7 @@ def run(
     The keywords stand for `out`, `data.vectors`, `data.gold` and `pairs`, and need no quoting. A
     Ray that this process has started is used and left running. A pair's error is in its result.
     """
+    from distbli.api.cautions import cautions
     from distbli.config.compose import compose_sweep
     from distbli.config.sweep import as_override
     from distbli.engine.driver import carry_out
@@ -240,10 +266,11 @@ def run(
     given = [f"{key}={as_override(value)}" for key, value in named.items() if value is not None]
     folder = None if config_dir is None else os.fspath(config_dir)
     plan = make_plan(compose_sweep(Config, [*overrides, *given], folder))
+    warn(cautions(plan))
     rows = carry_out(plan, Listener())
     for row in rows:
         if row["status"] == "error":
             LOG.warning(f"{Piece.of(row).pair} ended in an error: {row['error']}")
-    if names := _listed(Piece.of(row).pair for row in rows if row["status"] == "unaligned"):
+    if names := listed(Piece.of(row).pair for row in rows if row["status"] == "unaligned"):
         LOG.warning(f"{names} did not align, so do not use the translations")
     return Run(plan.folder, rows)

@@ -107,3 +107,10 @@ def word_pairs(
     if not pairs:
         raise InputError(f"{name}: has no pairs")
     return list(pairs)
+
+
+def listed(names: Iterable[str], most: int = 12) -> str:
+    """For a message: each name once, and a count of those that do not fit."""
+    distinct = list(dict.fromkeys(names))
+    more = len(distinct) - most
+    return ", ".join(distinct[:most]) + (f" and {more:,} more" if more > 0 else "")

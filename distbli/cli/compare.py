@@ -8,7 +8,8 @@ import argparse
 import sys
 from pathlib import PurePath
 
-from distbli.errors import ConfigError, StoreError
+from distbli.cli.reading import run_folder
+from distbli.errors import ConfigError
 
 EXAMPLES = """\
 distbli compare runs/demo
@@ -22,7 +23,7 @@ _FORMATS = {".md": "markdown", ".tex": "latex", ".csv": "csv", ".parquet": "parq
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("runs", nargs="+", metavar="OUT", help="the out of a run")
+    add("runs", nargs="+", type=run_folder, metavar="OUT", help="the out of a run")
     add(
         "--measure",
         help="p_at_1, p_at_5 ... p_at_100, mrr, p_at_1_all, p_at_1_different or signal "
@@ -45,11 +46,13 @@ def _format(args: argparse.Namespace) -> str | None:
 
 
 def main(args: argparse.Namespace) -> int:
+    from distbli.api.runs import require_results
     from distbli.formats import locations
     from distbli.formats.writers import write_csv
     from distbli.report import grids
     from distbli.report.comparison import MEASURES, Comparison
     from distbli.report.runs import Runs
+    from distbli.store.export import Destination
     from distbli.store.results import open_folder
     from distbli.store.schemas import encode_table
 
@@ -59,8 +62,12 @@ def main(args: argparse.Namespace) -> int:
     folders = [open_folder(out) for out in args.runs]
     runs = Runs(folders, args.config)
     for folder in folders:
-        if not folder.read_table("results", ["seed"]).num_rows:
-            raise StoreError(f"{folder.name} has no results yet")
+        require_results(folder, folder.read_table("results", ["seed"]))
+        # This also refuses a place among the run's own tables, which a stray file would break.
+        if Destination.of(args.output, "csv", folder).is_folder and locations.is_folder(
+            args.output
+        ):
+            raise ConfigError(f"--output {locations.public(args.output)} is a folder: name a file")
     if args.measure and not runs.has(args.measure):
         raise ConfigError(f"no result has {args.measure}: it needs data.gold and a finished pair")
     comparison = Comparison(runs, args.measure or runs.default_measure)

@@ -11,7 +11,7 @@ muse is `source target` lines, by default of rank 1. Unaligned pairs are left ou
 import argparse
 import sys
 
-from distbli.cli.reading import FORMATS, add_selector, quick_and_plain
+from distbli.cli.reading import FORMATS, add_selector, quick_and_plain, run_folder
 from distbli.errors import ConfigError
 
 EXAMPLES = """\
@@ -32,7 +32,7 @@ _OPTIONS = {
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("out", metavar="OUT", help="the folder or URI of a run")
+    add("out", type=run_folder, metavar="OUT", help="the folder or URI of a run")
     add("what", nargs="?", choices=list(_OPTIONS), default="dictionaries")
     add("--to", "-o", metavar="PATH", help="a file, folder or URI (default: standard output)")
     add("--format", choices=FORMATS, help="default: by the file's name, else tsv")

@@ -6,7 +6,6 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 from importlib.metadata import version
-from importlib.util import find_spec
 
 from distbli.errors import DistbliError
 
@@ -18,6 +17,7 @@ distbli run data.vectors=DIR 'pairs=[*-en]' out=OUT    # your own vectors
 distbli translate runs/demo fr-en maison chien
 distbli report runs/demo
 """
+_RESUMING = ("run", "embed", "lsa", "download")
 _INTERRUPTED = 130
 
 
@@ -28,7 +28,7 @@ def _parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentPars
     )
     parser.add_argument("--version", action="version", version=f"distbli {version('distbli')}")
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
-    for name in filter(lambda name: find_spec(f"distbli.cli.{name}"), COMMANDS):
+    for name in COMMANDS:
         module = import_module(f"distbli.cli.{name}")
         text = module.__doc__ or ""
         command = commands.add_parser(
@@ -56,7 +56,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print(f"distbli: error: {error}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
-        print("distbli: stopped. Run the same command again to resume.", file=sys.stderr)
+        advice = " Run the same command again to resume." * (arguments[0] in _RESUMING)
+        print(f"distbli: stopped.{advice}", file=sys.stderr)
         return _INTERRUPTED
     except BrokenPipeError:  # as under `| head`; the flush at exit would complain again
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

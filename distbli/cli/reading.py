@@ -5,8 +5,16 @@ import logging
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
 
 FORMATS = ("tsv", "csv", "jsonl", "muse")
+
+
+def run_folder(text: str) -> str:
+    """The type of an OUT argument. `distbli run` has taught users to write out=."""
+    if text.startswith("out=") and not Path(text).exists():
+        raise argparse.ArgumentTypeError("give the folder alone, without out=")
+    return text
 
 
 def add_selector(parser: argparse.ArgumentParser) -> None:

@@ -5,6 +5,7 @@ It needs no network or server, and shows what a run in progress has finished so 
 
 import argparse
 
+from distbli.cli.reading import run_folder
 from distbli.errors import ConfigError
 
 EXAMPLES = """\
@@ -15,7 +16,7 @@ distbli report runs/demo --diagnose fr-en --words lundi maison=home
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("out", metavar="OUT", help="the out of a run")
+    add("out", type=run_folder, metavar="OUT", help="the out of a run")
     add("--diagnose", metavar="PAIR", help="add the paper's diagnostics of this direction")
     add(
         "--words",

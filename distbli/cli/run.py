@@ -14,6 +14,7 @@ Settings are Hydra overrides; commas make a sweep. Running again with the same o
 """
 
 import argparse
+import sys
 
 EXAMPLES = """\
 distbli run out=runs/demo
@@ -40,6 +41,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def main(args: argparse.Namespace) -> int:
     import msgspec
 
+    from distbli.api.cautions import cautions
     from distbli.cli.progress import ProgressDisplay, print_plan
     from distbli.config.compose import compose_sweep
     from distbli.engine.plan import make_plan
@@ -51,6 +53,8 @@ def main(args: argparse.Namespace) -> int:
         print("---\n".join(msgspec.yaml.encode(config).decode() for config in configs), end="")
         return 0
     plan = make_plan(configs)
+    for caution in cautions(plan):
+        print(f"warning: {caution}", file=sys.stderr)
     if args.dry_run:
         print_plan(plan)
         return 0

@@ -12,7 +12,7 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from distbli.cli.reading import FORMATS, add_selector, quick_and_plain
+from distbli.cli.reading import FORMATS, add_selector, quick_and_plain, run_folder
 from distbli.errors import InputError
 
 if TYPE_CHECKING:
@@ -28,7 +28,7 @@ _BLOCK_WORDS = 20_000
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("out", metavar="OUT", help="the folder or URI of a run")
+    add("out", type=run_folder, metavar="OUT", help="the folder or URI of a run")
     add("pair", metavar="SRC-TGT")
     add("words", nargs="*", default=[], metavar="WORD", help="default, or -: standard input")
     add("--top-k", "-k", type=int, metavar="K", help="translations of each word (5; muse: 1)")

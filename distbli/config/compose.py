@@ -63,11 +63,16 @@ def _text(value: str) -> str:
 
 def _read_experiment(name: str, config_dir: str | None) -> _Experiment:
     body = files.read_yaml(files.find_file("experiment", name, config_dir))
-    hydra_sweep = ((body.pop("hydra", None) or {}).get("sweeper") or {}).get("params") or {}
+    hydra_sweep = body.pop("hydra", None) or {}
+    for key in ("sweeper", "params"):
+        if not isinstance(hydra_sweep, dict):
+            raise ConfigError(f"experiment={name}: hydra must hold keys, as hydra.sweeper.params")
+        hydra_sweep = hydra_sweep.get(key) or {}
     axes = {}
-    for entry in body.pop("defaults", None) or []:  # Hydra's own way to choose the method
+    for entry in body.pop("defaults", []):  # Hydra's own way to choose the method
         for group, choice in entry.items() if isinstance(entry, dict) else ():
-            axes[group.rpartition("/")[2].removeprefix("override ")] = [sweep.as_override(choice)]
+            key = str(group).rpartition("/")[2].removeprefix("override ")
+            axes[key] = [sweep.as_override(choice)]
     if isinstance(body.get("method"), str):
         axes["method"] = [sweep.quoted(body.pop("method"))]
     axes |= sweep.experiment_axes(hydra_sweep) | sweep.experiment_axes(body.pop("sweep", {}))
@@ -87,7 +92,7 @@ def _compose(
         path = files.find_file("method", _text(point["method"]), config_dir)
         choice = path.stem
         if path.parent != files.CONF / "method":
-            content = {"name": path.stem} | files.read_yaml(path)
+            content: dict[str, Any] = {"name": path.stem} | files.read_yaml(path)
             if "_self_" not in content.get("defaults", ["_self_"]):
                 content["defaults"].append("_self_")
             choice = files.register("method", content, "method")

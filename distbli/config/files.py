@@ -42,6 +42,10 @@ def read_yaml(path: Path) -> dict[str, Any]:
         raise ConfigError(f"{path}: {reason}") from None
     if not isinstance(content, dict):
         raise ConfigError(f"{path}: must hold keys and values, not a list")
+    if content.get("defaults", []) is None:
+        del content["defaults"]
+    if not isinstance(content.get("defaults", []), list):
+        raise ConfigError(f"{path}: defaults must be a list, as in defaults: [auto]")
     return content  # type: ignore[return-value]
 
 

@@ -2,6 +2,8 @@
 
 import json
 import math
+import os
+import re
 from collections.abc import Iterable, Sequence
 from itertools import islice, product
 from typing import Any
@@ -18,6 +20,8 @@ MAX_POINTS = 2000
 _TEXT_KEYS = {"out", "experiment", "ray.address", "data.name"} | {
     f"data.{name}" for name in ("vectors", "gold", "seeds", "text", "translations")
 }
+_FILE_KEYS = ("data.vectors.", "data.frequencies.")  # each followed by a language
+_GROUPED_NUMBER = re.compile(r"[1-9]\d{0,2}(,\d{3})*,0\d\d")
 
 Axes = dict[str, list[str]]  # each key's values, in Hydra's override grammar
 
@@ -30,8 +34,10 @@ def parse_axes(overrides: Iterable[str]) -> Axes:
     axes = {}
     for override in overrides:
         key, equals, value = override.partition("=")
-        if not equals or key.startswith("~"):
+        if not equals or not key.lstrip("+") or key.startswith("~"):
             raise ConfigError(f"{override!r} is not of the form key=value")
+        if value.count("[") > value.count("]") and value.startswith("["):
+            raise ConfigError(f"{override} lacks its ]: put the whole setting in quotes")
         axes[key.lstrip("+")] = _values(key.lstrip("+"), value)
     return axes
 
@@ -39,9 +45,14 @@ def parse_axes(overrides: Iterable[str]) -> Axes:
 def _values(key: str, text: str) -> list[str]:
     if not text:
         raise ConfigError(f"{key}= has no value")
-    is_text = key in _TEXT_KEYS or (key == "method" and ".y" in text)
+    is_text = key in _TEXT_KEYS or key.startswith(_FILE_KEYS) or (key == "method" and ".y" in text)
     if is_text and text[0] not in "'\"{" and text != "null":
-        return [quoted(part) for part in ([text] if key == "out" else text.split(","))]
+        # pathlib would raise where a long sweep is no possible file name
+        is_one = key == "out" or os.path.exists(os.path.expanduser(text))  # noqa: PTH110, PTH111
+        return [quoted(part) for part in ([text] if is_one else text.split(","))]
+    if _GROUPED_NUMBER.fullmatch(text):
+        raise ConfigError(f"{key}={text}: commas make a sweep; write {text.replace(',', '')}")
+    text = _with_accents_quoted(text)
     try:
         override = OverridesParser.create().parse_override(f"{key}={text}")
     except HydraException as error:
@@ -55,6 +66,18 @@ def _values(key: str, text: str) -> list[str]:
     return list(islice(override.sweep_string_iterator(), MAX_POINTS + 1))
 
 
+def _with_accents_quoted(text: str) -> str:
+    """Hydra's grammar takes only ASCII without quotes, in lists and mappings too."""
+    if "'" in text or '"' in text:
+        return text
+
+    def item(found: re.Match[str]) -> str:
+        key, colon, value = found[0].partition(":") if text[0] == "{" else ("", "", found[0])
+        return key + colon + (value if value.isascii() else quoted(value.strip()))
+
+    return re.sub(r"[^][{},]+", item, text)
+
+
 def as_override(value: Any) -> str:
     """A YAML value in the override grammar."""
     if isinstance(value, list):
@@ -66,7 +89,7 @@ def as_override(value: Any) -> str:
 
 def experiment_axes(sweep: Any) -> Axes:
     """An experiment's `sweep`: for each key a list, or a string as on the command line."""
-    if not isinstance(sweep, dict):
+    if not isinstance(sweep, dict) or not all(isinstance(key, str) for key in sweep):
         raise ConfigError("sweep must map each key to a list of values")
     return {
         key.lstrip("+"): list(map(as_override, values))
@@ -79,6 +102,8 @@ def experiment_axes(sweep: Any) -> Axes:
 def points(layers: Sequence[Axes]) -> list[dict[str, str]]:
     """Every combination within each of the layers."""
     total = sum(math.prod(map(len, axes.values())) for axes in layers)
+    if empty := [key for axes in layers for key, values in axes.items() if not values]:
+        raise ConfigError(f"{empty[0]}: the sweep has no value for it")
     if not 0 < total <= MAX_POINTS:
         raise ConfigError(f"a sweep must have between 1 and {MAX_POINTS:,} points")
     return [

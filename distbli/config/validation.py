@@ -23,6 +23,16 @@ def to_settings(values: dict[str, Any], kind: type[T]) -> T:
         raise ConfigError(f"{key}: {problem.replace('`', '')}".lstrip(": ")) from None
 
 
+def _places(key: str, kind: Any) -> list[str]:
+    """Where a key of this name stands one level down, as data.vectors for vectors."""
+    groups = get_type_hints(kind).items()
+    return [
+        f"{name}.{key}"
+        for name, group in groups
+        if is_dataclass(group) and key in get_type_hints(group)
+    ]
+
+
 def _checked(values: dict[str, Any], kind: Any, prefix: str) -> dict[str, Any]:
     """Refuse unknown keys, and let a single value stand for a list of one."""
     hints = get_type_hints(kind)
@@ -30,8 +40,9 @@ def _checked(values: dict[str, Any], kind: Any, prefix: str) -> dict[str, Any]:
     checked = {one.name: one.default for one in fields(kind) if one.default is not MISSING}
     for key, value in values.items():
         if key not in hints:
-            close = get_close_matches(str(key), hints, 1)
-            advice = f"did you mean {prefix}{close[0]}?" if close else f"known: {', '.join(hints)}"
+            close = _places(key, kind) or get_close_matches(str(key), hints, 1)
+            names = " or ".join(prefix + name for name in close)
+            advice = f"did you mean {names}?" if close else f"known: {', '.join(hints)}"
             raise ConfigError(f"unknown key {prefix}{key}; {advice}")
         if is_dataclass(hints[key]) and isinstance(value, dict):
             value = _checked(value, hints[key], f"{prefix}{key}.")

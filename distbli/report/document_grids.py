@@ -50,7 +50,7 @@ def query_grids(queries: pa.Table, limit: int) -> list[Grid]:
     by_term = defaultdict(list)
     for row in queries.to_pylist():
         if row["rank"] <= limit:
-            figures = [str(row["rank"]), f"{row['similarity']:.3f}", f"{row['count']:,}"]
+            figures = [str(row["rank"]), f"{row['similarity']:z.3f}", f"{row['count']:,}"]
             by_term[row["term"]].append([row["language"], row["document"], *figures])
     header = ["language", "document", "rank", "similarity", "count"]
     return [Grid(f"Query: {term}", header, rows, names=2) for term, rows in by_term.items()]

@@ -1,7 +1,7 @@
 """The first page: which config won, which pairs failed and why, and where the time went."""
 
 import textwrap
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from statistics import fmean
@@ -88,13 +88,25 @@ def _groups(described: list[tuple[str, Result]]) -> list[Group]:
 
 
 def _suspects(results: list[Result]) -> list[tuple[str, int, int]]:
-    """The languages that fail with most of several partners: failed and all results of each."""
+    """The languages that fail with most of several partners: failed and all partners of each.
+
+    An error names its own cause, and a pair that any config aligns has usable vectors.
+    """
+    tried: dict[str, set[str]] = defaultdict(set)
+    aligned: dict[str, set[str]] = defaultdict(set)
+    for one in results:
+        for language, partner in (one.direction, one.direction[::-1]):
+            if one.status != "error":
+                tried[language].add(partner)
+            if one.status == "aligned":
+                aligned[language].add(partner)
     found = []
-    sides = [(one.direction[side], one) for one in results for side in (0, 1)]
-    for language, own in sorted(grouped(sides, lambda item: item[0]).items()):
-        failed = sum(one.status != "aligned" for _, one in own)
-        if len({frozenset(one.direction) for _, one in own}) > 2 and 2 * failed > len(own):
-            found.append((language, failed, len(own)))
+    for language, partners in sorted(tried.items()):
+        failed = partners - aligned[language]
+        if aligned[language]:  # as a common target, it is not to blame for those that never align
+            failed = {partner for partner in failed if aligned[partner]}
+        if len(partners) > 2 and 2 * len(failed) > len(partners):
+            found.append((language, len(partners - aligned[language]), len(partners)))
     return found
 
 

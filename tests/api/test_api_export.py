@@ -177,6 +177,20 @@ def test_the_wide_lexicon(command, own_run):
     assert "no lexicon yet" in command("export", own_run.out, "lexicon").err
 
 
+def test_a_lexicon_that_cannot_exist_is_refused_with_its_cause(command, own_run):
+    rows = pq.read_table(own_run.out / "results").to_pylist()
+    scores_only = json.loads(rows[0]["config"]) | {"dictionary": {"top_k": 10, "max_words": 0}}
+    for change, cause in [
+        ({"status": "unaligned"}, "no pair is aligned"),
+        ({"status": "aligned", "config": json.dumps(scores_only)}, "dictionary.max_words=0"),
+    ]:
+        for row in rows:
+            own_run.set_result(f"{row['src']}-{row['tgt']}", **change)
+        done = command("export", own_run.out, "lexicon")
+        assert (done.status, done.out) == (2, "")
+        assert cause in done.err
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

@@ -42,6 +42,23 @@ def test_paths_are_taken_as_typed():
     assert (config.out, config.data.vectors) == ("données/run=1,2 (b)", "007")
 
 
+def test_accents_need_no_quotes_in_lists_and_mappings():
+    (config,) = compose("pairs=[français-en, *-中文]", "data.vectors={no: données/no.vec,en:a.vec}")
+    assert config.pairs == ("français-en", "*-中文")
+    assert config.data.vectors == {"no": "données/no.vec", "en": "a.vec"}
+    (config,) = compose("data.vectors.pt-BR=é (1).vec", "data.frequencies.pt-BR=007")
+    assert (config.data.vectors, config.data.frequencies) == (
+        {"pt-BR": "é (1).vec"},
+        {"pt-BR": "007"},
+    )
+
+
+def test_a_comma_in_an_existing_path_makes_no_sweep(tmp_path):
+    assert len(compose(f"data.vectors={tmp_path}/a,b")) == 2
+    (tmp_path / "a,b").mkdir()
+    assert [c.data.vectors for c in compose(f"data.vectors={tmp_path}/a,b")] == [f"{tmp_path}/a,b"]
+
+
 @pytest.mark.parametrize("file", sorted(CONF.glob("*/*.yaml")), ids=lambda file: file.stem)
 def test_every_packaged_file_composes(file):
     assert compose(f"{file.parent.name}={file.stem}")
@@ -77,6 +94,10 @@ def test_an_own_method_wins_over_a_packaged_one_of_its_name(tmp_path):
         ("data:\n  vectors: {no: x.vec}", "quote them"),
         ("sed: 1", "did you mean seed"),
         ("- a", "keys and values"),
+        ("hydra: {sweeper: 3}", "hydra must hold keys"),
+        ("defaults: auto", "defaults must be a list"),
+        ("sweep: {1: [2]}", "sweep must map each key"),
+        ("sweep: {seed: []}", "seed: the sweep has no value"),
     ],
 )
 def test_traps_of_yaml_are_named(tmp_path, text, message):
@@ -100,6 +121,11 @@ def test_traps_of_yaml_are_named(tmp_path, text, message):
         ("data.vectors=nowhere", "nowhere"),
         ("method=supervised", "needs data.seeds"),
         ("fr-en", "key=value"),
+        ("=3", "key=value"),
+        ("vectors=x", "did you mean data.vectors?"),
+        ("max_words=9", "did you mean data.max_words or dictionary.max_words?"),
+        ("data.max_words=50,000", "write 50000"),
+        ("pairs=[fr-en,", "in quotes"),
     ],
 )
 def test_a_mistake_gets_one_line_before_any_work(tmp_path, capsys, override, message):

@@ -169,6 +169,14 @@ def test_bad_arguments_get_one_line(made_up, command, arguments, message):
     assert message in error
 
 
+def test_the_output_cannot_land_among_the_runs_tables(made_up, command, tmp_path):
+    out = made_up([("a", 0, "fr-en", 0.5)])
+    assert "belongs to the run" in command("compare", out, "-o", out / "results/t.parquet")[2]
+    assert "is a folder" in command("compare", out, "--format=csv", "-o", tmp_path)[2]
+    assert command("compare", out, "-o", out / "t.parquet")[0] == 0
+    assert len(list((out / "results").glob("t.*"))) == 0
+
+
 def test_runs_without_scores(made_up, command, tmp_path):
     assert "is not a run" in command("compare", tmp_path)[2]
     assert "no results yet" in command("compare", made_up([], "empty"))[2]

@@ -143,6 +143,18 @@ def test_failures_get_advice_and_pivots_their_route(one_result, command):
     assert (out / "report" / result_of(out, pair="fr-a/b c").page).is_file()
 
 
+def test_vectors_are_not_blamed_for_a_hopeless_partner(one_result, command):
+    out, result = one_result
+    for src in ("zh", "ja", "ko"):
+        row = result.row | {"status": "unaligned", "signal": 1.05, "src": src}
+        piece = result.piece.of(row)
+        result.folder.write_piece("results", piece, encode_rows("results", piece, [row]))
+    assert command("report", out)[0] == 0
+    page = text_of(out / "report" / "index.html")
+    assert "unaligned 3 results" in page
+    assert "look at their vectors" not in page
+
+
 def test_a_folder_that_is_no_run_is_left_alone(command, tmp_path):
     for out in (tmp_path, tmp_path / "missing"):
         status, _, error = command("report", out)

@@ -1,0 +1,36 @@
+"""Settings that are valid, but will not do what the user most likely meant."""
+
+from collections.abc import Iterator
+
+from distbli.api.tables import listed
+from distbli.engine.plan import Plan
+from distbli.formats.locations import public
+
+
+def cautions(plan: Plan) -> Iterator[str]:
+    """Known from the plan alone, so they come before any work, and in a dry run too."""
+    points = [point.inputs for point in plan.points]
+    supervised = [point.inputs for point in plan.points if point.config.method.supervised]
+    if not supervised and any(inputs.data.seeds for inputs in points):
+        yield "data.seeds is not used: it needs method=supervised"
+    unseeded = (
+        one for inputs in supervised for one in inputs.directions if one not in inputs.seeds
+    )
+    if names := listed(map("-".join, unseeded)):
+        yield f"data.seeds holds no dictionary for {names}, which will end in an error"
+    if not any(inputs.gold for inputs in points):
+        for inputs in points:
+            if inputs.data.gold:
+                example = "-".join(inputs.directions[0])
+                yield (
+                    f"nothing is scored: {public(inputs.data.gold)} holds no gold for these pairs, "
+                    f"such as {example}.txt"
+                )
+                break
+    unscored = (
+        job.pair
+        for job in plan.jobs
+        if job.stored and job.stored["n_test"] is not None and job.pair not in job.point.inputs.gold
+    )
+    if names := listed(map("-".join, unscored)):
+        yield f"the stored scores of {names} are dropped; the earlier data.gold brings them back"
