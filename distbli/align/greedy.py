@@ -59,11 +59,13 @@ def _visit(
                 costs[t] += weight * change[t]
         for t in range(token + 1):
             costs[t] = squares[t] - old[t] * old[t] - 2 * costs[t]
-        best, least = mapping[word], costs[mapping[word]]
-        for t in range(token):
-            if costs[t] < least:
-                best, least = t, costs[t]
-        if best != mapping[word]:
+        best, least, cheaper = mapping[word], costs[mapping[word]], False
+        for t in range(token):  # this vectorises, and most words stay
+            cheaper |= costs[t] < least
+        if cheaper:
+            for t in range(token):
+                if costs[t] < least:
+                    best, least = t, costs[t]
             new, change = dy[best], changes[count]
             for t in range(token + 1):
                 change[t] = new[t] - old[t]
@@ -91,7 +93,10 @@ class GreedyMapping:
         self._dy = np.pad(dy, (0, 1), constant_values=token_distance) - shift
         images = self._dy[self.mapping]
         self._squares = np.einsum("ij,ij->j", images, images, dtype=np.float64)
-        self._products = self._dx @ images
+        # Most words start on the token, and so share one row of G.
+        seeded, on_token = np.flatnonzero(self.mapping != self.token), self._dy[self.token]
+        self._products = self._dx[seeded].T @ (images[seeded] - on_token)
+        self._products += np.outer(self._dx.sum(axis=1), on_token)
         self._moved = np.empty(_BATCH + _BLOCK, np.int32)
         self._changes = np.empty((_BATCH + _BLOCK, self.token + 1), dx.dtype)
 
@@ -102,7 +107,9 @@ class GreedyMapping:
             words = order[start : start + _BLOCK]
             products = self._products[words]
             if pending:
-                products += self._dx[np.ix_(words, self._moved[:pending])] @ self._changes[:pending]
+                products += (
+                    self._dx[words[:, None], self._moved[:pending]] @ self._changes[:pending]
+                )
             state = (self._squares, self.mapping, self._moved, self._changes)
             pending = _visit(words, products, self._dx, self._dy, *state, pending)
             if pending >= _BATCH or (pending and start + _BLOCK >= len(order)):

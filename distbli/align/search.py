@@ -1,6 +1,6 @@
 """The best neighbours of every row and every column of a product, without storing the product.
 
-Vectors are rounded to 8 bits, which moves a cosine by about 0.001. That suffices for picking
+Vectors are rounded to 8 bits, which moves a cosine by about 0.002. That suffices for picking
 training pairs and shortlists; `rescore` gives the exact products where they are reported.
 """
 
@@ -12,14 +12,14 @@ import numpy as np
 from numba import njit
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from distbli.align import tile
+from distbli.align import best_lists, tile
 from distbli.align.arrays import Floats, Ints, Neighbours, Pairs
-from distbli.align.tile import COLUMNS, GROUP, ROWS, score_tile
+from distbli.align.tile import COLUMNS, GROUP, MAX_HALF_LENGTH, ROWS, score_tile
 
 # Cores that a search may use. Its result does not depend on the number.
 THREADS: ContextVar[int] = ContextVar("search_threads", default=1)
 
-_QUERY_LEVELS, _KEY_LEVELS, _QUERY_ZERO = 63, 127, 64
+_QUERY_LEVELS, _KEY_LEVELS = 63, 127
 _BLOCK = 96 * ROWS  # queries that stay in the second-level cache while all keys pass
 _SCALE, _PENALTY, _FLOOR = range(3)
 
@@ -33,16 +33,27 @@ class _Rounded:
 
 @njit(cache=True, nogil=True, fastmath=True)
 def _round_rows(vectors: Floats, levels: int, codes: np.ndarray, scales: Floats) -> None:
+    dimensions = vectors.shape[1]
     magnitudes = vectors.view(np.int32)  # as integers, the maximum vectorises
     largest = np.empty(1, np.int32)
+    in_first = (np.arange(dimensions) % GROUP < GROUP // 2).astype(np.int32)
+    longest = MAX_HALF_LENGTH - np.sqrt(dimensions / 2 + 1) / 2  # rounding can add that much
     for i in range(vectors.shape[0]):
         top = np.int32(1 << 23)
-        for d in range(vectors.shape[1]):
+        for d in range(dimensions):
             top = max(top, np.int32(magnitudes[i, d] & 0x7FFFFFFF))
         largest[0] = top
-        scales[i] = max(largest.view(np.float32)[0], np.float32(1e-30)) / np.float32(levels)
+        peak = max(largest.view(np.float32)[0], np.float32(1e-30))
+        # Whole numbers, so that the sums do not depend on the processor's order of adding.
+        inverse, first, both = np.float32(255) / peak, np.int32(0), np.int32(0)
+        for d in range(dimensions):
+            above = np.int32(abs(vectors[i, d]) * inverse) + np.int32(1)
+            first += above * above * in_first[d]
+            both += above * above
+        length = np.sqrt(max(first, both - first)) / 255
+        scales[i] = peak * max(1 / levels, length / longest)
         inverse = np.float32(1) / scales[i]
-        for d in range(vectors.shape[1]):
+        for d in range(dimensions):
             codes[i, d] = np.int8(np.int32(np.rint(vectors[i, d] * inverse)))
 
 
@@ -65,21 +76,15 @@ def _frozen(array: np.ndarray, dtype: type = np.float32) -> np.ndarray:
     return view
 
 
-@njit(cache=True, nogil=True, inline="always")
-def _offer(index: Ints, best: Floats, terms: Floats, word: int, other: int, score: float) -> None:
-    """Insert into a word's sorted list. Of equal scores, the earlier one stays ahead."""
+_Lists = tuple[Ints, Floats, Floats, int]  # rows, scores, terms, k
+
+
+@njit(cache=True, nogil=True, _nrt=False, forceinline=True)  # no reference counts in the hot loop
+def _offer(lists: _Lists, word: int, other: int, score: float) -> None:
+    rows, scores, terms, k = lists
     if score > terms[_FLOOR, word]:
-        last = place = best.shape[1] - 1
-        while place > 0 and best[word, np.uint64(place - 1)] < score:
-            best[word, np.uint64(place)] = best[word, np.uint64(place - 1)]
-            index[word, np.uint64(place)] = index[word, np.uint64(place - 1)]
-            place -= 1
-        best[word, np.uint64(place)] = score
-        index[word, np.uint64(place)] = other
-        terms[_FLOOR, word] = best[word, np.uint64(last)]
-
-
-_Lists = tuple[Ints, Floats, Floats]  # index, score, terms
+        best_lists.insert(rows, scores, word, other, score)  # type: ignore[call-arg]
+        terms[_FLOOR, word] = scores[word, np.uint64(k)]
 
 
 @njit(cache=True, nogil=True)
@@ -92,8 +97,7 @@ def _scan_tiles(
     of_queries: _Lists,
     of_keys: _Lists,
 ) -> None:
-    query_index, query_best, query_terms = of_queries
-    key_index, key_best, key_terms = of_keys
+    query_terms, key_terms = of_queries[2], of_keys[2]
     scores = np.empty((ROWS, COLUMNS), np.float32)
     hits = np.empty(ROWS, np.uint64)
     for block in range(start, stop, _BLOCK):
@@ -108,15 +112,14 @@ def _scan_tiles(
                         j = trailing_zeros(mask)
                         mask &= mask - np.uint64(1)
                         query, key = np.uint64(row + i), np.uint64(column) + j
-                        _offer(query_index, query_best, query_terms, query, key, scores[i, j])
-                        _offer(key_index, key_best, key_terms, key, query, scores[i, j])
+                        _offer(of_queries, query, key, scores[i, j])
+                        _offer(of_keys, key, query, scores[i, j])
 
 
 @njit(cache=True, nogil=True)
 def _scan_sums(sums: Floats, start: int, of_queries: _Lists, of_keys: _Lists) -> None:
     """For processors without the tile: the same integer sums, from a float32 product."""
-    query_index, query_best, query_terms = of_queries
-    key_index, key_best, key_terms = of_keys
+    query_terms, key_terms = of_queries[2], of_keys[2]
     for query in range(start, start + len(sums)):
         scale, penalty = query_terms[_SCALE, query], query_terms[_PENALTY, query]
         row = sums[query - start]
@@ -126,16 +129,20 @@ def _scan_sums(sums: Floats, start: int, of_queries: _Lists, of_keys: _Lists) ->
             )
         for key in range(len(row)):
             if row[key] > min(query_terms[_FLOOR, query], key_terms[_FLOOR, key]):
-                _offer(query_index, query_best, query_terms, query, key, row[key])
-                _offer(key_index, key_best, key_terms, key, query, row[key])
+                _offer(of_queries, query, key, row[key])
+                _offer(of_keys, key, query, row[key])
 
 
 def _empty_lists(side: _Rounded, k: int) -> _Lists:
     terms = side.terms.copy()
     if k == 0:
         terms[_FLOOR] = np.inf
-    shape = (len(side.codes), k)
-    return np.zeros(shape, np.int32), np.full(shape, -np.inf, np.float32), terms
+    return *best_lists.empty(len(side.codes), k), terms, k
+
+
+def _filled(lists: _Lists, side: _Rounded) -> Neighbours:
+    rows, scores, _, k = lists
+    return Neighbours(rows[: side.count, 1 : k + 1], scores[: side.count, 1 : k + 1])
 
 
 def _search(
@@ -143,14 +150,12 @@ def _search(
 ) -> tuple[Neighbours, Neighbours]:
     of_queries = _empty_lists(queries, min(k, keys.count))
     if tile.SUPPORTED:
-        unsigned = queries.codes + np.int8(_QUERY_ZERO)
-        offsets = -_QUERY_ZERO * keys.codes.sum(axis=1, dtype=np.int32)
-        groups = keys.codes.view(np.int32).reshape(len(keys.codes) // COLUMNS, COLUMNS, -1)
-        packed = np.ascontiguousarray(groups.transpose(0, 2, 1)).view(np.int8)
+        unsigned = queries.codes + np.int8(tile.QUERY_ZERO)
+        packed, offsets = tile.pack(keys.codes)
     else:
         floats = keys.codes.astype(np.float32).T
 
-    def scan(start: int, stop: int) -> _Lists:
+    def scan(start: int, stop: int) -> Neighbours:
         of_keys = _empty_lists(keys, min(reverse_k, queries.count))
         if tile.SUPPORTED:
             _scan_tiles(unsigned, packed, offsets, start, stop, of_queries, of_keys)
@@ -158,23 +163,19 @@ def _search(
             for row in range(start, stop, 256):
                 sums = queries.codes[row : min(row + 256, stop)].astype(np.float32) @ floats
                 _scan_sums(sums, row, of_queries, of_keys)
-        return of_keys
+        return _filled(of_keys, keys)
 
     tiles = len(queries.codes) // ROWS
     threads = max(1, min(THREADS.get(), len(queries.codes) // (4 * _BLOCK)))
     if threads == 1:
-        index, best, _ = scan(0, len(queries.codes))
+        backward = scan(0, len(queries.codes))
     else:
         bounds = [tiles * part // threads * ROWS for part in range(threads + 1)]
         with ThreadPoolExecutor(threads) as pool:
             parts = list(pool.map(scan, bounds[:-1], bounds[1:]))
-        indexes, scores, _ = zip(*parts, strict=True)
-        merged = Neighbours(np.hstack(indexes), np.hstack(scores))
-        index, best = merged.sorted().first(indexes[0].shape[1])
-    return (
-        Neighbours(of_queries[0][: queries.count], of_queries[1][: queries.count]),
-        Neighbours(index[: keys.count], best[: keys.count]),
-    )
+        rows, scores = zip(*parts, strict=True)
+        backward = Neighbours(np.hstack(rows), np.hstack(scores)).sorted().first(rows[0].shape[1])
+    return _filled(of_queries, queries), backward
 
 
 def nearest(x: Floats, y: Floats, k: int, penalty: Floats | None = None) -> Neighbours:

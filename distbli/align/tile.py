@@ -1,20 +1,24 @@
 """The innermost step of the search: one tile of an 8-bit matrix product, as LLVM vector code.
 
-Neither numpy nor numba emits the integer dot-product instructions, which do two (AVX2) to four
-(AVX-512 VNNI) times the multiplications of float32 in a cycle. Queries are unsigned 7-bit, so
-that the 16-bit intermediate sums without VNNI cannot saturate, and all processors give equal sums.
+Neither numpy nor numba emits the integer dot-product instructions, which do two to four (VNNI)
+times the multiplications of float32 in a cycle. Without VNNI the sums have 16 bits and wrap around.
+They come out exact all the same, as long as queries are unsigned 7-bit and each half of a vector
+is no longer than `MAX_HALF_LENGTH`. So every processor gets the same sums.
 """
 
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.core.registry import cpu_target
 from numba.extending import intrinsic
 
-GROUP = 4  # bytes that one 32-bit lane multiplies and sums
+GROUP = 4  # bytes of a 32-bit lane. The first two of each group form one half of a vector.
+MAX_HALF_LENGTH = 181  # its square fits 16 bits
+QUERY_ZERO = 64  # added to the queries to make them unsigned
 
 
 @dataclass(frozen=True)
@@ -41,7 +45,21 @@ _MULTIPLY_OCTETS, _MULTIPLY_SHORTS = (
 )
 _I32, _I64 = ir.IntType(32), ir.IntType(64)
 _INTS = ir.VectorType(_I32, _SHAPE.lanes)
+_SHORTS = ir.VectorType(ir.IntType(16), _SHAPE.lanes * 2)
+_OCTETS = ir.VectorType(ir.IntType(8), _SHAPE.lanes * GROUP)
+_SUMS = _INTS if _HAS_VNNI else _SHORTS
 _FLOATS = ir.VectorType(ir.FloatType(), _SHAPE.lanes)
+
+
+def pack(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The int8 keys in the order of reading, and first sums that take `QUERY_ZERO` out again."""
+    groups = keys.view(np.int32).reshape(len(keys) // COLUMNS, COLUMNS, -1)
+    packed = np.ascontiguousarray(groups.transpose(0, 2, 1)).view(np.int8)
+    by_byte = np.einsum("ijk->ik", keys.reshape(len(keys), -1, GROUP), dtype=np.int32)
+    halves = -QUERY_ZERO * (by_byte[:, ::2] + by_byte[:, 1::2])
+    if _HAS_VNNI:
+        return packed, halves.sum(axis=1, dtype=np.int32)
+    return packed, np.ascontiguousarray(halves, np.int16).view(np.int32).ravel()
 
 
 class _Emitter:
@@ -71,12 +89,13 @@ class _Emitter:
     def add_products(self, total: ir.Value, unsigned: ir.Value, signed: ir.Value) -> ir.Value:
         if _HAS_VNNI:
             return self.call("llvm.x86.avx512.vpdpbusd.512", _INTS, total, unsigned, signed)
-        octets = ir.VectorType(ir.IntType(8), _SHAPE.lanes * GROUP)
-        shorts = ir.VectorType(ir.IntType(16), _SHAPE.lanes * 2)
-        operands = (self.builder.bitcast(value, octets) for value in (unsigned, signed))
-        pairs = self.call(_MULTIPLY_OCTETS, shorts, *operands)
-        sums = self.call(_MULTIPLY_SHORTS, _INTS, pairs, shorts([1] * shorts.count))
-        return self.builder.add(total, sums)
+        operands = (self.builder.bitcast(value, _OCTETS) for value in (unsigned, signed))
+        return self.builder.add(total, self.call(_MULTIPLY_OCTETS, _SHORTS, *operands))
+
+    def whole(self, total: ir.Value) -> ir.Value:
+        if _HAS_VNNI:
+            return total
+        return self.call(_MULTIPLY_SHORTS, _INTS, total, _SHORTS([1] * _SHORTS.count))
 
     def bits_above(self, values: ir.Value, floor: ir.Value, shift: int) -> ir.Value:
         above = self.builder.fcmp_ordered(">", values, floor)
@@ -91,7 +110,7 @@ def _emit_sums(
     registers = range(_SHAPE.registers)
     sums = [
         [
-            cgutils.alloca_once_value(builder, emit.load(offsets, r * lanes, _INTS))
+            cgutils.alloca_once_value(builder, emit.load(offsets, r * lanes, _SUMS))
             for r in registers
         ]
         for _ in range(ROWS)
@@ -104,7 +123,7 @@ def _emit_sums(
             query = emit.broadcast(queries, position, _INTS)
             for total, column in zip(sums[row], columns, strict=True):
                 builder.store(emit.add_products(builder.load(total), query, column), total)
-    return [[builder.load(total) for total in row] for row in sums]
+    return [[emit.whole(builder.load(total)) for total in row] for row in sums]
 
 
 @intrinsic

@@ -27,12 +27,13 @@ def assert_best(found, scores, k):
     np.testing.assert_allclose(exact, -np.sort(-scores)[:, :k], atol=2 * ROUNDING)
 
 
+@pytest.mark.parametrize("k", [1, 8, 10, 25])
 @pytest.mark.parametrize("shape", [(1, 1, 2), (5, 3, 7), (67, 130, 33), (700, 650, 300)])
-def test_both_directions_find_the_best_whatever_the_shape(rng, shape):
+def test_both_directions_find_the_best_whatever_the_shape(rng, shape, k):
     x, y = units(rng, shape[0], shape[2]), units(rng, shape[1], shape[2])
-    forward, backward = search.nearest_both_ways(x, y, 10)
-    assert_best(forward, x @ y.T, 10)
-    assert_best(backward, y @ x.T, 10)
+    forward, backward = search.nearest_both_ways(x, y, k)
+    assert_best(forward, x @ y.T, k)
+    assert_best(backward, y @ x.T, k)
 
 
 def test_a_penalty_counts_against_its_target(rng):
@@ -59,6 +60,18 @@ def test_threads_and_the_fallback_give_the_same_bits(rng, monkeypatch):
     monkeypatch.setattr(tile, "SUPPORTED", False)
     for plain, fast in zip(search.nearest_both_ways(x, y, 4), alone, strict=True):
         np.testing.assert_array_equal(plain, fast)
+
+
+@pytest.mark.parametrize("dimensions", [3, 64, 300, 4097, 16_384])
+def test_the_largest_products_do_not_overflow(rng, monkeypatch, dimensions):
+    even, one_half = np.ones(dimensions), np.arange(dimensions) % 4 < 2
+    x = np.vstack([even, one_half, ~one_half, rng.choice([-1, 1], dimensions)])
+    x = unit(np.vstack([x, -x, units(rng, 3, dimensions)]).astype(np.float32))
+    found = search.nearest(x, x, len(x))
+    exact = np.take_along_axis(x @ x.T, found.rows, 1)
+    np.testing.assert_allclose(found.scores, exact, rtol=dimensions**0.5 / 150, atol=ROUNDING)
+    monkeypatch.setattr(tile, "SUPPORTED", False)
+    np.testing.assert_array_equal(search.nearest(x, x, len(x)), found)
 
 
 @pytest.mark.skipif(not tile.SUPPORTED, reason="the processor has no AVX2")
