@@ -2,8 +2,9 @@
 
     python jobs/bench_speed.py VECTORS GOLD [--peer 'COMMAND'] [--only NAME ...]
 
-A product is numpy's time, on one core and now, for the whole fr table times the en table. The peer
-is VecMap's `map_embeddings.py` with its interpreter. Every run is into a new folder.
+A product is numpy's time, on one core, for the whole fr table times the en table. A virtual
+machine's speed drifts, so it is taken before and after each command. The peer is VecMap's
+`map_embeddings.py` with its interpreter. Every run is into a new folder.
 """
 
 import argparse
@@ -19,9 +20,8 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 from measure import Usage, measure
-from threadpoolctl import threadpool_limits
+from products import Product
 
-from distbli.formats.vectors import read_vectors
 from distbli.store.results import open_folder, read_results
 
 # VecMap's default --unsupervised had not finished fr-en after this many.
@@ -30,25 +30,16 @@ TIMED_ITERATIONS = 20
 SIZES = (5000, 20_000, 50_000, 200_000)
 
 
-def product_seconds(x: np.ndarray, y: np.ndarray, repeats: int) -> float:
-    out, seconds = np.zeros((len(x), len(y)), np.float32), []
-    with threadpool_limits(1):
-        for _ in range(repeats + 1):  # the first one only maps the pages
-            start = time.perf_counter()
-            np.matmul(x, y.T, out=out)
-            seconds.append(time.perf_counter() - start)
-    return median(seconds[1:])
-
-
 @dataclass(frozen=True)
 class Bench:
     vectors: Path
     gold: Path
     peer: list[str]
-    product: float
+    product: Product
 
     def run(self, cores: int, *overrides: str, stage: str = "") -> tuple[Usage, list[float]]:
         """Prints the figures, and returns them with the seconds of one stage's units."""
+        before = self.product.seconds()
         with TemporaryDirectory() as out, Path(out, "log").open("w+") as log:
             data = [f"data.vectors={self.vectors}", f"data.gold={self.gold}", f"out={out}/run"]
             usage = measure([sys.executable, "-m", "distbli", "run", *data, *overrides], cores, log)
@@ -57,12 +48,14 @@ class Bench:
             folder = open_folder(f"{out}/run")
             score = fmean(row["p_at_1"] for row in read_results(folder))
             timings = folder.read_table("timings").to_pylist()
+        product = (before + self.product.seconds()) / 2
         stages = dict.fromkeys((unit["stage"] for unit in timings), 0.0)
         for unit in timings:
             stages[unit["stage"]] += unit["seconds"]
         print(
             f"{' '.join(overrides)} on {cores} core(s): {usage}, "
-            f"{usage.wall_seconds / self.product:.1f} products, P@1 {100 * score:.1f}\n    "
+            f"{usage.wall_seconds / product:.1f} products of {product:.2f} s, "
+            f"P@1 {100 * score:.1f}\n    "
             + ", ".join(f"{name} {seconds:.1f} s" for name, seconds in stages.items()),
             flush=True,
         )
@@ -110,7 +103,7 @@ def greedy(bench: Bench) -> None:
     settings = ("method=aldarmaki2018", "method.greedy.restarts=2", "dictionary.max_words=0")
     _, restarts = bench.run(1, "pairs=[fr-en]", *settings, stage="restart")
     square = np.random.default_rng(0).random((2000, 2000), np.float32)
-    product = product_seconds(square, square.copy(), 9)
+    product = Product(square, square.copy()).seconds(15)
     each = median(restarts)
     print(f"a restart: {each:.2f} s, {each / product:.1f} products of {product:.3f} s")
 
@@ -138,10 +131,7 @@ def main() -> None:
     parser.add_argument("--peer", type=shlex.split, default=[])
     parser.add_argument("--only", nargs="*", choices=BENCHMARKS)
     args = parser.parse_args()
-    files = (args.vectors / "fr.vec", args.vectors / "en.vec")
-    fr, en = (read_vectors(file, max_words=50_000).vectors for file in files)
-    bench = Bench(args.vectors, args.gold, args.peer, product_seconds(fr, en, 3))
-    print(f"one product: {bench.product:.2f} s", flush=True)
+    bench = Bench(args.vectors, args.gold, args.peer, Product.of_benchmark(args.vectors))
     for name in args.only or BENCHMARKS:
         BENCHMARKS[name](bench)
 

@@ -1,8 +1,9 @@
 # The benchmarks of docs/benchmarks.md. Each takes its data as variables, and resumes under RUNS.
 need = $(or $($(1)),$(error set $(1); see docs/benchmarks.md))
 JOB := $(BIN)/python jobs
-RUN = $(JOB)/measure.py $(BIN)/distbli run data.vectors=$(call need,BENCH) \
-	data.gold=$(call need,MUSE) out=$(RUNS)/$@
+COMMAND = $(BIN)/distbli run data.vectors=$(call need,BENCH) data.gold=$(call need,MUSE) \
+	out=$(RUNS)/$@
+RUN = $(JOB)/measure.py $(COMMAND)
 TABLES = $(JOB)/accuracy_tables.py $(RUNS)/$@
 BENCHMARKS := $(addprefix bench-,unsupervised auto supervised baselines stages orthography five \
 	all-pairs speed formats paper text chaos)
@@ -10,8 +11,12 @@ BENCHMARKS := $(addprefix bench-,unsupervised auto supervised baselines stages o
 .PHONY: $(BENCHMARKS)
 $(BENCHMARKS): $(VENV)/installed-dev
 
-bench-unsupervised bench-auto bench-supervised:
-	$(RUN) 'pairs=[*-en]' method=$(@:bench-%=%) data.seeds=$(MUSE)
+bench-unsupervised bench-auto:
+	$(RUN) 'pairs=[*-en]' method=$(@:bench-%=%)
+	$(TABLES)
+
+bench-supervised:
+	$(RUN) 'pairs=[*-en]' method=supervised data.seeds=$(MUSE)
 	$(TABLES)
 
 bench-baselines:
@@ -34,7 +39,7 @@ bench-five:
 	$(TABLES)
 
 bench-all-pairs:
-	$(RUN) 'pairs=[*-*]'
+	$(JOB)/products.py $(BENCH) $(COMMAND) 'pairs=[*-*]'
 	$(TABLES)
 	$(JOB)/score_lexicon.py $(RUNS)/$@ $(MUSE)
 	$(JOB)/project_timings.py $(RUNS)/$@

@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 
 
 @pytest.fixture(scope="session")
@@ -30,11 +31,25 @@ def distbli():
 
 
 @pytest.fixture(scope="session")
-def sample_run(distbli, tmp_path_factory):
+def shared_run(distbli, tmp_path_factory, worker_id):
+    """The folder of a run that is made once for all test processes."""
+    base = tmp_path_factory.getbasetemp()
+
+    def run(name, *overrides):
+        folder = (base if worker_id == "master" else base.parent) / name
+        with FileLock(f"{folder}.lock"):
+            if not (folder / "done").exists():
+                distbli("run", *overrides, f"out={folder / 'out'}")
+                (folder / "done").touch()
+        return folder / "out"
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def sample_run(shared_run):
     """A finished run on a real embedded Ray, for tests that only read one.
 
     Methods auto and unsupervised, both directions of es-fr and en-fr, the sample's gold.
     """
-    out = tmp_path_factory.mktemp("sample_run") / "out"
-    distbli("run", f"out={out}", "pairs=[fr-en,en-fr,es-fr,fr-es]", "method=auto,unsupervised")
-    return out
+    return shared_run("sample_run", "pairs=[fr-en,en-fr,es-fr,fr-es]", "method=auto,unsupervised")

@@ -72,10 +72,8 @@ def run_here(monkeypatch):
 
 
 @pytest.fixture(scope="session")
-def undisturbed(distbli, tmp_path_factory):
+def undisturbed(shared_run):
     """The chaos script's job on an embedded Ray with one worker."""
     from chaos import JOB
 
-    out = tmp_path_factory.mktemp("undisturbed") / "out"
-    distbli("run", *JOB, "ray.num_cpus=1", f"out={out}")
-    return out
+    return shared_run("undisturbed", *JOB, "ray.num_cpus=1")
