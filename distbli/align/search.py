@@ -79,7 +79,8 @@ def _frozen(array: np.ndarray, dtype: type = np.float32) -> np.ndarray:
 _Lists = tuple[Ints, Floats, Floats, int]  # rows, scores, terms, k
 
 
-@njit(cache=True, nogil=True, _nrt=False, forceinline=True)  # no reference counts in the hot loop
+# Without its runtime, numba counts no references in the hot loop.
+@njit(cache=True, nogil=True, forceinline=True, _nrt=False)  # type: ignore[call-overload]
 def _offer(lists: _Lists, word: int, other: int, score: float) -> None:
     rows, scores, terms, k = lists
     if score > terms[_FLOOR, word]:
