@@ -52,4 +52,5 @@ def sample_run(shared_run):
 
     Methods auto and unsupervised, both directions of es-fr and en-fr, the sample's gold.
     """
-    return shared_run("sample_run", "pairs=[fr-en,en-fr,es-fr,fr-es]", "method=auto,unsupervised")
+    sweep = "method=auto,unsupervised", "method.anneal.words=1000"
+    return shared_run("sample_run", "pairs=[fr-en,en-fr,es-fr,fr-es]", *sweep)

@@ -4,8 +4,11 @@ import asyncio
 from collections import Counter
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
+from distbli.align.arrays import unit
+from distbli.align.language import Language
 from distbli.align.settings import Method
 from distbli.engine.library import Table
 from distbli.engine.pool import InlinePool
@@ -74,7 +77,11 @@ def test_a_pair_that_aligns_directly_reads_no_other_language(chain):
 
 
 def test_a_hub_spares_searches_and_the_order_of_pairs_changes_no_route(language):
-    languages = {name: language(name, WORDS) for name in ("es", "fr", "it", "pt")}
+    def narrowed(own):  # to its 100 principal axes, for speed
+        axes = np.linalg.eigh(unit(own.vectors).T @ unit(own.vectors))[1][:, -100:]
+        return Language.of(own.words, own.vectors @ axes)
+
+    languages = {name: narrowed(language(name, WORDS)) for name in ("es", "fr", "it", "pt")}
     pairs = [(a, b) for a in languages for b in languages if a < b]
     method = Method(hub=True, anneal=replace(Method().anneal, words=600, restarts=2))
     trials, units, _ = route(method, languages, pairs)
