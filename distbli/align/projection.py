@@ -40,6 +40,7 @@ class Preparation:
         if not self.alphabet:
             return vectors
         counts = np.array([[w.count(c) for c in self.alphabet] for w in words], np.float32)
+        counts = counts.reshape(len(words), len(self.alphabet))  # also without any word
         return unit(np.hstack([vectors, self.letter_weight * counts]))
 
 

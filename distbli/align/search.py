@@ -16,6 +16,8 @@ from distbli.align import best_lists, tile
 from distbli.align.arrays import Floats, Ints, Neighbours, Pairs
 from distbli.align.tile import COLUMNS, GROUP, MAX_HALF_LENGTH, ROWS, score_tile
 
+# numba renews its cache only when this file changes, so it must change with the two it inlines.
+INLINED_DIGEST = "38a4af31baad"
 # Cores that a search may use. Its result does not depend on the number.
 THREADS: ContextVar[int] = ContextVar("search_threads", default=1)
 

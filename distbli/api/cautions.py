@@ -27,6 +27,10 @@ def cautions(plan: Plan) -> Iterator[str]:
                     f"such as {example}.txt"
                 )
                 break
+    kept = {name for row in plan.done for name in (row["src"], row["tgt"])}
+    lost = (name for one in points for name in kept & set(one.languages) if one.is_unreadable(name))
+    if names := listed(sorted(lost)):
+        yield f"the files of {names} cannot be read, so their stored results stay as they are"
     unscored = (
         job.pair
         for job in plan.jobs

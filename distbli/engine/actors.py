@@ -13,6 +13,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from importlib import import_module
 from typing import Any
+from weakref import WeakValueDictionary
 
 import ray
 from ray import exceptions
@@ -85,7 +86,7 @@ class ActorPool:
         self._idle: deque[_Actor] = deque()
         self._suspects: list[_Actor] = []
         self._waiting: deque[asyncio.Future[_Actor]] = deque()
-        self._objects: dict[str, asyncio.Future[Any]] = {}
+        self._objects: WeakValueDictionary[str, asyncio.Future[Any]] = WeakValueDictionary()
         self._failed_starts = 0
         self._started = False
         self.workers = limit or 1
@@ -158,10 +159,11 @@ class ActorPool:
     async def _share(self, item: Any) -> Any:
         if not isinstance(item, Shared):
             return item
-        if item.fingerprint not in self._objects:
+        item.copy = self._objects.get(item.fingerprint)
+        if item.copy is None:
             put = asyncio.to_thread(lambda: [ray.put(item.load())])
-            self._objects[item.fingerprint] = asyncio.ensure_future(put)
-        return (await asyncio.shield(self._objects[item.fingerprint]))[0]
+            item.copy = self._objects[item.fingerprint] = asyncio.ensure_future(put)
+        return (await asyncio.shield(item.copy))[0]
 
     async def call(
         self, stage: str, function: Callable[..., Any], arguments: Sequence[Any]

@@ -6,6 +6,7 @@ from collections.abc import Awaitable, Callable, Coroutine
 from concurrent.futures import ThreadPoolExecutor
 from importlib import import_module
 from importlib.metadata import version
+from threading import Event
 from typing import Any, TypeVar
 
 import msgspec
@@ -14,7 +15,7 @@ from distbli.engine.connection import connected
 from distbli.engine.library import Library
 from distbli.engine.listener import Listener
 from distbli.engine.plan import Job, Plan, Point
-from distbli.engine.pool import Pool, in_flight
+from distbli.engine.pool import STOPPED, Pool, in_flight
 from distbli.engine.settings import RaySettings
 from distbli.engine.units import Scheduler
 from distbli.formats import locations
@@ -97,10 +98,14 @@ def run_coroutine(coroutine: Coroutine[Any, Any, T]) -> T:
     started: list[tuple[asyncio.AbstractEventLoop, asyncio.Future[T]]] = []
 
     async def tracked() -> T:
+        STOPPED.set(stopped := Event())
         started.append((asyncio.get_running_loop(), task := asyncio.ensure_future(coroutine)))
         # Once one error ends the run, those of the tasks that it cuts short say nothing more.
         asyncio.get_running_loop().set_exception_handler(lambda *_: None)
-        return await task
+        try:
+            return await task
+        finally:
+            stopped.set()
 
     with ThreadPoolExecutor(1, "distbli-driver") as thread:
         result = thread.submit(asyncio.run, tracked())

@@ -28,6 +28,7 @@ class _KeptSpace:
 class TextLearner:
     def __init__(self, folder: RunFolder) -> None:
         self._folder, self._once = folder, Once()
+        self._texts: list[Text] = []  # so that each is read once for all its pairs
 
     async def learn(self, point: Point, pair: Direction, ledger: Ledger) -> Learned:
         space = await self._space(point, pair, ledger)
@@ -46,6 +47,7 @@ class TextLearner:
             Text(name, inputs.languages[name], inputs.stamp(inputs.languages[name]), reading)
             for name in pair
         ]
+        self._texts += texts
         arguments = (*texts, config.method.lsa, config.seed, config.data.max_words)
         key = ledger.key(paired_lsa, *arguments)
 

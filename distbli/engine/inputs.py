@@ -12,6 +12,8 @@ from distbli.formats.dictionaries import WordPairs, find_dictionaries, read_dict
 from distbli.formats.vectors import find_vectors
 from distbli.store.records import fingerprint
 
+_UNREADABLE = "unreadable: "
+
 
 @dataclass(frozen=True)
 class Inputs:
@@ -28,6 +30,9 @@ class Inputs:
         files = self.languages[name], (data.frequencies or {}).get(name)
         stamps = [file and self.stamp(file) for file in files]
         return fingerprint(stamps, data.max_words, data.lowercase, data.encoding)
+
+    def is_unreadable(self, name: str) -> bool:
+        return self.stamp(self.languages[name]).startswith(_UNREADABLE)
 
     def dictionary_key(self, files: dict[Direction, str], direction: Direction) -> str | None:
         file = files.get(direction)
@@ -55,6 +60,10 @@ def find_inputs(config: Config, stamp: Callable[[str], str]) -> Inputs:
         raise ConfigError(f"method={config.method.name} needs data.seeds, a folder of dictionaries")
     languages = _parallel_texts(config) if config.method.reads_text else _vector_files(data)
     directions = expand_pairs(config.pairs, languages)
+    if unknown := [name for name in data.frequencies or () if name not in languages]:
+        raise ConfigError(
+            f"data.frequencies: unknown language {unknown[0]!r}; found {', '.join(languages)}"
+        )
     gold, seeds = {}, {}
     if data.gold_folder:
         gold = find_dictionaries(locations.absolute(data.gold_folder), directions, "gold")
@@ -104,4 +113,4 @@ def stamp_or_reason(file: str) -> str:
     try:
         return locations.stamp(file)
     except InputError as error:
-        return str(error)
+        return f"{_UNREADABLE}{error}"

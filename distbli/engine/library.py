@@ -60,6 +60,7 @@ class Library:
         self._folder, self._warn = folder, warn
         self._reader = ThreadPoolExecutor(1, "distbli-reader")
         self._loads: dict[str, Future[Computed[Loaded]]] = {}
+        self._tables: dict[str, Table] = {}  # which keeps their shared copies for the whole run
 
     def request(self, point: Point, name: str, owner: Piece) -> Future[Computed[Loaded]]:
         """Start reading in the background."""
@@ -71,7 +72,7 @@ class Library:
     async def table(self, point: Point, name: str, ledger: Ledger) -> Table:
         loaded = await asyncio.shield(asyncio.wrap_future(self.request(point, name, ledger.owner)))
         ledger.note(point.load_key(name), loaded.timing, loaded.owner)
-        return kept_table(self._folder, loaded.value)
+        return self._tables.setdefault(loaded.value.key, kept_table(self._folder, loaded.value))
 
     def close(self) -> None:
         self._reader.shutdown(wait=False, cancel_futures=True)

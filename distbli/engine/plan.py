@@ -146,5 +146,7 @@ def _whole_results(folder: RunFolder) -> Iterator[Row]:
 
 
 def _is_current(point: Point, direction: Direction, row: Row) -> bool:
+    if any(map(point.inputs.is_unreadable, direction)):
+        return True  # doing it again could only turn a result into an error
     wanted = point.dependencies(direction, row["via"], row["status"] == "aligned")
     return provenance_of(row).inputs == wanted

@@ -4,7 +4,9 @@ import asyncio
 import socket
 import time
 from collections.abc import AsyncIterator, Callable, Coroutine, Iterable, Sequence
+from contextvars import ContextVar
 from itertools import islice
+from threading import Event
 from typing import Any, Protocol, TypeVar
 
 from threadpoolctl import threadpool_limits
@@ -13,6 +15,8 @@ from distbli.errors import DistbliError, UnitError
 from distbli.store.records import Timing
 
 T = TypeVar("T")
+# Set when a run is cut short. A thread cannot be cancelled, so a long one looks at this.
+STOPPED: ContextVar[Event] = ContextVar("stopped")
 
 
 class WorkersLost(UnitError):
@@ -20,10 +24,14 @@ class WorkersLost(UnitError):
 
 
 class Shared:
-    """A large input that is loaded once and then shared by every unit that names it."""
+    """A large input that is loaded once and then shared by every unit that names it.
+
+    The shared copy is released once nothing refers to a `Shared` that was used with it.
+    """
 
     def __init__(self, fingerprint: str, load: Callable[[], object]) -> None:
         self.fingerprint, self.load = fingerprint, load
+        self.copy: asyncio.Future[Any] | None = None
 
 
 class Pool(Protocol):

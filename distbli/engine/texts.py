@@ -2,9 +2,12 @@
 
 import socket
 import time
+from collections.abc import Iterator
+from concurrent.futures import CancelledError
 from dataclasses import dataclass
+from threading import Event
 
-from distbli.engine.pool import Shared
+from distbli.engine.pool import STOPPED, Shared
 from distbli.formats import corpus
 from distbli.store.records import Timing, fingerprint
 from distbli.text.corpus import EncodedCorpus
@@ -33,10 +36,21 @@ class Text(Shared):
     def read(self) -> EncodedCorpus:
         start, reading = time.time(), self.reading
         documents = corpus.list_documents(self.location)[: reading.max_documents]
-        lines = corpus.read_documents(documents, reading.encoding)
+        stopped = STOPPED.get(Event())
+        lines = (
+            (name, _until(stopped, own))
+            for name, own in corpus.read_documents(documents, reading.encoding)
+        )
         encoded = encode_corpus(self.language, lines, reading.tokens, reading.lowercase)
         self.timing = Timing("load", socket.gethostname(), start, time.time() - start)
         return encoded
+
+
+def _until(stopped: Event, lines: Iterator[str]) -> Iterator[str]:
+    for line in lines:
+        if stopped.is_set():
+            raise CancelledError
+        yield line
 
 
 def check_parallel(source: Text, target: Text, *, by_line: bool = True) -> None:

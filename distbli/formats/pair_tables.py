@@ -86,7 +86,10 @@ def _under_header(
     rows = [row for row in table.rows[start + 1 :] if row[1] != names]
     if languages := direction_columns(names, columns):
         rows = [r for r in rows if tuple(_cell(r[1], column) for column in languages) == direction]
+    rank = names.index("rank") if {"rank", "confidence"} <= set(names) else None  # as exported
     for number, cells in rows:
+        if rank is not None and _cell(cells, rank) != "1":
+            notes.count("read candidates past the first as pairs; export with --top-k 1", number)
         if len(cells) > len(names) and table.separator == " ":
             raise InputError(
                 f"{notes.at(number)}: {len(cells)} words where {len(names)} were expected; put "

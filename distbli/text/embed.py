@@ -35,7 +35,7 @@ class Training:
 def require_gensim() -> None:
     """Refuse early, and without the second that importing gensim takes, when it is missing."""
     if find_spec("gensim") is None:
-        raise ConfigError("training vectors needs gensim: pip install 'distbli[text]'")
+        raise ConfigError("training vectors needs gensim, which the extra distbli[text] brings")
 
 
 def vocabulary(corpus: EncodedCorpus, settings: EmbedSettings) -> list[str]:

@@ -116,6 +116,7 @@ def test_the_identity_rule_copies_shared_words(es, pt):
     shared = set(translation) & set(pt.words[:WORDS])
     assert len(shared) > 100
     assert [word for word in shared if translation[word] != word] == []
+    assert pair.evaluate([("xqz", "zqx")]).n_test == 0  # no word to count the letters of
 
 
 def test_false_friends_are_not_copied():

@@ -1,5 +1,7 @@
 """The 8-bit search against a plain product."""
 
+import hashlib
+import inspect
 import os
 import subprocess
 import sys
@@ -7,7 +9,7 @@ import sys
 import numpy as np
 import pytest
 
-from distbli.align import search, tile
+from distbli.align import best_lists, search, tile
 from distbli.align.arrays import Pairs, unit
 from distbli.align.induction import best_of, find_candidates, mutual_pairs
 
@@ -34,6 +36,11 @@ def test_both_directions_find_the_best_whatever_the_shape(rng, shape, k):
     forward, backward = search.nearest_both_ways(x, y, k)
     assert_best(forward, x @ y.T, k)
     assert_best(backward, y @ x.T, k)
+
+
+def test_compiled_kernels_cannot_outlive_the_code_that_they_inline():
+    sources = "".join(map(inspect.getsource, (tile, best_lists)))
+    assert hashlib.sha256(sources.encode()).hexdigest()[:12] == search.INLINED_DIGEST
 
 
 def test_a_penalty_counts_against_its_target(rng):

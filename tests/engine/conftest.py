@@ -66,6 +66,7 @@ def run_here(monkeypatch):
             redone={"-".join(direction) for job in plan.jobs for direction in job.directions},
             stages=listener.stages,
             needed_ray=bool(pools),
+            settings=QUICK,
         )
 
     return run

@@ -1,6 +1,7 @@
 """A real cluster of three nodes on loopback, with token authentication."""
 
 import asyncio
+import gc
 import os
 import subprocess
 import sys
@@ -14,6 +15,7 @@ from loopback_cluster import finish, loopback_cluster, outcome, progress, wait_u
 
 from distbli.engine import guard
 from distbli.engine.driver import on_ray
+from distbli.engine.pool import Shared
 from distbli.engine.settings import RaySettings
 from distbli.errors import UnitError
 
@@ -99,6 +101,14 @@ def test_the_pool_retries_lost_units_only_and_takes_in_a_new_node(running_cluste
         with pytest.raises(UnitError, match="ValueError: its own"):
             await pool.call("test", raises, [tmp_path / "raised"])
         assert (tmp_path / "raised").read_text() == "x"
+        loads = []
+        held = Shared("one", lambda: loads.append(1) or "abc")
+        for shared in (held, Shared("one", list)):
+            assert (await pool.call("test", len, [shared]))[0] == 3
+        assert loads == [1]
+        del held, shared
+        gc.collect()
+        assert (await pool.call("test", len, [Shared("one", list)]))[0] == 0  # it was released
         # Not in a thread of its own: Ray's processes die with the thread that starts them.
         new = running_cluster.add_node().node_id[:8]
         async with asyncio.timeout(300):

@@ -2,7 +2,10 @@
 
 import asyncio
 import errno
+import itertools
 import shutil
+import threading
+import time
 from types import SimpleNamespace
 
 import pyarrow.parquet as pq
@@ -10,11 +13,14 @@ import pytest
 from pyarrow.fs import LocalFileSystem
 
 from distbli.align import starts
+from distbli.cli.main import main
 from distbli.engine import driver, jobs, library, plan
 from distbli.engine.pool import InlinePool, WorkersLost
 from distbli.engine.settings import SAMPLE
-from distbli.errors import StoreError, UnitError
+from distbli.engine.texts import Reading, Text
+from distbli.errors import ConfigError, StoreError, UnitError
 from distbli.formats import locations
+from distbli.text.settings import TokenSettings
 
 
 @pytest.fixture
@@ -64,6 +70,42 @@ def test_new_gold_only_rescores(job, tmp_path):
     assert job.run("es-pt").rows["es-pt"]["p_at_1"] is None
     assert len(job.table("predictions")) == 0
     assert kept.items() <= job.files().items()
+
+
+def test_a_file_that_has_gone_costs_no_finished_result(job, capsys):
+    files = "data.vectors={" + ",".join(f"{n}:{job.vectors}/{n}.vec" for n in ("es", "pt")) + "}"
+    first, kept = job.run("es-pt", files), job.files()
+    (job.vectors / "pt.vec").unlink()
+    assert job.run("es-pt", files).rows == first.rows
+    assert job.files() == kept
+    main(["run", *first.settings, files, "pairs=[es-pt]", f"out={job.out}", "--dry-run"])
+    assert "the files of pt cannot be read" in capsys.readouterr().err
+
+
+def test_a_frequency_list_of_no_language_is_refused(job):
+    with pytest.raises(ConfigError, match="unknown language 'spa'; found es, it, pt"):
+        job.run("es-pt", "data.frequencies={spa:list.txt}")
+
+
+def test_a_stopped_run_does_not_read_on_through_a_corpus(monkeypatch, tmp_path):
+    reading, count = threading.Event(), itertools.count()
+
+    def slow_lines(*_):
+        while next(count) < 3000:
+            reading.set()
+            time.sleep(0.01)
+            yield "a line"
+
+    async def cut_short():
+        task = asyncio.ensure_future(asyncio.to_thread(text.read))
+        await asyncio.to_thread(reading.wait)
+        task.cancel()
+
+    (tmp_path / "en.txt").write_text("a line")
+    text = Text("en", str(tmp_path / "en.txt"), "", Reading(TokenSettings(), True, "utf-8"))
+    monkeypatch.setattr("distbli.formats.corpus.read_lines", slow_lines)
+    driver.run_coroutine(cut_short())
+    assert next(count) < 3000
 
 
 def test_changed_vectors_redo_their_own_pairs(job):

@@ -151,6 +151,13 @@ def test_a_table_of_many_directions_gives_the_one_asked_for(write):
     assert read(write("all.tsv.gz", gzip.compress(text.encode()))) == WordPairs(PAIRS)
 
 
+def test_an_exports_runners_up_draw_a_warning(write):
+    rows = [("source", "target", "rank", "confidence"), ("chat", "cat", "1", "0.9")]
+    assert read(write("first.tsv", table("\t", rows))).warnings == ()
+    (warning,) = read(write("all.tsv", table("\t", [*rows, ("chat", "dog", "2", "0")]))).warnings
+    assert "--top-k 1" in warning
+
+
 def test_gold_and_seeds_prefer_their_own_split(tmp_path, write):
     for name in ["fr-en.txt", "fr-en.0-5000.txt", "fr-en.5000-6500.txt", "DE-EN.CSV.gz"]:
         write(name, "")
