@@ -108,7 +108,7 @@ def test_the_users_own_vectors_are_never_replaced(text, tmp_path, write_text, ra
 
 def test_missing_gensim_is_said_before_ray_starts(text, tmp_path, ray_starts, monkeypatch):
     monkeypatch.setattr(training, "find_spec", lambda name: None)
-    with pytest.raises(ConfigError, match=r"pip install 'distbli\[text\]'"):
+    with pytest.raises(ConfigError, match=r"extra distbli\[text\]"):
         embed(text, tmp_path / "out")
     assert not ray_starts
 
