@@ -37,14 +37,18 @@ def print_summary(rows: list[Row], out: str) -> None:
         names = [*point(row), Piece.of(row).pair, row["status"], *[" ".join(row["via"])] * routed]
         pairs.add_row(*names, signal, *(_percent(row[name]) for name in scores))
     console.print(pairs, "", _means(rows, labels, scores | _HONEST_SCORES if scored else {}), "")
+    unaligned = defaultdict(list)
     for row in rows:
         name = " ".join([Piece.of(row).pair, *(f"({label})" for label in point(row))])
         if row["status"] == "unaligned":
-            console.print(
-                f"{name} is unaligned, so do not use its dictionary: {advice(row)}.", soft_wrap=True
-            )
+            unaligned[advice(row)].append(name)
         elif row["status"] == "error":
             console.print(f"{name} ended in an error: {row['error']}", soft_wrap=True)
+    for next_step, names in unaligned.items():
+        verdict = "is unaligned, so do not use its dictionary"
+        if len(names) > 1:
+            verdict = "are unaligned, so do not use their dictionaries"
+        console.print(f"{', '.join(names)} {verdict}: {next_step}.", soft_wrap=True)
     console.print(f"Results are in {out}", soft_wrap=True)
 
 
