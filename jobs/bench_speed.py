@@ -93,9 +93,9 @@ def unsupervised(bench: Bench) -> None:
 def supervised(bench: Bench) -> None:
     bench.run(1, "pairs=[fr-en]", "method=supervised", f"data.seeds={bench.gold}")
     if bench.peer:
-        with TemporaryDirectory() as out:
+        with TemporaryDirectory() as out, Path(out, "log").open("w") as log:
             seeds = str(bench.gold / "fr-en.0-5000.txt")
-            usage = measure(bench.peer_command(out, "--supervised", seeds), 1)
+            usage = measure(bench.peer_command(out, "--supervised", seeds), 1, log)
         print(f"peer --supervised, mapping only: {usage}, exit status {usage.status}")
 
 

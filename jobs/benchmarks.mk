@@ -19,9 +19,10 @@ bench-supervised:
 	$(RUN) 'pairs=[*-en]' method=supervised data.seeds=$(MUSE)
 	$(TABLES)
 
+BASELINE_PAIRS ?= ca-en,da-en,de-en,el-en,es-en,fi-en
 bench-baselines:
-	$(RUN) 'pairs=[*-en]' method=artetxe2017,riley2018,aldarmaki2018 method.greedy.restarts=2 \
-		dictionary.max_words=0
+	$(RUN) 'pairs=[$(BASELINE_PAIRS)]' method=artetxe2017,riley2018,aldarmaki2018 \
+		method.greedy.restarts=2 dictionary.max_words=0
 	$(TABLES)
 
 bench-stages bench-orthography:
@@ -34,7 +35,7 @@ empty :=
 comma := ,
 FIVE_PAIRS := $(foreach a,$(FIVE),$(addprefix $(a)-,$(filter-out $(a),$(FIVE))))
 bench-five:
-	$(RUN) 'pairs=[$(subst $(empty) $(empty),$(comma),$(FIVE_PAIRS))]' method=auto,unsupervised \
+	$(RUN) 'pairs=[$(subst $(empty) $(empty),$(comma),$(FIVE_PAIRS))]' method=unsupervised \
 		method.hub=false,true dictionary.max_words=0
 	$(TABLES)
 
