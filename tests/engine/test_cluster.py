@@ -108,7 +108,8 @@ def test_the_pool_retries_lost_units_only_and_takes_in_a_new_node(running_cluste
         assert loads == [1]
         del held, shared
         gc.collect()
-        assert (await pool.call("test", len, [Shared("one", list)]))[0] == 0  # it was released
+        await pool.call("test", len, [Shared("one", lambda: loads.append(2) or "abc")])
+        assert loads == [1, 2]  # it was released
         # Not in a thread of its own: Ray's processes die with the thread that starts them.
         new = running_cluster.add_node().node_id[:8]
         async with asyncio.timeout(300):
