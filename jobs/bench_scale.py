@@ -21,10 +21,11 @@ import pyarrow as pa
 
 from distbli.align.language import Language
 from distbli.config.compose import compose_sweep
+from distbli.engine.lexicon import update_lexicon
 from distbli.engine.library import keep_language
 from distbli.engine.plan import Plan, make_plan
 from distbli.engine.settings import Config
-from distbli.store.lexicon import read_lexicon, update_lexicon
+from distbli.store.lexicon import read_lexicon
 from distbli.store.results import index_results, read_results
 from distbli.store.schemas import Provenance, encode_columns, encode_rows
 
@@ -52,7 +53,7 @@ def make_up_results(plan: Plan, count: int, top_k: int) -> None:
     for src, tgt in point.inputs.directions:
         piece, inputs = point.piece((src, tgt)), point.dependencies((src, tgt), [], True)
         vectors = keys[src], keys[tgt]
-        made = Provenance(inputs, None, "any", False, vectors, config.method.retrieval, None)
+        made = Provenance(inputs, None, "any", False, vectors, vars(config.method.retrieval), None)
         row = {"status": "aligned", "signal": 2.0, "via": [], "config": json.dumps(config.identity)}
         row["provenance"] = msgspec.json.encode(made).decode()
         Path(folder.path("results", piece.file_name)).write_bytes(

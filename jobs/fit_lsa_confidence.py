@@ -7,7 +7,8 @@ from scipy.optimize import minimize
 from scipy.special import expit
 
 from distbli.align import ranking
-from distbli.store.results import open_folder, read_results, read_translator
+from distbli.api.directions import read_translator
+from distbli.store.results import open_folder, provenance_of, read_results
 from distbli.store.schemas import Piece
 
 FEATURES = tuple(ranking.CONFIDENCE)
@@ -18,7 +19,7 @@ def examples(out: str) -> tuple[np.ndarray, np.ndarray]:
     """(words, candidates, features), and whether each candidate is in the gold."""
     folder = open_folder(out)
     (result,) = read_results(folder)
-    translator = read_translator(folder, result)
+    translator = read_translator(folder, provenance_of(result))
     rows = folder.read_piece("predictions", Piece.of(result)).to_pylist()
     gold = {row["source"]: row["gold"] for row in rows if row["tested"]}
     queries = translator.known([translator.source.rows[word] for word in gold])

@@ -18,8 +18,9 @@ from scipy.special import expit, logsumexp
 
 from distbli.align import ranking
 from distbli.align.retrieval import Translator
+from distbli.api.directions import read_translator
 from distbli.formats.dictionaries import read_dictionary
-from distbli.store.results import open_folder, read_results, read_translator
+from distbli.store.results import open_folder, provenance_of, read_results
 
 _RIDGE = 1e-5
 _RANKS = 3  # whose confidence is fitted; the first counts as much as the others together
@@ -107,7 +108,7 @@ def read_examples(run: str, gold: Path) -> Iterator[Examples]:
         file = gold / f"{row['src']}-{row['tgt']}.0-5000.txt"
         if row["status"] == "aligned" and file.exists():
             pairs = read_dictionary(file, row["src"], row["tgt"]).pairs
-            yield examples_of(read_translator(folder, row), pairs)
+            yield examples_of(read_translator(folder, provenance_of(row)), pairs)
 
 
 def main() -> None:

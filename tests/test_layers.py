@@ -10,13 +10,11 @@ import pytest
 PACKAGE = Path(__file__).parents[1] / "distbli"
 PURE = {"align", "evaluation", "text"}
 BELOW = {
-    "report": {"store", "formats", *PURE},
+    "report": {"store", "evaluation"},
     "config": set(),
     "engine": {"store", "formats", *PURE},
-    "store": {"formats", *PURE},
-    "evaluation": {"align", "text"},
-    "align": {"text"},
-    "text": {"align", "formats"},
+    "store": {"formats"},
+    **dict.fromkeys(sorted(PURE), PURE),
     "formats": set(),
 }
 ONLY_IN = {"ray": "engine", "hydra": "config", "omegaconf": "config"}
@@ -44,7 +42,7 @@ def test_every_package_has_its_place():
 
 @pytest.mark.parametrize("layer", BELOW)
 def test_a_layer_imports_only_those_below(layer):
-    allowed = BELOW[layer] | {layer, "errors"}
+    allowed = BELOW[layer] | {layer, "errors", "words"}
     own = [(file.name, name[1]) for file, name in imports(layer) if name[0] == "distbli"]
     assert [found for found in own if found[1] not in allowed] == []
 

@@ -8,6 +8,7 @@ from distbli.align.language import Language
 from distbli.align.projection import Alignment
 from distbli.align.retrieval import Translator
 from distbli.align.stages import own_code_digest
+from distbli.api.directions import Facts
 from distbli.api.pair import MemoryPair, Pair
 from distbli.api.tables import LOG, PairsLike, VectorsLike, unpack_vectors, warn, word_pairs
 from distbli.config.compose import compose_sweep
@@ -16,7 +17,6 @@ from distbli.engine.library import Table, as_language
 from distbli.engine.settings import Config
 from distbli.errors import ConfigError
 from distbli.formats.vectors import clean_table
-from distbli.store.pairs import Facts
 from distbli.store.records import fingerprint
 from distbli.store.schemas import Piece
 

@@ -14,6 +14,7 @@ from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from distbli.align.retrieval import Queries, Translator
+from distbli.api.directions import Facts, Filter, MappedPair, StoredPair
 from distbli.api.tables import LOG, PairsLike, Vectors, VectorsLike, word_pairs
 from distbli.api.unseen import FileFinder, Finder, TableFinder, find_unseen
 from distbli.errors import InputError
@@ -21,8 +22,8 @@ from distbli.evaluation.measures import Scores
 from distbli.evaluation.scores import predict, summarise
 from distbli.formats.locations import Location
 from distbli.formats.notes import shown
-from distbli.formats.words import normalise_word
-from distbli.store.pairs import Facts, Filter, MappedPair, StoredPair, as_table
+from distbli.store.dictionaries import as_table
+from distbli.words import normalise_word
 
 _UNKNOWN_NAMED = 20
 _SIMILAR = 0.7
@@ -166,7 +167,7 @@ class Pair:
 
         def through_map(queries: Queries, origin: Origin) -> None:
             best = self._translator.translate(queries, k)
-            add(as_table(queries.words, self._translator.target.words, best), origin)
+            add(as_table(queries.words, self._translator.target.words, *best), origin)
 
         if k <= self._facts.top_k and (written := self._written) is not None:
             add(

@@ -1,22 +1,21 @@
 """Start a run, or open one: its results, its pairs and its exports."""
 
-import json
 import os
 from collections.abc import Iterable, Mapping, Sequence, Sized
 from functools import cached_property
 
 import pyarrow as pa
 
+from distbli.api import export
+from distbli.api.directions import Filter, StoredPair
 from distbli.api.pair import Pair
 from distbli.api.tables import LOG, listed, warn
 from distbli.engine.pairs import split_pair
 from distbli.errors import ConfigError, StoreError
 from distbli.formats.locations import Location
-from distbli.store import export
 from distbli.store.folder import RunFolder
 from distbli.store.lexicon import read_lexicon
-from distbli.store.pairs import Filter, StoredPair
-from distbli.store.results import Row, open_folder, read_results, select_point
+from distbli.store.results import Row, has_dictionary, open_folder, read_results, select_point
 from distbli.store.schemas import SCHEMAS, Piece
 
 
@@ -62,7 +61,7 @@ class Run:
             raise ConfigError(f"min_support must lie between 0 and 1, not {min_support}")
         require_results(self._folder, self._rows)
         rows = select_point(self._rows, config, seed)
-        if json.loads(rows[0]["config"])["dictionary"]["max_words"] == 0:
+        if not has_dictionary(rows[0]):
             raise ConfigError(
                 "the lexicon is built from written dictionaries, and this run has "
                 "dictionary.max_words=0: run it again without that"
@@ -134,7 +133,7 @@ class Run:
         """The rows of one config and seed, each with whether it is to be read backwards."""
         require_results(self._folder, self._rows)
         languages = _languages(self._rows)
-        asked = [_direction(pair, languages) for pair in _split(pairs or "*-*")]
+        asked = [split_pair(pair, languages) for pair in _split(pairs or "*-*")]
 
         def matches(row: Row, src: str, tgt: str, turned: bool) -> bool:
             if turned:
@@ -196,16 +195,6 @@ def _split(names: Sequence[str]) -> list[str]:
         raise ConfigError(f"pairs and languages are strings, such as 'fr-en', not {wrong[0]!r}")
     text = names if isinstance(names, str) else ",".join(names)
     return list(dict.fromkeys(filter(None, (name.strip("[] ") for name in text.split(",")))))
-
-
-def _direction(pair: str, languages: Sequence[str]) -> tuple[str, str]:
-    """The refusals of `distbli run`, less the name of its setting."""
-    if "-" not in pair:
-        raise ConfigError(f"{pair!r} is not a pair of the form src-tgt, such as fr-en")
-    try:
-        return split_pair(pair, languages)
-    except ConfigError as error:
-        raise ConfigError(str(error).removeprefix("pairs: ")) from None
 
 
 def require_results(folder: RunFolder, rows: Sized) -> None:

@@ -12,7 +12,7 @@ from distbli.errors import InputError
 from distbli.formats import vectors as vector_files
 from distbli.formats.dictionaries import read_dictionary
 from distbli.formats.locations import Location
-from distbli.formats.words import normalise_word
+from distbli.words import normalise_word
 
 LOG = logging.getLogger("distbli")
 

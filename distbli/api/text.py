@@ -10,7 +10,6 @@ import pyarrow as pa
 from distbli.api.tables import warn
 from distbli.errors import ConfigError, InputError
 from distbli.formats.locations import Location
-from distbli.store import documents
 
 if TYPE_CHECKING:
     from distbli.engine.text_settings import DocumentsConfig
@@ -23,8 +22,10 @@ class DocumentAnalysis:
     """What `analyse_documents` returns. The tables have the columns of `distbli lsa`'s."""
 
     def __init__(self, analysis: "Analysis", config: "DocumentsConfig") -> None:
+        from distbli.engine.document_tables import analysis_tables
+
         self._space, self._config = analysis.space, config
-        tables = documents.analysis_tables(analysis)
+        tables = analysis_tables(analysis)
         self.dimensions: pa.Table = tables["lsa_dimensions"]
         self.documents: pa.Table = tables["lsa_documents"]
         self.terms: pa.Table = tables["lsa_terms"]
@@ -38,7 +39,9 @@ class DocumentAnalysis:
 
     def query(self, term: str) -> pa.Table:
         """The documents of both languages, most relevant first, with their counts of the term."""
-        return documents.query_table(self._space, [self._term(term)])
+        from distbli.engine.document_tables import query_table
+
+        return query_table(self._space, [self._term(term)])
 
     def compare(self, source: str, target: str) -> dict[str, Any]:
         """A row of `symmetry` for any source term and its translation."""

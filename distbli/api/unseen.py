@@ -11,7 +11,7 @@ from distbli.api.tables import VectorsLike, unpack_vectors
 from distbli.errors import InputError
 from distbli.formats import fasttext, locations, streams
 from distbli.formats.vectors import lookup_vectors
-from distbli.formats.words import normalise_word
+from distbli.words import normalise_word
 
 # A typing error makes a search read the whole file, which for a published .vec takes minutes.
 _SEARCHED_BYTES = 128 << 20

@@ -46,28 +46,27 @@ def _format(args: argparse.Namespace) -> str | None:
 
 
 def main(args: argparse.Namespace) -> int:
+    from distbli.api.export import outside_run
     from distbli.api.runs import require_results
     from distbli.formats import locations
     from distbli.formats.writers import write_csv
     from distbli.report import grids
     from distbli.report.comparison import MEASURES, Comparison
     from distbli.report.runs import Runs
-    from distbli.store.export import Destination
     from distbli.store.results import open_folder
     from distbli.store.schemas import encode_table
 
     kind = _format(args)
     if args.measure not in (None, *MEASURES):
         raise ConfigError(f"--measure: {args.measure!r} is none of {', '.join(MEASURES)}")
+    if args.output and locations.is_folder(args.output):
+        raise ConfigError(f"--output {locations.public(args.output)} is a folder: name a file")
     folders = [open_folder(out) for out in args.runs]
     runs = Runs(folders, args.config)
     for folder in folders:
         require_results(folder, folder.read_table("results", ["seed"]))
-        # This also refuses a place among the run's own tables, which a stray file would break.
-        if Destination.of(args.output, "csv", folder).is_folder and locations.is_folder(
-            args.output
-        ):
-            raise ConfigError(f"--output {locations.public(args.output)} is a folder: name a file")
+        if args.output:
+            outside_run(args.output, folder)
     if args.measure and not runs.has(args.measure):
         raise ConfigError(f"no result has {args.measure}: it needs data.gold and a finished pair")
     comparison = Comparison(runs, args.measure or runs.default_measure)

@@ -39,8 +39,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def main(args: argparse.Namespace) -> int:
     with quick_and_plain():
+        from distbli.api.directions import Filter
         from distbli.api.runs import open_run
-        from distbli.store.pairs import Filter
 
         top_k = (1 if args.format == "muse" else 5) if args.top_k is None else args.top_k
         Filter(top_k)  # refused before anything is read or written
@@ -84,8 +84,8 @@ def _read_words() -> Iterator[list[str]]:
 def _write(blocks: Iterable[list["Translation"]], format: str) -> None:
     import pyarrow as pa
 
-    from distbli.store.export import WRITERS
-    from distbli.store.pairs import SCHEMA
+    from distbli.api.export import WRITERS
+    from distbli.store.dictionaries import SCHEMA
 
     schema = SCHEMA.append(pa.field("origin", pa.string()))
     batches = (

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
+from distbli.engine.document_tables import analysis_tables, query_table
 from distbli.engine.driver import on_ray
 from distbli.engine.inputs import find_texts
 from distbli.engine.pairs import Direction, expand_pairs
@@ -15,7 +16,7 @@ from distbli.engine.texts import Reading, Text, check_parallel
 from distbli.errors import ConfigError, InputError, UnitError
 from distbli.formats import locations
 from distbli.formats.dictionaries import find_dictionaries, read_dictionary
-from distbli.store import documents
+from distbli.store.documents import write_analysis
 from distbli.store.folder import RunFolder
 from distbli.store.records import fingerprint
 from distbli.store.results import Row
@@ -144,7 +145,7 @@ def _publish(folder: RunFolder, study: Study) -> None:
                 terms.append(find_term(analysis.space, query, config.tokens, config.data.lowercase))
             except InputError as error:
                 study.unknown_queries[query] = str(error)
-        tables = documents.analysis_tables(analysis)
-        tables["lsa_queries"] = documents.query_table(analysis.space, list(dict.fromkeys(terms)))
+        tables = analysis_tables(analysis)
+        tables["lsa_queries"] = query_table(analysis.space, list(dict.fromkeys(terms)))
         row["warning"] = analysis.warning
-    documents.write_analysis(folder, study.piece, row, tables)
+    write_analysis(folder, study.piece, row, tables)

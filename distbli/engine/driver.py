@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from distbli.engine.connection import connected
+from distbli.engine.lexicon import update_lexicon
 from distbli.engine.library import Library
 from distbli.engine.listener import Listener
 from distbli.engine.plan import Job, Plan, Point
@@ -19,7 +20,6 @@ from distbli.engine.pool import STOPPED, Pool, in_flight
 from distbli.engine.settings import RaySettings
 from distbli.engine.units import Scheduler
 from distbli.formats import locations
-from distbli.store.lexicon import update_lexicon
 from distbli.store.results import Row, index_results
 from distbli.store.schemas import Piece
 

@@ -15,7 +15,7 @@ from distbli.formats import locations
 from distbli.store.embeddings import Checkpoint, Trained, VectorsFolder
 from distbli.store.records import fingerprint
 from distbli.text.corpus import EncodedCorpus
-from distbli.text.embed import count_steps, require_gensim, train_step, vocabulary
+from distbli.text.embed import Training, count_steps, require_gensim, train_step, vocabulary
 
 # Raise it when a change to tokenising or training alters the vectors.
 _VERSION = 1
@@ -85,7 +85,7 @@ class _Trainer:
         config, folder, language = self._config, self._folder, corpus.language
         words, steps = vocabulary(corpus, config.embed), count_steps(corpus, config.embed)
         arguments = (Shared(key, lambda: corpus), config.embed, config.seed, config.threads)
-        last = await asyncio.to_thread(folder.checkpoint, language, key)
+        last = await asyncio.to_thread(folder.checkpoint, language, key, Training)
         self._listener.training(language, last.training.steps_done if last else 0, steps)
         while last is None or last.training.steps_done < steps:
             before, seconds = (last.training, last.seconds) if last else (None, 0.0)

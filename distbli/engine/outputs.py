@@ -8,7 +8,7 @@ from distbli.align.settings import Retrieval
 from distbli.engine.settings import DictionarySettings
 from distbli.evaluation.measures import Scores
 from distbli.evaluation.scores import WordPair, predict, summarise
-from distbli.store.pairs import COLUMNS, as_table
+from distbli.store.dictionaries import COLUMNS, as_table
 from distbli.store.schemas import Piece, encode_columns, encode_rows
 
 
@@ -22,7 +22,7 @@ def dictionary_file(
 ) -> bytes:
     count = len(source.words[: settings.max_words])
     found = Translator(source, target, alignment, retrieval).translate_top(count, settings.top_k)
-    table = as_table(source.words[:count], target.words, found)
+    table = as_table(source.words[:count], target.words, *found)
     return encode_columns("dictionaries", piece, {name: table[name] for name in COLUMNS})
 
 

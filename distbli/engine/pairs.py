@@ -11,7 +11,7 @@ def expand_pairs(pairs: Iterable[str], languages: Collection[str]) -> list[Direc
     """Split each `src-tgt` against the languages found, with `*` for all of them."""
     directions: dict[Direction, None] = {}
     for pair in pairs:
-        src, tgt = split_pair(pair, languages)
+        src, tgt = split_pair(pair, languages, "pairs: ")
         if src == tgt != "*":
             raise ConfigError(f"pairs: {pair} has the same language on both sides")
         sources, targets = (languages if side == "*" else [side] for side in (src, tgt))
@@ -21,19 +21,20 @@ def expand_pairs(pairs: Iterable[str], languages: Collection[str]) -> list[Direc
     return list(directions)
 
 
-def split_pair(pair: str, languages: Collection[str]) -> Direction:
+def split_pair(pair: str, languages: Collection[str], setting: str = "") -> Direction:
+    """`setting` opens the message of a refusal."""
     known = {*languages, "*"}
     splits = [(pair[:at], pair[at + 1 :]) for at, letter in enumerate(pair) if letter == "-"]
     valid = [split for split in splits if known.issuperset(split)]
     if len(valid) > 1:
         readings = " or ".join(f"{src} to {tgt}" for src, tgt in valid)
-        raise ConfigError(f"pairs: {pair} is ambiguous: it could be {readings}")
+        raise ConfigError(f"{setting}{pair} is ambiguous: it could be {readings}")
     if not splits:
-        raise ConfigError(f"pairs: {pair!r} is not of the form src-tgt, as in 'pairs=[fr-en]'")
+        raise ConfigError(f"{setting}{pair!r} is not of the form src-tgt, such as fr-en")
     if not valid:
         unknown = min(([side for side in split if side not in known] for split in splits), key=len)
         raise ConfigError(
-            f"pairs: unknown language {unknown[0]!r} in {pair}; found {_listed(languages)}"
+            f"{setting}unknown language {unknown[0]!r} in {pair}; found {_listed(languages)}"
         )
     return valid[0]
 

@@ -1,6 +1,5 @@
 """What a run has to do, given what its folder already holds."""
 
-import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -13,7 +12,7 @@ from distbli.engine.settings import Config
 from distbli.errors import ConfigError
 from distbli.store.folder import RunFolder
 from distbli.store.records import fingerprint
-from distbli.store.results import Row, provenance_of, read_results
+from distbli.store.results import Row, has_dictionary, provenance_of, read_results
 from distbli.store.schemas import Piece
 
 # Raise it when a change to an algorithm alters its results: stored work is then redone.
@@ -137,7 +136,7 @@ def _whole_results(folder: RunFolder) -> Iterator[Row]:
             continue
         made, piece = provenance_of(row), Piece.of(row).file_name
         files = [("maps", f"{made.map}.npz"), *(("vectors", f"{key}.npz") for key in made.vectors)]
-        if json.loads(row["config"])["dictionary"]["max_words"] != 0:
+        if has_dictionary(row):
             files.append(("dictionaries", piece))
         if row["n_test"] is not None:
             files.append(("predictions", piece))

@@ -9,6 +9,7 @@ from typing import Any
 
 import msgspec
 
+from distbli.align.projection import Alignment
 from distbli.engine import outputs
 from distbli.engine.learned import Learned
 from distbli.engine.library import Loaded, kept_table
@@ -20,7 +21,7 @@ from distbli.engine.word_pairs import KnownPairs
 from distbli.evaluation.measures import Scores
 from distbli.formats import locations
 from distbli.store.folder import RunFolder
-from distbli.store.results import Row, provenance_of, read_alignment
+from distbli.store.results import Row, provenance_of, read_map
 from distbli.store.schemas import SCHEMAS, Piece, Provenance, encode_rows
 
 # MUSE's files cover under 15% when read backwards, and over half when read rightly.
@@ -45,7 +46,7 @@ class Publisher:
             found.key,
             found.is_reversed,
             (found.source.fingerprint, found.target.fingerprint),
-            point.config.method.retrieval,
+            asdict(point.config.method.retrieval),
             found.vector_files[0],
         )
         row = _identity(point, direction) | scores
@@ -76,7 +77,7 @@ class Publisher:
             kept_table(folder, Loaded(*side)) for side in zip(made.vectors, sizes, strict=True)
         )
         seeds = await self._known.seeds(point, direction, source, target, replace(ledger, owned={}))
-        alignment = await asyncio.to_thread(read_alignment, folder, made)
+        alignment = await asyncio.to_thread(read_map, folder, made, Alignment)
         found = Learned(source, target, alignment, made.map, [], seeds)
         scores, predictions = await self._score(point, direction, found, ledger)
         earlier = (await asyncio.to_thread(folder.read_piece, "timings", piece)).to_pylist()

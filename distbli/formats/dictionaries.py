@@ -14,7 +14,7 @@ from distbli.formats.locations import Location
 from distbli.formats.notes import Notes
 from distbli.formats.pair_tables import direction_columns, named_columns, table_pairs
 from distbli.formats.parquet import is_text, open_parquet, texts
-from distbli.formats.words import normalise_word
+from distbli.words import normalise_word
 
 Direction = tuple[str, str]
 

@@ -19,7 +19,7 @@ from typing import IO, Any, TypeVar
 from distbli.errors import ConfigError, InputError
 from distbli.formats import limits, locations
 from distbli.formats.locations import Location
-from distbli.formats.words import normalise_word
+from distbli.words import normalise_word
 
 PUBLISHER = "https://dl.fbaipublicfiles.com"
 RETRY_SECONDS = (1.0, 3.0, 9.0, 27.0)

@@ -13,7 +13,7 @@ from distbli.formats import arrays, fasttext, locations, spacy_model, streams, w
 from distbli.formats.frequencies import read_frequencies
 from distbli.formats.locations import Location
 from distbli.formats.selection import RankedSelection, Selection, add_rows
-from distbli.formats.words import normalise_word
+from distbli.words import normalise_word
 
 # In order of preference, for a language that is present in several formats.
 _EXTENSIONS = ("vec", "parquet", "npy", "bin", "emb", "w2v", "txt", "zip")

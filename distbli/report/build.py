@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable, Sequence
 
 from distbli.errors import ConfigError
 from distbli.evaluation.aggregates import grouped
-from distbli.formats import locations
 from distbli.report.diagnosis import Diagnosis, diagnosis_page
 from distbli.report.documents import write_pages
 from distbli.report.excerpts import FrequentWords
@@ -38,7 +37,7 @@ def write_diagnosis(
         )
     [row] = select_point([result.row for result in own], config, seed)
     name = Diagnosis(next(result for result in own if result.row is row)).write(words)
-    return locations.public(folder.path(REPORT, name))
+    return folder.shown(REPORT, name)
 
 
 def write_report(
@@ -67,7 +66,7 @@ def write_report(
         for piece, one in diagnosed.items()
     ]
     write_overview(folder, runs, more)  # last, so that it never links a missing page
-    return locations.public(folder.path(REPORT, OVERVIEW))
+    return folder.shown(REPORT, OVERVIEW)
 
 
 def _nearby(result: Result, same_direction: list[Result]) -> list[Result]:

@@ -1,32 +1,26 @@
 """The page of the paper's diagnostics for one result: Figures 1 to 4 and Tables 2 to 4."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import msgspec
 import numpy as np
 
-from distbli.align.arrays import Floats, Pairs
-from distbli.align.settings import GreedySettings
 from distbli.errors import ConfigError
 from distbli.evaluation import diagnostics
+from distbli.evaluation.spaces import Alignment, Correspondence, Language
 from distbli.report import plots
 from distbli.report.pages import write_page
 from distbli.report.pair import evenly
 from distbli.report.runs import Result
-from distbli.report.settings import settings_of
 from distbli.store.records import fingerprint
-from distbli.store.results import read_translator
+from distbli.store.results import config_of, provenance_of, read_languages, read_map
 
 _NEIGHBOURS = 10
 _DEFAULT_K = 30
 _WORDS = 8
 _PICTURED_PAIRS = 40
 _SAMPLES = 24
-_FEW_GOLD_PAIRS = 100
-_TRANSLATED = 10_000  # as far as the frequency bands go
 
 
 def diagnosis_page(result: Result) -> str:
@@ -44,60 +38,31 @@ class _Sample:
 
 
 class Diagnosis:
-    """Gold, where there is enough of it, says which words belong together; else the run does."""
-
     def __init__(self, result: Result) -> None:
-        self._result, translator = result, read_translator(result.folder, result.row)
-        self._translator = translator
-        self._languages = source, target = translator.source, translator.target
-        stored = json.loads(result.row["config"])["method"].get("greedy", {})
-        self._settings = msgspec.convert(stored, GreedySettings)
-        self._top = self._settings.words
-        # As the method saw them: the lengths of modern vectors would drown all else.
-        settings = settings_of(result.row)
-        self._as_given = (
-            settings["method.scaling"] == "none" or "greedy" in settings["method.start"]
+        folder, made = result.folder, provenance_of(result.row)
+        listed = folder.read_piece("predictions", result.piece, ["source", "gold"])
+        self._result = result
+        self._known = Correspondence(
+            read_languages(folder, made, Language),
+            read_map(folder, made, Alignment),
+            config_of(result.row)["method"],
+            zip(*listed.to_pydict().values(), strict=True),
         )
-        self._vectors = [
-            side.vectors if self._as_given else side.normalised(slice(None))
-            for side in self._languages
-        ]
-
-        queries = translator.known(np.arange(min(len(source.words), max(_TRANSLATED, self._top))))
-        self._own = translator.translate(queries, 1).rows[:, 0].tolist()
-        listed = result.folder.read_piece("predictions", result.piece, ["source", "gold"])
-        self._gold = {
-            source.rows[word]: [target.rows[t] for t in translations if t in target.rows]
-            for word, translations in zip(*listed.to_pydict().values(), strict=True)
-            if word in source.rows
-        }
-        partners = {row: self._partner(row) for row, own in self._gold.items() if own}
-        pairs = self._frequent(partners)
-        self._from_gold = pairs.size >= _FEW_GOLD_PAIRS
-        self._pairs = pairs if self._from_gold else self._frequent(dict(enumerate(self._own)))
-
-    def _partner(self, row: int) -> int:
-        """The most frequent gold translation, so that the run's own choice has no say."""
-        if gold := self._gold.get(row):
-            return min(gold)
-        return int(self._translator.translate(self._translator.known([row]), 1).rows[0, 0])
-
-    def _frequent(self, partners: dict[int, int]) -> Pairs:
-        rows = sorted(row for row, partner in partners.items() if max(row, partner) < self._top)
-        return Pairs.of(rows, [partners[row] for row in rows])
 
     def write(self, words: Sequence[str] = ()) -> str:
         """`words` are source words, or SOURCE=TARGET. Returns the page's name."""
         chosen = [self._rows_of(word) for word in words]
-        if self._pairs.size < 4:
+        if self._known.pairs.size < 4:
             raise ConfigError(
-                f"{self._result.piece.pair} has too few translations among its {self._top:,} "
+                f"{self._result.piece.pair} has too few translations among its {self._known.top:,} "
                 "most frequent words for the diagnostics"
             )
         chosen = chosen or list(zip(*self._spread(_WORDS), strict=True))
         k, rng = self._restart()
-        source, target = self._vectors
-        spectral = tuple(diagnostics.features(side, k, self._settings) for side in (source, target))
+        source, target = self._known.vectors
+        spectral = tuple(
+            diagnostics.features(side, k, self._known.greedy) for side in (source, target)
+        )
         name = diagnosis_page(self._result)
         write_page(
             self._result.folder,
@@ -105,9 +70,9 @@ class Diagnosis:
             "diagnosis.html",
             title=f"Diagnostics of {self._result.piece.pair}",
             result=self._result,
-            as_given=self._as_given,
-            from_gold=self._from_gold,
-            top=min(self._top, len(source), len(target)),
+            as_given=self._known.as_given,
+            from_gold=self._known.from_gold,
+            top=min(self._known.top, len(source), len(target)),
             k=k,
             overlap=self._overlap(),
             neighbourhoods=self._neighbourhoods(chosen),
@@ -115,33 +80,34 @@ class Diagnosis:
             distances=self._distances(),
             mappings=self._mappings(
                 diagnostics.mappings(
-                    (source, target), (spectral[0], spectral[1]), self._settings, rng
+                    (source, target), (spectral[0], spectral[1]), self._known.greedy, rng
                 ),
-                [row for row, _ in chosen if row < self._top] if words else [],
+                [row for row, _ in chosen if row < self._known.top] if words else [],
             ),
         )
         return name
 
     def _rows_of(self, text: str) -> tuple[int, int]:
         def row(side: int, word: str) -> int:
-            rows = self._languages[side].rows
+            rows = self._known.languages[side].rows
             if (found := rows.get(word, rows.get(word.lower()))) is None:
                 language = self._result.direction[side]
                 raise ConfigError(f"--words: {word!r} is not in the run's vocabulary of {language}")
             return found
 
         word, _, translation = text.partition("=")
-        if text in self._languages[0].rows or not translation:
-            return row(0, text), self._partner(row(0, text))
+        if text in self._known.languages[0].rows or not translation:
+            return row(0, text), self._known.partner(row(0, text))
         return row(0, word), row(1, translation)
 
-    def _spread(self, count: int) -> Pairs:
-        """Over all frequencies but the very top, where the function words are."""
-        rest = self._pairs.where(np.arange(self._pairs.size // 20, self._pairs.size))
-        return rest.where(evenly(rest.size, count))
+    def _spread(self, count: int) -> tuple[np.ndarray, np.ndarray]:
+        """Pairs over all frequencies but the very top, where the function words are."""
+        pairs = self._known.pairs
+        skipped = pairs.size // 20
+        return pairs.where(skipped + evenly(pairs.size - skipped, count))
 
     def _words(self, side: int, rows: Sequence[int] | np.ndarray) -> list[str]:
-        return [self._languages[side].words[row] for row in rows]
+        return [self._known.languages[side].words[row] for row in rows]
 
     def _restart(self) -> tuple[int, np.random.Generator]:
         """The k and the order of words of the run's best restart, if it used iterative mapping."""
@@ -151,14 +117,14 @@ class Diagnosis:
         k, number = _DEFAULT_K, 0
         if greedy:
             best = min(greedy, key=lambda row: row["loss"])
-            k, number = best["k"], greedy.index(best) % self._settings.restarts
+            k, number = best["k"], greedy.index(best) % self._known.greedy.restarts
         return k, np.random.default_rng((result.row["seed"], k, number))
 
     def _overlap(self) -> dict[str, Any]:
-        size = len(self._languages[0].words)
-        own = {row: [target] for row, target in enumerate(self._own)}
+        size = len(self._known.languages[0].words)
+        own = {row: [target] for row, target in enumerate(self._known.own)}
         found = {
-            "gold": diagnostics.frequency_overlap(self._gold, size),
+            "gold": diagnostics.frequency_overlap(self._known.gold, size),
             "this run's dictionary": diagnostics.frequency_overlap(own, size),
         }
         ends = [band.last for band in found["this run's dictionary"]]
@@ -181,12 +147,12 @@ class Diagnosis:
         return {"figure": figure, "gold": found["gold"]}
 
     def _neighbourhoods(self, chosen: list[tuple[int, int]]) -> list[list[dict[str, Any]]]:
-        vectors = self._vectors
-        widths = [diagnostics.sigma_squared(side, self._settings) for side in vectors]
+        vectors = self._known.vectors
+        widths = [diagnostics.sigma_squared(side, self._known.greedy) for side in vectors]
 
         def one(side: int, row: int) -> dict[str, Any]:
             rows, similar = diagnostics.neighbourhood(
-                vectors[side], row, self._top, _NEIGHBOURS, widths[side]
+                vectors[side], row, self._known.top, _NEIGHBOURS, widths[side]
             )
             words = self._words(side, rows)
             figure = _colour_map(similar, words, words, (0, 1), named=True)
@@ -194,27 +160,27 @@ class Diagnosis:
 
         return [[one(side, row) for side, row in enumerate(pair)] for pair in chosen]
 
-    def _projections(self, spectral: Sequence[Floats]) -> list[dict[str, Any]]:
+    def _projections(self, spectral: Sequence[np.ndarray]) -> list[dict[str, Any]]:
         shown = self._spread(_PICTURED_PAIRS)
         words = [self._words(side, rows) for side, rows in enumerate(shown)]
         spaces = {
-            "Word embeddings": self._vectors,
+            "Word embeddings": self._known.vectors,
             "Spectral embeddings": spectral,
         }
         found = []
         for title, (source, target) in spaces.items():
-            x, y, share = diagnostics.plane(source[shown.source], target[shown.target])
+            x, y, share = diagnostics.plane(source[shown[0]], target[shown[1]])
             figure = plots.linked_words(self._result.direction, words, [x, y])
             closeness = diagnostics.partner_closeness(
-                source[self._pairs.source], target[self._pairs.target]
+                source[self._known.pairs.source], target[self._known.pairs.target]
             )
             found.append({"title": title, "figure": figure, "share": share, "closeness": closeness})
         return found
 
     def _distances(self) -> dict[str, Any]:
-        source, target = self._vectors
+        source, target = self._known.vectors
         rng = np.random.default_rng(0)
-        maps = diagnostics.distance_maps(source, target, self._pairs, self._top, rng)
+        maps = diagnostics.distance_maps(source, target, self._known.pairs, self._known.top, rng)
         src, tgt = self._result.direction
         versions = {
             f"{src} words": (maps.source, maps.source, self._words(0, maps.pairs.source)),
@@ -236,8 +202,12 @@ class Diagnosis:
         }
 
     def _mappings(self, found: diagnostics.Mappings, asked: list[int]) -> dict[str, Any]:
-        source, target = self._languages
-        right = self._gold if self._from_gold else {r: [t] for r, t in enumerate(self._own)}
+        source, target = self._known.languages
+        right = (
+            self._known.gold
+            if self._known.from_gold
+            else {r: [t] for r, t in enumerate(self._known.own)}
+        )
         judged = [row for row in sorted(found.before) if right.get(row)]
 
         def share(mapping: Any) -> float | None:
@@ -253,8 +223,8 @@ class Diagnosis:
                 source.words[row],
                 word(found.before.get(row)),
                 word(found.after.get(row)),
-                target.words[self._own[row]],
-                self._words(1, self._gold.get(row, [])),
+                target.words[self._known.own[row]],
+                self._words(1, self._known.gold.get(row, [])),
             )
             for row in rows
         ]
@@ -263,7 +233,7 @@ class Diagnosis:
 
 
 def _colour_map(
-    table: Floats,
+    table: np.ndarray,
     rows: list[str],
     columns: list[str],
     limits: Sequence[float] | np.ndarray,

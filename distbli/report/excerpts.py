@@ -6,10 +6,8 @@ from functools import lru_cache
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.parquet as pq
 
-from distbli.align.language import Language
-from distbli.formats import locations
+from distbli.evaluation.spaces import Language
 from distbli.store.folder import RunFolder
 from distbli.store.schemas import Piece
 
@@ -31,9 +29,8 @@ class Excerpt:
 def read_excerpt(folder: RunFolder, piece: Piece, words: int) -> Excerpt | None:
     if not folder.has_piece("dictionaries", piece):
         return None
-    path, parts, seen, depth = folder.path("dictionaries", piece.file_name), [], 0, 1
-    with locations.reading(path), locations.open_file(path) as file:
-        parquet = pq.ParquetFile(file)
+    parts, seen, depth = [], 0, 1
+    with folder.open_parquet("dictionaries", piece.file_name) as parquet:
         columns = ["source", "target", "rank", "confidence"]
         for batch in parquet.iter_batches(8192, columns=columns, use_threads=False):
             ranks = batch["rank"].to_numpy()

@@ -7,10 +7,9 @@ from datetime import UTC, datetime
 from statistics import fmean
 from typing import Any
 
-from distbli.align.settings import ALIGNED_SIGNAL
 from distbli.evaluation.aggregates import grouped
 from distbli.evaluation.effects import Effect, effects
-from distbli.formats import locations
+from distbli.evaluation.verdicts import ALIGNED_SIGNAL
 from distbli.report import plots
 from distbli.report.advice import advice
 from distbli.report.comparison import Comparison
@@ -41,7 +40,7 @@ class Group:
 
 def write_overview(folder: RunFolder, runs: Runs, more_pages: list[tuple[str, str]]) -> None:
     values: dict[str, Any] = {
-        "title": locations.base_name(folder.location),
+        "title": folder.base_name,
         "written": f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC",
         "more_pages": more_pages,
         "results": runs.results,

@@ -6,18 +6,17 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from distbli.align.arrays import unit
-from distbli.align.settings import ALIGNED_SIGNAL
 from distbli.errors import DistbliError
-from distbli.evaluation.diagnostics import plane
 from distbli.evaluation.measures import CUTOFFS
+from distbli.evaluation.spaces import Alignment, shared_plane
+from distbli.evaluation.verdicts import ALIGNED_SIGNAL
 from distbli.evaluation.words import Band, precision_bands
 from distbli.report import plots
 from distbli.report.advice import advice
 from distbli.report.excerpts import Excerpt, FrequentWords, read_excerpt
 from distbli.report.pages import count, percent, write_page
 from distbli.report.runs import Result
-from distbli.store.results import Row, provenance_of, read_alignment
+from distbli.store.results import Row, provenance_of, read_map
 
 _EXAMPLES = 10
 _BAND_WORDS = 40  # at least, or a band's precision is noise
@@ -173,13 +172,7 @@ def _space(
     else:
         words = [side.words[:_PICTURED_PAIRS] for side in languages]
         caption = "These are the most frequent words of each language."
-    alignment = read_alignment(result.folder, made)
-    sides = zip((alignment.source, alignment.target), languages, words, strict=True)
-    x, y = (
-        unit(projection.apply(own, language.vectors[[language.rows[word] for word in own]]))
-        for projection, language, own in sides
-    )
-    *points, share = plane(x, y)
+    *points, share = shared_plane(read_map(result.folder, made, Alignment), languages, words)
     return {
         "figure": plots.linked_words(result.direction, words, points, linked),
         "caption": f"{caption} The two principal components hold {share:.0%} of the variance.",

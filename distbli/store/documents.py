@@ -1,7 +1,6 @@
 """The tables of `distbli lsa`. docs/text.md explains each column."""
 
-from dataclasses import asdict
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -9,10 +8,6 @@ import pyarrow as pa
 from distbli.store.folder import RunFolder
 from distbli.store.results import Row
 from distbli.store.schemas import Piece, encode_table, piece_schema
-
-if TYPE_CHECKING:  # reading the tables back must not wait for numba
-    from distbli.text.analysis import Analysis
-    from distbli.text.documents import DocumentSpace
 
 ANALYSES = "lsa_analyses"
 _TEXT, _INT, _FLOAT = pa.string(), pa.int64(), pa.float64()
@@ -66,43 +61,12 @@ def from_rows(table: str, rows: list[Row]) -> pa.Table:
     return pa.Table.from_pylist(rows, pa.schema(_COLUMNS[table]))
 
 
-def analysis_tables(analysis: "Analysis") -> dict[str, pa.Table]:
-    """All that follows from the analysis alone, without the four columns of a piece."""
-    from distbli.text.symmetry import document_symmetry, summarise_dimensions
-
-    space = analysis.space
-    columns: dict[str, dict[str, Any]] = {
-        "lsa_documents": {
-            "language": [language for language in space.languages for _ in space.names],
-            "document": space.names * 2,
-            "words": space.document_lengths.ravel(),
-            "symmetry": np.tile(document_symmetry(space), 2),
-            "coordinates": _points(np.vstack(list(space.document_coordinates))),
-        },
-        "lsa_terms": {
-            "term": space.terms,
-            "source_count": space.term_counts[0],
-            "target_count": space.term_counts[1],
-            "cognate": space.cognates,
-            "coordinates": _points(space.term_coordinates),
-        },
-    }
-    rows = {
-        "lsa_dimensions": list(map(asdict, summarise_dimensions(space))),
-        "lsa_symmetry": list(map(asdict, analysis.term_pairs)),
-    }
-    tables = {name: pa.table(own, pa.schema(_COLUMNS[name])) for name, own in columns.items()}
-    return tables | {name: from_rows(name, own) for name, own in rows.items()}
+def from_columns(table: str, columns: dict[str, Any]) -> pa.Table:
+    return pa.table(columns, pa.schema(_COLUMNS[table]))
 
 
-def query_table(space: "DocumentSpace", terms: list[str]) -> pa.Table:
-    from distbli.text.documents import query_documents
-
-    rows = [{"term": term} | asdict(row) for term in terms for row in query_documents(space, term)]
-    return from_rows("lsa_queries", rows)
-
-
-def _points(rows: np.ndarray) -> pa.Array:
+def points(rows: np.ndarray) -> pa.Array:
+    """A matrix as a column of coordinates."""
     return pa.FixedSizeListArray.from_arrays(rows.ravel(), rows.shape[1]).cast(_POINT)
 
 

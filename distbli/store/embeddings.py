@@ -1,6 +1,7 @@
 """What `distbli embed` writes: `<lang>.vec`, and in a hidden folder what it resumes from."""
 
 from dataclasses import asdict, dataclass
+from typing import Generic, TypeVar
 
 import numpy as np
 
@@ -10,8 +11,8 @@ from distbli.formats.writers import write_vectors
 from distbli.store.folder import RunFolder
 from distbli.store.records import check_version
 from distbli.store.schemas import VERSION_KEY
-from distbli.text.embed import Training
 
+Training = TypeVar("Training")
 _HIDDEN = ".distbli"
 _CHECKPOINTS = "checkpoints"
 
@@ -29,7 +30,7 @@ class Trained:
 
 
 @dataclass(frozen=True)
-class Checkpoint:
+class Checkpoint(Generic[Training]):
     content_key: str
     seconds: float
     training: Training
@@ -61,13 +62,15 @@ class VectorsFolder:
             "move it away, or choose another out"
         )
 
-    def checkpoint(self, language: str, content_key: str) -> Checkpoint | None:
+    def checkpoint(
+        self, language: str, content_key: str, kind: type[Training]
+    ) -> Checkpoint[Training] | None:
         if not self._own.has_record(_CHECKPOINTS, language):
             return None
-        found: Checkpoint = self._own.read_record(_CHECKPOINTS, language, Checkpoint)
+        found = self._own.read_record(_CHECKPOINTS, language, Checkpoint[kind])  # type: ignore[valid-type]
         return found if found.content_key == content_key else None
 
-    def write_checkpoint(self, language: str, checkpoint: Checkpoint) -> None:
+    def write_checkpoint(self, language: str, checkpoint: Checkpoint[Training]) -> None:
         self._own.write_record(_CHECKPOINTS, language, checkpoint)
 
     def write_vectors(self, language: str, words: list[str], vectors: np.ndarray) -> None:

@@ -42,6 +42,14 @@ class RunFolder:
     def path(self, *names: str) -> str:
         return locations.join(self.location, *names)
 
+    def shown(self, *names: str) -> str:
+        """The path without credentials."""
+        return locations.public(self.path(*names))
+
+    @property
+    def base_name(self) -> str:
+        return locations.base_name(self.location)
+
     def exists(self) -> bool:
         """Whether this is a run. One of a newer format is refused."""
         if locations.is_file(self.location):
@@ -142,9 +150,14 @@ class RunFolder:
             return SCHEMAS[table].empty_table().select(columns or SCHEMAS[table].names)
         return self.read_parquet(table, piece.file_name, columns=columns)
 
-    def read_parquet(self, *names: str, columns: list[str] | None = None) -> pa.Table:
+    @contextmanager
+    def open_parquet(self, *names: str) -> Iterator[pq.ParquetFile]:
         with self._reading(*names), locations.open_file(self.path(*names)) as file:
-            return pq.ParquetFile(file).read(columns, use_threads=False)
+            yield pq.ParquetFile(file)
+
+    def read_parquet(self, *names: str, columns: list[str] | None = None) -> pa.Table:
+        with self.open_parquet(*names) as file:
+            return file.read(columns, use_threads=False)
 
     def read_metadata(self, *names: str) -> dict[bytes, bytes]:
         with self._reading(*names), locations.open_file(self.path(*names)) as file:

@@ -1,33 +1,14 @@
-"""The multilingual lexicon of one config and seed, built from its aligned dictionaries."""
+"""The file of one config and seed under `lexicon/`."""
 
-from collections import defaultdict
-from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-import numpy as np
 import pyarrow as pa
 
 from distbli.errors import StoreError
 from distbli.store.folder import RunFolder
-from distbli.store.records import fingerprint
-from distbli.store.results import Row, provenance_of
-from distbli.store.schemas import LEXICON_SCHEMA, Piece, encode_table
+from distbli.store.schemas import LEXICON_SCHEMA, encode_table
 
-if TYPE_CHECKING:
-    from distbli.align.lexicon import Links
-
-_VERSION = 1  # raise it when the same dictionaries would give another lexicon
 _MADE_FROM = b"distbli_made_from"
-# Each language brings in its best pairs only, so that memory grows with languages and not pairs.
-_PARTNERS = 24
-
-
-@dataclass(frozen=True)
-class _Words:
-    """The part of a stored language that can be read without its vectors."""
-
-    words: list[str]
 
 
 def _file(config_id: str, seed: int) -> tuple[str, str]:
@@ -44,100 +25,19 @@ def read_lexicon(folder: RunFolder, config_id: str, seed: int) -> pa.Table:
     return folder.read_parquet(*_file(config_id, seed))
 
 
-def update_lexicon(folder: RunFolder, config_id: str, seed: int, results: Iterable[Row]) -> None:
-    """Write the lexicon, unless the stored one is from the same dictionaries.
-
-    `results` are all that the folder holds for this config and seed.
-    """
-    rows = sorted((row for row in results if row["status"] == "aligned"), key=Piece.of)
-    sources = [(made.map, made.reversed, made.vectors) for made in map(provenance_of, rows)]
-    key = fingerprint(_VERSION, list(map(Piece.of, rows)), sources).encode()
+def is_made_from(folder: RunFolder, config_id: str, seed: int, key: str) -> bool:
     file = _file(config_id, seed)
-    if folder.has_file(*file) and folder.read_metadata(*file).get(_MADE_FROM) == key:
-        return
+    return folder.has_file(*file) and folder.read_metadata(*file).get(_MADE_FROM) == key.encode()
+
+
+def write_lexicon(
+    folder: RunFolder, config_id: str, seed: int, key: str, columns: dict[str, Any] | None
+) -> None:
+    """`key` is a fingerprint of what it is made from. Without `columns` it has no rows."""
     table = LEXICON_SCHEMA.empty_table()
-    if rows:
-        columns = _concept_columns(folder, _best_pairs(rows))
+    if columns:
         point = {"config_id": config_id, "seed": seed}
         keys = {name: pa.repeat(value, len(columns["word"])) for name, value in point.items()}
         table = pa.table(keys | columns, schema=LEXICON_SCHEMA)
-    table = table.replace_schema_metadata(LEXICON_SCHEMA.metadata | {_MADE_FROM: key})
-    folder.write_bytes(encode_table(table), *file)
-
-
-def _best_pairs(rows: list[Row]) -> list[list[Row]]:
-    """The one or two directions of each pair that is among the best of one of its languages."""
-    pairs = defaultdict(list)
-    for row in rows:
-        pairs[frozenset((row["src"], row["tgt"]))].append(row)
-    partners: dict[str, int] = defaultdict(int)
-    chosen = []
-    for pair in sorted(pairs, key=lambda pair: -pairs[pair][0]["signal"]):
-        if min(partners[name] for name in pair) < _PARTNERS:
-            chosen.append(pairs[pair])
-        for name in pair:
-            partners[name] += 1
-    return chosen
-
-
-def _vocabularies(folder: RunFolder, rows: Iterable[Row]) -> dict[str, pa.Array]:
-    """Most frequent first. Pairs from before and after a change of vectors may differ in words."""
-    keys: dict[str, dict[str, None]] = defaultdict(dict)
-    for row in rows:
-        for name, key in zip((row["src"], row["tgt"]), provenance_of(row).vectors, strict=True):
-            keys[name][key] = None
-    return {
-        name: pa.array(
-            word for key in keys[name] for word in folder.read_record("vectors", key, _Words).words
-        ).unique()
-        for name in sorted(keys)
-    }
-
-
-def _concept_columns(folder: RunFolder, pairs: list[list[Row]]) -> dict[str, Any]:
-    import pyarrow.compute as pc
-
-    from distbli.align.lexicon import Links, agreed, find_concepts
-
-    words = _vocabularies(folder, (row for pair in pairs for row in pair))
-    number = {name: at for at, name in enumerate(words)}
-    sizes = [len(vocabulary) for vocabulary in words.values()]
-    offsets = np.cumsum([0, *sizes]).astype(np.int32)
-
-    def first_choices(row: Row) -> "Links":
-        columns = ["source", "target", "confidence", "rank"]
-        table = folder.read_piece("dictionaries", Piece.of(row), columns)
-        table = table.filter(pc.equal(table["rank"], 1))
-        source, target = (
-            pc.index_in(table[column], words[name]).to_numpy() + offsets[number[name]]
-            for column, name in (("source", row["src"]), ("target", row["tgt"]))
-        )
-        return Links(source, target, table["confidence"].to_numpy())
-
-    compared = np.zeros((len(words), len(words)), bool)
-    found = []
-    for forward, *backward in pairs:
-        a, b = number[forward["src"]], number[forward["tgt"]]
-        compared[a, b] = compared[b, a] = True
-        found.append(agreed(first_choices(forward), first_choices(*backward) if backward else None))
-    links = Links(*map(np.concatenate, zip(*found, strict=True)))
-    del found
-    languages = np.repeat(np.arange(len(words), dtype=np.int32), sizes)
-    concepts = find_concepts(links, languages, compared)
-
-    language = languages[concepts.word]
-    concept = _by_frequency(concepts.concept, concepts.word - offsets[language])
-    order = np.lexsort((language, concept))
-    return {
-        "concept": concept[order],
-        "language": pa.array(list(words)).take(language[order]),
-        "word": pa.concat_arrays(list(words.values())).take(concepts.word[order]),
-        "support": concepts.support[order],
-    }
-
-
-def _by_frequency(labels: np.ndarray, ranks: np.ndarray) -> np.ndarray:
-    """Number the concepts from 0 by the mean frequency rank of their words."""
-    _, concept, sizes = np.unique(labels, return_inverse=True, return_counts=True)
-    order = np.argsort(np.bincount(concept, ranks) / sizes, kind="stable")
-    return np.argsort(order)[concept].astype(np.int32)
+    table = table.replace_schema_metadata(LEXICON_SCHEMA.metadata | {_MADE_FROM: key.encode()})
+    folder.write_bytes(encode_table(table), *_file(config_id, seed))

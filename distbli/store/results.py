@@ -4,14 +4,11 @@ import json
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from typing import Any
+from typing import Any, Protocol, Self, TypeVar
 
 import msgspec
 import pyarrow as pa
 
-from distbli.align.language import Language
-from distbli.align.projection import Alignment
-from distbli.align.retrieval import Translator
 from distbli.errors import ConfigError, StoreError
 from distbli.formats.locations import Location
 from distbli.store.folder import RunFolder
@@ -21,6 +18,14 @@ from distbli.store.schemas import SCHEMAS, Piece, Provenance, encode_table
 Row = dict[str, Any]
 _INDEX = ".results-index"
 _READERS = 8  # an object store answers slowly, but many at once
+
+
+class _Reversible(Protocol):
+    def reversed(self) -> Self: ...
+
+
+Map = TypeVar("Map", bound=_Reversible)
+Side = TypeVar("Side")
 
 
 def open_folder(out: Location) -> RunFolder:
@@ -120,21 +125,28 @@ def select_point(rows: list[Row], config: str | None = None, seed: int | None = 
     raise ConfigError(f"the run {problem}; choose one of: {choices}")
 
 
+def config_of(row: Row) -> dict[str, Any]:
+    return json.loads(row["config"])
+
+
+def has_dictionary(row: Row) -> bool:
+    """Whether its config asked for one, and not for scores alone."""
+    return config_of(row)["dictionary"]["max_words"] != 0
+
+
 def provenance_of(row: Row) -> Provenance:
     if row["provenance"] is None:
         raise StoreError(f"{Piece.of(row).pair} ended in an error: {row['error']}")
     return msgspec.json.decode(row["provenance"], type=Provenance)
 
 
-def read_alignment(folder: RunFolder, made: Provenance) -> Alignment:
-    alignment: Alignment = folder.read_record("maps", made.map, Computed[Alignment]).value
-    return alignment.reversed() if made.reversed else alignment
+def read_map(folder: RunFolder, made: Provenance, kind: type[Map]) -> Map:
+    """A result's file under maps/ as a `kind`, seen from its own direction."""
+    found = folder.read_record("maps", made.map, Computed[kind]).value  # type: ignore[valid-type]
+    return found.reversed() if made.reversed else found
 
 
-def translator_of(folder: RunFolder, made: Provenance) -> Translator:
-    source, target = (folder.read_record("vectors", key, Language) for key in made.vectors)
-    return Translator(source, target, read_alignment(folder, made), made.retrieval)
-
-
-def read_translator(folder: RunFolder, row: Row) -> Translator:
-    return translator_of(folder, provenance_of(row))
+def read_languages(folder: RunFolder, made: Provenance, kind: type[Side]) -> tuple[Side, Side]:
+    """A result's source and target under vectors/, each as a `kind`."""
+    source, target = (folder.read_record("vectors", key, kind) for key in made.vectors)
+    return source, target

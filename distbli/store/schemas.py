@@ -1,14 +1,11 @@
 """The tables of a run. docs/tables.md explains each column."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
 import pyarrow as pa
 import pyarrow.parquet as pq
-
-from distbli.align.settings import Retrieval
-from distbli.evaluation.measures import Scores
 
 FORMAT_VERSION = 1
 VERSION_KEY = "distbli_format_version"
@@ -45,7 +42,7 @@ class Provenance:
     map: str  # the name of its file under maps/
     reversed: bool  # whether that file runs from tgt to src
     vectors: tuple[str, str]  # the names of the source's and the target's files under vectors/
-    retrieval: Retrieval
+    retrieval: dict[str, Any]  # the settings that rank its translations
     source_file: str | None  # where words beyond the stored ones can be looked up
 
 
@@ -68,7 +65,14 @@ SCHEMAS = {
         via=_TEXTS,
         n_src_words=_INT,
         n_tgt_words=_INT,
-        **{f.name: _INT if f.name == "n_test" else _FLOAT for f in fields(Scores)},
+        n_test=_INT,
+        coverage=_FLOAT,
+        **{f"p_at_{k}": _FLOAT for k in (1, 5, 10, 20, 50, 100)},
+        mrr=_FLOAT,
+        p_at_1_all=_FLOAT,
+        p_at_1_different=_FLOAT,
+        copy_baseline=_FLOAT,
+        seed_overlap=_FLOAT,
         seconds=_FLOAT,
         error=_TEXT,
         provenance=_TEXT,

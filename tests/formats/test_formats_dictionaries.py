@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from distbli.errors import InputError
 from distbli.formats.dictionaries import WordPairs, find_dictionaries, read_dictionary
 from distbli.formats.vectors import read_vectors
-from distbli.formats.words import normalise_word
+from distbli.words import normalise_word
 
 PAIRS = [("chat", "cat"), ("chien", "dog"), ("poisson", "fish")]
 

@@ -11,10 +11,11 @@ import pandas as pd
 import pyarrow.parquet as pq
 import pytest
 
+from distbli.api.directions import read_translator
 from distbli.errors import StoreError
 from distbli.store.folder import RunFolder
 from distbli.store.lexicon import read_lexicon
-from distbli.store.results import index_results, open_folder, read_results, read_translator
+from distbli.store.results import index_results, open_folder, provenance_of, read_results
 from distbli.store.schemas import (
     LEXICON_SCHEMA,
     SCHEMAS,
@@ -133,7 +134,7 @@ def test_a_run_of_format_1_still_opens(tmp_path):
     folder = open_folder(tmp_path)
     (row,) = read_results(folder)
     assert (row["src"], row["tgt"], row["status"], row["p_at_1"]) == ("aa", "bb", "aligned", 1)
-    translator = read_translator(folder, row)
+    translator = read_translator(folder, provenance_of(row))
     assert translator.translate_top(20, 1).rows.ravel().tolist() == list(range(20))
     assert read_lexicon(folder, row["config_id"], 0)["word"].to_pylist()[:2] == ["a0", "b0"]
     for name in SCHEMAS:

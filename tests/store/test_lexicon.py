@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 
 from distbli.align.lexicon import Links, agreed, find_concepts
+from distbli.engine import lexicon
 from distbli.errors import StoreError
-from distbli.store import lexicon
 from distbli.store.folder import RunFolder
+from distbli.store.lexicon import read_lexicon
 from distbli.store.results import read_results
 
 
@@ -95,10 +96,10 @@ def test_links_grow_with_the_languages_and_not_the_pairs():
 def test_a_real_run_joins_languages_through_a_shared_one(sample_run):
     folder = RunFolder(sample_run)
     config_id = read_results(folder)[0]["config_id"]
-    rows = lexicon.read_lexicon(folder, config_id, 0).to_pylist()
+    rows = read_lexicon(folder, config_id, 0).to_pylist()
     concept = next(row["concept"] for row in rows if row["word"] == "guerre")
     assert [row["word"] for row in rows if row["concept"] == concept] == ["war", "guerra", "guerre"]
     assert len({(row["language"], row["word"]) for row in rows}) == len(rows)
     assert all(0 < row["support"] <= 1 for row in rows)
     with pytest.raises(StoreError, match="no lexicon yet"):
-        lexicon.read_lexicon(folder, config_id, 1)
+        read_lexicon(folder, config_id, 1)

@@ -12,11 +12,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from distbli.api.directions import Filter, StoredPair
 from distbli.errors import ConfigError
 from distbli.formats import locations, writers
 from distbli.formats.locations import Location
+from distbli.store.dictionaries import COLUMNS
 from distbli.store.folder import RunFolder
-from distbli.store.pairs import COLUMNS, Filter, StoredPair
 from distbli.store.schemas import SCHEMAS
 
 WRITERS: dict[str, Callable[[Location | None, writers.Batches, Sequence[str]], int]] = {
@@ -53,13 +54,13 @@ class Destination:
         extension = posixpath.splitext(_PACKING.sub("", locations.base_name(to)))[1].lower()
         is_folder = str(to).partition("?")[0].endswith("/") or locations.is_folder(to)
         if is_folder or not (extension or locations.is_file(to)):
-            return cls(_outside_run(to, run), True, format or "tsv")
+            return cls(outside_run(to, run), True, format or "tsv")
         if format is None and extension not in _FORMATS:
             raise ConfigError(
                 f"{locations.public(to)}: cannot tell the format from this name; end it in "
                 f"{', '.join(_EXTENSIONS.values())} (or / for a folder), or name the format"
             )
-        return cls(_outside_run(to, run), False, format or _FORMATS[extension])
+        return cls(outside_run(to, run), False, format or _FORMATS[extension])
 
     def file(self, stem: str) -> str | None:
         if self.location is None or not self.is_folder:
@@ -70,10 +71,10 @@ class Destination:
 def vectors_folder(to: Location | None, run: RunFolder) -> str:
     if to is None or to == "-" or locations.is_file(to) or str(to).endswith(".vec"):
         raise ConfigError("vectors are two files for each pair: name a folder to export them to")
-    return _outside_run(to, run)
+    return outside_run(to, run)
 
 
-def _outside_run(to: Location, run: RunFolder) -> str:
+def outside_run(to: Location, run: RunFolder) -> str:
     """One stray file in a table's folder would keep the whole table from opening."""
     path, root = locations.resolve(to)[1], locations.resolve(run.location)[1]
     name = path.removeprefix(f"{root}/").partition("/")[0] if path.startswith(f"{root}/") else ""

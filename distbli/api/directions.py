@@ -1,25 +1,23 @@
 """One direction of a pair, read back: its written dictionary and the map behind it."""
 
-import json
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from distbli.align.arrays import Floats, unit
 from distbli.align.language import Language
-from distbli.align.projection import Projection
-from distbli.align.retrieval import Translations, Translator
+from distbli.align.projection import Alignment, Projection
+from distbli.align.retrieval import Translator
+from distbli.align.settings import Retrieval
 from distbli.errors import require_between
+from distbli.store.dictionaries import COLUMNS, as_table
 from distbli.store.folder import RunFolder
-from distbli.store.results import Row, provenance_of, translator_of
-from distbli.store.schemas import SCHEMAS, Piece, Provenance
+from distbli.store.results import Row, config_of, provenance_of, read_languages, read_map
+from distbli.store.schemas import Piece, Provenance
 
-COLUMNS = ("source", "target", "rank", "score", "confidence")
-SCHEMA = pa.schema(map(SCHEMAS["dictionaries"].field, COLUMNS))
 MAX_RANK = 1000
 
 
@@ -82,7 +80,7 @@ class MappedPair(ABC):
             return written.slice(0, count * k)
         translator = self.translator()
         found = translator.translate_top(count, k)
-        return as_table(translator.source.words[:count], translator.target.words, found)
+        return as_table(translator.source.words[:count], translator.target.words, *found)
 
     def dictionary(self, wanted: Filter) -> pa.Table:
         k = wanted.top_k or (1 if wanted.mutual else self.facts.top_k)
@@ -109,16 +107,11 @@ class MappedPair(ABC):
         return mapped(translator.source, sides.source), mapped(translator.target, sides.target)
 
 
-def as_table(sources: Sequence[str], targets: Sequence[str], found: Translations) -> pa.Table:
-    count, k = found.rows.shape
-    columns = [
-        pa.array(sources, pa.string()).take(np.repeat(np.arange(count), k)),
-        pa.array(targets, pa.string()).take(found.rows.ravel()),
-        np.tile(np.arange(1, k + 1, dtype=np.int32), count),
-        found.scores.ravel(),
-        found.confidence.ravel(),
-    ]
-    return pa.table(columns, schema=SCHEMA)
+def read_translator(folder: RunFolder, made: Provenance) -> Translator:
+    source, target = read_languages(folder, made, Language)
+    return Translator(
+        source, target, read_map(folder, made, Alignment), Retrieval(**made.retrieval)
+    )
 
 
 @dataclass(frozen=True)
@@ -132,7 +125,7 @@ class StoredPair(MappedPair):
 
     @classmethod
     def of(cls, folder: RunFolder, row: Row, point: Mapping[Piece, Row]) -> "StoredPair":
-        made, config = provenance_of(row), json.loads(row["config"])
+        made, config = provenance_of(row), config_of(row)
         facts = Facts(
             row["src"],
             row["tgt"],
@@ -146,7 +139,7 @@ class StoredPair(MappedPair):
         return cls(folder, Piece.of(row), facts, made, point)
 
     def translator(self) -> Translator:
-        return translator_of(self.folder, self.made)
+        return read_translator(self.folder, self.made)
 
     def reversed(self) -> "StoredPair":
         piece, made = self.piece._replace(src=self.piece.tgt, tgt=self.piece.src), self.made

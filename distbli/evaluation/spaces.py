@@ -1,0 +1,72 @@
+"""A learned alignment under examination. `Language` and `Alignment` are what it is read back as."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from distbli.align.arrays import Pairs, unit
+from distbli.align.language import Language
+from distbli.align.projection import Alignment
+from distbli.align.retrieval import Translator
+from distbli.align.settings import Method
+from distbli.evaluation.diagnostics import plane
+
+__all__ = ["Alignment", "Correspondence", "Language", "shared_plane"]
+
+_FEW_GOLD_PAIRS = 100
+_TRANSLATED = 10_000  # as far as the frequency bands go
+
+
+def shared_plane(
+    alignment: Alignment, languages: Sequence[Language], words: Sequence[Sequence[str]]
+) -> tuple[np.ndarray, np.ndarray, float]:
+    """The `plane` of these words of both languages, once they are mapped."""
+    sides = zip((alignment.source, alignment.target), languages, words, strict=True)
+    x, y = (
+        unit(projection.apply(own, language.vectors[[language.rows[word] for word in own]]))
+        for projection, language, own in sides
+    )
+    return plane(x, y)
+
+
+class Correspondence:
+    """Which words belong together: by gold where there is enough of it, and else by the run."""
+
+    def __init__(
+        self,
+        languages: tuple[Language, Language],
+        alignment: Alignment,
+        method: Mapping[str, Any],
+        gold: Iterable[tuple[str, list[str]]],
+    ) -> None:
+        settings = msgspec.convert(method, Method)
+        self.languages = source, target = languages
+        self.greedy, self.top = settings.greedy, settings.greedy.words
+        # As the method saw them: the lengths of modern vectors would drown all else.
+        self.as_given = settings.scaling == "none" or "greedy" in settings.start
+        self.vectors = [
+            side.vectors if self.as_given else side.normalised(slice(None)) for side in languages
+        ]
+        self._translator = Translator(source, target, alignment, settings.retrieval)
+        self.own = self._first_choices(range(min(len(source.words), max(_TRANSLATED, self.top))))
+        self.gold = {
+            source.rows[word]: [target.rows[t] for t in translations if t in target.rows]
+            for word, translations in gold
+            if word in source.rows
+        }
+        pairs = self._frequent({row: self.partner(row) for row, own in self.gold.items() if own})
+        self.from_gold = pairs.size >= _FEW_GOLD_PAIRS
+        self.pairs = pairs if self.from_gold else self._frequent(dict(enumerate(self.own)))
+
+    def partner(self, row: int) -> int:
+        """The most frequent gold translation, so that the run's own choice has no say."""
+        return min(self.gold.get(row) or self._first_choices([row]))
+
+    def _first_choices(self, rows: Sequence[int]) -> list[int]:
+        return self._translator.translate(self._translator.known(rows), 1).rows[:, 0].tolist()
+
+    def _frequent(self, partners: dict[int, int]) -> Pairs:
+        rows = sorted(row for row, partner in partners.items() if max(row, partner) < self.top)
+        return Pairs.of(rows, [partners[row] for row in rows])
