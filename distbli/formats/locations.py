@@ -84,14 +84,15 @@ def public(loc: Location) -> str:
         return loc
     address, _, query = loc.partition("?")
     # A secret key may hold a slash. Azure's `container@account` has no colon and is no secret.
-    address = re.sub(r"://[^/:@]*:(?!\d+/)[^@]*@", "://", address, count=1)
+    address = re.sub(r"^([^:]+://)[^/:@]*:(?!\d+/)[^@]*@", r"\1", address)
     options = [(key, value) for key, value in parse_qsl(query) if not _SECRET_OPTION.search(key)]
     return f"{address}?{urlencode(options, safe=':/')}" if options else address
 
 
 def _reason(error: Exception, loc: Location) -> str:
     text = os.strerror(error.errno) if isinstance(error, OSError) and error.errno else str(error)
-    text = re.sub(r"\w+://[^\s']+", lambda uri: public(uri[0]), text)
+    # Without the \b, a long word that the error quotes would take quadratic time.
+    text = re.sub(r"\b\w+://[^\s']+", lambda uri: public(uri[0]), text)
     return " ".join(text.replace(os.fspath(loc), public(loc)).split())[:300]
 
 

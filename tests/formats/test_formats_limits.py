@@ -13,7 +13,7 @@ from formats.saving import fasttext
 from distbli.cli.main import main
 from distbli.engine import plan
 from distbli.errors import InputError
-from distbli.formats import limits
+from distbli.formats import limits, locations
 from distbli.formats.dictionaries import read_dictionary
 from distbli.formats.vectors import read_vectors
 
@@ -108,3 +108,12 @@ def test_a_sweep_past_its_limits_is_refused(monkeypatch, tmp_path, capsys):
     monkeypatch.setattr(plan, "MAX_DIRECTIONS", 20)  # as many as the sample has
     assert (main(run), main([*run, "seed=0,1"])) == (0, 2)
     assert "more than the limit of 20 directions" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("quoted", ["a" * 3_000_000, "s3://a:" * 400_000], ids=["word", "uri"])
+def test_a_librarys_error_may_quote_megabytes(quoted):
+    """A search that is quadratic in their length would not end."""
+    with pytest.raises(InputError) as caught, locations.reading("en", TypeError):
+        raise TypeError(f"s3://key:secret@bucket/en has no '{quoted}'")
+    assert str(caught.value).startswith("en: cannot be read: s3://bucket/en has no")
+    assert len(str(caught.value)) < 400
