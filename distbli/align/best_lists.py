@@ -12,9 +12,10 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from distbli.align.arrays import Floats, Ints
+from distbli.align.tile import spread
 
 _LANES = 8
-_I32, _I64 = ir.IntType(32), ir.IntType(64)
+_I64 = ir.IntType(64)
 
 
 def empty(words: int, k: int) -> tuple[Ints, Floats]:
@@ -36,11 +37,7 @@ def insert(typing_context, rows, scores, word, row, score) -> Any:  # type: igno
         width = builder.extract_value(arrays[0].shape, 1)
         start = builder.mul(values[2], width)
 
-        def spread(value: ir.Value) -> ir.Value:
-            first = builder.insert_element(ir.VectorType(value.type, _LANES)(None), value, _I32(0))
-            return builder.shuffle_vector(first, first, ir.VectorType(_I32, _LANES)(None))
-
-        new = [spread(value) for value in values[3:]]
+        new = [spread(builder, value, _LANES) for value in values[3:]]
         # From the back, so that each step reads what has not moved yet.
         with cgutils.for_range_slice(builder, _I64(_LANES), width, _I64(_LANES)) as (back, _):
             at = builder.add(start, builder.sub(width, back))

@@ -4,12 +4,15 @@ With ten rivals a word, all pairs fit into each step, and a few steps without sa
 gain more than many small batches.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy.sparse import csr_array
 
-from distbli.align.arrays import Floats, Pairs, lengths, unit
+from distbli.align.arrays import Floats, Ints, Pairs, lengths, unit
+from distbli.align.induction import Shortlists
 from distbli.align.maps import Maps
-from distbli.align.search import nearest_both_ways, pair_products
+from distbli.align.search import pair_products
 
 STEPS = 3
 RIVALS = 10
@@ -20,16 +23,28 @@ WORDS = 20_000
 _WORDS_PER_DIMENSION = 50
 
 
-def tune(x: Floats, y: Floats, maps: Maps, pairs: Pairs) -> Maps:
+class Contests(NamedTuple):
+    """Rows of word pairs, of which the first should win. Most pairs stand in several rows."""
+
+    pairs: Pairs  # each once, in order
+    rows: np.ndarray  # positions in `pairs`
+
+    @classmethod
+    def of(cls, sources: Ints, targets: Ints) -> "Contests":
+        codes, rows = np.unique(sources.astype(np.int64) << 32 | targets, return_inverse=True)
+        return cls(Pairs.of(codes >> 32, codes & 0xFFFFFFFF), rows.reshape(sources.shape))
+
+
+def tune(x: Floats, y: Floats, maps: Maps, pairs: Pairs, shortlists: Shortlists) -> Maps:
     """Descend the cross-entropy of each word's partner among its nearest rivals, both ways."""
     source, target = pairs.where((pairs.source < WORDS) & (pairs.target < WORDS))
     x, y = unit(x[:WORDS] @ maps.source), unit(y[:WORDS] @ maps.target)
     if not len(source):
         return maps
-    forward, backward = nearest_both_ways(x, y, min(RIVALS, len(x), len(y)))
+    forward, backward = shortlists.nearest_both_ways(x, y, min(RIVALS, len(x), len(y)))
     targets = np.column_stack([target, forward.rows[source]])
     sources = np.column_stack([source, backward.rows[target]])
-    contests = Pairs(
+    contests = Contests.of(
         np.vstack([np.broadcast_to(source[:, None], targets.shape), sources]),
         np.vstack([targets, np.broadcast_to(target[:, None], sources.shape)]),
     )
@@ -41,20 +56,20 @@ def tune(x: Floats, y: Floats, maps: Maps, pairs: Pairs) -> Maps:
     return Maps(maps.source @ tuned.source, maps.target @ tuned.target)
 
 
-def gradients(x: Floats, y: Floats, maps: Maps, contests: Pairs) -> Maps:
+def gradients(x: Floats, y: Floats, maps: Maps, contests: Contests) -> Maps:
     """Of the mean −log softmax(SHARPNESS·cos) of the first pair in each row of `contests`."""
     a, b = x @ maps.source, y @ maps.target
     a_lengths, b_lengths = lengths(a), lengths(b)
     a /= a_lengths
     b /= b_lengths
-    sources, targets = contests
-    flat = Pairs(sources.ravel(), targets.ravel())
-    pull = np.exp(SHARPNESS * pair_products(a, b, flat)).reshape(sources.shape)
-    repeated = (sources[:, 1:] == sources[:, :1]) & (targets[:, 1:] == targets[:, :1])
-    pull[:, 1:][repeated] = 0  # the partner is no rival of its own
+    pairs, rows = contests
+    pull = np.exp(SHARPNESS * pair_products(a, b, pairs))[rows]
+    pull[:, 1:][rows[:, 1:] == rows[:, :1]] = 0  # the partner is no rival of its own
     pull /= pull.sum(axis=1, keepdims=True)
     pull[:, 0] -= 1
-    weights = csr_array((pull.ravel() * (SHARPNESS / len(pull)), flat), shape=(len(a), len(b)))
+    summed = np.bincount(rows.ravel(), pull.ravel()) * (SHARPNESS / len(pull))
+    starts = np.searchsorted(pairs.source, np.arange(len(a) + 1))
+    weights = csr_array((summed.astype(np.float32), pairs.target, starts), shape=(len(a), len(b)))
 
     def slope(vectors: Floats, mapped: Floats, length: Floats, towards: Floats) -> Floats:
         towards -= mapped * np.einsum("ij,ij->i", towards, mapped)[:, None]

@@ -31,7 +31,7 @@ def finish(
     pairs = Pairs.of(*find_stage("refine", settings.refine)(task, start))
     maps = task.fit(pairs)
     if settings.contrastive:
-        maps = contrastive.tune(x, y, maps, pairs)
+        maps = contrastive.tune(x, y, maps, pairs, task.shortlists)
     del task
     x = unit(x @ maps.source)
     y = unit(y @ maps.target)

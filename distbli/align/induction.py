@@ -9,9 +9,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from distbli.align.arrays import Floats, Neighbours, Pairs
-from distbli.align.search import nearest_both_ways
+from distbli.align.search import nearest_both_ways, rescore
 
 HUB_NEIGHBOURS = 10
+_SHORTLISTED = 16
 
 
 @dataclass(frozen=True)
@@ -24,13 +25,37 @@ class Candidates:
     target_hubs: Floats
 
 
+class Shortlists:
+    """Nearest words under maps that hardly change any more, for the price of one product.
+
+    The first search keeps a surplus. Later ones over the same words only put that in order again.
+    """
+
+    def __init__(self) -> None:
+        self._kept: tuple[Neighbours, Neighbours] | None = None
+
+    def forget(self) -> None:
+        self._kept = None
+
+    def nearest_both_ways(self, x: Floats, y: Floats, k: int) -> tuple[Neighbours, Neighbours]:
+        if self._kept and [len(side.rows) for side in self._kept] == [len(x), len(y)]:
+            forward, backward = (
+                Neighbours(side.rows, rescore(own, other, side.rows)).sorted()
+                for side, own, other in zip(self._kept, (x, y), (y, x), strict=True)
+            )
+        else:
+            self._kept = forward, backward = nearest_both_ways(x, y, max(k, _SHORTLISTED))
+        return forward.first(k), backward.first(k)
+
+
 def hub_values(neighbours: Neighbours) -> Floats:
     return neighbours.scores[:, :HUB_NEIGHBOURS].mean(axis=1)
 
 
-def find_candidates(x: Floats, y: Floats, k: int = HUB_NEIGHBOURS) -> Candidates:
+def find_candidates(x: Floats, y: Floats, shortlists: Shortlists | None = None) -> Candidates:
     """x and y have unit rows. One product gives the hub values and the candidates."""
-    forward, backward = nearest_both_ways(x, y, k)
+    search = shortlists.nearest_both_ways if shortlists else nearest_both_ways
+    forward, backward = search(x, y, HUB_NEIGHBOURS)
     source_hubs, target_hubs = hub_values(forward), hub_values(backward)
 
     def csls(found: Neighbours, own: Floats, other: Floats) -> Neighbours:

@@ -2,13 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from distbli.align import spelling
 from distbli.align.arrays import Floats, Neighbours, Pairs, unit
-from distbli.align.induction import best_of, find_candidates, mutual_pairs
+from distbli.align.induction import Shortlists, best_of, find_candidates, mutual_pairs
 from distbli.align.language import Language
 from distbli.align.maps import Maps
 from distbli.align.search import nearest, pair_products, rescore
@@ -31,6 +31,7 @@ class Task:
     seeds: Pairs  # the user's, which stay in every round
     settings: Finishing
     map_stage: Callable[[Floats, Floats], tuple[Floats, Floats]]
+    shortlists: Shortlists = field(default_factory=Shortlists)
 
     def fit(self, pairs: Pairs) -> Maps:
         return Maps(*self.map_stage(self.x[pairs.source], self.y[pairs.target]))
@@ -43,11 +44,14 @@ def none(task: Task, start: Attempt) -> Pairs:
 def grow(task: Task, start: Attempt) -> Pairs:
     """Fit a map and pair the words anew by CSLS, over ever more of them."""
     pairs = (start.settled or start).pairs.joined(task.seeds)
-    for words in task.settings.rounds:
+    rounds = task.settings.rounds
+    for at, words in enumerate(rounds):
+        # The first map rests on the start's few pairs, so its lists are too poor to keep.
+        if at < 2 or words != rounds[at - 1]:
+            task.shortlists.forget()
         maps = task.fit(pairs)
-        found = find_candidates(
-            unit(task.x[:words] @ maps.source), unit(task.y[:words] @ maps.target)
-        )
+        x, y = unit(task.x[:words] @ maps.source), unit(task.y[:words] @ maps.target)
+        found = find_candidates(x, y, task.shortlists)
         forward, backward = found.forward, found.backward
         if task.settings.spelling:
             forward = _with_spelling(forward, task.source, task.target)

@@ -1,6 +1,6 @@
 """Retrieve stages: ranked translations with their confidence. Needs numpy alone, to start fast."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -15,6 +15,7 @@ from distbli.align.settings import Retrieval
 _BLOCK_SCORES = 1 << 24
 _BLOCK_WORDS = 20_000
 _SHORTLIST_SLACK = 4  # for the rounding of the 8-bit search
+_Products = Callable[[Floats, Floats, Ints], Floats]
 
 
 class Translations(NamedTuple):
@@ -35,6 +36,15 @@ class Queries(NamedTuple):
         return Queries(self.words[part], self.rows[part], self.mapped[part], self.hubs[part])
 
 
+def _blocks(count: int, size: int) -> list[slice]:
+    return [slice(at, min(at + size, count)) for at in range(0, count, size)]
+
+
+def _plain_products(x: Floats, y: Floats, rows: Ints) -> Floats:
+    """`search.rescore` without the wait for numba."""
+    return np.column_stack([np.einsum("ij,ij->i", x, y[at]) for at in rows.T])
+
+
 class Translator:
     """One direction of an alignment."""
 
@@ -47,9 +57,15 @@ class Translator:
             alignment,
             settings,
         )
-        self._targets = alignment.target.apply(target.words, target.vectors)
+        # In the blocks of `translate_top`, so that a word has the same bits on either side.
+        self._targets = np.empty((len(target.words), alignment.target.matrix.shape[1]), np.float32)
+        for part in _blocks(len(target.words), _BLOCK_WORDS):
+            self._targets[part] = alignment.target.apply(target.words[part], target.vectors[part])
         self._lengths = lengths(self._targets)[:, 0]
-        self._targets /= self._lengths[:, None]
+        self._targets *= np.reciprocal(self._lengths)[:, None]
+
+    def reversed(self) -> "Translator":
+        return Translator(self.target, self.source, self.alignment.reversed(), self.settings)
 
     def known(self, rows: Sequence[int] | np.ndarray) -> Queries:
         """Words of the source vocabulary, by row."""
@@ -67,25 +83,66 @@ class Translator:
     def translate(self, queries: Queries, k: int) -> Translations:
         """Exactly, by comparing every word with every target."""
         step = max(1, _BLOCK_SCORES // len(self._targets))
-        blocks = (queries.part(slice(at, at + step)) for at in range(0, len(queries.rows), step))
+        blocks = map(queries.part, _blocks(len(queries.rows), step))
         return self._joined([self._rank(block, self.best(block, k), k) for block in blocks], k)
 
     def translate_top(self, count: int, k: int) -> Translations:
         """The most frequent words, through 8-bit shortlists that are rescored exactly."""
-        from distbli.align.search import nearest, rescore
+        from distbli.align.search import nearest_evenly
 
-        parts = []
-        for start in range(0, count, _BLOCK_WORDS):
-            queries = self.known(np.arange(start, min(start + _BLOCK_WORDS, count)))
-            if self.settings.retrieve == "dinu":
+        retrieve, parts = self.settings.retrieve, []
+        keys = self._targets * self._lengths[:, None] if retrieve == "dot" else self._targets
+        for part in _blocks(count, _BLOCK_WORDS):
+            queries = self.known(np.arange(part.start, part.stop))
+            if retrieve == "dinu":
                 parts.append(self.translate(queries, k))
                 continue
-            depth, scale, penalty = self._depth(k), *self._scale_and_penalty
-            keys = self._targets * scale[:, None]
-            rows = nearest(queries.mapped, keys, depth + _SHORTLIST_SLACK, penalty).rows
-            exact = Neighbours(rows, rescore(queries.mapped, keys, rows) - penalty[rows])
-            parts.append(self._rank(queries, exact.sorted().first(depth), k))
+            penalties = self._penalty(queries.hubs), self._penalty(self.alignment.target.hubs)
+            found, _ = nearest_evenly(queries.mapped, keys, penalties, self._shortlisted(k))
+            parts.append(self._rescored(queries, found.rows, k))
         return self._joined(parts, k)
+
+    def translate_both_ways(self, count: int | None, k: int) -> tuple[Translations, Translations]:
+        """Exactly `translate_top` of this direction and of its reverse, mostly from one search."""
+        from distbli.align.search import nearest_evenly
+
+        back = self.reversed()
+        sizes = len(self.source.words), len(self.target.words)
+        counts = len(self.source.words[:count]), len(self.target.words[:count])
+        if counts != sizes or self.settings.retrieve not in ("csls", "cosine"):
+            return self.translate_top(counts[0], k), back.translate_top(counts[1], k)
+        penalties = (
+            self._penalty(self.alignment.source.hubs),
+            self._penalty(self.alignment.target.hubs),
+        )
+        depths = self._shortlisted(k), back._shortlisted(k)
+        forward, backward = nearest_evenly(back._targets, self._targets, penalties, *depths)
+        return (
+            self._every_word(back._targets, forward.rows, k),
+            back._every_word(self._targets, backward.rows, k),
+        )
+
+    def _every_word(self, mapped: Floats, shortlists: Ints, k: int) -> Translations:
+        rows = np.arange(len(mapped), dtype=np.int32)
+        queries = Queries(self.source.words, rows, mapped, self.alignment.source.hubs)
+        parts = _blocks(len(rows), _BLOCK_WORDS)
+        return self._joined(
+            [self._rescored(queries.part(at), shortlists[at], k) for at in parts], k
+        )
+
+    def _penalty(self, hubs: Floats) -> Floats:
+        return hubs * np.float32(0.5 if self.settings.retrieve == "csls" else 0)
+
+    def _shortlisted(self, k: int) -> int:
+        return self._depth(k) + _SHORTLIST_SLACK
+
+    def _rescored(self, queries: Queries, rows: Ints, k: int) -> Translations:
+        from distbli.align.search import rescore
+
+        scale, penalty = self._scale_and_penalty
+        scores = rescore(queries.mapped, self._targets, rows) * scale[rows] - penalty[rows]
+        best = Neighbours(rows, scores).sorted().first(self._depth(k))
+        return self._rank(queries, best, k, rescore)
 
     def _joined(self, parts: list[Translations], k: int) -> Translations:
         if not parts:
@@ -124,7 +181,9 @@ class Translator:
         rows = np.sort(np.argpartition(scores, -depth, axis=1)[:, -depth:], axis=1)
         return Neighbours(rows.astype(np.int32), np.take_along_axis(scores, rows, 1)).sorted()
 
-    def examine(self, queries: Queries, rows: Ints) -> tuple[ranking.Evidence, np.ndarray]:
+    def examine(
+        self, queries: Queries, rows: Ints, products: _Products = _plain_products
+    ) -> tuple[ranking.Evidence, np.ndarray]:
         """The evidence on these candidates and, in a last column, on the word spelt the same.
 
         The second result marks the ones that compete for the top. That last column does only
@@ -148,18 +207,19 @@ class Translator:
                 "same": (rows == same[:, None]).astype(np.float32),
                 "length": np.array([[len(word)] for word in romanised], np.float32),
             }
-        cosines = [np.einsum("ij,ij->i", queries.mapped, self._targets[at]) for at in rows.T]
         side = self.alignment.target
         known = (
-            np.column_stack(cosines),
+            products(queries.mapped, self._targets, rows),
             queries.hubs[:, None],
             side.hubs[rows],
             side.closest[rows],
         )
         return ranking.Evidence(queries.rows[:, None], rows, *known, **spelt), rivals
 
-    def _rank(self, queries: Queries, best: Neighbours, k: int) -> Translations:
-        evidence, rivals = self.examine(queries, best.rows)
+    def _rank(
+        self, queries: Queries, best: Neighbours, k: int, products: _Products = _plain_products
+    ) -> Translations:
+        evidence, rivals = self.examine(queries, best.rows, products)
         rows, logits = evidence.target_rows, ranking.logits(evidence)
         scores = np.column_stack([best.scores, best.scores[:, 0]])
         if self.settings.retrieve == "csls":

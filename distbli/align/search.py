@@ -17,7 +17,7 @@ from distbli.align.arrays import Floats, Ints, Neighbours, Pairs
 from distbli.align.tile import COLUMNS, GROUP, MAX_HALF_LENGTH, ROWS, score_tile
 
 # numba renews its cache only when this file changes, so it must change with the two it inlines.
-INLINED_DIGEST = "38a4af31baad"
+INLINED_DIGEST = "4e3432918609"
 # Cores that a search may use. Its result does not depend on the number.
 THREADS: ContextVar[int] = ContextVar("search_threads", default=1)
 
@@ -191,6 +191,17 @@ def nearest_both_ways(x: Floats, y: Floats, k: int) -> tuple[Neighbours, Neighbo
     """`nearest(x, y, k)` and `nearest(y, x, k)` for the price of one product."""
     queries = _round(x, _QUERY_LEVELS, ROWS, None)
     return _search(queries, _round(y, _KEY_LEVELS, COLUMNS, None), k, k)
+
+
+def nearest_evenly(
+    x: Floats, y: Floats, penalties: tuple[Floats, Floats], k: int, reverse_k: int = 0
+) -> tuple[Neighbours, Neighbours]:
+    """The best of x's rows and of y's, by x·y less both words' penalties.
+
+    Both sides are rounded alike, so swapping them swaps the results, to the bit.
+    """
+    queries = _round(x, _QUERY_LEVELS, ROWS, penalties[0])
+    return _search(queries, _round(y, _QUERY_LEVELS, COLUMNS, penalties[1]), k, reverse_k)
 
 
 @njit(cache=True, nogil=True, fastmath=True)

@@ -62,6 +62,12 @@ def pack(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return packed, np.ascontiguousarray(halves, np.int16).view(np.int32).ravel()
 
 
+def spread(builder: ir.IRBuilder, value: ir.Value, lanes: int) -> ir.Value:
+    """A vector with this value in every lane."""
+    first = builder.insert_element(ir.VectorType(value.type, lanes)(None), value, _I32(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(_I32, lanes)(None))
+
+
 class _Emitter:
     """Vector loads, stores and the dot product, on top of an LLVM builder."""
 
@@ -76,10 +82,7 @@ class _Emitter:
         return self.builder.load(self.at(base, offset, kind), align=1, typ=kind)
 
     def broadcast(self, base: ir.Value, offset: ir.Value | int, kind: ir.VectorType) -> ir.Value:
-        first = self.builder.insert_element(
-            kind(None), self.load(base, offset, kind.element), _I32(0)
-        )
-        return self.builder.shuffle_vector(first, first, _INTS(None))
+        return spread(self.builder, self.load(base, offset, kind.element), kind.count)
 
     def call(self, name: str, result: ir.Type, *arguments: ir.Value) -> ir.Value:
         signature = ir.FunctionType(result, [argument.type for argument in arguments])

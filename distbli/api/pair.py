@@ -51,9 +51,7 @@ class MemoryPair(MappedPair):
         return self.loaded
 
     def reversed(self) -> "MemoryPair":
-        own = self.loaded
-        back = Translator(own.target, own.source, own.alignment.reversed(), own.settings)
-        return MemoryPair(self.facts.reversed(), back, self.tables[::-1])
+        return MemoryPair(self.facts.reversed(), self.loaded.reversed(), self.tables[::-1])
 
 
 class Pair:

@@ -34,12 +34,13 @@ class JobRunner:
             if job.stored is not None:
                 return [await publisher.rescore(point, job.pair, job.stored, ledger)]
             learned = await learner.learn(point, job.pair, ledger)
-            for direction in job.directions:
+            views = [learned if one == job.pair else learned.reversed() for one in job.directions]
+            files = await publisher.dictionaries(point, job.directions, views[0], ledger)
+            for direction, seen, file in zip(job.directions, views, files, strict=True):
                 piece = point.piece(direction)
                 owned = dict(ledger.owned) if piece == ledger.owner else {}
                 own = replace(ledger, owner=piece, owned=owned, used=dict(ledger.used))
-                seen = learned if direction == job.pair else learned.reversed()
-                rows.append(await publisher.publish(point, direction, seen, own))
+                rows.append(await publisher.publish(point, direction, seen, file, own))
         except (InputError, UnitError, ConfigError) as error:
             for direction in job.directions[len(rows) :]:
                 rows.append(await publisher.fail(point, direction, error))

@@ -2,7 +2,7 @@
 
 import asyncio
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, replace
 from datetime import UTC, datetime
 from typing import Any
@@ -32,12 +32,27 @@ class Publisher:
     def __init__(self, folder: RunFolder, known: KnownPairs, listener: Listener) -> None:
         self._folder, self._known, self._listener = folder, known, listener
 
-    async def publish(
-        self, point: Point, direction: Direction, found: Learned, ledger: Ledger
-    ) -> Row:
-        dictionary, (scores, predictions) = await asyncio.gather(
-            self._dictionary(point, found, ledger), self._score(point, direction, found, ledger)
+    async def dictionaries(
+        self, point: Point, directions: list[Direction], found: Learned, ledger: Ledger
+    ) -> Sequence[bytes | None]:
+        """The files of one direction, from which `found` is seen, and perhaps of its reverse."""
+        config, pieces = point.config, list(map(point.piece, directions))
+        if config.dictionary.max_words == 0:
+            return [None] * len(pieces)
+        learned = (found.source, found.target, found.alignment, config.method.retrieval)
+        return await ledger.unkept(
+            "dictionary", outputs.dictionary_files, *learned, config.dictionary, pieces
         )
+
+    async def publish(
+        self,
+        point: Point,
+        direction: Direction,
+        found: Learned,
+        dictionary: bytes | None,
+        ledger: Ledger,
+    ) -> Row:
+        scores, predictions = await self._score(point, direction, found, ledger)
         alignment, piece = found.alignment, ledger.owner
         chosen = next(row for row in found.restarts if row["selected"])
         made = Provenance(
@@ -106,15 +121,6 @@ class Publisher:
         for doubt in _doubts(scores, is_wordnets):
             self._listener.warning(f"{ledger.owner.pair}{doubt}")
         return asdict(scores), file
-
-    async def _dictionary(self, point: Point, found: Learned, ledger: Ledger) -> bytes | None:
-        config = point.config
-        if config.dictionary.max_words == 0:
-            return None
-        learned = (found.source, found.target, found.alignment, config.method.retrieval)
-        return await ledger.unkept(
-            "dictionary", outputs.dictionary_file, *learned, config.dictionary, ledger.owner
-        )
 
     async def _write(self, row: Row, files: dict[str, bytes | None]) -> Row:
         """The result goes last, as it marks the other pieces as complete."""

@@ -5,7 +5,7 @@ import pytest
 from scipy.stats import ortho_group
 
 from distbli.align import anneal, contrastive, maps, spelling
-from distbli.align.arrays import Pairs, normalise, unit
+from distbli.align.arrays import normalise, unit
 from distbli.align.projection import Preparation
 from distbli.align.refine import one_deletion_apart
 from distbli.align.settings import Finishing
@@ -59,11 +59,12 @@ def test_annealing_finds_a_hidden_rotation(language, rng):
 def test_contrastive_gradients_equal_finite_differences(rng):
     x, y = rng.standard_normal((7, 5)), rng.standard_normal((12, 5))
     targets = np.array([rng.permutation(12)[:4] for _ in x])
-    contests = Pairs.of(np.arange(7).repeat(4).reshape(7, 4), targets)
+    sources, targets = np.r_[0:7, 2], np.vstack([targets, targets[2, ::-1]])  # pairs that recur
+    contests = contrastive.Contests.of(sources.repeat(4).reshape(8, 4), targets)
     both = np.eye(5) + 0.1 * rng.standard_normal((2, 5, 5))
 
     def loss(left, right):
-        cosines = np.take_along_axis(unit(x @ left) @ unit(y @ right).T, targets, 1)
+        cosines = np.take_along_axis(unit(x[sources] @ left) @ unit(y @ right).T, targets, 1)
         logits = contrastive.SHARPNESS * cosines
         return np.mean(np.log(np.exp(logits).sum(axis=1)) - logits[:, 0])
 

@@ -11,7 +11,7 @@ import pytest
 
 from distbli.align import best_lists, search, tile
 from distbli.align.arrays import Pairs, unit
-from distbli.align.induction import best_of, find_candidates, mutual_pairs
+from distbli.align.induction import Shortlists, best_of, find_candidates, mutual_pairs
 
 ROUNDING = 0.02
 
@@ -115,3 +115,16 @@ def test_mutual_pairs_are_those_of_plain_csls(language, rng):
     ahead, back = best_of(found.forward, found.backward), best_of(found.backward, found.forward)
     fast = set(zip(*mutual_pairs(ahead, back), strict=True))
     assert len(fast & plain) > 0.99 * len(fast | plain)
+
+
+def test_kept_shortlists_follow_a_small_change_and_never_serve_other_words(language, rng):
+    x, y = np.split(language("fr").top(2000), [900])
+    moved = unit(x + 0.003 * rng.standard_normal(x.shape, np.float32))
+    kept = Shortlists()
+    kept.nearest_both_ways(x, y, 10)
+    forward, backward = kept.nearest_both_ways(moved, y, 10)
+    assert_best(forward, moved @ y.T, 10)
+    assert_best(backward, y @ moved.T, 10)
+    assert_best(kept.nearest_both_ways(x[100:], y, 10)[0], x[100:] @ y.T, 10)
+    kept.forget()
+    assert_best(kept.nearest_both_ways(x[:800], y, 10)[0], x[:800] @ y.T, 10)

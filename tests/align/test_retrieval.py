@@ -1,0 +1,42 @@
+"""Whole dictionaries from the 8-bit search, against comparing every word with every other."""
+
+import numpy as np
+import pytest
+
+from distbli.align import retrieval, starts
+from distbli.align.arrays import Pairs
+from distbli.align.finish import finish
+from distbli.align.retrieval import Translator
+from distbli.align.settings import Finishing, Retrieval
+
+
+@pytest.fixture(scope="module")
+def learned(language):
+    source, target = language("es", 900), language("pt", 701)
+    start = starts.from_stage("identical", source, target)
+    return source, target, finish(source, target, start, Pairs.of([], []), Finishing(), 1.0)
+
+
+@pytest.mark.parametrize("retrieve", ["csls", "cosine", "dot"])
+def test_shortlists_lose_nothing_at_the_top(learned, retrieve):
+    translator = Translator(*learned, Retrieval(retrieve))
+    fast, plain = (
+        translator.translate_top(900, 5),
+        translator.translate(translator.known(range(900)), 5),
+    )
+    assert np.mean(fast.rows == plain.rows) > 0.999
+    np.testing.assert_allclose(fast.scores, plain.scores, atol=1e-4)
+
+
+@pytest.mark.parametrize("count", [None, 800, 100])
+@pytest.mark.parametrize(
+    "settings", [Retrieval(spelling=True), Retrieval("cosine"), Retrieval("dot")], ids=repr
+)
+def test_both_ways_at_once_give_the_bits_of_each_alone(learned, monkeypatch, settings, count):
+    monkeypatch.setattr(retrieval, "_BLOCK_WORDS", 350)  # which leaves a last block of one word
+    translator = Translator(*learned, settings)
+    both = translator.translate_both_ways(count, 20)
+    for together, one in zip(both, (translator, translator.reversed()), strict=True):
+        alone = one.translate_top(len(one.source.words[:count]), 20)
+        for own, other in zip(together, alone, strict=True):
+            np.testing.assert_array_equal(own, other)
