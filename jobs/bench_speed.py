@@ -115,8 +115,13 @@ def sizes(bench: Bench) -> None:
 
 
 def cores(bench: Bench) -> None:
+    limits = [bench.product.two_core_gain()]
     one, two = (bench.run(count, "pairs=[*-en]")[0].wall_seconds for count in (1, 2))
-    print(f"two cores are {one / two:.2f} times as fast as one")
+    limits.append(bench.product.two_core_gain())
+    print(
+        f"two cores are {one / two:.2f} times as fast as one; for bare products they were "
+        f"{limits[0]:.2f} before and {limits[1]:.2f} after"
+    )
 
 
 BENCHMARKS: dict[str, Callable[[Bench], None]] = {

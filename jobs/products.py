@@ -40,6 +40,22 @@ class Product:
                 times.append(time.thread_time() - start)
         return median(times)
 
+    def two_core_gain(self, repeats: int = 5) -> float:
+        """What a second core gives work without any serial part: virtual ones may share units."""
+
+        def half(part: int) -> None:
+            rows = slice(part * len(self._x) // 2, (part + 1) * len(self._x) // 2)
+            np.matmul(self._x[rows], self._y.T, out=self._out[rows])
+
+        def wall(threads: int) -> float:
+            start = time.perf_counter()
+            with ThreadPoolExecutor(threads) as pool:
+                list(pool.map(half, (0, 1)))
+            return time.perf_counter() - start
+
+        with threadpool_limits(1):
+            return median(wall(1) / wall(2) for _ in range(repeats))
+
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
