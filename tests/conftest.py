@@ -5,8 +5,11 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 from filelock import FileLock
+
+from distbli import Vectors, read_sample
 
 
 @pytest.fixture(scope="session")
@@ -15,6 +18,23 @@ def test_data():
     if not (folder := os.environ.get("DISTBLI_TEST_DATA")):
         pytest.skip("DISTBLI_TEST_DATA is not set")
     return Path(folder)
+
+
+@pytest.fixture(scope="session")
+def narrow_sample():
+    """narrow_sample(name, words): real vectors on their 100 principal axes.
+
+    The decompositions of 300 dimensions are most of a small alignment's time.
+    """
+
+    def read(name, count):
+        words, vectors = read_sample(name)
+        vectors = vectors[:count]
+        directions = vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+        axes = np.linalg.eigh(directions.T @ directions)[1][:, -100:]
+        return Vectors(words[:count], vectors @ axes)
+
+    return read
 
 
 @pytest.fixture(scope="session")

@@ -2,14 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from copy import deepcopy
 from dataclasses import dataclass, field
+from functools import cache, partial
 from typing import Any, TypeVar
 
 from hydra import compose, initialize_config_dir
 from hydra.core.global_hydra import GlobalHydra
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.errors import HydraException
-from omegaconf import OmegaConf
+from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from distbli.config import files, sweep
@@ -31,14 +33,17 @@ def compose_sweep(
 ) -> list[T]:
     """Settings for each point. The command line beats an experiment, which beats conf/NAME.yaml."""
     given = sweep.parse_axes(overrides)
-    chosen = [_text(value) for value in given.pop("experiment", [])]
+    chosen = [str(_value(value)) for value in given.pop("experiment", [])]
     experiments = [_read_experiment(one, config_dir) for one in chosen] or [_Experiment()]
     configs = []
     with _own_hydra():
         for experiment in experiments:
             layers = [experiment.axes | variant | given for variant in experiment.variants]
+            # Hydra takes a fifth of a second, so it composes the files once for each method.
+            composed = cache(partial(_compose, name, experiment, config_dir))
             for point in sweep.points(layers):
-                configs.append(to_settings(_compose(name, experiment, point, config_dir), kind))
+                base = composed(point.pop("method", None))
+                configs.append(to_settings(_overridden(base, point), kind))
     return configs
 
 
@@ -57,8 +62,8 @@ def _own_hydra() -> Iterator[None]:
         GlobalHydra.instance().hydra = theirs
 
 
-def _text(value: str) -> str:
-    return str(OverridesParser.create().parse_override(f"key={value}").value())
+def _value(text: str) -> Any:
+    return OverridesParser.create().parse_override(f"key={text}").value()
 
 
 def _read_experiment(name: str, config_dir: str | None) -> _Experiment:
@@ -85,11 +90,11 @@ def _read_experiment(name: str, config_dir: str | None) -> _Experiment:
 
 
 def _compose(
-    name: str, experiment: _Experiment, point: dict[str, str], config_dir: str | None
-) -> dict[str, Any]:
-    overrides = [f"++{key}={value}" for key, value in point.items() if key != "method"]
-    if "method" in point:
-        path = files.find_file("method", _text(point["method"]), config_dir)
+    name: str, experiment: _Experiment, config_dir: str | None, method: str | None
+) -> DictConfig:
+    overrides = []
+    if method is not None:
+        path = files.find_file("method", str(_value(method)), config_dir)
         choice = path.stem
         if path.parent != files.CONF / "method":
             content: dict[str, Any] = {"name": path.stem} | files.read_yaml(path)
@@ -99,4 +104,12 @@ def _compose(
         overrides.append(f"method={choice}")
     if experiment.body:
         overrides.append(f"+experiment={files.register('experiment', experiment.body, '_global_')}")
-    return OmegaConf.to_container(compose(name, overrides), resolve=True, throw_on_missing=True)  # type: ignore[return-value]
+    return compose(name, overrides)
+
+
+def _overridden(base: DictConfig, values: dict[str, str]) -> dict[str, Any]:
+    config = deepcopy(base)
+    for key, text in values.items():
+        if not key.startswith("hydra."):  # its own settings have no effect here
+            OmegaConf.update(config, key, _value(text), force_add=True)
+    return OmegaConf.to_container(config, resolve=True, throw_on_missing=True)  # type: ignore[return-value]

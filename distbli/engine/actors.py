@@ -18,7 +18,7 @@ from weakref import WeakValueDictionary
 import ray
 from ray import exceptions
 
-from distbli.engine.pool import Shared, WorkersLost, execute
+from distbli.engine.pool import YIELDING_STAGE, Shared, WorkersLost, execute
 from distbli.errors import ClusterError, DistbliError, UnitError
 from distbli.store.records import Timing
 
@@ -86,6 +86,7 @@ class ActorPool:
         self._idle: deque[_Actor] = deque()
         self._suspects: list[_Actor] = []
         self._waiting: deque[asyncio.Future[_Actor]] = deque()
+        self._yielding: deque[asyncio.Future[_Actor]] = deque()
         self._objects: WeakValueDictionary[str, asyncio.Future[Any]] = WeakValueDictionary()
         self._failed_starts = 0
         self._started = False
@@ -143,15 +144,16 @@ class ActorPool:
         self._handles.discard(handle)
         ray.kill(handle)
 
-    async def _acquire(self) -> _Actor:
+    async def _acquire(self, stage: str) -> _Actor:
         if self._idle:
             return self._idle.popleft()
-        self._waiting.append(waiter := asyncio.get_running_loop().create_future())
+        queue = self._yielding if stage == YIELDING_STAGE else self._waiting
+        queue.append(waiter := asyncio.get_running_loop().create_future())
         return await waiter
 
     def _release(self, actor: _Actor) -> None:
-        while self._waiting:
-            if not (waiter := self._waiting.popleft()).done():
+        while queue := self._waiting or self._yielding:
+            if not (waiter := queue.popleft()).done():
                 waiter.set_result(actor)
                 return
         self._idle.append(actor)
@@ -171,7 +173,7 @@ class ActorPool:
         values = [await self._share(item) for item in arguments]
         keys = [item.fingerprint if isinstance(item, Shared) else None for item in arguments]
         for _ in range(_TRIES):
-            actor = await self._acquire()
+            actor = await self._acquire(stage)
             threads = 1 + sum(other.node == actor.node for other in self._idle)
             try:
                 result = await actor.handle.run.remote(stage, function, threads, keys, *values)

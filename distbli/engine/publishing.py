@@ -16,6 +16,7 @@ from distbli.engine.library import Loaded, kept_table
 from distbli.engine.listener import Listener
 from distbli.engine.pairs import Direction
 from distbli.engine.plan import Point
+from distbli.engine.pool import YIELDING_STAGE
 from distbli.engine.units import Ledger
 from distbli.engine.word_pairs import KnownPairs
 from distbli.evaluation.measures import Scores
@@ -41,7 +42,7 @@ class Publisher:
             return [None] * len(pieces)
         learned = (found.source, found.target, found.alignment, config.method.retrieval)
         return await ledger.unkept(
-            "dictionary", outputs.dictionary_files, *learned, config.dictionary, pieces
+            YIELDING_STAGE, outputs.dictionary_files, *learned, config.dictionary, pieces
         )
 
     async def publish(

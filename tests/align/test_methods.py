@@ -13,13 +13,13 @@ FEW_RESTARTS = ("method.anneal.restarts=1", "method.anneal.words=500")
 
 
 @pytest.fixture(scope="module")
-def es():
-    return distbli.read_sample("es")
+def es(narrow_sample):
+    return narrow_sample("es", WORDS)
 
 
 @pytest.fixture(scope="module")
-def pt():
-    return distbli.read_sample("pt")
+def pt(narrow_sample):
+    return narrow_sample("pt", WORDS)
 
 
 @pytest.fixture(scope="module")

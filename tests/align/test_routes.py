@@ -4,10 +4,8 @@ import asyncio
 from collections import Counter
 from dataclasses import replace
 
-import numpy as np
 import pytest
 
-from distbli.align.arrays import unit
 from distbli.align.language import Language
 from distbli.align.settings import Method
 from distbli.engine.library import Table
@@ -43,11 +41,11 @@ def route(method, languages, directions):
 
 
 @pytest.fixture(scope="module")
-def chain(language):
+def chain(narrow_sample):
     """it and pt share no word, while es shares some with each."""
 
     def marked(name, mark_of):
-        own = language(name, WORDS)
+        own = Language.of(*narrow_sample(name, WORDS))
         return replace(own, words=[mark_of(word) + word for word in own.words])
 
     return {
@@ -76,12 +74,10 @@ def test_a_pair_that_aligns_directly_reads_no_other_language(chain):
     assert read == {"es", "pt"}
 
 
-def test_a_hub_spares_searches_and_the_order_of_pairs_changes_no_route(language):
-    def narrowed(own):  # to its 100 principal axes, for speed
-        axes = np.linalg.eigh(unit(own.vectors).T @ unit(own.vectors))[1][:, -100:]
-        return Language.of(own.words, own.vectors @ axes)
-
-    languages = {name: narrowed(language(name, WORDS)) for name in ("es", "fr", "it", "pt")}
+def test_a_hub_spares_searches_and_the_order_of_pairs_changes_no_route(narrow_sample):
+    languages = {
+        name: Language.of(*narrow_sample(name, WORDS)) for name in ("es", "fr", "it", "pt")
+    }
     pairs = [(a, b) for a in languages for b in languages if a < b]
     method = Method(hub=True, anneal=replace(Method().anneal, words=600, restarts=2))
     trials, units, _ = route(method, languages, pairs)

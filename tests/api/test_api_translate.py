@@ -158,7 +158,9 @@ def test_a_fasttext_model_composes_unseen_words(command, own_run, french, tmp_pa
 
 def test_a_folder_that_is_no_run_or_is_damaged(command, own_run, tmp_path):
     assert "is not a run" in command("translate", tmp_path, "fr-en", "chien").err
-    assert "error: 'fr' is not of the form" in command("translate", own_run.out, "fr", "en", "eau").err
+    assert (
+        "error: 'fr' is not of the form" in command("translate", own_run.out, "fr", "en", "eau").err
+    )
     assert "error: unknown language" in command("translate", own_run.out, "de-en", "eau").err
     assert "name one" in command("translate", own_run.out, "fr-*", "chien").err
     shutil.rmtree(own_run.out / "maps")

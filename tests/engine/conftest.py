@@ -13,7 +13,6 @@ from distbli.engine.listener import Listener
 from distbli.engine.plan import make_plan
 from distbli.engine.pool import InlinePool
 from distbli.engine.settings import SAMPLE, Config
-from distbli.formats.vectors import read_vectors
 from distbli.formats.writers import write_vectors
 
 sys.path.append(str(Path(__file__).parents[2] / "jobs"))
@@ -28,12 +27,11 @@ QUICK = (
 
 
 @pytest.fixture(scope="session")
-def vector_files(tmp_path_factory):
-    """The sample's first 1,000 words in three languages, and `xx`, which is noise."""
+def vector_files(tmp_path_factory, narrow_sample):
+    """The sample's first 1,000 words in four languages, and `xx`, which is noise."""
     folder = tmp_path_factory.mktemp("vector_files")
-    for name in ("es", "it", "pt"):
-        table = read_vectors(SAMPLE / "vectors" / f"{name}.parquet", max_words=1000)
-        write_vectors(folder / f"{name}.vec", table.words, table.vectors)
+    for name in ("es", "fr", "it", "pt"):
+        write_vectors(folder / f"{name}.vec", *(table := narrow_sample(name, 1000)))
     noise = np.random.default_rng(0).normal(size=table.vectors.shape)
     write_vectors(folder / "xx.vec", [f"w{row}" for row in range(len(noise))], noise)
     return folder
@@ -73,8 +71,14 @@ def run_here(monkeypatch):
 
 
 @pytest.fixture(scope="session")
-def undisturbed(shared_run):
-    """The chaos script's job on an embedded Ray with one worker."""
+def small_job(vector_files):
+    """The chaos script's job, on the narrow vectors."""
     from chaos import JOB
 
-    return shared_run("undisturbed", *JOB, "ray.num_cpus=1")
+    return *JOB, f"data.vectors={vector_files}", f"data.gold={SAMPLE / 'gold'}", "data.name=narrow"
+
+
+@pytest.fixture(scope="session")
+def undisturbed(shared_run, small_job):
+    """That job on an embedded Ray with one worker."""
+    return shared_run("undisturbed", *small_job, "ray.num_cpus=1")

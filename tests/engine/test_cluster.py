@@ -10,13 +10,12 @@ from pathlib import Path
 
 import pyarrow.parquet as pq
 import pytest
-from chaos import JOB
 from loopback_cluster import finish, loopback_cluster, outcome, progress, wait_until
 
 from distbli.engine import guard
 from distbli.engine.driver import on_ray
 from distbli.engine.pool import Shared
-from distbli.engine.settings import RaySettings
+from distbli.engine.settings import SAMPLE, RaySettings
 from distbli.errors import UnitError
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Ray's clusters need Linux")
@@ -44,9 +43,9 @@ def submit(cluster, *arguments, **environment):
     return subprocess.run(command, env=environment, capture_output=True, text=True, timeout=900)
 
 
-def test_a_submitted_job_runs_on_every_node(cluster, undisturbed, tmp_path):
+def test_a_submitted_job_runs_on_every_node(cluster, small_job, undisturbed, tmp_path):
     out = tmp_path / "it's a&b $HOME"  # the cluster's shell must leave the arguments alone
-    done = submit(cluster, *JOB, f"out={out}")
+    done = submit(cluster, *small_job, f"out={out}")
     assert done.returncode == 0, done.stdout + done.stderr
     assert outcome(out) == outcome(undisturbed)
     used = {node.rpartition("/")[2] for node in pq.read_table(out / "timings")["node"].to_pylist()}
@@ -60,16 +59,15 @@ def test_a_wrong_token_is_refused(cluster, tmp_path):
     assert not (tmp_path / "out").exists()
 
 
-def test_losing_an_actor_a_node_and_the_driver_changes_nothing(cluster, undisturbed, tmp_path):
+def test_losing_an_actor_a_node_and_the_driver_changes_nothing(
+    cluster, small_job, vector_files, undisturbed, tmp_path
+):
     # These paths lead to the files in the driver's process alone, so workers cannot be using them.
-    (tmp_path / "sample").symlink_to(Path(guard.__file__).parents[1] / "sample")
+    (tmp_path / "vectors").symlink_to(vector_files)
+    (tmp_path / "gold").symlink_to(SAMPLE / "gold")
     own = "/proc/self/cwd"
-    files = f"data.vectors={own}/sample/vectors", f"data.gold={own}/sample/gold", "data.name=sample"
-    arguments, out, total = (
-        (*JOB, *files, f"out={own}/out"),
-        tmp_path / "out",
-        progress(undisturbed),
-    )
+    arguments = *small_job, f"data.vectors={own}/vectors", f"data.gold={own}/gold", f"out={own}/out"
+    out, total = tmp_path / "out", progress(undisturbed)
     run = cluster.start_run(*arguments, cwd=tmp_path)
     try:
         wait_until(lambda: progress(out) > 0.2 * total and len(cluster.actors()) == 3, run)
@@ -96,11 +94,18 @@ def test_the_pool_retries_lost_units_only_and_takes_in_a_new_node(running_cluste
             file.write("x")
         raise ValueError("its own")
 
+    async def dictionaries_go_last(pool):
+        stages = ["test"] * 6 + ["dictionary"] + ["test"] * 12
+        done = await asyncio.gather(*(pool.call(stage, time.sleep, [0.02]) for stage in stages))
+        started = [timing.stage for timing in sorted((t for _, t in done), key=lambda t: t.start)]
+        assert started.index("dictionary") > 12
+
     async def work(pool):
         assert (await pool.call("test", dies_once, [tmp_path / "died"]))[0] == "xx"
         with pytest.raises(UnitError, match="ValueError: its own"):
             await pool.call("test", raises, [tmp_path / "raised"])
         assert (tmp_path / "raised").read_text() == "x"
+        await dictionaries_go_last(pool)
         loads = []
         held = Shared("one", lambda: loads.append(1) or "abc")
         for shared in (held, Shared("one", list)):

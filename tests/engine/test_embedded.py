@@ -9,7 +9,6 @@ from pathlib import Path
 
 import pyarrow.parquet as pq
 import pytest
-from chaos import JOB
 from loopback_cluster import finish, outcome, progress, wait_until
 
 from distbli.engine import guard
@@ -19,8 +18,8 @@ from distbli.store.folder import RunFolder
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="looks at Linux's processes")
 
 
-def start(out):
-    command = [sys.executable, "-m", "distbli", "run", *JOB, "ray.num_cpus=2", f"out={out}"]
+def start(job, out):
+    command = [sys.executable, "-m", "distbli", "run", *job, "ray.num_cpus=2", f"out={out}"]
     return subprocess.Popen(
         command,
         text=True,
@@ -31,13 +30,13 @@ def start(out):
     )
 
 
-def test_two_workers_with_a_ctrl_c_between_give_the_tables_of_one(undisturbed, tmp_path):
+def test_two_workers_with_a_ctrl_c_between_give_the_tables_of_one(small_job, undisturbed, tmp_path):
     with guard.environment(guard.LOOPBACK_ONLY):
         import ray  # noqa: F401  (brings psutil)
     import psutil
 
     assert set(outcome(undisturbed)[0]["status"].to_pylist()) == {"aligned"}
-    run = start(out := tmp_path / "out")
+    run = start(small_job, out := tmp_path / "out")
     try:
         wait_until(lambda: progress(out) > progress(undisturbed) // 3, run)
         processes = psutil.Process(run.pid).children(recursive=True)
@@ -60,7 +59,7 @@ def test_two_workers_with_a_ctrl_c_between_give_the_tables_of_one(undisturbed, t
             assert process.status() == psutil.STATUS_ZOMBIE
 
     stored = {file: file.stat().st_mtime_ns for file in out.glob("units/*")}
-    finish(start(out))
+    finish(start(small_job, out))
     assert outcome(out) == outcome(undisturbed)
     assert stored == {file: file.stat().st_mtime_ns for file in stored}
     assert len(pq.read_table(out / "timings")) == len(pq.read_table(undisturbed / "timings"))
