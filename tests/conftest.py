@@ -1,8 +1,10 @@
 """Fixtures that all tests share."""
 
+import io
 import os
 import subprocess
 import sys
+from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +12,54 @@ import pytest
 from filelock import FileLock
 
 from distbli import Vectors, read_sample
+from distbli.cli.main import main
+from distbli.engine import documents, driver, embedding
+from distbli.engine.pool import InlinePool
+
+# Those that start Ray take long, so they go first, and the short ones fill up behind them.
+FIRST = ("api_aligning", "cluster", "embedded", "api_examples", "manual", "text_on_ray", "resume")
+
+
+def pytest_collection_modifyitems(items):
+    place = {f"test_{name}": at for at, name in enumerate(FIRST)}
+    items.sort(key=lambda item: place.get(item.path.stem, len(FIRST)))
+
+
+def run_units_here(patch):
+    """Spares a start of Ray. The list grows with each one spared."""
+    starts = []
+
+    def on_ray(settings, work):
+        starts.append(settings)
+        return driver.run_coroutine(work(InlinePool()))
+
+    for module in (driver, documents, embedding):
+        patch.setattr(module, "on_ray", on_ray)
+    return starts
+
+
+@pytest.fixture
+def ray_starts(monkeypatch):
+    return run_units_here(monkeypatch)
+
+
+@pytest.fixture(scope="session")
+def without_ray():
+    """Like `distbli`, but the command and its units run in this process."""
+
+    def run(*arguments, check=True):
+        with (
+            pytest.MonkeyPatch.context() as patch,
+            redirect_stdout(out := io.TextIOWrapper(io.BytesIO(), "utf-8")),
+            redirect_stderr(errors := io.TextIOWrapper(io.BytesIO(), "utf-8")),
+        ):
+            run_units_here(patch)
+            status = main(list(map(str, arguments)))
+        texts = [stream.detach().getvalue().decode() for stream in (out, errors)]
+        assert not check or status == 0, texts[1]
+        return subprocess.CompletedProcess(arguments, status, *texts)
+
+    return run
 
 
 @pytest.fixture(scope="session")
@@ -51,26 +101,16 @@ def distbli():
 
 
 @pytest.fixture(scope="session")
-def shared_run(distbli, tmp_path_factory, worker_id):
-    """The folder of a run that is made once for all test processes."""
-    base = tmp_path_factory.getbasetemp()
-
-    def run(name, *overrides):
-        folder = (base if worker_id == "master" else base.parent) / name
-        with FileLock(f"{folder}.lock"):
-            if not (folder / "done").exists():
-                distbli("run", *overrides, f"out={folder / 'out'}")
-                (folder / "done").touch()
-        return folder / "out"
-
-    return run
-
-
-@pytest.fixture(scope="session")
-def sample_run(shared_run):
-    """A finished run on a real embedded Ray, for tests that only read one.
+def sample_run(distbli, tmp_path_factory, worker_id):
+    """A finished run on a real embedded Ray, made once for all test processes that read one.
 
     Methods auto and unsupervised, both directions of es-fr and en-fr, the sample's gold.
     """
-    sweep = "method=auto,unsupervised", "method.anneal.words=1000"
-    return shared_run("sample_run", "pairs=[fr-en,en-fr,es-fr,fr-es]", *sweep)
+    base = tmp_path_factory.getbasetemp()
+    folder = (base if worker_id == "master" else base.parent) / "sample_run"
+    sweep = "method=auto,unsupervised", "method.anneal.words=1000", "ray.num_cpus=1"
+    with FileLock(f"{folder}.lock"):
+        if not (folder / "done").exists():
+            distbli("run", "pairs=[fr-en,en-fr,es-fr,fr-es]", *sweep, f"out={folder / 'out'}")
+            (folder / "done").touch()
+    return folder / "out"

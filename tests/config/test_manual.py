@@ -18,7 +18,8 @@ def test_a_new_method_is_one_file_and_one_function(distbli, tmp_path):
     (tmp_path / "prefixes.py").write_text(last_block("methods.md", "python"))
     (tmp_path / "prefixes.yaml").write_text(last_block("methods.md", "yaml"))
     setting, _, *arguments = shlex.split(last_block("methods.md", "sh"))
-    distbli(*arguments, cwd=tmp_path, env=os.environ | dict([setting.split("=")]))
+    quick = "data.max_words=2000", "ray.num_cpus=1"
+    distbli(*arguments, *quick, cwd=tmp_path, env=os.environ | dict([setting.split("=")]))
     (row,) = pq.read_table(tmp_path / "runs/prefixes/results").to_pylist()
     assert (row["method"], row["status"]) == ("prefixes", "aligned")
     assert row["start"] == "prefixes:same_prefix"

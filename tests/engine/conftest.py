@@ -79,6 +79,7 @@ def small_job(vector_files):
 
 
 @pytest.fixture(scope="session")
-def undisturbed(shared_run, small_job):
-    """That job on an embedded Ray with one worker."""
-    return shared_run("undisturbed", *small_job, "ray.num_cpus=1")
+def undisturbed(without_ray, small_job, tmp_path_factory):
+    """That job with one unit after another, in one process."""
+    without_ray("run", *small_job, f"out={(out := tmp_path_factory.mktemp('undisturbed'))}")
+    return out

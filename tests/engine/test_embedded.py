@@ -30,7 +30,7 @@ def start(job, out):
     )
 
 
-def test_two_workers_with_a_ctrl_c_between_give_the_tables_of_one(small_job, undisturbed, tmp_path):
+def test_two_workers_with_a_ctrl_c_between_give_the_same_tables(small_job, undisturbed, tmp_path):
     with guard.environment(guard.LOOPBACK_ONLY):
         import ray  # noqa: F401  (brings psutil)
     import psutil

@@ -1,4 +1,4 @@
-"""Users' files through `distbli run`: one real run over a folder of every format and situation."""
+"""Users' files through `distbli run`: one run over a folder of every format and situation."""
 
 import shutil
 from types import SimpleNamespace
@@ -33,7 +33,7 @@ def write_pairs(path, pairs):
 
 
 @pytest.fixture(scope="module")
-def run(distbli, tmp_path_factory):
+def run(without_ray, tmp_path_factory):
     root = tmp_path_factory.mktemp("mixed")
     vectors, gold, seeds = folders = [root / name for name in ("vectors", "gold", "seeds")]
     for folder in folders:
@@ -59,8 +59,8 @@ def run(distbli, tmp_path_factory):
         write_pairs(gold / f"wn-data-{code}.tab", rows)
         shutil.copy(gold / f"wn-data-{code}.tab", seeds)
     data = [f"data.{folder.name}={folder}" for folder in folders]
-    options = ["pairs=[*-en]", "method=supervised", "ray.num_cpus=1", f"out={root / 'out'}"]
-    done = distbli("run", *data, *options, "method.start=[seeds]", check=False)
+    options = ["pairs=[*-en]", "method=supervised", f"out={root / 'out'}"]
+    done = without_ray("run", *data, *options, "method.start=[seeds]", check=False)
     assert done.returncode == 1, done.stderr  # for tiny-en
     return SimpleNamespace(
         results={row["src"]: row for row in pq.read_table(root / "out/results").to_pylist()},

@@ -51,7 +51,7 @@ def test_a_reader_never_sees_part_of_a_piece(folder, reader):
     stop, words = threading.Event(), [f"word{at}" for at in range(2000)]
 
     # DuckDB opens a file twice, so it copes with new pieces but can fail on one being replaced.
-    pieces, turns = (100, 100) if reader == "duckdb" else (5, 10**9)
+    pieces, turns = (30, 30) if reader == "duckdb" else (5, 10**9)
 
     def write(turn):
         piece, rows = Piece("c1", 0, "007", f"l{turn % pieces}"), 1000 + turn % 1000

@@ -1,8 +1,6 @@
 import numpy as np
 import pytest
 
-from distbli.engine import documents, driver, embedding
-from distbli.engine.pool import InlinePool
 from distbli.text.settings import TokenSettings
 from distbli.text.tokens import encode_corpus
 
@@ -45,17 +43,3 @@ def write_text():
         return folder
 
     return write
-
-
-@pytest.fixture
-def ray_starts(monkeypatch):
-    """Runs units in this process, to save a start of Ray. The list grows with each one saved."""
-    starts = []
-
-    def on_ray(settings, work):
-        starts.append(settings)
-        return driver.run_coroutine(work(InlinePool()))
-
-    for module in (driver, documents, embedding):
-        monkeypatch.setattr(module, "on_ray", on_ray)
-    return starts

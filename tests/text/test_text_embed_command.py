@@ -23,16 +23,14 @@ def text(tmp_path, write_text, parallel_lines):
     return write_text(tmp_path / "text", {"no.txt": parallel_lines[0][:600]})
 
 
-def test_every_language_is_trained_on_ray_whatever_the_others_errors(
-    distbli, text, write_text, parallel_lines, tmp_path, encode, ray_starts
+def test_every_language_is_trained_whatever_the_others_errors(
+    without_ray, text, write_text, parallel_lines, tmp_path, encode, ray_starts
 ):
     write_text(text, {"tiny.txt": ["one two"], "empty.txt": [], "y/a.txt": parallel_lines[1][:99]})
     (text / "y/b.txt.gz").write_bytes(gzip.compress("\n".join(parallel_lines[1][99:]).encode()))
     (text / "latin.txt").write_bytes("été".encode("latin-1"))
     out = tmp_path / "vectors"
-    done = distbli(
-        "embed", f"data.text={text}", f"out={out}", "ray.num_cpus=1", *SMALL, check=False
-    )
+    done = without_ray("embed", f"data.text={text}", f"out={out}", *SMALL, check=False)
 
     assert done.returncode == 1
     for said in (

@@ -28,9 +28,9 @@ def text(tmp_path_factory, write_text, parallel_lines):
 
 
 @pytest.fixture(scope="module")
-def finished(distbli, text):
-    settings = ("pairs=[x-y]", "queries=[xpêche, Ypêche]", "ray.num_cpus=1")
-    return distbli("lsa", f"data.text={text}", f"out={text.parent / 'out'}", *settings)
+def finished(without_ray, text):
+    settings = ("pairs=[x-y]", "queries=[xpêche, Ypêche]")
+    return without_ray("lsa", f"data.text={text}", f"out={text.parent / 'out'}", *settings)
 
 
 @pytest.fixture

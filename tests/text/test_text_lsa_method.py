@@ -29,10 +29,10 @@ def data(tmp_path_factory, write_text, parallel_lines):
 
 
 @pytest.fixture(scope="module")
-def finished(distbli, data):
+def finished(without_ray, data):
     inputs = f"data.text={data / 'text'}", f"data.gold={data / 'gold'}", "pairs=[x-*,y-x]"
     out = data / "out"
-    return distbli("run", "method=lsa", *inputs, f"out={out}", "ray.num_cpus=1", check=False)
+    return without_ray("run", "method=lsa", *inputs, f"out={out}", check=False)
 
 
 def rows(out, table, src="x", tgt="y"):
