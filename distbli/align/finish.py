@@ -4,13 +4,13 @@ import numpy as np
 
 from distbli.align import contrastive, signal
 from distbli.align.arrays import Floats, Neighbours, Pairs, unit
-from distbli.align.induction import HUB_NEIGHBOURS, hub_values
+from distbli.align.induction import hub_values
 from distbli.align.language import Language
 from distbli.align.maps import Maps
-from distbli.align.projection import Alignment, Preparation, Projection
+from distbli.align.projection import HUB_NEIGHBOURS, Alignment, Preparation, Projection
 from distbli.align.refine import Task
 from distbli.align.search import nearest, nearest_both_ways, rescore
-from distbli.align.settings import Finishing
+from distbli.align.settings import ALIGNED_SIGNAL, Finishing
 from distbli.align.stages import find_stage
 from distbli.align.starts import Attempt
 
@@ -44,7 +44,7 @@ def finish(
     own = nearest(x[reference.pairs.source], y[rivals], 1, penalty).rows[:, 0]
     agreement = float(np.mean(own == reference.pairs.target))
     strength = reference.objective / chance
-    aligned = strength >= signal.ALIGNED and agreement >= signal.MIN_AGREEMENT
+    aligned = strength >= ALIGNED_SIGNAL and agreement >= signal.MIN_AGREEMENT
     return Alignment(*sides, strength, agreement, aligned)
 
 

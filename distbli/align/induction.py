@@ -9,9 +9,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from distbli.align.arrays import Floats, Neighbours, Pairs
+from distbli.align.projection import HUB_NEIGHBOURS
 from distbli.align.search import nearest_both_ways, rescore
 
-HUB_NEIGHBOURS = 10
 _SHORTLISTED = 16
 
 
@@ -21,8 +21,6 @@ class Candidates:
 
     forward: Neighbours
     backward: Neighbours
-    source_hubs: Floats
-    target_hubs: Floats
 
 
 class Shortlists:
@@ -64,8 +62,6 @@ def find_candidates(x: Floats, y: Floats, shortlists: Shortlists | None = None) 
     return Candidates(
         csls(forward, source_hubs, target_hubs),
         csls(backward, target_hubs, source_hubs),
-        source_hubs,
-        target_hubs,
     )
 
 

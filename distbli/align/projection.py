@@ -10,6 +10,7 @@ from distbli.align.arrays import Floats, unit
 from distbli.align.language import Language
 from distbli.align.settings import Finishing, Scaling
 
+HUB_NEIGHBOURS = 10
 _MAX_LETTERS = 100  # of each language; CJK would add thousands of dimensions
 
 

@@ -46,12 +46,13 @@ def grow(task: Task, start: Attempt) -> Pairs:
     pairs = (start.settled or start).pairs.joined(task.seeds)
     rounds = task.settings.rounds
     for at, words in enumerate(rounds):
-        # The first map rests on the start's few pairs, so its lists are too poor to keep.
-        if at < 2 or words != rounds[at - 1]:
-            task.shortlists.forget()
+        if at < len(rounds) - 1 or words != rounds[at - 1]:
+            task.shortlists.forget()  # only a last round that adds no words does without a search
         maps = task.fit(pairs)
         x, y = unit(task.x[:words] @ maps.source), unit(task.y[:words] @ maps.target)
         found = find_candidates(x, y, task.shortlists)
+        if at == 0:
+            task.shortlists.forget()  # the start's few pairs give too poor a map
         forward, backward = found.forward, found.backward
         if task.settings.spelling:
             forward = _with_spelling(forward, task.source, task.target)

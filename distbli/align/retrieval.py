@@ -9,7 +9,7 @@ import numpy as np
 from distbli.align import dinu, ranking, spelling
 from distbli.align.arrays import Floats, Ints, Neighbours, lengths, unit
 from distbli.align.language import Language
-from distbli.align.projection import Alignment
+from distbli.align.projection import HUB_NEIGHBOURS, Alignment
 from distbli.align.settings import Retrieval
 
 _BLOCK_SCORES = 1 << 24
@@ -77,7 +77,8 @@ class Translator:
     def unseen(self, words: Sequence[str], vectors: Floats) -> Queries:
         """Other words, which count as rarer than all known ones."""
         mapped = unit(self.alignment.source.apply(words, vectors))
-        hubs = np.array([np.sort(self._targets @ row)[-10:].mean() for row in mapped], np.float32)
+        nearest = (np.sort(self._targets @ row)[-HUB_NEIGHBOURS:] for row in mapped)
+        hubs = np.array([cosines.mean() for cosines in nearest], np.float32)
         return Queries(words, np.full(len(words), len(self.source.words), np.int32), mapped, hubs)
 
     def translate(self, queries: Queries, k: int) -> Translations:

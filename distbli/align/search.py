@@ -23,6 +23,7 @@ THREADS: ContextVar[int] = ContextVar("search_threads", default=1)
 
 _QUERY_LEVELS, _KEY_LEVELS = 63, 127
 _BLOCK = 96 * ROWS  # queries that stay in the second-level cache while all keys pass
+_MERGED_ENTRIES = 1 << 24  # each thread has lists of its own for all keys: about 0.5 GB to merge
 _SCALE, _PENALTY, _FLOOR = range(3)
 
 
@@ -169,7 +170,8 @@ def _search(
         return _filled(of_keys, keys)
 
     tiles = len(queries.codes) // ROWS
-    threads = max(1, min(THREADS.get(), len(queries.codes) // (4 * _BLOCK)))
+    affordable = _MERGED_ENTRIES // max(len(keys.codes) * reverse_k, 1)
+    threads = max(1, min(THREADS.get(), len(queries.codes) // (4 * _BLOCK), affordable))
     if threads == 1:
         backward = scan(0, len(queries.codes))
     else:

@@ -7,7 +7,9 @@ from distbli.errors import require_between
 from distbli.text.settings import PairedLsaSettings, TokenSettings
 
 Scaling = Literal["normalise", "centre", "none"]
-ALIGNED_SIGNAL = 1.35  # see signal.py
+# A little over `signal.PROMISING`, as finishing also raises the signal of a wrong alignment.
+ALIGNED_SIGNAL = 1.35
+MAX_RANK = 1000
 
 
 @dataclass(frozen=True)

@@ -12,14 +12,11 @@ from distbli.align.arrays import Floats, Pairs, unit
 from distbli.align.induction import best_of, find_candidates, mutual_pairs
 from distbli.align.language import Language
 from distbli.align.maps import rotation, svd
-from distbli.align.settings import ALIGNED_SIGNAL
 
 WORDS = 4000
 ROUNDS = 6
 PROMISING = 1.3  # a start this good needs no other kind of start, and no pivot
 STRONG = 1.5  # restarts stop here
-# The verdict's cut is a little higher, as finishing also raises the signal of a wrong alignment.
-ALIGNED = ALIGNED_SIGNAL
 MIN_AGREEMENT = 0.3  # of a method's own dictionary with the pairs of those rounds
 _STILL_RISING = 1.02
 

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
+import msgspec
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -11,14 +12,12 @@ from distbli.align.arrays import Floats, unit
 from distbli.align.language import Language
 from distbli.align.projection import Alignment, Projection
 from distbli.align.retrieval import Translator
-from distbli.align.settings import Retrieval
+from distbli.align.settings import MAX_RANK, Retrieval
 from distbli.errors import require_between
 from distbli.store.dictionaries import COLUMNS, as_table
 from distbli.store.folder import RunFolder
 from distbli.store.results import Row, config_of, provenance_of, read_languages, read_map
 from distbli.store.schemas import Piece, Provenance
-
-MAX_RANK = 1000
 
 
 @dataclass(frozen=True)
@@ -110,7 +109,10 @@ class MappedPair(ABC):
 def read_translator(folder: RunFolder, made: Provenance) -> Translator:
     source, target = read_languages(folder, made, Language)
     return Translator(
-        source, target, read_map(folder, made, Alignment), Retrieval(**made.retrieval)
+        source,
+        target,
+        read_map(folder, made, Alignment),
+        msgspec.convert(made.retrieval, Retrieval),
     )
 
 

@@ -18,7 +18,6 @@ from distbli.formats import locations, writers
 from distbli.formats.locations import Location
 from distbli.store.dictionaries import COLUMNS
 from distbli.store.folder import RunFolder
-from distbli.store.schemas import SCHEMAS
 
 WRITERS: dict[str, Callable[[Location | None, writers.Batches, Sequence[str]], int]] = {
     "tsv": writers.write_tsv,
@@ -29,7 +28,6 @@ WRITERS: dict[str, Callable[[Location | None, writers.Batches, Sequence[str]], i
 _EXTENSIONS = {"tsv": ".tsv", "csv": ".csv", "jsonl": ".jsonl", "muse": ".txt"}
 _FORMATS = {extension: name for name, extension in _EXTENSIONS.items()} | {".ndjson": "jsonl"}
 _PACKING = re.compile(r"\.(gz|bz2)$")
-_RUN_ENTRIES = (*SCHEMAS, "lexicon", "maps", "vectors", "units", "provenance", "distbli.json")
 
 
 @dataclass
@@ -54,13 +52,13 @@ class Destination:
         extension = posixpath.splitext(_PACKING.sub("", locations.base_name(to)))[1].lower()
         is_folder = str(to).partition("?")[0].endswith("/") or locations.is_folder(to)
         if is_folder or not (extension or locations.is_file(to)):
-            return cls(outside_run(to, run), True, format or "tsv")
+            return cls(run.outside(to), True, format or "tsv")
         if format is None and extension not in _FORMATS:
             raise ConfigError(
                 f"{locations.public(to)}: cannot tell the format from this name; end it in "
                 f"{', '.join(_EXTENSIONS.values())} (or / for a folder), or name the format"
             )
-        return cls(outside_run(to, run), False, format or _FORMATS[extension])
+        return cls(run.outside(to), False, format or _FORMATS[extension])
 
     def file(self, stem: str) -> str | None:
         if self.location is None or not self.is_folder:
@@ -71,16 +69,7 @@ class Destination:
 def vectors_folder(to: Location | None, run: RunFolder) -> str:
     if to is None or to == "-" or locations.is_file(to) or str(to).endswith(".vec"):
         raise ConfigError("vectors are two files for each pair: name a folder to export them to")
-    return outside_run(to, run)
-
-
-def outside_run(to: Location, run: RunFolder) -> str:
-    """One stray file in a table's folder would keep the whole table from opening."""
-    path, root = locations.resolve(to)[1], locations.resolve(run.location)[1]
-    name = path.removeprefix(f"{root}/").partition("/")[0] if path.startswith(f"{root}/") else ""
-    if name in _RUN_ENTRIES or (name.startswith("lsa_") and "." not in name):
-        raise ConfigError(f"{name} in {run.name} belongs to the run: export to another place")
-    return locations.absolute(to)
+    return run.outside(to)
 
 
 def _file_name(name: str) -> str:

@@ -18,7 +18,7 @@ from distbli.api.directions import Facts, Filter, MappedPair, StoredPair
 from distbli.api.tables import LOG, PairsLike, Vectors, VectorsLike, word_pairs
 from distbli.api.unseen import FileFinder, Finder, TableFinder, find_unseen
 from distbli.errors import InputError
-from distbli.evaluation.measures import Scores
+from distbli.evaluation.measures import LOW_COVERAGE, Scores
 from distbli.evaluation.scores import predict, summarise
 from distbli.formats.locations import Location
 from distbli.formats.notes import shown
@@ -27,7 +27,6 @@ from distbli.words import normalise_word
 
 _UNKNOWN_NAMED = 20
 _SIMILAR = 0.7
-_LOW_COVERAGE = 0.2
 
 Origin = Literal["vocabulary", "unseen"]
 
@@ -131,7 +130,7 @@ class Pair:
         """Scores against word pairs, a dict or a dictionary file, computed as a run's are."""
         pairs = word_pairs(gold, "gold", (self.src, self.tgt), self._facts.lowercase)
         scores = summarise(predict(self._translator, pairs))
-        if (scores.coverage or 0) < _LOW_COVERAGE:
+        if (scores.coverage or 0) < LOW_COVERAGE:
             LOG.warning(f"few gold words have vectors: does it run from {self.src} to {self.tgt}?")
         return scores
 

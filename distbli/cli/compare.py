@@ -46,7 +46,6 @@ def _format(args: argparse.Namespace) -> str | None:
 
 
 def main(args: argparse.Namespace) -> int:
-    from distbli.api.export import outside_run
     from distbli.api.runs import require_results
     from distbli.formats import locations
     from distbli.formats.writers import write_csv
@@ -66,7 +65,7 @@ def main(args: argparse.Namespace) -> int:
     for folder in folders:
         require_results(folder, folder.read_table("results", ["seed"]))
         if args.output:
-            outside_run(args.output, folder)
+            folder.outside(args.output)
     if args.measure and not runs.has(args.measure):
         raise ConfigError(f"no result has {args.measure}: it needs data.gold and a finished pair")
     comparison = Comparison(runs, args.measure or runs.default_measure)

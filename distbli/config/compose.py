@@ -42,7 +42,9 @@ def compose_sweep(
             # Hydra takes a fifth of a second, so it composes the files once for each method.
             composed = cache(partial(_compose, name, experiment, config_dir))
             for point in sweep.points(layers):
-                base = composed(point.pop("method", None))
+                hydras = [key for key in point if key.startswith("hydra.")]
+                own = tuple(f"++{key}={point.pop(key)}" for key in hydras)
+                base = composed(point.pop("method", None), own)
                 configs.append(to_settings(_overridden(base, point), kind))
     return configs
 
@@ -90,9 +92,13 @@ def _read_experiment(name: str, config_dir: str | None) -> _Experiment:
 
 
 def _compose(
-    name: str, experiment: _Experiment, config_dir: str | None, method: str | None
+    name: str,
+    experiment: _Experiment,
+    config_dir: str | None,
+    method: str | None,
+    for_hydra: tuple[str, ...],
 ) -> DictConfig:
-    overrides = []
+    overrides = list(for_hydra)
     if method is not None:
         path = files.find_file("method", str(_value(method)), config_dir)
         choice = path.stem
@@ -110,6 +116,8 @@ def _compose(
 def _overridden(base: DictConfig, values: dict[str, str]) -> dict[str, Any]:
     config = deepcopy(base)
     for key, text in values.items():
-        if not key.startswith("hydra."):  # its own settings have no effect here
+        try:
             OmegaConf.update(config, key, _value(text), force_add=True)
+        except (ValueError, TypeError):
+            raise ConfigError(f"{key}={text}: no such setting, or not one of this kind") from None
     return OmegaConf.to_container(config, resolve=True, throw_on_missing=True)  # type: ignore[return-value]

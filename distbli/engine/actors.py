@@ -18,7 +18,7 @@ from weakref import WeakValueDictionary
 import ray
 from ray import exceptions
 
-from distbli.engine.pool import YIELDING_STAGE, Shared, WorkersLost, execute
+from distbli.engine.pool import Shared, WorkersLost, execute
 from distbli.errors import ClusterError, DistbliError, UnitError
 from distbli.store.records import Timing
 
@@ -27,6 +27,9 @@ _FAILED_STARTS = 3  # in a row, beyond one for each actor
 _POLL_SECONDS = 1.0
 _PATIENCE_SECONDS = 60
 _KEPT_INPUTS = 4
+# Little comes after it in its job. As it lets other units go first, jobs fall out of step, and a
+# few of its kind are left to busy the workers beside a run's last alignment.
+_YIELDING_STAGE = "dictionary"
 _LOST = (
     exceptions.RayActorError,
     exceptions.WorkerCrashedError,
@@ -147,7 +150,7 @@ class ActorPool:
     async def _acquire(self, stage: str) -> _Actor:
         if self._idle:
             return self._idle.popleft()
-        queue = self._yielding if stage == YIELDING_STAGE else self._waiting
+        queue = self._yielding if stage == _YIELDING_STAGE else self._waiting
         queue.append(waiter := asyncio.get_running_loop().create_future())
         return await waiter
 

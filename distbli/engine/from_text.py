@@ -44,7 +44,7 @@ class TextLearner:
         config, inputs, folder = point.config, point.inputs, self._folder
         reading = Reading(config.method.tokens, config.data.lowercase, config.data.encoding)
         texts = [
-            Text(name, inputs.languages[name], inputs.stamp(inputs.languages[name]), reading)
+            Text(name, inputs.languages[name], inputs.stamp(inputs.languages[name]) or "", reading)
             for name in pair
         ]
         self._texts += texts

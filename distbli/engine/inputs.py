@@ -12,8 +12,6 @@ from distbli.formats.dictionaries import WordPairs, find_dictionaries, read_dict
 from distbli.formats.vectors import find_vectors
 from distbli.store.records import fingerprint
 
-_UNREADABLE = "unreadable: "
-
 
 @dataclass(frozen=True)
 class Inputs:
@@ -22,7 +20,7 @@ class Inputs:
     directions: list[Direction]
     gold: dict[Direction, str]
     seeds: dict[Direction, str]
-    stamp: Callable[[str], str]
+    stamp: Callable[[str], str | None]
 
     def language_key(self, name: str) -> str:
         """Changes when the language's table may."""
@@ -32,7 +30,7 @@ class Inputs:
         return fingerprint(stamps, data.max_words, data.lowercase, data.encoding)
 
     def is_unreadable(self, name: str) -> bool:
-        return self.stamp(self.languages[name]).startswith(_UNREADABLE)
+        return self.stamp(self.languages[name]) is None
 
     def dictionary_key(self, files: dict[Direction, str], direction: Direction) -> str | None:
         file = files.get(direction)
@@ -54,7 +52,7 @@ class Inputs:
         return own == other
 
 
-def find_inputs(config: Config, stamp: Callable[[str], str]) -> Inputs:
+def find_inputs(config: Config, stamp: Callable[[str], str | None]) -> Inputs:
     data, supervised = config.data, config.method.supervised
     if supervised and data.seeds is None:
         raise ConfigError(f"method={config.method.name} needs data.seeds, a folder of dictionaries")
@@ -108,9 +106,9 @@ def _vector_files(data: Data) -> dict[str, str]:
     return found
 
 
-def stamp_or_reason(file: str) -> str:
+def stamp_if_readable(file: str) -> str | None:
     """A file that cannot be read must fail its own pairs only, when it is loaded."""
     try:
         return locations.stamp(file)
-    except InputError as error:
-        return f"{_UNREADABLE}{error}"
+    except InputError:
+        return None

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 
 from distbli.align.stages import own_code_digest
-from distbli.engine.inputs import Inputs, find_inputs, stamp_or_reason
+from distbli.engine.inputs import Inputs, find_inputs, stamp_if_readable
 from distbli.engine.pairs import Direction
 from distbli.engine.settings import Config
 from distbli.errors import ConfigError
@@ -108,7 +108,7 @@ def make_plan(configs: Sequence[Config]) -> Plan:
 
 
 def _points(configs: Sequence[Config]) -> list[Point]:
-    stamp = cache(stamp_or_reason)
+    stamp = cache(stamp_if_readable)
     merged: dict[tuple[str, int], Config] = {}
     for config in configs:
         first = merged.setdefault((config.config_id, config.seed), config)

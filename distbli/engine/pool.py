@@ -17,9 +17,6 @@ from distbli.store.records import Timing
 T = TypeVar("T")
 # Set when a run is cut short. A thread cannot be cancelled, so a long one looks at this.
 STOPPED: ContextVar[Event] = ContextVar("stopped")
-# It is short and ends its job. While it waits for other units, jobs fall out of step, and a few
-# of its kind are left to busy the workers beside the last long unit of a run.
-YIELDING_STAGE = "dictionary"
 
 
 class WorkersLost(UnitError):

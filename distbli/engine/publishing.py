@@ -16,17 +16,13 @@ from distbli.engine.library import Loaded, kept_table
 from distbli.engine.listener import Listener
 from distbli.engine.pairs import Direction
 from distbli.engine.plan import Point
-from distbli.engine.pool import YIELDING_STAGE
 from distbli.engine.units import Ledger
 from distbli.engine.word_pairs import KnownPairs
-from distbli.evaluation.measures import Scores
+from distbli.evaluation.measures import LOW_COVERAGE, Scores
 from distbli.formats import locations
 from distbli.store.folder import RunFolder
 from distbli.store.results import Row, provenance_of, read_map
 from distbli.store.schemas import SCHEMAS, Piece, Provenance, encode_rows
-
-# MUSE's files cover under 15% when read backwards, and over half when read rightly.
-_LOW_COVERAGE = 0.2
 
 
 class Publisher:
@@ -42,7 +38,7 @@ class Publisher:
             return [None] * len(pieces)
         learned = (found.source, found.target, found.alignment, config.method.retrieval)
         return await ledger.unkept(
-            YIELDING_STAGE, outputs.dictionary_files, *learned, config.dictionary, pieces
+            "dictionary", outputs.dictionary_files, *learned, config.dictionary, pieces
         )
 
     async def publish(
@@ -146,7 +142,7 @@ def _doubts(scores: Scores, is_wordnets: bool) -> Iterator[str]:
     cause = "; its columns may be the wrong way round, or data.max_words too low"
     if not scores.n_test:
         yield f" is not scored: no gold pair has vectors{'' if is_wordnets else cause}"
-    elif scores.coverage is not None and scores.coverage < _LOW_COVERAGE and not is_wordnets:
+    elif scores.coverage is not None and scores.coverage < LOW_COVERAGE and not is_wordnets:
         yield f": only {scores.coverage:.0%} of the gold's words have vectors{cause}"
     if scores.seed_overlap:
         yield f": {100 * scores.seed_overlap:.3g}% of the tested gold words are also seeds"

@@ -49,7 +49,7 @@ class Trial:
         return self.best[0].objective / self.chance if self.attempts else 0.0
 
     @property
-    def aligned(self) -> bool:
+    def promising(self) -> bool:
         return self.signal >= signal.PROMISING
 
     async def run(self, start: str, seeds: Pairs | None = None, quick: bool = False) -> None:

@@ -61,7 +61,7 @@ class Router:
             return await self._search(ledger, pair, seeds)
         cheap = list(takewhile(lambda name: name not in SEARCHES, self._method.start))
         trial = await self._direct(ledger, pair, cheap, seeds)
-        if trial.aligned:
+        if trial.promising:
             return trial
         hub = await self._once("hub", lambda: self._elect_hub(ledger))
         if hub is None or hub in pair:
@@ -72,7 +72,7 @@ class Router:
         await self._compose(trial, "hub", hub, *legs)
         # A language that reaches neither the hub nor its pivots is not searched for again with
         # each of the hub's partners. Two such languages may still suit each other.
-        if not trial.aligned and (not trial.attempts or (legs[0] is None) == (legs[1] is None)):
+        if not trial.promising and (not trial.attempts or (legs[0] is None) == (legs[1] is None)):
             await self._run(trial, self._method.start[len(cheap) :], seeds, quick=True)
         return trial
 
@@ -94,13 +94,13 @@ class Router:
         self, trial: Trial, names: Sequence[str], seeds: Pairs | None, quick: bool
     ) -> None:
         for name in names:
-            if not trial.aligned:
+            if not trial.promising:
                 await trial.run(name, seeds, quick)
 
     async def _search(self, ledger: Ledger, pair: Direction, seeds: Pairs | None = None) -> Trial:
         """Every start of the method, and then the pivots."""
         trial = await self._direct(ledger, pair, self._method.start, seeds)
-        if trial.aligned or not self._method.pivots:
+        if trial.promising or not self._method.pivots:
             return trial
         pivots = await self._pivots(ledger, pair)
         for at in range(0, len(pivots), _PIVOT_WAVE):
@@ -108,7 +108,7 @@ class Router:
             legs = await asyncio.gather(*(self._legs(ledger, pair, pivot) for pivot in wave))
             for pivot, (first, second) in zip(wave, legs, strict=True):
                 await self._compose(trial, "pivot", pivot, first, second)
-            if trial.aligned:
+            if trial.promising:
                 break
         return trial
 
@@ -128,7 +128,7 @@ class Router:
                 trial = await self._direct(ledger, (a, b), self._method.start, quick=True)
             else:
                 trial = await self._search(ledger, (a, b))
-            if not trial.aligned:
+            if not trial.promising:
                 return None
             attempt, via = trial.best
             return Link((attempt.settled or attempt).pairs, via, trial.signal)

@@ -5,7 +5,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from distbli.align.settings import Method
+from distbli.align.settings import MAX_RANK, Method
 from distbli.errors import require_between
 from distbli.formats import locations
 from distbli.formats.corpus import check_encoding
@@ -57,7 +57,7 @@ class DictionarySettings:
     max_words: int | None = None
 
     def __post_init__(self) -> None:
-        require_between(self, 1, 1000, "top_k")
+        require_between(self, 1, MAX_RANK, "top_k")
         require_between(self, 0, 1e9, "max_words")
 
 

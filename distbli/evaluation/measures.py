@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 CUTOFFS = (1, 5, 10, 20, 50, 100)
+# MUSE's files cover under 15% when read backwards, and over half when read rightly.
+LOW_COVERAGE = 0.2
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""A learned alignment under examination. `Language` and `Alignment` are what it is read back as."""
+"""A learned alignment under examination."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -12,8 +12,6 @@ from distbli.align.projection import Alignment
 from distbli.align.retrieval import Translator
 from distbli.align.settings import Method
 from distbli.evaluation.diagnostics import plane
-
-__all__ = ["Alignment", "Correspondence", "Language", "shared_plane"]
 
 _FEW_GOLD_PAIRS = 100
 _TRANSLATED = 10_000  # as far as the frequency bands go

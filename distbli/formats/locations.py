@@ -84,16 +84,16 @@ def public(loc: Location) -> str:
         return loc
     address, _, query = loc.partition("?")
     # A secret key may hold a slash. Azure's `container@account` has no colon and is no secret.
-    address = re.sub(r"^([^:]+://)[^/:@]*:(?!\d+/)[^@]*@", r"\1", address)
+    address = re.sub(r"://[^/:@]*:(?!\d+/)[^@]*@", "://", address, count=1)
     options = [(key, value) for key, value in parse_qsl(query) if not _SECRET_OPTION.search(key)]
     return f"{address}?{urlencode(options, safe=':/')}" if options else address
 
 
 def _reason(error: Exception, loc: Location) -> str:
     text = os.strerror(error.errno) if isinstance(error, OSError) and error.errno else str(error)
-    # Without the \b, a long word that the error quotes would take quadratic time.
-    text = re.sub(r"\b\w+://[^\s']+", lambda uri: public(uri[0]), text)
-    return " ".join(text.replace(os.fspath(loc), public(loc)).split())[:300]
+    # A library may quote megabytes, which the search for secrets would take quadratic time over.
+    text = " ".join(text.replace(os.fspath(loc), public(loc)).split())[:2000]
+    return re.sub(r"\b\w+://[^\s']+", lambda uri: public(uri[0]), text)[:300]
 
 
 @contextmanager

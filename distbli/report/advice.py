@@ -1,6 +1,6 @@
 """Why a pair is unaligned, and what to try next."""
 
-from distbli.evaluation.verdicts import ALIGNED_SIGNAL
+from distbli.evaluation.learned import ALIGNED_SIGNAL
 from distbli.report.settings import settings_of
 from distbli.store.results import Row
 

@@ -8,7 +8,8 @@ import numpy as np
 
 from distbli.errors import ConfigError
 from distbli.evaluation import diagnostics
-from distbli.evaluation.spaces import Alignment, Correspondence, Language
+from distbli.evaluation.learned import Alignment, Language
+from distbli.evaluation.spaces import Correspondence
 from distbli.report import plots
 from distbli.report.pages import write_page
 from distbli.report.pair import evenly

@@ -1,20 +1,18 @@
 """A document analysis as tables of text, for the terminal and the HTML page alike."""
 
-import json
 from collections import defaultdict
 
 import pyarrow as pa
 
 from distbli.report.grids import Grid
-from distbli.store.results import Row, flat_settings, setting_text
+from distbli.store.results import Row, config_of, flat_settings, setting_text
 from distbli.store.schemas import Piece
 
 
 def analysis_titles(analyses: list[Row]) -> dict[Piece, str]:
     """Each one's pair, with the settings that set it apart from the others."""
     settings = {
-        Piece.of(row): flat_settings(json.loads(row["config"])) | {"seed": row["seed"]}
-        for row in analyses
+        Piece.of(row): flat_settings(config_of(row)) | {"seed": row["seed"]} for row in analyses
     }
     titles = {}
     for piece, own in settings.items():

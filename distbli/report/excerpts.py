@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from distbli.evaluation.spaces import Language
+from distbli.evaluation.learned import Language
 from distbli.store.folder import RunFolder
 from distbli.store.schemas import Piece
 

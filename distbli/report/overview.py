@@ -9,7 +9,7 @@ from typing import Any
 
 from distbli.evaluation.aggregates import grouped
 from distbli.evaluation.effects import Effect, effects
-from distbli.evaluation.verdicts import ALIGNED_SIGNAL
+from distbli.evaluation.learned import ALIGNED_SIGNAL
 from distbli.report import plots
 from distbli.report.advice import advice
 from distbli.report.comparison import Comparison

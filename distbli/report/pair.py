@@ -7,9 +7,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from distbli.errors import DistbliError
+from distbli.evaluation.learned import ALIGNED_SIGNAL, Alignment
 from distbli.evaluation.measures import CUTOFFS
-from distbli.evaluation.spaces import Alignment, shared_plane
-from distbli.evaluation.verdicts import ALIGNED_SIGNAL
+from distbli.evaluation.spaces import shared_plane
 from distbli.evaluation.words import Band, precision_bands
 from distbli.report import plots
 from distbli.report.advice import advice

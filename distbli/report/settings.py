@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from distbli.evaluation.verdicts import DEFAULT_CONFIG
+from distbli.evaluation.learned import DEFAULT_CONFIG
 from distbli.store.results import Row, config_of, flat_settings
 
 _DEFAULTS = flat_settings(DEFAULT_CONFIG)

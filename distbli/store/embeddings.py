@@ -12,7 +12,7 @@ from distbli.store.folder import RunFolder
 from distbli.store.records import check_version
 from distbli.store.schemas import VERSION_KEY
 
-Training = TypeVar("Training")
+State = TypeVar("State")
 _HIDDEN = ".distbli"
 _CHECKPOINTS = "checkpoints"
 
@@ -30,10 +30,10 @@ class Trained:
 
 
 @dataclass(frozen=True)
-class Checkpoint(Generic[Training]):
+class Checkpoint(Generic[State]):
     content_key: str
     seconds: float
-    training: Training
+    training: State
 
 
 class VectorsFolder:
@@ -63,14 +63,14 @@ class VectorsFolder:
         )
 
     def checkpoint(
-        self, language: str, content_key: str, kind: type[Training]
-    ) -> Checkpoint[Training] | None:
+        self, language: str, content_key: str, kind: type[State]
+    ) -> Checkpoint[State] | None:
         if not self._own.has_record(_CHECKPOINTS, language):
             return None
         found = self._own.read_record(_CHECKPOINTS, language, Checkpoint[kind])  # type: ignore[valid-type]
         return found if found.content_key == content_key else None
 
-    def write_checkpoint(self, language: str, checkpoint: Checkpoint[Training]) -> None:
+    def write_checkpoint(self, language: str, checkpoint: Checkpoint[State]) -> None:
         self._own.write_record(_CHECKPOINTS, language, checkpoint)
 
     def write_vectors(self, language: str, words: list[str], vectors: np.ndarray) -> None:

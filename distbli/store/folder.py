@@ -14,7 +14,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from pyarrow.fs import LocalFileSystem
 
-from distbli.errors import InputError, StoreError
+from distbli.errors import ConfigError, InputError, StoreError
 from distbli.formats import locations
 from distbli.store.records import DamagedFile, check_version, read_record, write_record
 from distbli.store.schemas import (
@@ -28,6 +28,7 @@ from distbli.store.schemas import (
 
 _MARKER = "distbli.json"
 _TABLES = SCHEMAS | {"lexicon": LEXICON_SCHEMA}
+_ENTRIES = (*_TABLES, "maps", "vectors", "units", "provenance", _MARKER)
 # Files are written here and then moved, as DuckDB's `*.parquet` matches hidden ones too.
 _PARTIAL = ".partial"
 _ABANDONED_SECONDS = 600
@@ -49,6 +50,16 @@ class RunFolder:
     @property
     def base_name(self) -> str:
         return locations.base_name(self.location)
+
+    def outside(self, to: locations.Location) -> str:
+        """`to`, unless it is the run's: one stray file would keep a whole table from opening."""
+        path, root = locations.resolve(to)[1], locations.resolve(self.location)[1]
+        name = (
+            path.removeprefix(f"{root}/").partition("/")[0] if path.startswith(f"{root}/") else ""
+        )
+        if name in _ENTRIES or (name.startswith("lsa_") and "." not in name):
+            raise ConfigError(f"{name} in {self.name} belongs to the run: export to another place")
+        return locations.absolute(to)
 
     def exists(self) -> bool:
         """Whether this is a run. One of a newer format is refused."""

@@ -5,7 +5,7 @@ import pytest
 
 import distbli
 from distbli import DistbliError, align_vectors
-from distbli.align.signal import ALIGNED
+from distbli.align.settings import ALIGNED_SIGNAL
 
 WORDS = 1500
 SMALL = f"data.max_words={WORDS}"
@@ -91,7 +91,7 @@ def test_real_vectors_under_shuffled_words_do_not_align_by_spelling(es, pt, rng)
 def test_a_poor_dictionary_is_unaligned_though_its_seeds_could_be_rescued(es, pt, known):
     plain = ("method.refine=none", "method.map=least_squares", "method.contrastive=false")
     pair = align_vectors(es, pt, SMALL, *plain, "method.seeds.count=40", seeds=known[0])
-    assert pair.signal > ALIGNED
+    assert pair.signal > ALIGNED_SIGNAL
     assert not pair.aligned
 
 

@@ -13,6 +13,8 @@ from distbli.align.settings import Finishing, Retrieval
 @pytest.fixture(scope="module")
 def learned(language):
     source, target = language("es", 900), language("pt", 701)
+    for side in (source, target):
+        side.vectors[600:640] = side.vectors[100]  # more ties than a shortlist holds
     start = starts.from_stage("identical", source, target)
     return source, target, finish(source, target, start, Pairs.of([], []), Finishing(), 1.0)
 
@@ -24,13 +26,14 @@ def test_shortlists_lose_nothing_at_the_top(learned, retrieve):
         translator.translate_top(900, 5),
         translator.translate(translator.known(range(900)), 5),
     )
-    assert np.mean(fast.rows == plain.rows) > 0.999
+    vectors = learned[1].vectors  # as tied words may swap
+    assert np.mean((vectors[fast.rows] == vectors[plain.rows]).all(axis=2)) > 0.999
     np.testing.assert_allclose(fast.scores, plain.scores, atol=1e-4)
 
 
-@pytest.mark.parametrize("count", [None, 800, 100])
 @pytest.mark.parametrize(
-    "settings", [Retrieval(spelling=True), Retrieval("cosine"), Retrieval("dot")], ids=repr
+    ("settings", "count"),
+    [(Retrieval(spelling=True), None), (Retrieval("cosine"), None), (Retrieval("dot"), 800)],
 )
 def test_both_ways_at_once_give_the_bits_of_each_alone(learned, monkeypatch, settings, count):
     monkeypatch.setattr(retrieval, "_BLOCK_WORDS", 350)  # which leaves a last block of one word

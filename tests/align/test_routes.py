@@ -58,19 +58,19 @@ def chain(narrow_sample):
 
 def test_a_pair_is_rescued_through_a_language_that_nobody_asked_for(chain):
     (trial,), _, _ = route(PIVOTING, chain, [("it", "pt")])
-    assert trial.aligned
+    assert trial.promising
     assert trial.best[1] == ("es",)
 
 
 def test_pivots_can_be_switched_off_and_bounded(chain):
     for method in (replace(PIVOTING, pivots=False), replace(PIVOTING, max_pivots=0)):
         (trial,), _, _ = route(method, chain, [("it", "pt")])
-        assert not trial.aligned
+        assert not trial.promising
 
 
 def test_a_pair_that_aligns_directly_reads_no_other_language(chain):
     (trial,), _, read = route(replace(PIVOTING, hub=True), chain, [("es", "pt")])
-    assert trial.aligned
+    assert trial.promising
     assert read == {"es", "pt"}
 
 
@@ -81,7 +81,7 @@ def test_a_hub_spares_searches_and_the_order_of_pairs_changes_no_route(narrow_sa
     pairs = [(a, b) for a in languages for b in languages if a < b]
     method = Method(hub=True, anneal=replace(Method().anneal, words=600, restarts=2))
     trials, units, _ = route(method, languages, pairs)
-    assert all(trial.aligned for trial in trials)
+    assert all(trial.promising for trial in trials)
     assert units["route"] == 3
     assert Counter(len(trial.best[1]) for trial in trials) == {0: 3, 1: 3}
     backwards, _, _ = route(method, languages, pairs[::-1])

@@ -150,3 +150,13 @@ def test_dictionaries_may_have_an_encoding_of_their_own(tmp_path):
     inputs = find_inputs(config, str)
     assert inputs.read_pairs(inputs.gold["fr", "en"], ("fr", "en")).pairs == [("été", "summer")]
     assert config.data.encoding == "utf-8"
+
+
+@pytest.mark.parametrize("key", ["pairs.x", "method.start.x", "pairs.x.y"])
+def test_a_key_under_a_list_is_refused(key):
+    with pytest.raises(ConfigError, match=f"{key}=1: no such setting"):
+        compose(f"{key}=1")
+
+
+def test_hydras_own_settings_go_to_hydra():
+    assert compose("hydra.run.dir=elsewhere") == compose()

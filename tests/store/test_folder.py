@@ -13,6 +13,7 @@ import pytest
 
 from distbli.api.directions import read_translator
 from distbli.errors import StoreError
+from distbli.evaluation.measures import Scores
 from distbli.store.folder import RunFolder
 from distbli.store.lexicon import read_lexicon
 from distbli.store.results import index_results, open_folder, provenance_of, read_results
@@ -117,6 +118,10 @@ def test_a_newer_format_is_refused(folder):
     Path(folder.path("distbli.json")).write_text(json.dumps({VERSION_KEY: 1000}))
     with pytest.raises(StoreError, match="newer distbli"):
         open_folder(folder.location)
+
+
+def test_every_score_has_its_column():
+    assert set(vars(Scores())) <= set(SCHEMAS["results"].names)
 
 
 def test_every_table_of_a_real_run_has_rows_and_the_format_version(sample_run):
