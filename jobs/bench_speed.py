@@ -19,7 +19,7 @@ from statistics import fmean, median
 from tempfile import TemporaryDirectory
 
 import numpy as np
-from measure import Usage, measure
+from measure import POLL_SECONDS, Usage, measure
 from products import Product
 
 from distbli.store.results import open_folder, read_results
@@ -37,12 +37,15 @@ class Bench:
     peer: list[str]
     product: Product
 
-    def run(self, cores: int, *overrides: str, stage: str = "") -> tuple[Usage, list[float]]:
+    def run(
+        self, cores: int, *overrides: str, stage: str = "", poll_seconds: float = POLL_SECONDS
+    ) -> tuple[Usage, list[float]]:
         """Prints the figures, and returns them with the seconds of one stage's units."""
         before = self.product.seconds()
         with TemporaryDirectory() as out, Path(out, "log").open("w+") as log:
             data = [f"data.vectors={self.vectors}", f"data.gold={self.gold}", f"out={out}/run"]
-            usage = measure([sys.executable, "-m", "distbli", "run", *data, *overrides], cores, log)
+            command = [sys.executable, "-m", "distbli", "run", *data, *overrides]
+            usage = measure(command, cores, log, poll_seconds)
             if usage.status:
                 sys.exit(Path(out, "log").read_text())
             folder = open_folder(f"{out}/run")
@@ -116,10 +119,13 @@ def sizes(bench: Bench) -> None:
 
 def cores(bench: Bench) -> None:
     limits = [bench.product.two_core_gain()]
-    one, two = (bench.run(count, "pairs=[*-en]")[0].wall_seconds for count in (1, 2))
+    # Watching has a core to itself beside one worker, but takes its time from two.
+    one, two = (bench.run(count, "pairs=[*-en]", poll_seconds=1)[0] for count in (1, 2))
+    busy = [usage.cpu_seconds / usage.wall_seconds for usage in (one, two)]
     limits.append(bench.product.two_core_gain())
     print(
-        f"two cores are {one / two:.2f} times as fast as one; for bare products they were "
+        f"two cores are {one.wall_seconds / two.wall_seconds:.2f} times as fast as one, and "
+        f"{busy[1] / busy[0]:.2f} times as busy; for bare products they were "
         f"{limits[0]:.2f} before and {limits[1]:.2f} after"
     )
 

@@ -5,6 +5,7 @@ python jobs/measure.py [--cores N] distbli run ...
 
 import argparse
 import os
+import subprocess
 import sys
 import time
 from collections.abc import Sequence
@@ -14,7 +15,7 @@ from typing import IO
 
 import psutil
 
-_POLL_SECONDS = 0.1
+POLL_SECONDS = 0.1  # which takes about a twelfth of a core
 _POLLS_PER_MEMORY = 10  # reading a process's shared pages is slow
 
 
@@ -29,26 +30,33 @@ class Usage:
         return f"{self.wall_seconds:.1f} s, {self.cpu_seconds:.1f} CPU s, {self.peak_gb:.2f} GB"
 
 
-def measure(command: Sequence[str], cores: int | None = None, output: IO | None = None) -> Usage:
+def measure(
+    command: Sequence[str],
+    cores: int | None = None,
+    output: IO | None = None,
+    poll_seconds: float = POLL_SECONDS,
+) -> Usage:
     allowed = sorted(os.sched_getaffinity(0))[:cores]
     start = time.perf_counter()
-    root = psutil.Popen(
+    process = subprocess.Popen(
         command, stdout=output, stderr=output, preexec_fn=lambda: os.sched_setaffinity(0, allowed)
     )
     # Ray's workers are never waited for, so the system would not add up their time.
     cpu: dict[int, float] = {}
+    root = psutil.Process(process.pid)
     family, peak, polls = [root], 0, 0
-    while root.poll() is None:
+    while process.poll() is None:
         with_memory, memory = polls % _POLLS_PER_MEMORY == 0, 0
         with suppress(psutil.Error):
             family = [root, *root.children(recursive=True)] if with_memory else family
-        for process in family:
+        for member in family:
             with suppress(psutil.Error):
-                cpu[process.pid] = sum(process.cpu_times()[:2])
-                memory += process.memory_full_info().pss if with_memory else 0
+                cpu[member.pid] = sum(member.cpu_times()[:2])
+                memory += member.memory_full_info().pss if with_memory else 0
         peak, polls = max(peak, memory), polls + 1
-        time.sleep(_POLL_SECONDS)
-    return Usage(root.returncode, time.perf_counter() - start, sum(cpu.values()), peak / 1e9)
+        with suppress(subprocess.TimeoutExpired):
+            process.wait(poll_seconds)
+    return Usage(process.returncode, time.perf_counter() - start, sum(cpu.values()), peak / 1e9)
 
 
 def main() -> int:
