@@ -6,6 +6,7 @@ import os
 import subprocess
 import sys
 import time
+from importlib.util import find_spec
 from pathlib import Path
 
 import pyarrow.parquet as pq
@@ -20,12 +21,14 @@ from distbli.errors import UnitError
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Ray's clusters need Linux")
 SUBMIT = Path(__file__).parents[2] / "jobs" / "submit.sh"
+HAS_DASHBOARD = find_spec("aiohttp_cors") is not None
+submits = pytest.mark.skipif(not HAS_DASHBOARD, reason="the extra [cluster] is not installed")
 
 
 @pytest.fixture(scope="module")
 def running_cluster(undisturbed):
     commands = {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
-    with guard.environment(commands), loopback_cluster(3, dashboard=True) as cluster:
+    with guard.environment(commands), loopback_cluster(3, HAS_DASHBOARD) as cluster:
         yield cluster
 
 
@@ -43,6 +46,7 @@ def submit(cluster, *arguments, **environment):
     return subprocess.run(command, env=environment, capture_output=True, text=True, timeout=900)
 
 
+@submits
 def test_a_submitted_job_runs_on_every_node(cluster, small_job, undisturbed, tmp_path):
     out = tmp_path / "it's a&b $HOME"  # the cluster's shell must leave the arguments alone
     done = submit(cluster, *small_job, f"out={out}")
@@ -52,6 +56,7 @@ def test_a_submitted_job_runs_on_every_node(cluster, small_job, undisturbed, tmp
     assert used >= {node.node_id[:8] for node in cluster.nodes}
 
 
+@submits
 def test_a_wrong_token_is_refused(cluster, tmp_path):
     done = submit(cluster, f"out={tmp_path / 'out'}", RAY_AUTH_TOKEN="wrong")
     assert done.returncode != 0
