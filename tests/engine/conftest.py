@@ -11,7 +11,6 @@ from distbli.config.compose import compose_sweep
 from distbli.engine import driver
 from distbli.engine.listener import Listener
 from distbli.engine.plan import make_plan
-from distbli.engine.pool import InlinePool
 from distbli.engine.settings import SAMPLE, Config
 from distbli.formats.writers import write_vectors
 
@@ -46,24 +45,19 @@ class Recorder(Listener):
 
 
 @pytest.fixture
-def run_here(monkeypatch):
+def run_here(ray_starts):
     """The whole engine with its units in this process, which spares a start of Ray for each run."""
 
     def run(*overrides):
-        pools, listener = [], Recorder()
-
-        def without_ray(_, work):
-            pools.append(InlinePool())
-            return driver.run_coroutine(work(pools[0]))
-
-        monkeypatch.setattr(driver, "on_ray", without_ray)
+        listener = Recorder()
+        ray_starts.clear()
         plan = make_plan(compose_sweep(Config, [*QUICK, *overrides], None))
         rows = driver.carry_out(plan, listener)
         return SimpleNamespace(
             rows={f"{row['src']}-{row['tgt']}": row for row in rows},
             redone={"-".join(direction) for job in plan.jobs for direction in job.directions},
             stages=listener.stages,
-            needed_ray=bool(pools),
+            needed_ray=bool(ray_starts),
             settings=QUICK,
         )
 
