@@ -34,7 +34,8 @@ class _Rounded:
     count: int
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+# No fastmath: with it, LLVM divides in a way of its own on each processor, and the codes differ.
+@njit(cache=True, nogil=True)
 def _round_rows(vectors: Floats, levels: int, codes: np.ndarray, scales: Floats) -> None:
     dimensions = vectors.shape[1]
     magnitudes = vectors.view(np.int32)  # as integers, the maximum vectorises

@@ -16,7 +16,7 @@ from distbli.store.results import Row, has_dictionary, provenance_of, read_resul
 from distbli.store.schemas import Piece
 
 # Raise it when a change to an algorithm alters its results: stored work is then redone.
-ALGORITHMS_VERSION = 2
+ALGORITHMS_VERSION = 3
 MAX_DIRECTIONS = 1_000_000
 
 

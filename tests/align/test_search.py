@@ -83,7 +83,7 @@ def test_the_largest_products_do_not_overflow(rng, monkeypatch, dimensions):
 
 @pytest.mark.skipif(not tile.SUPPORTED, reason="the processor has no AVX2")
 def test_the_avx2_tile_gives_the_same_bits(rng, tmp_path):
-    x, y = units(rng, 100, 50), units(rng, 90, 50)
+    x, y = units(rng, 2000, 50), units(rng, 1900, 50)  # enough for a rare rounding to show
     np.savez(tmp_path / "in.npz", x=x, y=y)
     script = (
         "import numpy as np; from distbli.align import search, tile; a = np.load('in.npz');"
