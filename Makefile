@@ -19,7 +19,7 @@ lint: $(VENV)/installed-dev
 	$(BIN)/mypy
 
 fuzz: $(VENV)/installed-dev
-	$(BIN)/python jobs/fuzz_formats.py
+	$(BIN)/python jobs/tools/fuzz_formats.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
@@ -32,4 +32,4 @@ $(VENV)/installed-dev: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install -q -e '.[dev]'
 	touch $@ $(VENV)/installed
 
-include jobs/benchmarks.mk
+include jobs/benchmarks/benchmarks.mk

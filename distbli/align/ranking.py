@@ -1,6 +1,6 @@
 """Two small linear models over a word's candidates: their order, and the chance of being right.
 
-The weights are the same for every language. jobs/fit_ranking.py fits them.
+The weights are the same for every language. jobs/tools/fit_ranking.py fits them.
 """
 
 from dataclasses import dataclass

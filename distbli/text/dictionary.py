@@ -10,7 +10,8 @@ from distbli.align.projection import Alignment, Preparation
 from distbli.text.paired import PairedSpace
 from distbli.text.settings import PAIRED_SIGNAL
 
-# CSLS is far sharper here than between mapped vectors. jobs/fit_lsa_confidence.py fits the weights.
+# CSLS is far sharper here than between mapped vectors.
+# jobs/tools/fit_lsa_confidence.py fits the weights.
 CONFIDENCE = {
     "bias": -1.22,
     "log_share": 0.08,

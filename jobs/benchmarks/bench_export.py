@@ -1,6 +1,6 @@
 """Time `distbli translate` and `distbli export` on a finished run of one config and seed.
 
-    python jobs/bench_export.py OUT de-en [--directions 462] [--top-k 1]
+    python jobs/benchmarks/bench_export.py OUT de-en [--directions 462] [--top-k 1]
 
 For the export, the pair's dictionary is linked under as many other language names as asked for.
 """

@@ -1,6 +1,6 @@
 """Precision and coverage of a run's lexicon against gold dictionaries.
 
-    python jobs/score_lexicon.py OUT GOLD [--config ID] [--seed N]
+    python jobs/benchmarks/score_lexicon.py OUT GOLD [--config ID] [--seed N]
 
 For each direction with a gold file, a gold source word counts when it and one of its translations
 have vectors. It is covered when its concept has a word of the target language, and right when that

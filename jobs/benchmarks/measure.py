@@ -1,6 +1,6 @@
 """Run a command, and print the time and memory of all its processes, Ray's included.
 
-python jobs/measure.py [--cores N] distbli run ...
+python jobs/benchmarks/measure.py [--cores N] distbli run ...
 """
 
 import argparse

@@ -1,6 +1,6 @@
 """Run a long command, and give its CPU time in products, which are sampled while it runs.
 
-    python jobs/products.py VECTORS distbli run ...
+    python jobs/benchmarks/products.py VECTORS distbli run ...
 
 A product is numpy's time, on one core, for the whole fr table of VECTORS times the en table.
 """

@@ -1,7 +1,7 @@
 """Time the driver's own work on many pairs: planning, and building the lexicon.
 
-    python jobs/bench_scale.py planning [--languages 100]
-    python jobs/bench_scale.py lexicon [--languages 22] [--words 20000]
+    python jobs/benchmarks/bench_scale.py planning [--languages 100]
+    python jobs/benchmarks/bench_scale.py lexicon [--languages 22] [--words 20000]
 
 No alignment runs: the stored results are made up, with the size and the form of real ones.
 """

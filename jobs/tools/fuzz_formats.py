@@ -1,6 +1,6 @@
 """Feed damaged files to the readers: each must give a sound result or a one-line InputError.
 
-    python jobs/fuzz_formats.py [--seconds 600] [--keep FOLDER] [PARSER ...]
+    python jobs/tools/fuzz_formats.py [--seconds 600] [--keep FOLDER] [PARSER ...]
 
 A case that raises anything else, or takes over five seconds of CPU, is kept in FOLDER.
 """

@@ -1,6 +1,6 @@
 """Time the `.vec` reader against gensim's, and measure its peak memory and its scaling.
 
-    python jobs/bench_formats.py FILE.vec [--words 200000] [--repeats 3]
+    python jobs/benchmarks/bench_formats.py FILE.vec [--words 200000] [--repeats 3]
 
 Every load runs in a fresh process, after its imports, with the file in the page cache. Needs gensim
 and Linux. The exit status is 1 if a target is missed.

@@ -1,6 +1,6 @@
 """Fit the weights of distbli/align/ranking.py, one set for all languages, and print them.
 
-    python jobs/fit_ranking.py RUN GOLD
+    python jobs/tools/fit_ranking.py RUN GOLD
 
 RUN holds methods with and without spelling, for many pairs. Of GOLD only the training files,
 <src>-<tgt>.0-5000.txt, are read, so the test files stay unseen.

@@ -1,11 +1,14 @@
 """Take the README's picture of a report: its overview beside the page of one pair."""
 
 import argparse
+import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from bench_report import FIRST_SCREEN_DRAWN, chromium
 from playwright.sync_api import sync_playwright
+
+sys.path.append(str(Path(__file__).parents[1] / "benchmarks"))
+from bench_report import FIRST_SCREEN_DRAWN, chromium
 
 WIDTHS, HEIGHT = (560, 760), 730
 

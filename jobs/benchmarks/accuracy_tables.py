@@ -1,6 +1,6 @@
 """Print the accuracy tables of docs/benchmarks.md from finished runs, as Markdown.
 
-python jobs/accuracy_tables.py OUT [OUT ...]
+python jobs/benchmarks/accuracy_tables.py OUT [OUT ...]
 """
 
 import argparse

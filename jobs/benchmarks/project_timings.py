@@ -1,6 +1,6 @@
 """The serial share of a finished run, and a projection of its time to more cores.
 
-    python jobs/project_timings.py OUT [--wall SECONDS] [--cores 64 512]
+    python jobs/benchmarks/project_timings.py OUT [--wall SECONDS] [--cores 64 512]
 
 Serial time is when no worker was busy, plus the reading of vectors that workers overlapped, which
 many cores would wait for. `--wall` is the whole command's measured time: it adds the start of Ray

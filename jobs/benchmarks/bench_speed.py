@@ -1,6 +1,6 @@
 """Time whole commands in products, and beside a peer. Use a quiet machine. Linux only.
 
-    python jobs/bench_speed.py VECTORS GOLD [--peer 'COMMAND'] [--only NAME ...]
+    python jobs/benchmarks/bench_speed.py VECTORS GOLD [--peer 'COMMAND'] [--only NAME ...]
 
 A product is numpy's time, on one core, for the whole fr table times the en table. A virtual
 machine's speed drifts, so it is taken before and after each command. The peer is VecMap's

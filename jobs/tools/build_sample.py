@@ -1,6 +1,6 @@
 """Build the sample that ships in distbli/sample: int8 vectors, and gold pairs from wordnets.
 
-    python jobs/build_sample.py VECTORS NLTK_CORPORA
+    python jobs/tools/build_sample.py VECTORS NLTK_CORPORA
 
 VECTORS holds en, es, fr, it and pt in any format that distbli reads; NLTK_CORPORA holds `omw` and
 `wordnet`. distbli/sample/README.md names the versions that were used.
@@ -42,7 +42,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("vectors")
     parser.add_argument("corpora", type=Path)
-    parser.add_argument("--out", type=Path, default=Path(__file__).parents[1] / "distbli/sample")
+    parser.add_argument("--out", type=Path, default=Path(__file__).parents[2] / "distbli/sample")
     args = parser.parse_args()
     for folder in ("vectors", "gold", "licences"):
         (args.out / folder).mkdir(parents=True, exist_ok=True)

@@ -1,15 +1,20 @@
 # The benchmarks of docs/benchmarks.md. Each takes its data as variables, and resumes under RUNS.
 need = $(or $($(1)),$(error set $(1); see docs/benchmarks.md))
-JOB := $(BIN)/python jobs
+JOB := $(BIN)/python jobs/benchmarks
 COMMAND = $(BIN)/distbli run data.vectors=$(call need,BENCH) data.gold=$(call need,MUSE) \
 	out=$(RUNS)/$@
 RUN = $(JOB)/measure.py $(COMMAND)
 TABLES = $(JOB)/accuracy_tables.py $(RUNS)/$@
-BENCHMARKS := $(addprefix bench-,unsupervised auto supervised baselines stages orthography five \
-	all-pairs speed formats paper text chaos)
+BENCHMARKS := $(addprefix bench-,data unsupervised auto supervised baselines stages orthography \
+	five all-pairs speed formats paper text chaos)
 
 .PHONY: $(BENCHMARKS)
 $(BENCHMARKS): $(VENV)/installed-dev
+
+# Needs micromamba. LANGUAGES='de en-large' makes only those.
+bench-data:
+	$(BIN)/python -m pip install -q wordfreq
+	$(JOB)/make_vectors.py $(call need,BENCH) $(LANGUAGES)
 
 bench-unsupervised bench-auto:
 	$(RUN) 'pairs=[*-en]' method=$(@:bench-%=%)
@@ -59,4 +64,4 @@ bench-text:
 	$(JOB)/bench_hansard.py $(RUNS)/hansard $(RUNS)/$@
 
 bench-chaos:
-	$(JOB)/chaos.py
+	$(BIN)/python jobs/chaos.py
