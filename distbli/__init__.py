@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from distbli.api.runs import Run, open_run, run
     from distbli.api.tables import Vectors, read_sample, read_vectors
     from distbli.api.text import DocumentAnalysis, analyse_documents, embed
-    from distbli.errors import DistbliError
+    from distbli.core.errors import DistbliError
     from distbli.evaluation.measures import Scores
 
 __all__ = [
@@ -36,7 +36,7 @@ _MODULES = {
     "api.runs": ("Run", "open_run", "run"),
     "api.tables": ("Vectors", "read_sample", "read_vectors"),
     "api.text": ("DocumentAnalysis", "analyse_documents", "embed"),
-    "errors": ("DistbliError",),
+    "core.errors": ("DistbliError",),
     "evaluation.measures": ("Scores",),
 }
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 PACKAGE = Path(__file__).parents[1] / "distbli"
-PURE = {"align", "evaluation", "text"}
+PURE = {"align", "evaluation", "text", "lexicon"}
 BELOW = {
     "report": {"store", "evaluation"},
     "config": set(),
@@ -16,6 +16,8 @@ BELOW = {
     "store": {"formats"},
     **dict.fromkeys(sorted(PURE), PURE),
     "formats": set(),
+    "core": set(),
+    "pipeline": set(),
 }
 ONLY_IN = {"ray": "engine", "hydra": "config", "omegaconf": "config"}
 INPUT_AND_OUTPUT = {"pyarrow", "pathlib", "os", "io", "rich", "logging", "matplotlib"}
@@ -42,7 +44,7 @@ def test_every_package_has_its_place():
 
 @pytest.mark.parametrize("layer", BELOW)
 def test_a_layer_imports_only_those_below(layer):
-    allowed = BELOW[layer] | {layer, "errors", "words"}
+    allowed = BELOW[layer] | {layer, "core"}
     own = [(file.name, name[1]) for file, name in imports(layer) if name[0] == "distbli"]
     assert [found for found in own if found[1] not in allowed] == []
 

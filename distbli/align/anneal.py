@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from distbli.align.arrays import Floats, Pairs
 from distbli.align.maps import svd
+from distbli.core.arrays import Floats, Pairs
 
 _RANK_OFFSET = 20
 _FINAL_SHARPNESS = 4.0

@@ -11,8 +11,8 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from distbli.align.arrays import Floats, Ints
 from distbli.align.tile import spread
+from distbli.core.arrays import Floats, Ints
 
 _LANES = 8
 _I64 = ir.IntType(64)

@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from distbli.align.arrays import Floats, Ints, Pairs, lengths, unit
 from distbli.align.induction import Shortlists
 from distbli.align.maps import Maps
 from distbli.align.search import pair_products
+from distbli.core.arrays import Floats, Ints, Pairs, lengths, unit
 
 STEPS = 3
 RIVALS = 10

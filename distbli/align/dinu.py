@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from distbli.align.arrays import Floats
+from distbli.core.arrays import Floats
 
 PIVOTS = 5000
 DEPTH = 128  # a target tells apart this many ranks; past them the cosine alone decides

@@ -3,9 +3,7 @@
 import numpy as np
 
 from distbli.align import contrastive, signal
-from distbli.align.arrays import Floats, Neighbours, Pairs, unit
 from distbli.align.induction import hub_values
-from distbli.align.language import Language
 from distbli.align.maps import Maps
 from distbli.align.projection import HUB_NEIGHBOURS, Alignment, Preparation, Projection
 from distbli.align.refine import Task
@@ -13,6 +11,8 @@ from distbli.align.search import nearest, nearest_both_ways, rescore
 from distbli.align.settings import ALIGNED_SIGNAL, Finishing
 from distbli.align.stages import find_stage
 from distbli.align.starts import Attempt
+from distbli.core.arrays import Floats, Neighbours, Pairs, unit
+from distbli.core.language import Language
 
 
 def finish(

@@ -12,7 +12,7 @@ import numpy as np
 from numba import njit
 from scipy.linalg.blas import get_blas_funcs
 
-from distbli.align.arrays import Floats, Ints, Pairs
+from distbli.core.arrays import Floats, Ints, Pairs
 
 _BLOCK = 32  # words whose costs are brought up to date by one product
 _BATCH = 192  # moves that are folded into the whole cost matrix at once

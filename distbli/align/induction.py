@@ -8,9 +8,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from distbli.align.arrays import Floats, Neighbours, Pairs
 from distbli.align.projection import HUB_NEIGHBOURS
 from distbli.align.search import nearest_both_ways, rescore
+from distbli.core.arrays import Floats, Neighbours, Pairs
 
 _SHORTLISTED = 16
 

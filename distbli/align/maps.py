@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import scipy.linalg
 
-from distbli.align.arrays import Floats
+from distbli.core.arrays import Floats
 
 _RIDGE = 1e-3  # of the mean variance
 

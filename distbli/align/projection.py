@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from distbli.align.arrays import Floats, unit
-from distbli.align.language import Language
 from distbli.align.settings import Finishing, Scaling
+from distbli.core.arrays import Floats, unit
+from distbli.core.language import Language
 
 HUB_NEIGHBOURS = 10
 _MAX_LETTERS = 100  # of each language; CJK would add thousands of dimensions

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from distbli.align.arrays import Floats, Ints
+from distbli.core.arrays import Floats, Ints
 
 DEPTH = 20  # candidates that spelling may reorder
 _CSLS_SHARPNESS = 14.0

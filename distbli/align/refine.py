@@ -6,14 +6,14 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from distbli.align import spelling
-from distbli.align.arrays import Floats, Neighbours, Pairs, unit
 from distbli.align.induction import Shortlists, best_of, find_candidates, mutual_pairs
-from distbli.align.language import Language
 from distbli.align.maps import Maps
 from distbli.align.search import nearest, pair_products, rescore
 from distbli.align.settings import Finishing
 from distbli.align.starts import Attempt
+from distbli.core import spelling
+from distbli.core.arrays import Floats, Neighbours, Pairs, unit
+from distbli.core.language import Language
 
 _SPELLING_WEIGHT = 0.3
 _DROPPED_SHARE = 0.3

@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from distbli.align import dinu, ranking, spelling
-from distbli.align.arrays import Floats, Ints, Neighbours, lengths, unit
-from distbli.align.language import Language
+from distbli.align import dinu, ranking
 from distbli.align.projection import HUB_NEIGHBOURS, Alignment
 from distbli.align.settings import Retrieval
+from distbli.core import spelling
+from distbli.core.arrays import Floats, Ints, Neighbours, lengths, unit
+from distbli.core.language import Language
 
 _BLOCK_SCORES = 1 << 24
 _BLOCK_WORDS = 20_000

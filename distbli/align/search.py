@@ -13,8 +13,8 @@ from numba import njit
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from distbli.align import best_lists, tile
-from distbli.align.arrays import Floats, Ints, Neighbours, Pairs
 from distbli.align.tile import COLUMNS, GROUP, MAX_HALF_LENGTH, ROWS, score_tile
+from distbli.core.arrays import Floats, Ints, Neighbours, Pairs
 
 # numba renews its cache only when this file changes, so it must change with the two it inlines.
 INLINED_DIGEST = "4e3432918609"

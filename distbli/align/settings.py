@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from distbli.errors import require_between
+from distbli.core.errors import require_between
 from distbli.text.settings import PairedLsaSettings, TokenSettings
 
 Scaling = Literal["normalise", "centre", "none"]

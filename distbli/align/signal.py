@@ -8,10 +8,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from distbli.align.arrays import Floats, Pairs, unit
 from distbli.align.induction import best_of, find_candidates, mutual_pairs
-from distbli.align.language import Language
 from distbli.align.maps import rotation, svd
+from distbli.core.arrays import Floats, Pairs, unit
+from distbli.core.language import Language
 
 WORDS = 4000
 ROUNDS = 6

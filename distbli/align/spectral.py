@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from distbli.align.arrays import Floats, Pairs
+from distbli.core.arrays import Floats, Pairs
 
 _SIGMA_OF_MEAN_DISTANCE = 0.75  # gives the authors' σ² = 10 on their vectors
 

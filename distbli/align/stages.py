@@ -7,7 +7,7 @@ from pkgutil import resolve_name
 from typing import Any
 
 from distbli.align.settings import Method
-from distbli.errors import ConfigError
+from distbli.core.errors import ConfigError
 
 # Starts that the engine runs itself, as they need the user's files or many restarts.
 SEARCHES = ("anneal", "greedy")

@@ -7,15 +7,15 @@ import numpy as np
 
 from distbli.align import signal
 from distbli.align.anneal import Schedule, anneal
-from distbli.align.arrays import Floats, Pairs, normalise
 from distbli.align.greedy import iterative_mapping, mapping_loss
-from distbli.align.language import Language
 from distbli.align.search import nearest
 from distbli.align.settings import SeedSettings
 from distbli.align.spectral import distances, spectral_features
-from distbli.align.spelling import equal_words
 from distbli.align.stages import find_stage
-from distbli.errors import InputError
+from distbli.core.arrays import Floats, Pairs, normalise
+from distbli.core.errors import InputError
+from distbli.core.language import Language
+from distbli.core.spelling import equal_words
 
 _MAX_ROUNDS = 30
 _LOSS_WORDS = 2000

@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from distbli.align.arrays import Pairs
-from distbli.align.language import Language
 from distbli.align.projection import Alignment
 from distbli.align.retrieval import Translator
 from distbli.align.stages import own_code_digest
@@ -13,9 +11,11 @@ from distbli.api.pair import MemoryPair, Pair
 from distbli.api.tables import LOG, PairsLike, VectorsLike, unpack_vectors, warn, word_pairs
 from distbli.config.compose import compose_sweep
 from distbli.config.sweep import quoted
+from distbli.core.arrays import Pairs
+from distbli.core.errors import ConfigError
+from distbli.core.language import Language
 from distbli.engine.library import Table, as_language
 from distbli.engine.settings import Config
-from distbli.errors import ConfigError
 from distbli.formats.vectors import clean_table
 from distbli.store.records import fingerprint
 from distbli.store.schemas import Piece

@@ -8,12 +8,12 @@ import msgspec
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from distbli.align.arrays import Floats, unit
-from distbli.align.language import Language
 from distbli.align.projection import Alignment, Projection
 from distbli.align.retrieval import Translator
 from distbli.align.settings import MAX_RANK, Retrieval
-from distbli.errors import require_between
+from distbli.core.arrays import Floats, unit
+from distbli.core.errors import require_between
+from distbli.core.language import Language
 from distbli.store.dictionaries import COLUMNS, as_table
 from distbli.store.folder import RunFolder
 from distbli.store.results import Row, config_of, provenance_of, read_languages, read_map

@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from distbli.api.directions import Filter, StoredPair
-from distbli.errors import ConfigError
+from distbli.core.errors import ConfigError
 from distbli.formats import locations, writers
 from distbli.formats.locations import Location
 from distbli.store.dictionaries import COLUMNS

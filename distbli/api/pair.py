@@ -17,13 +17,13 @@ from distbli.align.retrieval import Queries, Translator
 from distbli.api.directions import Facts, Filter, MappedPair, StoredPair
 from distbli.api.tables import LOG, PairsLike, Vectors, VectorsLike, word_pairs
 from distbli.api.unseen import FileFinder, Finder, TableFinder, find_unseen
-from distbli.errors import InputError
+from distbli.core.errors import InputError
+from distbli.core.words import normalise_word
 from distbli.evaluation.measures import LOW_COVERAGE, Scores
 from distbli.evaluation.scores import predict, summarise
 from distbli.formats.locations import Location
 from distbli.formats.notes import shown
 from distbli.store.dictionaries import as_table
-from distbli.words import normalise_word
 
 _UNKNOWN_NAMED = 20
 _SIMILAR = 0.7

@@ -10,8 +10,8 @@ from distbli.api import export
 from distbli.api.directions import Filter, StoredPair
 from distbli.api.pair import Pair
 from distbli.api.tables import LOG, listed, warn
-from distbli.engine.pairs import split_pair
-from distbli.errors import ConfigError, StoreError
+from distbli.core.directions import split_pair
+from distbli.core.errors import ConfigError, StoreError
 from distbli.formats.locations import Location
 from distbli.store.folder import RunFolder
 from distbli.store.lexicon import read_lexicon

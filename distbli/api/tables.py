@@ -8,11 +8,11 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from distbli.errors import InputError
+from distbli.core.errors import InputError
+from distbli.core.words import normalise_word
 from distbli.formats import vectors as vector_files
 from distbli.formats.dictionaries import read_dictionary
 from distbli.formats.locations import Location
-from distbli.words import normalise_word
 
 LOG = logging.getLogger("distbli")
 

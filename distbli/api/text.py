@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import pyarrow as pa
 
 from distbli.api.tables import warn
-from distbli.errors import ConfigError, InputError
+from distbli.core.errors import ConfigError, InputError
 from distbli.formats.locations import Location
 
 if TYPE_CHECKING:

@@ -6,12 +6,12 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from distbli.align.language import Language
 from distbli.api.tables import VectorsLike, unpack_vectors
-from distbli.errors import InputError
+from distbli.core.errors import InputError
+from distbli.core.language import Language
+from distbli.core.words import normalise_word
 from distbli.formats import fasttext, locations, streams
 from distbli.formats.vectors import lookup_vectors
-from distbli.words import normalise_word
 
 # A typing error makes a search read the whole file, which for a published .vec takes minutes.
 _SEARCHED_BYTES = 128 << 20

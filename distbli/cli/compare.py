@@ -9,7 +9,7 @@ import sys
 from pathlib import PurePath
 
 from distbli.cli.reading import run_folder
-from distbli.errors import ConfigError
+from distbli.core.errors import ConfigError
 
 EXAMPLES = """\
 distbli compare runs/demo

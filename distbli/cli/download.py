@@ -32,7 +32,7 @@ def main(args: argparse.Namespace) -> int:
     from rich.console import Console
     from rich.progress import Progress, TaskID
 
-    from distbli.errors import InputError
+    from distbli.core.errors import InputError
     from distbli.formats import downloads, locations
 
     for name in args.names:

@@ -15,7 +15,7 @@ import argparse
 import sys
 
 from distbli.cli.run import add_config_arguments
-from distbli.errors import ConfigError
+from distbli.core.errors import ConfigError
 
 EXAMPLES = """\
 distbli embed data.text=DIR out=VECTORS

@@ -12,7 +12,7 @@ import argparse
 import sys
 
 from distbli.cli.reading import FORMATS, add_selector, quick_and_plain, run_folder
-from distbli.errors import ConfigError
+from distbli.core.errors import ConfigError
 
 EXAMPLES = """\
 distbli export runs/demo --pairs fr-en --to fr-en.csv

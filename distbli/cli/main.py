@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from importlib import import_module
 from importlib.metadata import version
 
-from distbli.errors import DistbliError
+from distbli.core.errors import DistbliError
 
 COMMANDS = ("run", "report", "compare", "translate", "export", "embed", "lsa", "download")
 _EXAMPLES = """\

@@ -6,7 +6,7 @@ It needs no network or server, and shows what a run in progress has finished so 
 import argparse
 
 from distbli.cli.reading import run_folder
-from distbli.errors import ConfigError
+from distbli.core.errors import ConfigError
 
 EXAMPLES = """\
 distbli report runs/demo

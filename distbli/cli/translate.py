@@ -13,7 +13,7 @@ from itertools import islice
 from typing import TYPE_CHECKING
 
 from distbli.cli.reading import FORMATS, add_selector, quick_and_plain, run_folder
-from distbli.errors import InputError
+from distbli.core.errors import InputError
 
 if TYPE_CHECKING:
     from distbli.api.pair import Translation

@@ -16,7 +16,7 @@ from omegaconf.errors import OmegaConfBaseException
 
 from distbli.config import files, sweep
 from distbli.config.validation import to_settings
-from distbli.errors import ConfigError
+from distbli.core.errors import ConfigError
 
 T = TypeVar("T")
 

@@ -13,7 +13,7 @@ from hydra.core.override_parser.types import Glob, Quote, QuotedString
 from hydra.errors import HydraException
 
 from distbli.config.files import CONF
-from distbli.errors import ConfigError
+from distbli.core.errors import ConfigError
 
 MAX_POINTS = 2000
 # Taken as typed: Hydra's grammar would refuse accents, `=` and `&`, and read 007 as a number.

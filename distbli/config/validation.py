@@ -7,7 +7,7 @@ from typing import Any, TypeVar, get_type_hints
 
 import msgspec
 
-from distbli.errors import ConfigError
+from distbli.core.errors import ConfigError
 
 T = TypeVar("T")
 

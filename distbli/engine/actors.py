@@ -18,8 +18,8 @@ from weakref import WeakValueDictionary
 import ray
 from ray import exceptions
 
+from distbli.core.errors import ClusterError, DistbliError, UnitError
 from distbli.engine.pool import Shared, WorkersLost, execute
-from distbli.errors import ClusterError, DistbliError, UnitError
 from distbli.store.records import Timing
 
 _TRIES = 5

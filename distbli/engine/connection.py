@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from urllib.parse import urlsplit
 
+from distbli.core.errors import ClusterError, ConfigError
 from distbli.engine import guard, lean
 from distbli.engine.settings import RaySettings
-from distbli.errors import ClusterError, ConfigError
 
 _ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 _CONNECT_SECONDS = 15

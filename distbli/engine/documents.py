@@ -6,14 +6,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
+from distbli.core.directions import Direction, expand_pairs
+from distbli.core.errors import ConfigError, InputError, UnitError
 from distbli.engine.document_tables import analysis_tables, query_table
 from distbli.engine.driver import on_ray
 from distbli.engine.inputs import find_texts
-from distbli.engine.pairs import Direction, expand_pairs
 from distbli.engine.pool import Pool
 from distbli.engine.text_settings import DocumentsConfig
 from distbli.engine.texts import Reading, Text, check_parallel
-from distbli.errors import ConfigError, InputError, UnitError
 from distbli.formats import locations
 from distbli.formats.dictionaries import find_dictionaries, read_dictionary
 from distbli.store.documents import write_analysis

@@ -4,13 +4,13 @@ import asyncio
 from dataclasses import dataclass, replace
 from functools import partial
 
+from distbli.core.errors import ConfigError, InputError, UnitError
 from distbli.engine.driver import on_ray
 from distbli.engine.inputs import find_texts
 from distbli.engine.listener import Listener
 from distbli.engine.pool import Pool, Shared, in_flight
 from distbli.engine.text_settings import EmbedConfig
 from distbli.engine.texts import Reading, Text
-from distbli.errors import ConfigError, InputError, UnitError
 from distbli.formats import locations
 from distbli.store.embeddings import Checkpoint, Trained, VectorsFolder
 from distbli.store.records import fingerprint

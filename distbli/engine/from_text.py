@@ -3,10 +3,10 @@
 import asyncio
 from dataclasses import dataclass
 
-from distbli.align.language import Language
+from distbli.core.directions import Direction
+from distbli.core.language import Language
 from distbli.engine.learned import Learned
 from distbli.engine.library import Loaded, keep_language, kept_table
-from distbli.engine.pairs import Direction
 from distbli.engine.plan import Point
 from distbli.engine.texts import Reading, Text, check_parallel
 from distbli.engine.units import Ledger, Once

@@ -2,12 +2,12 @@
 
 from functools import partial
 
-from distbli.align.arrays import Pairs
 from distbli.align.finish import finish
 from distbli.align.projection import Alignment
+from distbli.core.arrays import Pairs
+from distbli.core.directions import Direction
 from distbli.engine.learned import Learned
 from distbli.engine.library import Library
-from distbli.engine.pairs import Direction
 from distbli.engine.plan import Point
 from distbli.engine.restarts import Trial
 from distbli.engine.routes import Router

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from distbli.engine.pairs import Direction, expand_pairs
+from distbli.core.directions import Direction, expand_pairs
+from distbli.core.errors import ConfigError, InputError
 from distbli.engine.settings import SAMPLE, Config, Data
-from distbli.errors import ConfigError, InputError
 from distbli.formats import locations
 from distbli.formats.corpus import find_languages
 from distbli.formats.dictionaries import WordPairs, find_dictionaries, read_dictionary

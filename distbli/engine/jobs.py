@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from distbli.core.errors import ConfigError, InputError, UnitError
 from distbli.engine.from_text import TextLearner
 from distbli.engine.from_vectors import VectorLearner
 from distbli.engine.learned import Learner
@@ -11,7 +12,6 @@ from distbli.engine.plan import Job
 from distbli.engine.publishing import Publisher
 from distbli.engine.units import Ledger, Scheduler
 from distbli.engine.word_pairs import KnownPairs
-from distbli.errors import ConfigError, InputError, UnitError
 from distbli.store.folder import RunFolder
 from distbli.store.results import Row
 

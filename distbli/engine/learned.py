@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from typing import Protocol
 
-from distbli.align.arrays import Pairs
 from distbli.align.projection import Alignment
+from distbli.core.arrays import Pairs
+from distbli.core.directions import Direction
 from distbli.engine.library import Table
-from distbli.engine.pairs import Direction
 from distbli.engine.plan import Point
 from distbli.engine.units import Ledger
 from distbli.store.results import Row

@@ -15,7 +15,7 @@ from distbli.store.results import Row, provenance_of
 from distbli.store.schemas import Piece
 
 if TYPE_CHECKING:
-    from distbli.align.lexicon import Links
+    from distbli.lexicon.concepts import Links
 
 _VERSION = 1  # raise it when the same dictionaries would give another lexicon
 # Each language brings in its best pairs only, so that memory grows with languages and not pairs.
@@ -74,7 +74,7 @@ def _vocabularies(folder: RunFolder, rows: Iterable[Row]) -> dict[str, pa.Array]
 def _concept_columns(folder: RunFolder, pairs: list[list[Row]]) -> dict[str, Any]:
     import pyarrow.compute as pc
 
-    from distbli.align.lexicon import Links, agreed, find_concepts
+    from distbli.lexicon.concepts import Links, agreed, find_concepts
 
     words = _vocabularies(folder, (row for pair in pairs for row in pair))
     number = {name: at for at, name in enumerate(words)}

@@ -7,11 +7,11 @@ from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 
-from distbli.align.language import MIN_WORDS, Language
+from distbli.core.errors import InputError
+from distbli.core.language import MIN_WORDS, Language
 from distbli.engine.plan import Point
 from distbli.engine.pool import Shared
 from distbli.engine.units import Ledger
-from distbli.errors import InputError
 from distbli.formats.vectors import VectorTable, read_vectors
 from distbli.store.folder import RunFolder
 from distbli.store.records import Computed, Timing, fingerprint

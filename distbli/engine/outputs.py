@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from distbli.align.arrays import Pairs
-from distbli.align.language import Language
 from distbli.align.projection import Alignment
 from distbli.align.retrieval import Translations, Translator
 from distbli.align.settings import Retrieval
+from distbli.core.arrays import Pairs
+from distbli.core.language import Language
 from distbli.engine.settings import DictionarySettings
 from distbli.evaluation.measures import Scores
 from distbli.evaluation.scores import WordPair, predict, summarise

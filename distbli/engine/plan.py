@@ -6,10 +6,10 @@ from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 
 from distbli.align.stages import own_code_digest
+from distbli.core.directions import Direction
+from distbli.core.errors import ConfigError
 from distbli.engine.inputs import Inputs, find_inputs, stamp_if_readable
-from distbli.engine.pairs import Direction
 from distbli.engine.settings import Config
-from distbli.errors import ConfigError
 from distbli.store.folder import RunFolder
 from distbli.store.records import fingerprint
 from distbli.store.results import Row, has_dictionary, provenance_of, read_results

@@ -11,7 +11,7 @@ from typing import Any, Protocol, TypeVar
 
 from threadpoolctl import threadpool_limits
 
-from distbli.errors import DistbliError, UnitError
+from distbli.core.errors import DistbliError, UnitError
 from distbli.store.records import Timing
 
 T = TypeVar("T")

@@ -10,11 +10,11 @@ from typing import Any
 import msgspec
 
 from distbli.align.projection import Alignment
+from distbli.core.directions import Direction
 from distbli.engine import outputs
 from distbli.engine.learned import Learned
 from distbli.engine.library import Loaded, kept_table
 from distbli.engine.listener import Listener
-from distbli.engine.pairs import Direction
 from distbli.engine.plan import Point
 from distbli.engine.units import Ledger
 from distbli.engine.word_pairs import KnownPairs

@@ -8,13 +8,13 @@ import numpy as np
 
 from distbli.align import signal, starts
 from distbli.align.anneal import SCHEDULES
-from distbli.align.arrays import Floats, Pairs
 from distbli.align.settings import Method
 from distbli.align.spectral import spectral_seeds
 from distbli.align.starts import Attempt
+from distbli.core.arrays import Floats, Pairs
+from distbli.core.errors import InputError
 from distbli.engine.library import Table
 from distbli.engine.units import Ledger
-from distbli.errors import InputError
 
 _SHARD_WORDS = 500
 QUICK_RESTARTS = 2  # for a link that is only tried out

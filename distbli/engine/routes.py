@@ -12,15 +12,15 @@ from typing import TypeVar
 import numpy as np
 
 from distbli.align import signal, starts
-from distbli.align.arrays import Floats, Pairs
 from distbli.align.settings import Method
 from distbli.align.stages import SEARCHES
+from distbli.core.arrays import Floats, Pairs
+from distbli.core.directions import Direction
+from distbli.core.errors import InputError, UnitError
 from distbli.engine.library import Table
-from distbli.engine.pairs import Direction
 from distbli.engine.pool import WorkersLost
 from distbli.engine.restarts import Trial
 from distbli.engine.units import Ledger, Once
-from distbli.errors import InputError, UnitError
 
 T = TypeVar("T")
 _HUB_CANDIDATES = 4

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from distbli.align.settings import MAX_RANK, Method
-from distbli.errors import require_between
+from distbli.core.errors import require_between
 from distbli.formats import locations
 from distbli.formats.corpus import check_encoding
 from distbli.store.records import fingerprint

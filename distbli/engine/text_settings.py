@@ -4,8 +4,8 @@ from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from typing import Any
 
+from distbli.core.errors import ConfigError, require_between
 from distbli.engine.settings import RaySettings
-from distbli.errors import ConfigError, require_between
 from distbli.formats import locations
 from distbli.formats.corpus import check_encoding
 from distbli.store.records import fingerprint

@@ -3,13 +3,13 @@
 import asyncio
 from collections.abc import Callable
 
-from distbli.align.arrays import Pairs
 from distbli.align.starts import seed_pairs
+from distbli.core.arrays import Pairs
+from distbli.core.directions import Direction
+from distbli.core.errors import InputError
 from distbli.engine.library import Table
-from distbli.engine.pairs import Direction
 from distbli.engine.plan import Point
 from distbli.engine.units import Ledger
-from distbli.errors import InputError
 from distbli.evaluation.scores import WordPair, split_by_source
 
 

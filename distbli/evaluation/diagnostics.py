@@ -7,9 +7,9 @@ import numpy as np
 from scipy.linalg import eigh
 from scipy.spatial.distance import cdist
 
-from distbli.align.arrays import Floats, Pairs
 from distbli.align.settings import GreedySettings
 from distbli.align.spectral import distances, spectral_features, spectral_seeds
+from distbli.core.arrays import Floats, Pairs
 
 _BAND = 1000
 _BANDS = 10

@@ -2,9 +2,9 @@
 
 from dataclasses import asdict
 
-from distbli.align.language import Language
 from distbli.align.projection import Alignment
 from distbli.align.settings import ALIGNED_SIGNAL, Method
+from distbli.core.language import Language
 
 __all__ = ["ALIGNED_SIGNAL", "DEFAULT_CONFIG", "Alignment", "Language"]
 

@@ -6,11 +6,11 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from distbli.align.arrays import Pairs, unit
-from distbli.align.language import Language
 from distbli.align.projection import Alignment
 from distbli.align.retrieval import Translator
 from distbli.align.settings import Method
+from distbli.core.arrays import Pairs, unit
+from distbli.core.language import Language
 from distbli.evaluation.diagnostics import plane
 
 _FEW_GOLD_PAIRS = 100

@@ -6,7 +6,7 @@ from tokenize import TokenError
 import numpy as np
 import pyarrow as pa
 
-from distbli.errors import InputError
+from distbli.core.errors import InputError
 from distbli.formats import locations, streams
 from distbli.formats.locations import Location
 from distbli.formats.parquet import is_text, open_parquet, texts

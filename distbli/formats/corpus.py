@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from pyarrow.fs import FileInfo, FileType
 
-from distbli.errors import ConfigError, InputError
+from distbli.core.errors import ConfigError, InputError
 from distbli.formats.locations import is_file, join, list_folder, public, reading, resolve
 
 # The name of a language's only document when it is `<lang>.txt`, so that two such files pair.

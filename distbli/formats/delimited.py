@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from distbli.errors import InputError
+from distbli.core.errors import InputError
 from distbli.formats import locations, streams
 from distbli.formats.locations import Location
 

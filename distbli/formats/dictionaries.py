@@ -7,14 +7,14 @@ from dataclasses import dataclass
 from typing import Literal
 from urllib.parse import unquote
 
-from distbli.errors import InputError
+from distbli.core.errors import InputError
+from distbli.core.words import normalise_word
 from distbli.formats import limits, locations, streams, wordnets
 from distbli.formats.delimited import read_cells
 from distbli.formats.locations import Location
 from distbli.formats.notes import Notes
 from distbli.formats.pair_tables import direction_columns, named_columns, table_pairs
 from distbli.formats.parquet import is_text, open_parquet, texts
-from distbli.words import normalise_word
 
 Direction = tuple[str, str]
 

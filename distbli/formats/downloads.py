@@ -16,10 +16,10 @@ from dataclasses import dataclass
 from http.client import HTTPException, IncompleteRead, InvalidURL
 from typing import IO, Any, TypeVar
 
-from distbli.errors import ConfigError, InputError
+from distbli.core.errors import ConfigError, InputError
+from distbli.core.words import normalise_word
 from distbli.formats import limits, locations
 from distbli.formats.locations import Location
-from distbli.words import normalise_word
 
 PUBLISHER = "https://dl.fbaipublicfiles.com"
 RETRY_SECONDS = (1.0, 3.0, 9.0, 27.0)

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from distbli.errors import InputError
+from distbli.core.errors import InputError
 from distbli.formats import limits, streams
 from distbli.formats.selection import Selection, add_rows
 

@@ -2,7 +2,7 @@
 
 import re
 
-from distbli.errors import InputError
+from distbli.core.errors import InputError
 from distbli.formats import locations
 from distbli.formats.delimited import Cells, is_number, read_cells
 from distbli.formats.locations import Location

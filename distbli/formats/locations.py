@@ -15,7 +15,7 @@ from urllib.parse import parse_qsl, quote, unquote, urlencode
 import pyarrow as pa
 from pyarrow import fs as arrow_fs
 
-from distbli.errors import InputError, StoreError
+from distbli.core.errors import InputError, StoreError
 
 Location = str | os.PathLike[str]
 

@@ -2,7 +2,7 @@
 
 import re
 
-from distbli.errors import InputError
+from distbli.core.errors import InputError
 from distbli.formats.delimited import Cells, Row, is_number
 from distbli.formats.languages import aliases
 from distbli.formats.notes import Notes, is_misdecoded, shown

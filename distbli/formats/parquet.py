@@ -6,7 +6,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from distbli.errors import InputError
+from distbli.core.errors import InputError
 from distbli.formats import limits, locations
 from distbli.formats.locations import Location
 

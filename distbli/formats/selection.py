@@ -5,11 +5,11 @@ from itertools import islice
 
 import numpy as np
 
-from distbli.errors import InputError
+from distbli.core.errors import InputError
+from distbli.core.words import normalise_word
 from distbli.formats import limits
 from distbli.formats.notes import Notes
 from distbli.formats.order import is_alphabetical, seems_shuffled
-from distbli.words import normalise_word
 
 _BLOCK_VALUES = 1 << 16
 # Chosen beyond max_words, to stand in for vectors that turn out to be zero or NaN.

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from distbli.errors import InputError
+from distbli.core.errors import InputError
 from distbli.formats import limits, locations, streams
 from distbli.formats.arrays import read_npy_header
 from distbli.formats.locations import Location

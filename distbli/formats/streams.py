@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
-from distbli.errors import InputError
+from distbli.core.errors import InputError
 from distbli.formats import limits, locations
 from distbli.formats.locations import Location
 

@@ -8,12 +8,12 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from distbli.errors import InputError
+from distbli.core.errors import InputError
+from distbli.core.words import normalise_word
 from distbli.formats import arrays, fasttext, locations, spacy_model, streams, word2vec
 from distbli.formats.frequencies import read_frequencies
 from distbli.formats.locations import Location
 from distbli.formats.selection import RankedSelection, Selection, add_rows
-from distbli.words import normalise_word
 
 # In order of preference, for a language that is present in several formats.
 _EXTENSIONS = ("vec", "parquet", "npy", "bin", "emb", "w2v", "txt", "zip")

@@ -9,7 +9,7 @@ from itertools import chain, islice
 import numpy as np
 import pyarrow as pa
 
-from distbli.errors import InputError
+from distbli.core.errors import InputError
 from distbli.formats import streams
 from distbli.formats.notes import Notes, shown
 from distbli.formats.selection import Selection

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection
 
-from distbli.errors import InputError
+from distbli.core.errors import InputError
 from distbli.formats import limits, locations, streams
 from distbli.formats.languages import aliases
 from distbli.formats.locations import Location

@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from distbli.errors import InputError
+from distbli.core.errors import InputError
 from distbli.formats import locations
 from distbli.formats.locations import Location
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 
-from distbli.errors import ConfigError
+from distbli.core.errors import ConfigError
 from distbli.evaluation.aggregates import grouped
 from distbli.report.diagnosis import Diagnosis, diagnosis_page
 from distbli.report.documents import write_pages

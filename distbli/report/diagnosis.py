@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from distbli.errors import ConfigError
+from distbli.core.errors import ConfigError
 from distbli.evaluation import diagnostics
 from distbli.evaluation.learned import Alignment, Language
 from distbli.evaluation.spaces import Correspondence

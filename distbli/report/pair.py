@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from distbli.errors import DistbliError
+from distbli.core.errors import DistbliError
 from distbli.evaluation.learned import ALIGNED_SIGNAL, Alignment
 from distbli.evaluation.measures import CUTOFFS
 from distbli.evaluation.spaces import shared_plane

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from distbli.errors import ConfigError
+from distbli.core.errors import ConfigError
 from distbli.evaluation.aggregates import Direction, Outcome, grouped, with_failures
 from distbli.evaluation.words import Ranks
 from distbli.report.settings import settings_of

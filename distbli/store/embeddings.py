@@ -5,7 +5,7 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
-from distbli.errors import StoreError
+from distbli.core.errors import StoreError
 from distbli.formats import locations
 from distbli.formats.writers import write_vectors
 from distbli.store.folder import RunFolder

@@ -14,7 +14,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from pyarrow.fs import LocalFileSystem
 
-from distbli.errors import ConfigError, InputError, StoreError
+from distbli.core.errors import ConfigError, InputError, StoreError
 from distbli.formats import locations
 from distbli.store.records import DamagedFile, check_version, read_record, write_record
 from distbli.store.schemas import (

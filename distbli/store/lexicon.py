@@ -4,7 +4,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from distbli.errors import StoreError
+from distbli.core.errors import StoreError
 from distbli.store.folder import RunFolder
 from distbli.store.schemas import LEXICON_SCHEMA, encode_table
 

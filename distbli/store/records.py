@@ -8,7 +8,7 @@ from typing import Any, BinaryIO, Generic, TypeVar
 import msgspec
 import numpy as np
 
-from distbli.errors import StoreError
+from distbli.core.errors import StoreError
 from distbli.store.schemas import FORMAT_VERSION, VERSION_KEY, Piece
 
 T = TypeVar("T")

@@ -9,7 +9,7 @@ from typing import Any, Protocol, Self, TypeVar
 import msgspec
 import pyarrow as pa
 
-from distbli.errors import ConfigError, StoreError
+from distbli.core.errors import ConfigError, StoreError
 from distbli.formats.locations import Location
 from distbli.store.folder import RunFolder
 from distbli.store.records import Computed

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from distbli.errors import InputError
+from distbli.core.errors import InputError
 from distbli.text.corpus import EncodedCorpus
 from distbli.text.dictionary import mutual_translations
 from distbli.text.documents import DocumentSpace, map_documents

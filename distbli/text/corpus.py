@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import scipy.sparse as sp
 
-from distbli.errors import InputError
+from distbli.core.errors import InputError
 
 
 @dataclass(frozen=True)

@@ -4,9 +4,9 @@ import numpy as np
 
 from distbli.align.finish import project
 from distbli.align.induction import best_of, find_candidates, mutual_pairs
-from distbli.align.language import Language
 from distbli.align.maps import Maps
 from distbli.align.projection import Alignment, Preparation
+from distbli.core.language import Language
 from distbli.text.paired import PairedSpace
 from distbli.text.settings import PAIRED_SIGNAL
 

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import scipy.sparse as sp
 
-from distbli.errors import InputError
+from distbli.core.errors import InputError
 from distbli.text.corpus import EncodedCorpus, paired_documents
 from distbli.text.settings import DocumentLsaSettings, TokenSettings
 from distbli.text.svd import truncated_svd

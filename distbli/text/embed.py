@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from distbli.align.language import MIN_WORDS
-from distbli.errors import ConfigError, InputError
+from distbli.core.errors import ConfigError, InputError
+from distbli.core.language import MIN_WORDS
 from distbli.text.corpus import EncodedCorpus
 from distbli.text.settings import EmbedSettings
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import scipy.sparse as sp
 
-from distbli.errors import InputError
+from distbli.core.errors import InputError
 from distbli.text.corpus import EncodedCorpus, paired_lines
 from distbli.text.settings import PairedLsaSettings
 from distbli.text.svd import gram_product, truncated_svd

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from distbli.errors import ConfigError, require_between
+from distbli.core.errors import ConfigError, require_between
 
 # Below it a parallel text is unaligned. Hansard scores 0.8, and 0.001 when shuffled.
 PAIRED_SIGNAL = 0.2

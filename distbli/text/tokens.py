@@ -7,10 +7,10 @@ from functools import lru_cache
 import numpy as np
 import regex
 
-from distbli.errors import InputError
+from distbli.core.errors import InputError
+from distbli.core.words import normalise_word
 from distbli.text.corpus import EncodedCorpus
 from distbli.text.settings import TokenSettings
-from distbli.words import normalise_word
 
 # In `regex`, \w follows Unicode: it takes in the vowel signs and joiners that `re` splits at.
 # They cannot start a word, or the invisible ones inside emoji would become words.

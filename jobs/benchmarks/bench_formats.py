@@ -43,7 +43,7 @@ def load(reader: str, path: str, max_words: int) -> Load:
         table = read_vectors(path, max_words=max_words)
     seconds, cpu_seconds = time.perf_counter() - start, time.process_time() - cpu_start
     peak = memory("VmHWM")
-    from distbli.words import normalise_word
+    from distbli.core.words import normalise_word
 
     # gensim keeps every spelling of a word, and distbli the first.
     words = table.index_to_key if reader == "gensim" else table.words

@@ -19,8 +19,8 @@ import msgspec
 import numpy as np
 import pyarrow as pa
 
-from distbli.align.language import Language
 from distbli.config.compose import compose_sweep
+from distbli.core.language import Language
 from distbli.engine.lexicon import update_lexicon
 from distbli.engine.library import keep_language
 from distbli.engine.plan import Plan, make_plan

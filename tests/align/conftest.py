@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from distbli.align.language import Language
+from distbli.core.language import Language
 from distbli.engine.settings import SAMPLE
 from distbli.formats.dictionaries import read_dictionary
 from distbli.formats.vectors import read_vectors

@@ -5,9 +5,9 @@ import pytest
 from scipy.spatial.distance import cdist
 
 from distbli.align import dinu
-from distbli.align.arrays import Pairs, unit
 from distbli.align.greedy import GreedyMapping, iterative_mapping
 from distbli.align.spectral import distances, spectral_features, spectral_seeds
+from distbli.core.arrays import Pairs, unit
 from distbli.formats.vectors import read_vectors
 
 

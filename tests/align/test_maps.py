@@ -4,11 +4,12 @@ import numpy as np
 import pytest
 from scipy.stats import ortho_group
 
-from distbli.align import anneal, contrastive, maps, spelling
-from distbli.align.arrays import normalise, unit
+from distbli.align import anneal, contrastive, maps
 from distbli.align.projection import Preparation
 from distbli.align.refine import one_deletion_apart
 from distbli.align.settings import Finishing
+from distbli.core import spelling
+from distbli.core.arrays import normalise, unit
 
 
 def test_procrustes_and_least_squares_recover_their_map(rng):

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from distbli.align import retrieval, starts
-from distbli.align.arrays import Pairs
 from distbli.align.finish import finish
 from distbli.align.retrieval import Translator
 from distbli.align.settings import Finishing, Retrieval
+from distbli.core.arrays import Pairs
 
 
 @pytest.fixture(scope="module")

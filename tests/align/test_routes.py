@@ -6,13 +6,13 @@ from dataclasses import replace
 
 import pytest
 
-from distbli.align.language import Language
 from distbli.align.settings import Method
+from distbli.core.errors import InputError
+from distbli.core.language import Language
 from distbli.engine.library import Table
 from distbli.engine.pool import InlinePool
 from distbli.engine.routes import Router
 from distbli.engine.units import Ledger, Scheduler
-from distbli.errors import InputError
 from distbli.store.schemas import Piece
 
 WORDS = 1000

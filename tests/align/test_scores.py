@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 from distbli.align.finish import project
-from distbli.align.language import Language
 from distbli.align.maps import Maps
 from distbli.align.projection import Alignment, Preparation
 from distbli.align.retrieval import Translator
 from distbli.align.settings import Retrieval
+from distbli.core.language import Language
 from distbli.evaluation.scores import predict, split_by_source, summarise
 
 

@@ -10,8 +10,8 @@ import numpy as np
 import pytest
 
 from distbli.align import best_lists, search, tile
-from distbli.align.arrays import Pairs, unit
 from distbli.align.induction import Shortlists, best_of, find_candidates, mutual_pairs
+from distbli.core.arrays import Pairs, unit
 
 ROUNDING = 0.02
 

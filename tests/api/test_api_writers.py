@@ -12,7 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from distbli.errors import InputError
+from distbli.core.errors import InputError
 from distbli.formats import writers
 from distbli.formats.vectors import read_vectors
 

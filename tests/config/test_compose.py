@@ -5,10 +5,10 @@ import pytest
 from distbli.cli.main import main
 from distbli.config.compose import compose_sweep
 from distbli.config.files import CONF
+from distbli.core.directions import expand_pairs
+from distbli.core.errors import ConfigError
 from distbli.engine.inputs import find_inputs
-from distbli.engine.pairs import expand_pairs
 from distbli.engine.settings import Config
-from distbli.errors import ConfigError
 
 
 def compose(*overrides, config_dir=None):

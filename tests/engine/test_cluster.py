@@ -13,11 +13,11 @@ import pyarrow.parquet as pq
 import pytest
 from loopback_cluster import finish, loopback_cluster, outcome, progress, wait_until
 
+from distbli.core.errors import UnitError
 from distbli.engine import guard
 from distbli.engine.driver import on_ray
 from distbli.engine.pool import Shared
 from distbli.engine.settings import SAMPLE, RaySettings
-from distbli.errors import UnitError
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Ray's clusters need Linux")
 SUBMIT = Path(__file__).parents[2] / "jobs" / "submit.sh"

@@ -11,8 +11,8 @@ import pyarrow.parquet as pq
 import pytest
 from loopback_cluster import finish, outcome, progress, wait_until
 
+from distbli.core.errors import StoreError
 from distbli.engine import guard
-from distbli.errors import StoreError
 from distbli.store.folder import RunFolder
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="looks at Linux's processes")

@@ -8,10 +8,10 @@ from unittest.mock import Mock
 
 import pytest
 
+from distbli.core.errors import ClusterError, ConfigError
 from distbli.engine import guard
 from distbli.engine.connection import connected
 from distbli.engine.settings import RaySettings
-from distbli.errors import ClusterError, ConfigError
 
 
 @pytest.fixture

@@ -14,11 +14,11 @@ from pyarrow.fs import LocalFileSystem
 
 from distbli.align import starts
 from distbli.cli.main import main
+from distbli.core.errors import ConfigError, StoreError, UnitError
 from distbli.engine import driver, jobs, library, plan
 from distbli.engine.pool import InlinePool, WorkersLost
 from distbli.engine.settings import SAMPLE
 from distbli.engine.texts import Reading, Text
-from distbli.errors import ConfigError, StoreError, UnitError
 from distbli.formats import locations
 from distbli.text.settings import TokenSettings
 

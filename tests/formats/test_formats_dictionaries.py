@@ -11,10 +11,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from distbli.errors import InputError
+from distbli.core.errors import InputError
+from distbli.core.words import normalise_word
 from distbli.formats.dictionaries import WordPairs, find_dictionaries, read_dictionary
 from distbli.formats.vectors import read_vectors
-from distbli.words import normalise_word
 
 PAIRS = [("chat", "cat"), ("chien", "dog"), ("poisson", "fish")]
 

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
+from distbli.core.errors import InputError
 from distbli.engine.settings import SAMPLE
-from distbli.errors import InputError
 from distbli.formats.frequencies import read_frequencies
 from distbli.formats.vectors import clean_table, find_vectors, read_vectors
 

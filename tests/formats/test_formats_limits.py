@@ -11,8 +11,8 @@ import pytest
 from formats.saving import fasttext
 
 from distbli.cli.main import main
+from distbli.core.errors import InputError
 from distbli.engine import plan
-from distbli.errors import InputError
 from distbli.formats import limits, locations
 from distbli.formats.dictionaries import read_dictionary
 from distbli.formats.vectors import read_vectors
@@ -22,7 +22,7 @@ CAPPED_READER = """
 import resource, sys
 resource.setrlimit(resource.RLIMIT_AS, (2 * 10**9,) * 2)
 resource.setrlimit(resource.RLIMIT_CPU, (60, 60))
-from distbli.errors import InputError
+from distbli.core.errors import InputError
 from distbli.formats.dictionaries import read_dictionary
 from distbli.formats.vectors import read_vectors
 for path in sys.argv[1:]:

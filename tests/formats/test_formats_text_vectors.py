@@ -6,7 +6,7 @@ import re
 import numpy as np
 import pytest
 
-from distbli.errors import InputError
+from distbli.core.errors import InputError
 from distbli.formats.vectors import read_vectors
 
 CLEAN = "3 2\ncat 0.1 0.2\ndog 0.3 0.1\nfish 0.2 0.4\n"

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from distbli.errors import InputError
+from distbli.core.errors import InputError
 from distbli.formats.dictionaries import WordPairs, find_dictionaries, read_dictionary
 
 FRENCH = """# A wordnet\tfra\thttp://example.org\tCC0

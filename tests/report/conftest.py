@@ -7,8 +7,8 @@ from dataclasses import replace
 import pyarrow as pa
 import pytest
 
-from distbli.align.language import Language
 from distbli.cli.main import main
+from distbli.core.language import Language
 from distbli.store.folder import RunFolder
 from distbli.store.records import fingerprint
 from distbli.store.results import provenance_of, read_results

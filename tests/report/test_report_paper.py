@@ -5,9 +5,9 @@ import pytest
 from scipy.spatial.distance import cdist, pdist
 from scipy.stats import ortho_group
 
-from distbli.align.arrays import Pairs
 from distbli.align.settings import GreedySettings
 from distbli.config.compose import compose_sweep
+from distbli.core.arrays import Pairs
 from distbli.engine.settings import Config
 from distbli.evaluation import diagnostics
 from distbli.evaluation.effects import Effect, effects

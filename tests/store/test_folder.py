@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from distbli.api.directions import read_translator
-from distbli.errors import StoreError
+from distbli.core.errors import StoreError
 from distbli.evaluation.measures import Scores
 from distbli.store.folder import RunFolder
 from distbli.store.lexicon import read_lexicon

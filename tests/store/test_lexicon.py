@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from distbli.align.lexicon import Links, agreed, find_concepts
+from distbli.core.errors import StoreError
 from distbli.engine import lexicon
-from distbli.errors import StoreError
+from distbli.lexicon.concepts import Links, agreed, find_concepts
 from distbli.store.folder import RunFolder
 from distbli.store.lexicon import read_lexicon
 from distbli.store.results import read_results

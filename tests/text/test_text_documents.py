@@ -3,7 +3,7 @@ import tarfile
 import numpy as np
 import pytest
 
-from distbli.errors import InputError
+from distbli.core.errors import InputError
 from distbli.text.documents import find_term, map_documents, query_documents
 from distbli.text.settings import DocumentLsaSettings, TokenSettings
 from distbli.text.symmetry import document_symmetry, summarise_dimensions, term_symmetry

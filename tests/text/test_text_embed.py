@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from distbli.errors import ConfigError, InputError
+from distbli.core.errors import ConfigError, InputError
 from distbli.text import embed
 from distbli.text.embed import count_steps, sentences, train_step, vocabulary
 from distbli.text.settings import EmbedSettings

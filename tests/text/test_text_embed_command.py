@@ -7,10 +7,10 @@ import pytest
 
 from distbli import embed
 from distbli.cli.main import main
+from distbli.core.errors import ConfigError, InputError, StoreError
 from distbli.engine.embedding import embed_all
 from distbli.engine.listener import Listener
 from distbli.engine.text_settings import EmbedConfig, TextData
-from distbli.errors import ConfigError, InputError, StoreError
 from distbli.formats.vectors import find_vectors, read_vectors
 from distbli.text import embed as training
 from distbli.text.settings import EmbedSettings

@@ -3,7 +3,7 @@ import unicodedata
 
 import pytest
 
-from distbli.errors import ConfigError, InputError
+from distbli.core.errors import ConfigError, InputError
 from distbli.formats.corpus import (
     check_line_counts,
     find_languages,

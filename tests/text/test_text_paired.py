@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import scipy.sparse as sp
 
-from distbli.errors import InputError
+from distbli.core.errors import InputError
 from distbli.text.paired import paired_lsa, weigh
 from distbli.text.settings import PairedLsaSettings
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from distbli.errors import ConfigError, InputError
+from distbli.core.errors import ConfigError, InputError
 from distbli.text.settings import (
     DocumentLsaSettings,
     EmbedSettings,

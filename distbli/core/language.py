@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from distbli.align.arrays import Floats, lengths, unit
-from distbli.align.spelling import romanise
+from distbli.core.arrays import Floats, lengths, unit
+from distbli.core.spelling import romanise
 
 MIN_WORDS = 20
 

@@ -7,7 +7,7 @@ from anyascii import anyascii
 from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cpdist
 
-from distbli.align.arrays import Floats, Pairs
+from distbli.core.arrays import Floats, Pairs
 
 _COMPARED_LETTERS = 64  # bounds the edit distance's quadratic cost
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable
 
-from distbli.errors import ConfigError
+from distbli.core.errors import ConfigError
 
 Direction = tuple[str, str]
 

@@ -9,7 +9,7 @@ import numba
 import numpy as np
 import scipy.sparse
 
-from distbli.align.arrays import Floats, Ints
+from distbli.core.arrays import Floats, Ints
 
 MIN_STRENGTH = 0.3  # of a merge: the mean weight of the links that could join the two groups
 

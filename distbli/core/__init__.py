@@ -1,0 +1,1 @@
+"""What every layer shares: words, languages, arrays and errors."""

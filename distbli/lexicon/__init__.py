@@ -1,0 +1,1 @@
+"""Words across languages: concepts, found from the dictionaries of many pairs."""
