@@ -4,7 +4,7 @@ VENV ?= .venv
 RUNS ?= runs
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint fuzz
+.PHONY: demo test pins lint fuzz
 
 demo: $(VENV)/installed
 	$(BIN)/distbli run out=$(RUNS)/demo
@@ -12,6 +12,10 @@ demo: $(VENV)/installed
 
 test: $(VENV)/installed-dev
 	OMP_NUM_THREADS=1 $(BIN)/python -m pytest -q -n 2 --dist loadfile --no-loadscope-reorder $(PYTEST_FLAGS)
+
+# After raising a step's version. Results that rest on no raised version are never pinned again.
+pins: $(VENV)/installed-dev
+	DISTBLI_REPIN=1 $(BIN)/python -m pytest -q tests/released/test_pinned_results.py
 
 lint: $(VENV)/installed-dev
 	$(BIN)/ruff check .
