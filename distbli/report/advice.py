@@ -1,7 +1,7 @@
 """Why a pair is unaligned, and what to try next."""
 
 from distbli.evaluation.learned import ALIGNED_SIGNAL
-from distbli.report.settings import settings_of
+from distbli.report.result_settings import settings_of
 from distbli.store.results import Row
 
 _FEW_WORDS = 2000
