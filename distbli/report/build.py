@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from distbli.core.errors import ConfigError
 from distbli.evaluation.aggregates import grouped
 from distbli.report.diagnosis import Diagnosis, diagnosis_page
-from distbli.report.documents import write_pages
+from distbli.report.document_page import write_pages
 from distbli.report.excerpts import FrequentWords
 from distbli.report.overview import write_overview
 from distbli.report.pages import OVERVIEW, REPORT, write_assets

@@ -8,7 +8,7 @@ import pytest
 from distbli import analyse_documents
 from distbli.cli.main import main
 from distbli.core.errors import InputError
-from distbli.report.documents import document_map, term_map
+from distbli.report.document_page import document_map, term_map
 from distbli.store.schemas import FORMAT_VERSION, VERSION_KEY, Piece
 
 TABLES = ("analyses", "dimensions", "documents", "terms", "queries", "symmetry")
