@@ -9,7 +9,7 @@ from distbli.report.document_page import write_pages
 from distbli.report.excerpts import FrequentWords
 from distbli.report.overview import write_overview
 from distbli.report.pages import OVERVIEW, REPORT, write_assets
-from distbli.report.pair import write_pair
+from distbli.report.pair_page import write_pair
 from distbli.report.runs import Result, Runs
 from distbli.store.folder import RunFolder
 from distbli.store.results import select_point
