@@ -51,7 +51,7 @@ def main(args: argparse.Namespace) -> int:
     from distbli.formats.writers import write_csv
     from distbli.report import grids
     from distbli.report.comparison import MEASURES, Comparison
-    from distbli.report.runs import Runs
+    from distbli.report.run_results import Runs
     from distbli.store.results import open_folder
     from distbli.store.schemas import encode_table
 

@@ -10,7 +10,7 @@ from distbli.report.excerpts import FrequentWords
 from distbli.report.overview import write_overview
 from distbli.report.pages import OVERVIEW, REPORT, write_assets
 from distbli.report.pair_page import write_pair
-from distbli.report.runs import Result, Runs
+from distbli.report.run_results import Result, Runs
 from distbli.store.folder import RunFolder
 from distbli.store.results import select_point
 

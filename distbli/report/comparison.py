@@ -14,7 +14,7 @@ from distbli.evaluation.measures import CUTOFFS
 from distbli.evaluation.words import word_scores
 from distbli.report.grids import Grid
 from distbli.report.pages import decimal, percent, plural
-from distbli.report.runs import Runs
+from distbli.report.run_results import Runs
 from distbli.store.schemas import FORMAT_VERSION, VERSION_KEY
 
 MEASURES = {f"p_at_{k}": f"P@{k}" for k in CUTOFFS} | {

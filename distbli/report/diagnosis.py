@@ -13,7 +13,7 @@ from distbli.evaluation.spaces import Correspondence
 from distbli.report import plots
 from distbli.report.pages import write_page
 from distbli.report.pair_page import evenly
-from distbli.report.runs import Result
+from distbli.report.run_results import Result
 from distbli.store.records import fingerprint
 from distbli.store.results import config_of, provenance_of, read_languages, read_map
 

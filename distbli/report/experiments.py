@@ -10,7 +10,7 @@ from distbli.evaluation.words import shared_precision
 from distbli.report import plots
 from distbli.report.grids import Grid
 from distbli.report.pages import percent, plural
-from distbli.report.runs import Result, Runs
+from distbli.report.run_results import Result, Runs
 
 _COUNT, _NOISE = "method.seeds.count", "method.seeds.noise"
 

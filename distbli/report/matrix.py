@@ -9,7 +9,7 @@ from distbli.evaluation.aggregates import Direction
 from distbli.report import plots
 from distbli.report.comparison import Comparison
 from distbli.report.pages import decimal, percent
-from distbli.report.runs import Result, Runs
+from distbli.report.run_results import Result, Runs
 
 _COLOURS = sample_colorscale(plots.SCALE, 101)
 _LIGHT_FROM = 45  # the step of the scale from which black text reads better than white

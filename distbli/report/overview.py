@@ -17,7 +17,7 @@ from distbli.report.experiments import paper_experiments
 from distbli.report.grids import Grid
 from distbli.report.matrix import heat_maps
 from distbli.report.pages import OVERVIEW, duration, percent, plural, write_page
-from distbli.report.runs import Result, Runs
+from distbli.report.run_results import Result, Runs
 from distbli.store.folder import RunFolder
 
 _LABEL_WIDTH = 26

@@ -15,7 +15,7 @@ from distbli.report import plots
 from distbli.report.advice import advice
 from distbli.report.excerpts import Excerpt, FrequentWords, read_excerpt
 from distbli.report.pages import count, percent, write_page
-from distbli.report.runs import Result
+from distbli.report.run_results import Result
 from distbli.store.results import Row, provenance_of, read_map
 
 _EXAMPLES = 10

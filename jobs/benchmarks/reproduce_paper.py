@@ -14,7 +14,7 @@ from distbli.report.build import write_diagnosis, write_report
 from distbli.report.comparison import Comparison
 from distbli.report.experiments import paper_experiments
 from distbli.report.grids import Grid, markdown
-from distbli.report.runs import Result, Runs
+from distbli.report.run_results import Result, Runs
 from distbli.store.results import open_folder
 
 DATA_SETS = ("fr-en-s", "fr-en-d", "ar-en-s")

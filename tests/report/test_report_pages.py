@@ -12,7 +12,7 @@ import plotly.graph_objects as go
 import pytest
 
 from distbli.report.excerpts import read_excerpt
-from distbli.report.runs import Runs
+from distbli.report.run_results import Runs
 from distbli.store.folder import RunFolder
 from distbli.store.schemas import encode_rows
 

@@ -12,7 +12,7 @@ from distbli.engine.settings import Config
 from distbli.evaluation import diagnostics
 from distbli.evaluation.effects import Effect, effects
 from distbli.report.experiments import paper_experiments
-from distbli.report.runs import Runs
+from distbli.report.run_results import Runs
 from distbli.store.folder import RunFolder
 
 
