@@ -9,7 +9,7 @@ import numpy as np
 
 from distbli.core.errors import InputError
 from distbli.formats import limits, locations, streams
-from distbli.formats.arrays import read_npy_header
+from distbli.formats.array_files import read_npy_header
 from distbli.formats.locations import Location
 from distbli.formats.selection import Selection, add_rows
 

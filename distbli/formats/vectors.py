@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from distbli.core.errors import InputError
 from distbli.core.words import normalise_word
-from distbli.formats import arrays, fasttext, locations, spacy_model, streams, word2vec
+from distbli.formats import array_files, fasttext, locations, spacy_model, streams, word2vec
 from distbli.formats.frequencies import read_frequencies
 from distbli.formats.locations import Location
 from distbli.formats.selection import RankedSelection, Selection, add_rows
@@ -98,9 +98,9 @@ def _read(loc: Location, selection: Selection, encoding: str, compose_unseen: bo
     with streams.open_bytes(loc) as stream:
         head = stream.peek(_HEAD_BYTES)[:_HEAD_BYTES]
         if head.startswith(b"PAR1\x15"):
-            arrays.read_parquet(loc, selection)
+            array_files.read_parquet(loc, selection)
         elif head.startswith(b"\x93NUMPY"):
-            arrays.read_npy(stream, loc, selection, encoding)
+            array_files.read_npy(stream, loc, selection, encoding)
         elif _PICKLE.match(head) and not fasttext.looks_like_model(head):
             raise InputError(
                 f"{selection.name}: is a pickle, which is never loaded; in gensim, write it out "
