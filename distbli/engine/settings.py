@@ -8,7 +8,7 @@ from typing import Any
 from distbli.align.settings import MAX_RANK, Method
 from distbli.core.errors import require_between
 from distbli.formats import locations
-from distbli.formats.corpus import check_encoding
+from distbli.formats.text_files import check_encoding
 from distbli.store.records import fingerprint
 
 SAMPLE = Path(__file__).parents[1] / "sample"

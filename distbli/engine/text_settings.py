@@ -7,7 +7,7 @@ from typing import Any
 from distbli.core.errors import ConfigError, require_between
 from distbli.engine.settings import RaySettings
 from distbli.formats import locations
-from distbli.formats.corpus import check_encoding
+from distbli.formats.text_files import check_encoding
 from distbli.store.records import fingerprint
 from distbli.text.settings import DocumentLsaSettings, EmbedSettings, TokenSettings
 

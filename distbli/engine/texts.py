@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from threading import Event
 
 from distbli.engine.pool import STOPPED, Shared
-from distbli.formats import corpus
+from distbli.formats import text_files
 from distbli.store.records import Timing, fingerprint
 from distbli.text.corpus import EncodedCorpus
 from distbli.text.settings import TokenSettings
@@ -35,11 +35,11 @@ class Text(Shared):
 
     def read(self) -> EncodedCorpus:
         start, reading = time.time(), self.reading
-        documents = corpus.list_documents(self.location)[: reading.max_documents]
+        documents = text_files.list_documents(self.location)[: reading.max_documents]
         stopped = STOPPED.get(Event())
         lines = (
             (name, _until(stopped, own))
-            for name, own in corpus.read_documents(documents, reading.encoding)
+            for name, own in text_files.read_documents(documents, reading.encoding)
         )
         encoded = encode_corpus(self.language, lines, reading.tokens, reading.lowercase)
         self.timing = Timing("load", socket.gethostname(), start, time.time() - start)
@@ -55,6 +55,8 @@ def _until(stopped: Event, lines: Iterator[str]) -> Iterator[str]:
 
 def check_parallel(source: Text, target: Text, *, by_line: bool = True) -> None:
     """Refuse texts that do not match, by their files' names and before the slow tokenising."""
-    pairs = corpus.pair_documents(*(corpus.list_documents(t.location) for t in (source, target)))
+    pairs = text_files.pair_documents(
+        *(text_files.list_documents(t.location) for t in (source, target))
+    )
     if by_line:
-        corpus.check_line_counts(pairs[: source.reading.max_documents], source.reading.encoding)
+        text_files.check_line_counts(pairs[: source.reading.max_documents], source.reading.encoding)

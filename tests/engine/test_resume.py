@@ -103,7 +103,7 @@ def test_a_stopped_run_does_not_read_on_through_a_corpus(monkeypatch, tmp_path):
 
     (tmp_path / "en.txt").write_text("a line")
     text = Text("en", str(tmp_path / "en.txt"), "", Reading(TokenSettings(), True, "utf-8"))
-    monkeypatch.setattr("distbli.formats.corpus.read_lines", slow_lines)
+    monkeypatch.setattr("distbli.formats.text_files.read_lines", slow_lines)
     driver.run_coroutine(cut_short())
     assert next(count) < 3000
 
