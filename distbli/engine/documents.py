@@ -15,7 +15,7 @@ from distbli.engine.pool import Pool
 from distbli.engine.text_settings import DocumentsConfig
 from distbli.engine.texts import Reading, Text, check_parallel
 from distbli.formats import locations
-from distbli.formats.dictionaries import find_dictionaries, read_dictionary
+from distbli.formats.dictionary_files import find_dictionaries, read_dictionary
 from distbli.store.documents import write_analysis
 from distbli.store.folder import RunFolder
 from distbli.store.records import fingerprint

@@ -7,7 +7,7 @@ from distbli.core.directions import Direction, expand_pairs
 from distbli.core.errors import ConfigError, InputError
 from distbli.engine.settings import SAMPLE, Config, Data
 from distbli.formats import locations
-from distbli.formats.dictionaries import WordPairs, find_dictionaries, read_dictionary
+from distbli.formats.dictionary_files import WordPairs, find_dictionaries, read_dictionary
 from distbli.formats.text_files import find_languages
 from distbli.formats.vectors import find_vectors
 from distbli.store.records import fingerprint

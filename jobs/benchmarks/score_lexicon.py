@@ -14,7 +14,7 @@ from collections import defaultdict
 import numpy as np
 import pyarrow.compute as pc
 
-from distbli.formats.dictionaries import find_dictionaries, read_dictionary
+from distbli.formats.dictionary_files import find_dictionaries, read_dictionary
 from distbli.store.folder import RunFolder
 from distbli.store.lexicon import read_lexicon
 from distbli.store.results import Row, open_folder, provenance_of, read_results, select_point

@@ -15,7 +15,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from distbli.formats.dictionaries import read_dictionary
+from distbli.formats.dictionary_files import read_dictionary
 from distbli.formats.vectors import VectorTable, find_vectors, read_vectors
 
 WORDS = 4000

@@ -19,7 +19,7 @@ from scipy.special import expit, logsumexp
 from distbli.align import ranking
 from distbli.align.retrieval import Translator
 from distbli.api.directions import read_translator
-from distbli.formats.dictionaries import read_dictionary
+from distbli.formats.dictionary_files import read_dictionary
 from distbli.store.results import open_folder, provenance_of, read_results
 
 _RIDGE = 1e-5

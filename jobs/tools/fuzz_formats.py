@@ -28,7 +28,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from distbli.core.errors import InputError
-from distbli.formats.dictionaries import read_dictionary
+from distbli.formats.dictionary_files import read_dictionary
 from distbli.formats.frequencies import read_frequencies
 from distbli.formats.vectors import lookup_vectors, read_vectors
 

@@ -3,7 +3,7 @@ import pytest
 
 from distbli.core.language import Language
 from distbli.engine.settings import SAMPLE
-from distbli.formats.dictionaries import read_dictionary
+from distbli.formats.dictionary_files import read_dictionary
 from distbli.formats.vectors import read_vectors
 
 

@@ -10,7 +10,7 @@ import pytest
 
 from distbli import open_run
 from distbli.engine.settings import SAMPLE
-from distbli.formats.dictionaries import find_dictionaries, read_dictionary
+from distbli.formats.dictionary_files import find_dictionaries, read_dictionary
 
 
 def pairs_of(rows):

@@ -14,7 +14,7 @@ from distbli.cli.main import main
 from distbli.core.errors import InputError
 from distbli.engine import plan
 from distbli.formats import limits, locations
-from distbli.formats.dictionaries import read_dictionary
+from distbli.formats.dictionary_files import read_dictionary
 from distbli.formats.vectors import read_vectors
 
 # The CPU limit turns a reader that would plough on into a failure.
@@ -23,7 +23,7 @@ import resource, sys
 resource.setrlimit(resource.RLIMIT_AS, (2 * 10**9,) * 2)
 resource.setrlimit(resource.RLIMIT_CPU, (60, 60))
 from distbli.core.errors import InputError
-from distbli.formats.dictionaries import read_dictionary
+from distbli.formats.dictionary_files import read_dictionary
 from distbli.formats.vectors import read_vectors
 for path in sys.argv[1:]:
     try:
