@@ -16,7 +16,7 @@ from distbli.core.errors import ConfigError
 from distbli.core.language import Language
 from distbli.engine.library import Table, as_language
 from distbli.engine.settings import Config
-from distbli.formats.vectors import clean_table
+from distbli.formats.vector_files import clean_table
 from distbli.store.records import fingerprint
 from distbli.store.schemas import Piece
 

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from distbli.core.errors import InputError
 from distbli.core.words import normalise_word
-from distbli.formats import vectors as vector_files
+from distbli.formats import vector_files
 from distbli.formats.dictionary_files import read_dictionary
 from distbli.formats.locations import Location
 

@@ -11,7 +11,7 @@ from distbli.core.errors import InputError
 from distbli.core.language import Language
 from distbli.core.words import normalise_word
 from distbli.formats import fasttext, locations, streams
-from distbli.formats.vectors import lookup_vectors
+from distbli.formats.vector_files import lookup_vectors
 
 # A typing error makes a search read the whole file, which for a published .vec takes minutes.
 _SEARCHED_BYTES = 128 << 20

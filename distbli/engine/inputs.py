@@ -9,7 +9,7 @@ from distbli.engine.settings import SAMPLE, Config, Data
 from distbli.formats import locations
 from distbli.formats.dictionary_files import WordPairs, find_dictionaries, read_dictionary
 from distbli.formats.text_files import find_languages
-from distbli.formats.vectors import find_vectors
+from distbli.formats.vector_files import find_vectors
 from distbli.store.records import fingerprint
 
 

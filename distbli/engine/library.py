@@ -12,7 +12,7 @@ from distbli.core.language import MIN_WORDS, Language
 from distbli.engine.plan import Point
 from distbli.engine.pool import Shared
 from distbli.engine.units import Ledger
-from distbli.formats.vectors import VectorTable, read_vectors
+from distbli.formats.vector_files import VectorTable, read_vectors
 from distbli.store.folder import RunFolder
 from distbli.store.records import Computed, Timing, fingerprint
 from distbli.store.schemas import Piece

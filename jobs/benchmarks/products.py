@@ -16,7 +16,7 @@ import numpy as np
 from measure import measure
 from threadpoolctl import threadpool_limits
 
-from distbli.formats.vectors import read_vectors
+from distbli.formats.vector_files import read_vectors
 
 _SECONDS_BETWEEN_SAMPLES = 120
 

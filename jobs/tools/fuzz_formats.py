@@ -30,7 +30,7 @@ import pyarrow.parquet as pq
 from distbli.core.errors import InputError
 from distbli.formats.dictionary_files import read_dictionary
 from distbli.formats.frequencies import read_frequencies
-from distbli.formats.vectors import lookup_vectors, read_vectors
+from distbli.formats.vector_files import lookup_vectors, read_vectors
 
 HANG_SECONDS = 5
 FREQUENCIES = "frequencies.txt"

@@ -4,7 +4,7 @@ import pytest
 from distbli.core.language import Language
 from distbli.engine.settings import SAMPLE
 from distbli.formats.dictionary_files import read_dictionary
-from distbli.formats.vectors import read_vectors
+from distbli.formats.vector_files import read_vectors
 
 
 @pytest.fixture(scope="session")

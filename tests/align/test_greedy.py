@@ -8,7 +8,7 @@ from distbli.align import dinu
 from distbli.align.greedy import GreedyMapping, iterative_mapping
 from distbli.align.spectral import distances, spectral_features, spectral_seeds
 from distbli.core.arrays import Pairs, unit
-from distbli.formats.vectors import read_vectors
+from distbli.formats.vector_files import read_vectors
 
 
 def plain_loss(dx, dy, mapping):

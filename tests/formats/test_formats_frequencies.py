@@ -6,7 +6,7 @@ import pytest
 from distbli.core.errors import InputError
 from distbli.engine.settings import SAMPLE
 from distbli.formats.frequencies import read_frequencies
-from distbli.formats.vectors import clean_table, find_vectors, read_vectors
+from distbli.formats.vector_files import clean_table, find_vectors, read_vectors
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,7 @@ from distbli.core.errors import InputError
 from distbli.engine import plan
 from distbli.formats import limits, locations
 from distbli.formats.dictionary_files import read_dictionary
-from distbli.formats.vectors import read_vectors
+from distbli.formats.vector_files import read_vectors
 
 # The CPU limit turns a reader that would plough on into a failure.
 CAPPED_READER = """
@@ -24,7 +24,7 @@ resource.setrlimit(resource.RLIMIT_AS, (2 * 10**9,) * 2)
 resource.setrlimit(resource.RLIMIT_CPU, (60, 60))
 from distbli.core.errors import InputError
 from distbli.formats.dictionary_files import read_dictionary
-from distbli.formats.vectors import read_vectors
+from distbli.formats.vector_files import read_vectors
 for path in sys.argv[1:]:
     try:
         read_dictionary(path, "fr", "en") if ".txt" in path else read_vectors(path, max_words=50000)

@@ -15,7 +15,7 @@ from hypothesis.extra.numpy import arrays
 from distbli.core.errors import InputError
 from distbli.core.words import normalise_word
 from distbli.engine.settings import SAMPLE
-from distbli.formats.vectors import clean_table, find_vectors, lookup_vectors, read_vectors
+from distbli.formats.vector_files import clean_table, find_vectors, lookup_vectors, read_vectors
 
 WORDS = ["cat", "dog", "fish"]
 VECTORS = np.float32([[0.1, 0.2], [0.3, 0.1], [0.2, 0.4]])

@@ -11,7 +11,7 @@ from distbli.core.errors import ConfigError, InputError, StoreError
 from distbli.engine.embedding import embed_all
 from distbli.engine.listener import Listener
 from distbli.engine.text_settings import EmbedConfig, TextData
-from distbli.formats.vectors import find_vectors, read_vectors
+from distbli.formats.vector_files import find_vectors, read_vectors
 from distbli.text import embed as training
 from distbli.text.settings import EmbedSettings
 
