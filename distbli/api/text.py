@@ -54,7 +54,7 @@ class DocumentAnalysis:
         return asdict(rows[0])
 
     def _term(self, text: str) -> str:
-        from distbli.text.documents import find_term
+        from distbli.text.document_lsa import find_term
 
         return find_term(self._space, text, self._config.tokens, self._config.data.lowercase)
 

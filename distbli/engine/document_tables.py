@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from distbli.store.documents import from_columns, from_rows, points
 from distbli.text.analysis import Analysis
-from distbli.text.documents import DocumentSpace, query_documents
+from distbli.text.document_lsa import DocumentSpace, query_documents
 from distbli.text.symmetry import document_symmetry, summarise_dimensions
 
 

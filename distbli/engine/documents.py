@@ -22,7 +22,7 @@ from distbli.store.records import fingerprint
 from distbli.store.results import Row
 from distbli.store.schemas import Piece
 from distbli.text.analysis import Analysis, analyse_pair
-from distbli.text.documents import find_term
+from distbli.text.document_lsa import find_term
 
 # Raise it when a change to tokenising or to the analysis alters its results.
 _VERSION = 1

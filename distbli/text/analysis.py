@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from distbli.core.errors import InputError
 from distbli.text.corpus import EncodedCorpus
 from distbli.text.dictionary import mutual_translations
-from distbli.text.documents import DocumentSpace, map_documents
+from distbli.text.document_lsa import DocumentSpace, map_documents
 from distbli.text.paired import paired_lsa
 from distbli.text.settings import PAIRED_SIGNAL, DocumentLsaSettings, PairedLsaSettings
 from distbli.text.symmetry import TermSymmetry, term_symmetry

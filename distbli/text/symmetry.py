@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.stats import rankdata
 
-from distbli.text.documents import DocumentSpace
+from distbli.text.document_lsa import DocumentSpace
 from distbli.text.vectors import unit_rows
 
 _TOP_DOCUMENTS = 10

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from distbli.core.errors import InputError
-from distbli.text.documents import find_term, map_documents, query_documents
+from distbli.text.document_lsa import find_term, map_documents, query_documents
 from distbli.text.settings import DocumentLsaSettings, TokenSettings
 from distbli.text.symmetry import document_symmetry, summarise_dimensions, term_symmetry
 
