@@ -11,8 +11,8 @@ from distbli.core.errors import InputError
 from distbli.text.corpus import EncodedCorpus, paired_documents
 from distbli.text.settings import DocumentLsaSettings, TokenSettings
 from distbli.text.svd import truncated_svd
+from distbli.text.term_vectors import unit_rows
 from distbli.text.tokens import tokenise
-from distbli.text.vectors import unit_rows
 
 MIN_DOCUMENT_PAIRS = 3
 _POWER_ITERATIONS = 8  # single dimensions are read off the maps, so they must have converged

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.stats import rankdata
 
 from distbli.text.document_lsa import DocumentSpace
-from distbli.text.vectors import unit_rows
+from distbli.text.term_vectors import unit_rows
 
 _TOP_DOCUMENTS = 10
 _TERMS_PER_BLOCK = 1024

@@ -5,7 +5,7 @@ from distbli.core.errors import ConfigError, InputError
 from distbli.text import embed
 from distbli.text.embed import count_steps, sentences, train_step, vocabulary
 from distbli.text.settings import EmbedSettings
-from distbli.text.vectors import TermVectors, unit_rows
+from distbli.text.term_vectors import TermVectors, unit_rows
 
 SETTINGS = EmbedSettings(dimensions=16, epochs=2, window=3, subsample=0)
 
