@@ -15,7 +15,7 @@ from distbli.formats import locations
 from distbli.store.embeddings import Checkpoint, Trained, VectorsFolder
 from distbli.store.records import fingerprint
 from distbli.text.corpus import EncodedCorpus
-from distbli.text.embed import Training, count_steps, require_gensim, train_step, vocabulary
+from distbli.text.skipgram import Training, count_steps, require_gensim, train_step, vocabulary
 
 # Raise it when a change to tokenising or training alters the vectors.
 _VERSION = 1

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from distbli.core.errors import ConfigError, InputError
-from distbli.text import embed
-from distbli.text.embed import count_steps, sentences, train_step, vocabulary
+from distbli.text import skipgram
 from distbli.text.settings import EmbedSettings
+from distbli.text.skipgram import count_steps, sentences, train_step, vocabulary
 from distbli.text.term_vectors import TermVectors, unit_rows
 
 SETTINGS = EmbedSettings(dimensions=16, epochs=2, window=3, subsample=0)
@@ -71,8 +71,8 @@ def test_steps_read_every_token_once_an_epoch_and_never_join_lines(encode):
 
 def test_a_step_goes_on_from_the_one_before(encode, topics, monkeypatch):
     """The last step sees one topic only, so it is the earlier ones that know the other."""
-    monkeypatch.setattr(embed, "_STEP_TOKENS", 1)
-    monkeypatch.setattr(embed, "_STEP_TOKENS_PER_WORD", 80)
+    monkeypatch.setattr(skipgram, "_STEP_TOKENS", 1)
+    monkeypatch.setattr(skipgram, "_STEP_TOKENS_PER_WORD", 80)
     corpus = encode("xx", sorted(topics))
     assert count_steps(corpus, SETTINGS) == 5
     assert share_nearest_in_topic(train_vectors(corpus, SETTINGS)) == 1
@@ -84,6 +84,6 @@ def test_a_tiny_text_is_refused(encode):
 
 
 def test_missing_gensim_names_the_extra(monkeypatch):
-    monkeypatch.setattr(embed, "find_spec", lambda name: None)
+    monkeypatch.setattr(skipgram, "find_spec", lambda name: None)
     with pytest.raises(ConfigError, match=r"distbli\[text\]"):
-        embed.require_gensim()
+        skipgram.require_gensim()

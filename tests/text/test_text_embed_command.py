@@ -12,7 +12,7 @@ from distbli.engine.embedding import embed_all
 from distbli.engine.listener import Listener
 from distbli.engine.text_settings import EmbedConfig, TextData
 from distbli.formats.vector_files import find_vectors, read_vectors
-from distbli.text import embed as training
+from distbli.text import skipgram as training
 from distbli.text.settings import EmbedSettings
 
 SMALL = ("embed.dimensions=8", "embed.epochs=1")
