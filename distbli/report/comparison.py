@@ -11,7 +11,7 @@ import pyarrow as pa
 from distbli.evaluation import aggregates
 from distbli.evaluation.aggregates import Difference, Direction, Mean
 from distbli.evaluation.measures import CUTOFFS
-from distbli.evaluation.words import word_scores
+from distbli.evaluation.word_precision import word_scores
 from distbli.report.grids import Grid
 from distbli.report.pages import decimal, percent, plural
 from distbli.report.run_results import Runs

@@ -6,7 +6,7 @@ import numpy as np
 
 from distbli.evaluation.aggregates import grouped
 from distbli.evaluation.measures import CUTOFFS
-from distbli.evaluation.words import shared_precision
+from distbli.evaluation.word_precision import shared_precision
 from distbli.report import plots
 from distbli.report.grids import Grid
 from distbli.report.pages import percent, plural

@@ -10,7 +10,7 @@ from distbli.core.errors import DistbliError
 from distbli.evaluation.learned import ALIGNED_SIGNAL, Alignment
 from distbli.evaluation.measures import CUTOFFS
 from distbli.evaluation.spaces import shared_plane
-from distbli.evaluation.words import Band, precision_bands
+from distbli.evaluation.word_precision import Band, precision_bands
 from distbli.report import plots
 from distbli.report.advice import advice
 from distbli.report.excerpts import Excerpt, FrequentWords, read_excerpt

@@ -8,7 +8,7 @@ from functools import cached_property
 
 from distbli.core.errors import ConfigError
 from distbli.evaluation.aggregates import Direction, Outcome, grouped, with_failures
-from distbli.evaluation.words import Ranks
+from distbli.evaluation.word_precision import Ranks
 from distbli.report.result_settings import settings_of
 from distbli.store.folder import RunFolder
 from distbli.store.results import Row, config_labels, read_results, setting_text
