@@ -50,6 +50,8 @@ class Destination:
         if to is None or to == "-":
             return cls(None, False, format or "tsv")
         extension = posixpath.splitext(_PACKING.sub("", locations.base_name(to)))[1].lower()
+        if locations.is_stream(to):
+            return cls(locations.absolute(to), False, format or _FORMATS.get(extension, "tsv"))
         is_folder = str(to).partition("?")[0].endswith("/") or locations.is_folder(to)
         if is_folder or not (extension or locations.is_file(to)):
             return cls(run.outside(to), True, format or "tsv")

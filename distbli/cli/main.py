@@ -1,6 +1,7 @@
 """Bilingual dictionaries for many language pairs, from monolingual word vectors."""
 
 import argparse
+import errno
 import os
 import sys
 from collections.abc import Sequence
@@ -46,12 +47,15 @@ def _parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentPars
 def main(arguments: Sequence[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     parser, commands = _parsers()
-    if arguments and arguments[0] in commands:
-        args = commands[arguments[0]].parse_intermixed_args(arguments[1:])
-    else:
-        args = parser.parse_args(arguments or ["--help"])
     try:
-        return args.command(args)
+        try:
+            if arguments and arguments[0] in commands:
+                args = commands[arguments[0]].parse_intermixed_args(arguments[1:])
+            else:
+                args = parser.parse_args(arguments or ["--help"])
+            return args.command(args)
+        finally:
+            _flush_output()
     except DistbliError as error:
         print(f"distbli: error: {error}", file=sys.stderr)
         return 2
@@ -59,6 +63,21 @@ def main(arguments: Sequence[str] | None = None) -> int:
         advice = " Run the same command again to resume." * (arguments[0] in _RESUMING)
         print(f"distbli: stopped.{advice}", file=sys.stderr)
         return _INTERRUPTED
-    except BrokenPipeError:  # as under `| head`; the flush at exit would complain again
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except BrokenPipeError:  # as under `| head`
         return 0
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise
+        name = error.filename or "the output"
+        print(f"distbli: error: {name} cannot be written: {error.strerror}", file=sys.stderr)
+        return 2
+
+
+def _flush_output() -> None:
+    """Fail now, while it can be said in one line, and leave nothing to fail at the exit."""
+    try:
+        print(end="", flush=True)
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if not isinstance(error.__context__, KeyboardInterrupt):
+            raise

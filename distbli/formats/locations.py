@@ -4,6 +4,7 @@ import hashlib
 import os
 import posixpath
 import re
+import shutil
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -22,6 +23,8 @@ Location = str | os.PathLike[str]
 WORD_LIST_SUFFIXES = (".words", ".words.txt", ".vocab", ".vocab.txt", ".txt")
 _URI = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+://")
 _SECRET_OPTION = re.compile(r"key|secret|token|password|credential|^sig$", re.IGNORECASE)
+_DESCRIPTOR = re.compile(r"/dev/(stdout$|stderr$|fd/)|/proc/\w+/fd/")
+_COMPRESSION = {".gz": "gzip", ".bz2": "bz2"}
 _STAMPED_BYTES = 1 << 20
 
 
@@ -165,25 +168,53 @@ def stamp(loc: Location) -> str:
     return digest.hexdigest()[:32]
 
 
+def is_stream(loc: Location) -> bool:
+    """Whether `loc` is a device, a pipe or an open descriptor, which must never be replaced."""
+    return bool(_DESCRIPTOR.match(absolute(loc))) or _info(loc).type == arrow_fs.FileType.Unknown
+
+
 @contextmanager
 def atomic_output(loc: Location) -> Iterator[Any]:
     """A binary stream that replaces `loc` only once the block ends without an error.
 
-    A name ending in `.gz` or `.bz2` is compressed.
+    A file keeps its permissions, a link is followed, and a device or a pipe is written into. A
+    read-only file is refused. A name ending in `.gz` or `.bz2` is compressed.
     """
     filesystem, path = resolve(loc)
-    folder, name = posixpath.split(path)
+    suffix, is_local = posixpath.splitext(path)[1], filesystem.type_name == "local"
+    target = Path(os.path.realpath(path)).as_posix() if is_local else path
     # The leading dot hides it from readers; the end of the name selects the compression.
-    partial = posixpath.join(folder, f".{uuid.uuid4().hex}{posixpath.splitext(name)[1]}")
+    partial = posixpath.join(posixpath.dirname(target), f".{uuid.uuid4().hex}{suffix}")
     try:
+        if is_local and is_stream(loc):
+            with pa.output_stream(Path(path).open("ab"), _COMPRESSION.get(suffix)) as stream:
+                yield stream
+            return
         if not is_folder(parent(loc)):
-            filesystem.create_dir(folder)
+            filesystem.create_dir(posixpath.dirname(path))
+        if replaces := is_local and is_file(loc):
+            if not (Path(target).stat().st_mode & 0o222 and os.access(target, os.W_OK)):
+                raise PermissionError("it is read-only")
+            Path(partial).touch(0o200)  # nobody may read it until it has the target's permissions
         with filesystem.open_output_stream(partial, buffer_size=1 << 16) as stream:
             yield stream
-        filesystem.move(partial, path)
+        if replaces:
+            _copy_permissions(Path(target), Path(partial))
+        filesystem.move(partial, target)
     except BaseException as error:
         with suppress(OSError):
             filesystem.delete_file(partial)
-        if isinstance(error, OSError):
+        if isinstance(error, OSError) and not isinstance(error, BrokenPipeError):
             raise StoreError(f"{public(loc)}: cannot be written: {_reason(error, loc)}") from None
         raise
+
+
+def _copy_permissions(old: Path, new: Path) -> None:
+    for owner in (-1, old.stat().st_uid):  # anyone may keep a group of theirs, only root the owner
+        with suppress(OSError, AttributeError):  # Windows has no chown
+            os.chown(new, owner, old.stat().st_gid)
+    if new.stat().st_gid == old.stat().st_gid:
+        shutil.copystat(old, new)  # with any access control list, and with the old time
+        new.touch()
+    else:
+        new.chmod(old.stat().st_mode & 0o707)  # another group must not gain the old one's rights
