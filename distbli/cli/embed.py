@@ -21,11 +21,7 @@ EXAMPLES = """\
 distbli embed data.text=DIR out=VECTORS
 distbli embed data.text=DIR 'languages=[sw]' embed.epochs=5 threads=8 out=VECTORS
 """
-
-
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_config_arguments(parser)
-    parser.add_argument("--show-config", action="store_true", help="print every setting")
+add_arguments = add_config_arguments
 
 
 def main(args: argparse.Namespace) -> int:

@@ -21,11 +21,7 @@ EXAMPLES = """\
 distbli lsa data.text=DIR 'pairs=[fr-en]' out=OUT
 distbli lsa data.text=DIR 'pairs=[fr-en]' 'queries=[fisheries,pêches]' 'axes=[3,2]' out=OUT
 """
-
-
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_config_arguments(parser)
-    parser.add_argument("--show-config", action="store_true", help="print every setting")
+add_arguments = add_config_arguments
 
 
 def _with_quoted_terms(override: str) -> str:

@@ -29,13 +29,13 @@ def add_config_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--config-dir", "-cd", metavar="DIR", help="a folder with your own method/ and experiment/"
     )
+    parser.add_argument("--show-config", action="store_true", help="print every setting")
     parser.add_argument("-m", "--multirun", action="store_true", help=argparse.SUPPRESS)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_config_arguments(parser)
     parser.add_argument("--dry-run", action="store_true", help="print the plan and what is done")
-    parser.add_argument("--show-config", action="store_true", help="print every setting")
 
 
 def main(args: argparse.Namespace) -> int:

@@ -2,9 +2,8 @@
 
 
 class Notes:
-    def __init__(self, name: str, unit: str = "line") -> None:
-        self.name = name
-        self.unit = unit
+    def __init__(self, name: str) -> None:
+        self.name, self.unit = name, "line"
         self._counted: dict[str, list[int]] = {}
         self._general: list[str] = []
 
@@ -13,8 +12,7 @@ class Notes:
         return f"{self.name}, {self.unit} {place}"
 
     def count(self, what: str, place: int) -> None:
-        entry = self._counted.setdefault(what, [0, place])
-        entry[0] += 1
+        self._counted.setdefault(what, [0, place])[0] += 1
 
     def count_undecodable(self, places: list[int], rows: int) -> None:
         if is_misdecoded(len(places), rows):

@@ -8,16 +8,8 @@ from distbli.formats.languages import aliases
 from distbli.formats.notes import Notes, is_misdecoded, shown
 
 _SOURCE_NAMES = ["source", "source word", "src word", "source term", "word", "term", "src", "from"]
-_TARGET_NAMES = [
-    "target",
-    "target word",
-    "tgt word",
-    "target term",
-    "translation",
-    "tgt",
-    "trg",
-    "to",
-]
+_TARGET_NAMES = ["target", "target word", "tgt word", "target term", "translation"]
+_TARGET_NAMES += ["tgt", "trg", "to"]
 _TITLE_ROWS = 6
 
 

@@ -1,7 +1,6 @@
 """The page of the paper's diagnostics for one result: Figures 1 to 4 and Tables 2 to 4."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -29,15 +28,6 @@ def diagnosis_page(result: Result) -> str:
     return f"diagnosis_{fingerprint(result.row['provenance'])[:8]}_{result.page}"
 
 
-@dataclass(frozen=True)
-class _Sample:
-    source: str
-    before: str | None
-    after: str | None
-    final: str
-    gold: list[str]
-
-
 class Diagnosis:
     def __init__(self, result: Result) -> None:
         folder, made = result.folder, provenance_of(result.row)
@@ -49,6 +39,7 @@ class Diagnosis:
             config_of(result.row)["method"],
             zip(*listed.to_pydict().values(), strict=True),
         )
+        self._own = {row: [target] for row, target in enumerate(self._known.own)}
 
     def write(self, words: Sequence[str] = ()) -> str:
         """`words` are source words, or SOURCE=TARGET. Returns the page's name."""
@@ -123,10 +114,9 @@ class Diagnosis:
 
     def _overlap(self) -> dict[str, Any]:
         size = len(self._known.languages[0].words)
-        own = {row: [target] for row, target in enumerate(self._known.own)}
         found = {
             "gold": diagnostics.frequency_overlap(self._known.gold, size),
-            "this run's dictionary": diagnostics.frequency_overlap(own, size),
+            "this run's dictionary": diagnostics.frequency_overlap(self._own, size),
         }
         ends = [band.last for band in found["this run's dictionary"]]
         traces = [
@@ -164,10 +154,7 @@ class Diagnosis:
     def _projections(self, spectral: Sequence[np.ndarray]) -> list[dict[str, Any]]:
         shown = self._spread(_PICTURED_PAIRS)
         words = [self._words(side, rows) for side, rows in enumerate(shown)]
-        spaces = {
-            "Word embeddings": self._known.vectors,
-            "Spectral embeddings": spectral,
-        }
+        spaces = {"Word embeddings": self._known.vectors, "Spectral embeddings": spectral}
         found = []
         for title, (source, target) in spaces.items():
             x, y, share = diagnostics.plane(source[shown[0]], target[shown[1]])
@@ -183,14 +170,11 @@ class Diagnosis:
         rng = np.random.default_rng(0)
         maps = diagnostics.distance_maps(source, target, self._known.pairs, self._known.top, rng)
         src, tgt = self._result.direction
+        right = maps.translated
         versions = {
             f"{src} words": (maps.source, maps.source, self._words(0, maps.pairs.source)),
-            f"Their {tgt} translations": (
-                maps.translated,
-                maps.translated,
-                self._words(1, maps.pairs.target),
-            ),
-            f"Random {tgt} words": (maps.random, maps.translated, self._words(1, maps.random_rows)),
+            f"Their {tgt} translations": (right, right, self._words(1, maps.pairs.target)),
+            f"Random {tgt} words": (maps.random, right, self._words(1, maps.random_rows)),
         }
         half = len(maps.source)
         return {
@@ -204,11 +188,7 @@ class Diagnosis:
 
     def _mappings(self, found: diagnostics.Mappings, asked: list[int]) -> dict[str, Any]:
         source, target = self._known.languages
-        right = (
-            self._known.gold
-            if self._known.from_gold
-            else {r: [t] for r, t in enumerate(self._known.own)}
-        )
+        right = self._known.gold if self._known.from_gold else self._own
         judged = [row for row in sorted(found.before) if right.get(row)]
 
         def share(mapping: Any) -> float | None:
@@ -220,13 +200,13 @@ class Diagnosis:
 
         rows = dict.fromkeys(asked + [judged[at] for at in evenly(len(judged), _SAMPLES)])
         samples = [
-            _Sample(
-                source.words[row],
-                word(found.before.get(row)),
-                word(found.after.get(row)),
-                target.words[self._known.own[row]],
-                self._words(1, self._known.gold.get(row, [])),
-            )
+            {
+                "source": source.words[row],
+                "before": word(found.before.get(row)),
+                "after": word(found.after.get(row)),
+                "final": target.words[self._known.own[row]],
+                "gold": self._words(1, self._known.gold.get(row, [])),
+            }
             for row in rows
         ]
         shares = {"before": share(found.before), "after": share(found.after)}

@@ -62,10 +62,7 @@ def document_map(documents: pa.Table, piece: Piece, axes: list[int]) -> plots.Fi
     """Each language's documents, with a line between partners."""
     sides = _on_axes(documents, axes).reshape(2, -1, 2)
     names = documents["document"].to_pylist()[: sides.shape[1]]
-    gaps = np.full_like(sides[0], np.nan)
-    links = np.stack([*sides, gaps], axis=1).reshape(-1, 2)
-    line = {"color": "#c7ccd4", "width": 1}
-    traces = [_trace(links, mode="lines", line=line, showlegend=False, hoverinfo="skip")]
+    traces = [plots.links(sides)]
     for at, language in enumerate((piece.src, piece.tgt)):
         traces.append(_trace(sides[at], name=language, **plots.style(at), **plots.hover(names)))
     return _map(traces, axes)

@@ -25,10 +25,7 @@ def print_analyses(folder: RunFolder, pieces: list[Piece]) -> None:
             document_grids.terms_grid(symmetry, piece, _TERMS),
         ]
         for grid in filter(lambda grid: grid.rows, grids):
-            table = terminal_table(grid.header[: grid.names], grid.header[grid.names :])
-            for cells in grid.rows:
-                table.add_row(*cells)
-            console.print(f"{grid.title} ({titles[piece]})", table, "", sep="\n")
+            console.print(f"{grid.title} ({titles[piece]})", terminal_table(grid), "", sep="\n")
         if row["warning"]:
             console.print(f"{titles[piece]}: {row['warning']}", soft_wrap=True)
     if analyses:

@@ -40,23 +40,20 @@ def plain_console() -> Console:
     return console
 
 
-def terminal_table(left: Sequence[str], right: Sequence[str]) -> Table:
+def terminal_table(grid: Grid) -> Table:
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
-    for name in left:
-        table.add_column(name, overflow="fold")
-    for name in right:
-        table.add_column(name, justify="right", overflow="fold")
+    for at, name in enumerate(grid.header):
+        table.add_column(name, justify="left" if at < grid.names else "right", overflow="fold")
+    for row in grid.rows:
+        table.add_row(*row)
     return table
 
 
 def print_grids(grids: Iterable[Grid]) -> None:
     console = plain_console()
     for grid in grids:
-        table = terminal_table(grid.header[: grid.names], grid.header[grid.names :])
-        for row in grid.rows:
-            table.add_row(*row)
         console.print(grid.title, style="bold")
-        console.print(table)
+        console.print(terminal_table(grid))
         for note in (*grid.notes, ""):
             console.print(note, soft_wrap=True)
 

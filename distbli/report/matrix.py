@@ -1,7 +1,6 @@
 """The language-by-language heat maps. They are tables of links, which open without a script."""
 
 from dataclasses import dataclass
-from statistics import fmean
 
 from plotly.colors import sample_colorscale
 
@@ -9,7 +8,7 @@ from distbli.evaluation.aggregates import Direction
 from distbli.report import plots
 from distbli.report.comparison import Comparison
 from distbli.report.pages import decimal, percent
-from distbli.report.run_results import Result, Runs
+from distbli.report.run_results import Result, Runs, mean_of
 
 _COLOURS = sample_colorscale(plots.SCALE, 101)
 _LIGHT_FROM = 45  # the step of the scale from which black text reads better than white
@@ -71,10 +70,7 @@ def _heat_map(comparison: Comparison, config: str) -> HeatMap:
 
 
 def _description(seeds: list[Result]) -> str:
-    def mean(name: str) -> float | None:
-        values = [one.row[name] for one in seeds if one.row[name] is not None]
-        return fmean(values) if values else None
-
+    p_at_1, signal = mean_of(seeds, "p_at_1"), mean_of(seeds, "signal")
     if len(seeds) == 1:
         via = seeds[0].row["via"]
         verdict = seeds[0].status + (f" via {', '.join(via)}" if via else "")
@@ -83,4 +79,4 @@ def _description(seeds: list[Result]) -> str:
     lines = [f"{seeds[0].piece.pair}: {verdict}"]
     if errors := sum(one.status == "error" for one in seeds) if len(seeds) > 1 else 0:
         lines.append(f"{errors} ended in an error; the others have")
-    return "\n".join([*lines, f"P@1 {percent(mean('p_at_1'))}, signal {decimal(mean('signal'))}"])
+    return "\n".join([*lines, f"P@1 {percent(p_at_1)}, signal {decimal(signal)}"])

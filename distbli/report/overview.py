@@ -17,7 +17,7 @@ from distbli.report.experiments import paper_experiments
 from distbli.report.grids import Grid
 from distbli.report.matrix import heat_maps
 from distbli.report.pages import OVERVIEW, duration, percent, plural, write_page
-from distbli.report.run_results import Result, Runs
+from distbli.report.run_results import Result, Runs, mean_of
 from distbli.store.folder import RunFolder
 
 _LABEL_WIDTH = 26
@@ -34,8 +34,7 @@ class Group:
     results: list[Result]
 
     def mean(self, name: str) -> float | None:
-        values = [one.row[name] for one in self.results if one.row[name] is not None]
-        return fmean(values) if values else None
+        return mean_of(self.results, name)
 
 
 def write_overview(folder: RunFolder, runs: Runs, more_pages: list[tuple[str, str]]) -> None:

@@ -12,15 +12,8 @@ from distbli.evaluation.measures import CUTOFFS
 Figure = dict[str, Any]
 
 # Okabe and Ito's palette, which readers with any common colour blindness can tell apart.
-BLUE, ORANGE, GREEN, PINK, SKY, RED, GREY = COLOURS = (
-    "#0072B2",
-    "#E69F00",
-    "#009E73",
-    "#CC79A7",
-    "#56B4E9",
-    "#D55E00",
-    "#6B7280",
-)
+COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#6B7280")
+BLUE, GREY = COLOURS[0], COLOURS[-1]
 SYMBOLS = ("circle", "square", "diamond", "triangle-up", "triangle-down", "cross", "x", "star")
 SCALE = "Viridis"
 _AXIS = {"automargin": True, "zeroline": False, "gridcolor": "#e5e7eb", "fixedrange": True}
@@ -142,6 +135,13 @@ def precision_curves(curves: dict[str, list[float]]) -> Figure:
     return figure(traces, x=x, y=percent_axis("precision at k"), height=height)
 
 
+def links(points: np.ndarray) -> dict[str, Any]:
+    """A trace of grey lines, each from `points[0, i]` to `points[1, i]`."""
+    x, y = np.stack([*points, np.full_like(points[0], np.nan)], axis=1).reshape(-1, 2).T
+    line = {"color": "#c4c9d1", "width": 1}
+    return {"x": x, "y": y, "mode": "lines", "line": line, "hoverinfo": "skip", "showlegend": False}
+
+
 def linked_words(
     languages: Sequence[str],
     words: Sequence[Sequence[str]],
@@ -152,13 +152,7 @@ def linked_words(
 
     The browser names as many as fit, and more on zooming in.
     """
-    traces = []
-    if linked:
-        gaps = np.full_like(points[0], np.nan)
-        x, y = np.stack([*points, gaps], axis=1).reshape(-1, 2).round(4).T
-        line = {"color": "#c4c9d1", "width": 1}
-        traces.append({"x": x, "y": y, "mode": "lines", "line": line, "hoverinfo": "skip"})
-        traces[0]["showlegend"] = False
+    traces = [links(np.round(points, 4))] if linked else []
     both = [f"{a} → {b}" for a, b in zip(*words, strict=False)]
     for side, language in enumerate(languages):
         x, y = points[side].round(4).T

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from statistics import fmean
 
 from distbli.core.errors import ConfigError
 from distbli.evaluation.aggregates import Direction, Outcome, grouped, with_failures
@@ -41,6 +42,12 @@ class Result:
     @property
     def page(self) -> str:
         return self.piece.file_name.removesuffix(".parquet").replace("%", ".") + ".html"
+
+
+def mean_of(results: Iterable[Result], column: str) -> float | None:
+    """The mean of a column over the results that have a value in it; None if none has."""
+    values = [one.row[column] for one in results if one.row[column] is not None]
+    return fmean(values) if values else None
 
 
 class Runs:
@@ -102,9 +109,8 @@ class Runs:
 
 def _selected(results: list[Result], selectors: Sequence[str]) -> list[Result]:
     def matches(one: Result, selector: str) -> bool:
-        return selector in (one.config, one.row["method"]) or one.piece.config_id.startswith(
-            selector
-        )
+        names = one.config, one.row["method"]
+        return selector in names or one.piece.config_id.startswith(selector)
 
     for selector in selectors:
         if not any(matches(one, selector) for one in results):

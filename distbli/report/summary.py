@@ -5,8 +5,9 @@ from statistics import fmean
 
 from rich.table import Table
 
+from distbli.evaluation.aggregates import grouped
 from distbli.report.advice import advice
-from distbli.report.grids import plain_console, terminal_table
+from distbli.report.grids import Grid, plain_console, terminal_table
 from distbli.store.results import Row, config_labels
 from distbli.store.schemas import Piece
 
@@ -29,13 +30,12 @@ def print_summary(rows: list[Row], out: str) -> None:
     scored = any(row["p_at_1"] is not None for row in rows)
     scores = _SCORES if scored else {}
     routed = any(row["via"] for row in rows)
-    pairs = terminal_table(
-        ["config"] * is_sweep + ["pair", "status"] + ["via"] * routed, ["signal", *scores.values()]
-    )
+    left, cells = ["config"] * is_sweep + ["pair", "status"] + ["via"] * routed, []
     for row in rows:
         signal = "-" if row["signal"] is None else f"{row['signal']:.2f}"
         names = [*point(row), Piece.of(row).pair, row["status"], *[" ".join(row["via"])] * routed]
-        pairs.add_row(*names, signal, *(_percent(row[name]) for name in scores))
+        cells.append([*names, signal, *(_percent(row[name]) for name in scores)])
+    pairs = terminal_table(Grid("", [*left, "signal", *scores.values()], cells, len(left)))
     console.print(pairs, "", _means(rows, labels, scores | _HONEST_SCORES if scored else {}), "")
     unaligned = defaultdict(list)
     for row in rows:
@@ -54,16 +54,11 @@ def print_summary(rows: list[Row], out: str) -> None:
 
 def _means(rows: list[Row], labels: dict[str, str], scores: dict[str, str]) -> Table:
     """Unaligned pairs count in the means. Errors have no score, and `scored` shows that."""
-    by_config = defaultdict(list)
-    for row in rows:
-        by_config[row["config_id"]].append(row)
-    table = terminal_table(
-        ["mean of", "id"], ["aligned", *["scored"] * bool(scores), *scores.values()]
-    )
-    for config_id, own in by_config.items():
+    header, cells = ["mean of", "id", "aligned", *["scored"] * bool(scores), *scores.values()], []
+    for config_id, own in grouped(rows, lambda row: row["config_id"]).items():
         counts = [sum(row["status"] == "aligned" for row in own)]
         counts += [sum(row["p_at_1"] is not None for row in own)] * bool(scores)
         values = ([row[name] for row in own if row[name] is not None] for name in scores)
         means = (_percent(fmean(column) if column else None) for column in values)
-        table.add_row(labels[config_id], config_id, *(f"{n}/{len(own)}" for n in counts), *means)
-    return table
+        cells.append([labels[config_id], config_id, *(f"{n}/{len(own)}" for n in counts), *means])
+    return terminal_table(Grid("", header, cells, names=2))
