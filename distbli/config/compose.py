@@ -31,7 +31,10 @@ class _Experiment:
 def compose_sweep(
     kind: type[T], overrides: Sequence[str], config_dir: str | None = None, name: str = "config"
 ) -> list[T]:
-    """Settings for each point. The command line beats an experiment, which beats conf/NAME.yaml."""
+    """Turn command-line `overrides` into one `kind` of settings for each point of their sweep.
+
+    The command line beats an experiment, which beats conf/NAME.yaml.
+    """
     given = sweep.parse_axes(overrides)
     chosen = [str(_value(value)) for value in given.pop("experiment", [])]
     experiments = [_read_experiment(one, config_dir) for one in chosen] or [_Experiment()]

@@ -16,7 +16,7 @@ CONF = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent / 
 
 
 def find_file(group: str, name: str, config_dir: str | None) -> Path:
-    """A path to a YAML file, or a name in the user's folder, or else a packaged one."""
+    """The YAML file of a method or experiment: `name` as a path, in `config_dir`, or packaged."""
     folders = [CONF / group]
     if config_dir is not None:
         if not Path(config_dir).is_dir():
@@ -33,6 +33,7 @@ def find_file(group: str, name: str, config_dir: str | None) -> Path:
 
 
 def read_yaml(path: Path) -> dict[str, Any]:
+    """A YAML file's keys and values. Anything else is refused with one line."""
     try:
         content = OmegaConf.to_container(OmegaConf.load(path))
     except (yaml.YAMLError, OmegaConfBaseException, OSError, UnicodeError) as error:
@@ -50,7 +51,7 @@ def read_yaml(path: Path) -> dict[str, Any]:
 
 
 def register(group: str, content: dict[str, Any], package: str) -> str:
-    """Make a user's file known to Hydra, under a name that no packaged file can shadow."""
+    """Give `content` to Hydra, and return a name for it that no packaged file can shadow."""
     from hydra.core.config_store import ConfigStore
 
     name = "own_" + hashlib.sha256(repr(content).encode()).hexdigest()[:16]

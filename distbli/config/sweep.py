@@ -27,10 +27,12 @@ Axes = dict[str, list[str]]  # each key's values, in Hydra's override grammar
 
 
 def quoted(text: str) -> str:
+    """`text` as a string in Hydra's override grammar, which is then taken literally."""
     return QuotedString(text, Quote.single).with_quotes()
 
 
 def parse_axes(overrides: Iterable[str]) -> Axes:
+    """From `key=value` overrides, each key's values: several where the override is a sweep."""
     axes = {}
     for override in overrides:
         key, equals, value = override.partition("=")
@@ -79,7 +81,7 @@ def _with_accents_quoted(text: str) -> str:
 
 
 def as_override(value: Any) -> str:
-    """A YAML value in the override grammar."""
+    """A value read from YAML, written as it would be after `key=` on the command line."""
     if isinstance(value, list):
         return f"[{','.join(map(as_override, value))}]"
     if isinstance(value, dict):
@@ -88,7 +90,7 @@ def as_override(value: Any) -> str:
 
 
 def experiment_axes(sweep: Any) -> Axes:
-    """An experiment's `sweep`: for each key a list, or a string as on the command line."""
+    """Each key's values in an experiment's `sweep`, which holds lists or command-line strings."""
     if not isinstance(sweep, dict) or not all(isinstance(key, str) for key in sweep):
         raise ConfigError("sweep must map each key to a list of values")
     return {
@@ -100,7 +102,7 @@ def experiment_axes(sweep: Any) -> Axes:
 
 
 def points(layers: Sequence[Axes]) -> list[dict[str, str]]:
-    """Every combination within each of the layers."""
+    """A value for each key, in every combination that one of the `layers` allows."""
     total = sum(math.prod(map(len, axes.values())) for axes in layers)
     if empty := [key for axes in layers for key, values in axes.items() if not values]:
         raise ConfigError(f"{empty[0]}: the sweep has no value for it")

@@ -13,6 +13,7 @@ T = TypeVar("T")
 
 
 def to_settings(values: dict[str, Any], kind: type[T]) -> T:
+    """Nested `values` as the dataclass `kind`. A wrong key or value raises a ConfigError."""
     try:
         return msgspec.convert(_checked(values, kind, ""), kind)
     except msgspec.ValidationError as error:

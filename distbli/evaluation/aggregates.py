@@ -33,6 +33,8 @@ class Outcome:
 
 @dataclass(frozen=True)
 class Mean:
+    """One config's counts of results, and its mean of a measure over directions."""
+
     config: str
     pairs: int  # directions that have a result
     seeds: int
@@ -47,7 +49,7 @@ class Mean:
 
 @dataclass(frozen=True)
 class Difference:
-    """`config` minus `other`, on what both were scored on."""
+    """The mean of `config` minus that of `other` where both were scored, with a 95% interval."""
 
     config: str
     other: str
@@ -60,6 +62,7 @@ class Difference:
 
 
 def grouped(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
+    """The items in lists by their `key`, in the order in which they came."""
     groups = defaultdict(list)
     for item in items:
         groups[key(item)].append(item)
@@ -67,6 +70,7 @@ def grouped(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
 
 
 def with_failures(outcomes: Sequence[Outcome]) -> list[Outcome]:
+    """The outcomes, with 0 as the value of each error whose direction another outcome scores."""
     scorable = {one.direction for one in outcomes if one.value is not None}
     return [
         replace(one, value=0.0) if one.status == "error" and one.direction in scorable else one
@@ -75,7 +79,7 @@ def with_failures(outcomes: Sequence[Outcome]) -> list[Outcome]:
 
 
 def direction_scores(outcomes: Iterable[Outcome]) -> dict[str, ByDirection]:
-    """For each config that has any, its directions' means over seeds."""
+    """For each config with a value, the mean over seeds of each of its directions."""
     values: dict[str, dict[Direction, list[float]]] = defaultdict(lambda: defaultdict(list))
     for one in outcomes:
         if one.value is not None:
@@ -87,6 +91,7 @@ def direction_scores(outcomes: Iterable[Outcome]) -> dict[str, ByDirection]:
 
 
 def shared_keys(mappings: Iterable[Mapping[K, object]]) -> list[K]:
+    """The keys that all the mappings have, in the order of the first."""
     first, *others = list(mappings) or [{}]
     return [key for key in first if all(key in other for other in others)]
 
@@ -108,7 +113,7 @@ def _seed_sd(outcomes: Sequence[Outcome]) -> float | None:
 
 
 def means(outcomes: Sequence[Outcome]) -> list[Mean]:
-    """One for each config, best first: on the shared directions, or on its own without any."""
+    """A `Mean` for each config, best first: by the directions that all share, then by its own."""
     scores = direction_scores(outcomes)
     shared = shared_keys(scores.values())
     found = []
@@ -134,7 +139,7 @@ def means(outcomes: Sequence[Outcome]) -> list[Mean]:
 
 
 def language_means(outcomes: Sequence[Outcome], side: int) -> dict[str, list[Mean]]:
-    """By source language for side 0, and by target for 1."""
+    """The `means` of each source language's outcomes if `side` is 0, or each target's if 1."""
     groups = grouped(outcomes, lambda one: one.direction[side])
     return {language: means(groups[language]) for language in sorted(groups)}
 
@@ -145,10 +150,11 @@ def difference(
     scores: Mapping[str, ByDirection],
     word_scores: Callable[[str, Direction], Mapping[str, float]],
 ) -> Difference:
-    """The two directions of a language pair often share one alignment, so they are drawn together.
+    """The mean difference of two configs' `scores`, with a paired bootstrap interval.
 
-    With too few language pairs the test words are drawn instead, and the difference is that on the
-    words which both configs were tested on. It then says nothing of other languages.
+    A language pair's two directions often share one alignment, so they are drawn together. With too
+    few language pairs, the `word_scores` of the words that both configs were tested on are drawn
+    instead. The difference then says nothing of other languages.
     """
     own, theirs = scores.get(config, {}), scores.get(other, {})
     gaps = {pair: own[pair] - theirs[pair] for pair in shared_keys([own, theirs])}

@@ -24,20 +24,20 @@ def _middle(means: np.ndarray) -> Interval:
 
 
 def cluster_interval(clusters: Sequence[Sequence[float]]) -> Interval:
-    """Of the mean of all differences, when those of one cluster are drawn together."""
+    """The 95% interval of the mean of all values, from resampling whole clusters of them."""
     items = np.array([(sum(cluster), len(cluster)) for cluster in clusters], float)
     totals, sizes = _draws(items, np.random.default_rng(0)).T
     return _middle(totals / sizes)
 
 
 def stratified_interval(strata: Sequence[Sequence[float]]) -> Interval:
-    """Of the mean of the strata's means, when each one's differences are drawn on their own."""
+    """The 95% interval of the mean of the strata's means, from resampling within each stratum."""
     rng = np.random.default_rng(0)
     return _middle(np.mean([_draws(np.array(one, float), rng) / len(one) for one in strata], 0))
 
 
 def share_interval(hits: int, total: int) -> Interval:
-    """Wilson's score interval."""
+    """The 95% interval of the share `hits / total`, by Wilson's method."""
     spread = _Z * (hits * (total - hits) / total + _Z**2 / 4) ** 0.5
     centre, scale = hits + _Z**2 / 2, total + _Z**2
     return (centre - spread) / scale, (centre + spread) / scale

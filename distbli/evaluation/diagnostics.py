@@ -21,6 +21,8 @@ Translations = Mapping[int, Sequence[int]]  # target rows for a source row; none
 
 @dataclass(frozen=True)
 class Overlap:
+    """One band of frequency ranks, and how many of its words translate into the same band."""
+
     first: int  # frequency ranks, from 1
     last: int
     words: int
@@ -29,7 +31,7 @@ class Overlap:
 
 @dataclass(frozen=True)
 class DistanceMaps:
-    """The distances from one set of words to another, in three versions."""
+    """Distances among some source words, among their translations, and among random targets."""
 
     pairs: Pairs  # the rows' words, then the columns'
     random_rows: np.ndarray
@@ -40,6 +42,8 @@ class DistanceMaps:
 
 @dataclass(frozen=True)
 class Mappings:
+    """Each source row's target row before and after one restart of iterative mapping."""
+
     before: dict[int, int]  # the spectral seeds
     after: dict[int, int]
     loss: float
@@ -47,7 +51,10 @@ class Mappings:
 
 
 def frequency_overlap(translations: Translations, vocabulary: int) -> list[Overlap]:
-    """Figure 1. Bands are 1,000 words wide, or a quarter of a vocabulary under 2,000."""
+    """For each frequency band, the share of its words with a translation in that band (Figure 1).
+
+    Bands are 1,000 words wide, or a quarter of a vocabulary under 2,000.
+    """
     width = _BAND if vocabulary >= 2 * _BAND else -(-vocabulary // 4)
     found = []
     for band in range(min(_BANDS, -(-vocabulary // width))):
@@ -60,7 +67,7 @@ def frequency_overlap(translations: Translations, vocabulary: int) -> list[Overl
 
 
 def sigma_squared(vectors: Floats, settings: GreedySettings) -> float:
-    """The width of the similarity that the spectral features use."""
+    """The σ² of the spectral features' Gaussian similarity: as set, or from the mean distance."""
     if settings.sigma_squared is not None:
         return settings.sigma_squared
     table = distances(vectors[: settings.words])
@@ -71,7 +78,10 @@ def sigma_squared(vectors: Floats, settings: GreedySettings) -> float:
 def neighbourhood(
     vectors: Floats, row: int, among: int, k: int, width: float
 ) -> tuple[np.ndarray, Floats]:
-    """Figure 2: a word, its nearest of the `among` most frequent, and their similarities."""
+    """The rows of a word and its `k` - 1 nearest, and their (k, k) similarities (Figure 2).
+
+    Only the `among` most frequent words are searched. `width` is the σ² of the similarity.
+    """
     order = np.argsort(np.linalg.norm(vectors[:among] - vectors[row], axis=1), kind="stable")
     rows = np.r_[row, order[order != row][: k - 1]]
     return rows, np.exp(-(distances(vectors[rows]) ** 2) / (2 * width))
@@ -86,7 +96,7 @@ def _together(source: Floats, target: Floats) -> np.ndarray:
 
 
 def plane(source: Floats, target: Floats) -> tuple[np.ndarray, np.ndarray, float]:
-    """Both sides on their first two joint principal components, and those's share of variance."""
+    """Both sides' points on their first two joint principal axes, and the variance share kept."""
     points = _together(source, target)
     points -= points.mean(axis=0)
     is_wide = len(points) < points.shape[1]  # then the products of the points are the smaller
@@ -98,7 +108,7 @@ def plane(source: Floats, target: Floats) -> tuple[np.ndarray, np.ndarray, float
 
 
 def partner_closeness(source: np.ndarray, target: np.ndarray) -> float:
-    """The share of the other targets that are farther from a word than its own: 0.5 by chance."""
+    """How often a source row is nearer to its own target row than to another: 0.5 by chance."""
     points = _together(source, target)
     apart = cdist(points[: len(source)], points[len(source) :])
     return float((apart > np.diag(apart)[:, None]).sum() / (len(apart) * (len(apart) - 1)))
@@ -107,7 +117,7 @@ def partner_closeness(source: np.ndarray, target: np.ndarray) -> float:
 def distance_maps(
     source: Floats, target: Floats, pairs: Pairs, among: int, rng: np.random.Generator
 ) -> DistanceMaps:
-    """Figure 4: up to 50 × 50 distances of random source words, their translations, and others."""
+    """Distances among up to 100 random `pairs`, and among as many other targets (Figure 4)."""
     half = min(_BLOCK, pairs.size // 2)
     chosen = pairs.where(rng.permutation(pairs.size)[: 2 * half])
     others = np.setdiff1d(np.arange(min(among, len(target))), chosen.target)
@@ -119,12 +129,12 @@ def distance_maps(
 
 
 def correlation(a: Floats, b: Floats) -> float | None:
-    """Pearson's, over all cells; None where one side is constant."""
+    """Pearson's correlation of two arrays over all their cells; None if one is constant."""
     return float(np.corrcoef(a.ravel(), b.ravel())[0, 1]) if a.std() and b.std() else None
 
 
 def features(vectors: Floats, k: int, settings: GreedySettings) -> Floats:
-    """Figure 3: the spectral embeddings of the most frequent words."""
+    """The spectral embeddings of the most frequent words, from `k` neighbours each (Figure 3)."""
     return spectral_features(vectors[: settings.words], slice(None), k, settings.sigma_squared)
 
 
@@ -134,7 +144,7 @@ def mappings(
     settings: GreedySettings,
     rng: np.random.Generator,
 ) -> Mappings:
-    """Tables 2 to 4: one restart of iterative mapping from the spectral seeds."""
+    """The spectral seeds, and what one run of iterative mapping makes of them (Tables 2 to 4)."""
     from distbli.align.greedy import iterative_mapping
 
     seeds = spectral_seeds(*spectral)

@@ -13,13 +13,15 @@ Settings = Mapping[str, str]
 
 @dataclass(frozen=True)
 class Effect:
+    """The mean score for each value of one setting, while the other settings stay fixed."""
+
     fixed: dict[str, str]  # the other swept settings
     pairs: int  # the directions that these configs share
     means: dict[str, float]  # for each value of the setting
 
 
 def swept_keys(configs: Mapping[str, Settings]) -> list[str]:
-    """What merely follows from the choice of a method is not swept."""
+    """The keys whose values differ among the configs, unless only because their methods do."""
     everything = list(configs.values())
     kin = list(grouped(everything, lambda settings: settings[METHOD]).values())
     return [
@@ -35,7 +37,7 @@ def swept_keys(configs: Mapping[str, Settings]) -> list[str]:
 def effects(
     configs: Mapping[str, Settings], scores: Mapping[str, ByDirection]
 ) -> dict[str, list[Effect]]:
-    """For each swept setting, one effect for each combination of the others."""
+    """For each swept key, its `Effect` under each combination of the other swept keys."""
     configs = {config: settings for config, settings in configs.items() if config in scores}
     keys = swept_keys(configs)
     found: dict[str, list[Effect]] = {}

@@ -10,7 +10,7 @@ LOW_COVERAGE = 0.2
 
 @dataclass(frozen=True)
 class Scores:
-    """Fractions, or None where no word could be scored.
+    """A dictionary's scores against gold, as fractions; None where no word could be scored.
 
     A gold source word is tested when it and one of its translations have vectors.
     """
@@ -32,7 +32,7 @@ class Scores:
 
 @dataclass(frozen=True)
 class Prediction:
-    """One gold source word. An untested one has no rank and no confidence."""
+    """How one gold source word was translated. An untested one has no rank and no confidence."""
 
     source: str
     frequency_rank: int | None

@@ -29,7 +29,7 @@ class Band:
 
 
 def word_scores(ranks: Ranks, measure: str) -> dict[str, float]:
-    """Each word's mean over seeds; empty for a measure that is no mean over tested words."""
+    """Each word's P@k or reciprocal rank, averaged over seeds; empty for any other measure."""
     if measure == "mrr":
         return {word: fmean([1 / rank for rank in own]) for word, own in ranks.items()}
     if (k := _CUTOFF_OF.get(measure)) is None:
@@ -38,7 +38,7 @@ def word_scores(ranks: Ranks, measure: str) -> dict[str, float]:
 
 
 def shared_precision(variants: Sequence[Ranks]) -> tuple[int, list[list[float]]]:
-    """The number of words that all were tested on, and each one's precision at CUTOFFS on them."""
+    """The number of words that all variants tested, and each one's precision at CUTOFFS on them."""
     if not (words := shared_keys(variants)):
         return 0, []
     common = ({word: ranks[word] for word in words} for ranks in variants)
@@ -48,7 +48,7 @@ def shared_precision(variants: Sequence[Ranks]) -> tuple[int, list[list[float]]]
 
 
 def precision_bands(values: np.ndarray, right: np.ndarray, count: int) -> list[Band]:
-    """Up to `count` bands of equally many words, by rising value."""
+    """Sort words by `values` into up to `count` equal bands, each with its share of `right`."""
     bands = []
     for part in filter(len, np.array_split(np.argsort(values, kind="stable"), count)):
         own, hits = values[part].astype(float), int(right[part].sum())

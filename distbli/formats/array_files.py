@@ -18,6 +18,7 @@ _NOT_DIMENSIONS = {"count", "freq", "frequency", "rank", "id", "index", "__index
 
 
 def read_npy(stream: io.BufferedReader, loc: Location, selection: Selection, encoding: str) -> None:
+    """Feed `selection` the rows of a `.npy` stream, named by the word list beside `loc`."""
     word_list = locations.word_list_beside(loc)
     if word_list is None:
         raise InputError(
@@ -45,7 +46,7 @@ def read_npy(stream: io.BufferedReader, loc: Location, selection: Selection, enc
 
 
 def read_npy_header(stream: io.BufferedReader, selection: Selection) -> tuple[int, bool, np.dtype]:
-    """The number of rows, whether the array is stored by column, and its type."""
+    """Read a `.npy` header; return the rows, whether they are stored by column, and the type."""
     with locations.reading(selection.name, ValueError, TypeError, SyntaxError, TokenError):
         old = np.lib.format.read_magic(stream) == (1, 0)
         read = np.lib.format.read_array_header_1_0 if old else np.lib.format.read_array_header_2_0
@@ -79,7 +80,7 @@ def _read_word_list(loc: str, rows: int, encoding: str) -> list[str]:
 
 
 def read_parquet(loc: Location, selection: Selection) -> None:
-    """A column of words, and either a column of lists or one column for each dimension."""
+    """Feed `selection` a Parquet file's words and vectors: one list column, or many of numbers."""
     with open_parquet(loc) as file:
         word_column, value_columns = _choose_columns(file.schema_arrow, selection.name)
         selection.notes.unit, start = "row", 0

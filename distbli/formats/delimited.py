@@ -25,10 +25,12 @@ class Cells:
 
 
 def is_number(cell: str) -> bool:
+    """Whether a cell is written as a number, in any locale's way, or as a percentage."""
     return bool(re.fullmatch(r"[+-]?[0-9][0-9.,]*(?:[eE][+-]?[0-9]+)?%?", cell))
 
 
 def read_cells(loc: Location, encoding: str) -> Cells:
+    """Split a text file into cells, at the separator that it declares or that most lines have."""
     name, lines = locations.public(loc), streams.read_lines(loc, encoding)
     # Excel's own way to name the separator.
     declared = re.fullmatch(r'"?sep=(.)"?', lines[0]) if lines else None

@@ -37,7 +37,7 @@ class WordPairs:
 def read_dictionary(
     loc: Location, src: str, tgt: str, *, lowercase: bool = True, encoding: str = "utf-8"
 ) -> WordPairs:
-    """The `src`-`tgt` pairs of a file, or of a folder of wordnets."""
+    """The word pairs from `src` to `tgt` in a dictionary file, or in a folder of wordnets."""
     notes = Notes(locations.public(loc))
     warnings: tuple[str, ...] = ()
     if locations.is_folder(loc):

@@ -36,12 +36,15 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Collection:
+    """A published set of files: their path on the server, and the terms of their use."""
+
     path: str
     licence: str
     credit: str
     page: str
 
     def note(self) -> str:
+        """The licence, credit and source as three lines of text."""
         return f"Licence: {self.licence}\nCredit: {self.credit}\nSource: {self.page}\n"
 
 
@@ -69,6 +72,7 @@ COLLECTIONS = {
 
 
 def cache_folder(collection: str) -> str:
+    """Where a collection is kept unless the user names a folder."""
     return locations.join(os.environ.get("XDG_CACHE_HOME") or "~/.cache", "distbli", collection)
 
 
@@ -89,7 +93,7 @@ def download_vectors(
     progress: Progress,
     mirror: str = PUBLISHER,
 ) -> str:
-    """Fetch the rows that hold the top `max_words` lowercased words, unless `folder` has them."""
+    """Fetch a language's top `max_words` words unless `folder` has them; return their location."""
     check_name(language, collection)
     if max_words < 1:
         raise ConfigError(f"--max-words must be at least 1, not {max_words}")
@@ -175,7 +179,7 @@ def _copy_rows(
 def download_dictionary(
     pair: str, folder: Location, *, progress: Progress, mirror: str = PUBLISHER
 ) -> list[str]:
-    """Fetch MUSE's test, training and full dictionaries of `pair`, unless `folder` has them."""
+    """Fetch those of MUSE's three dictionaries of `pair` that `folder` lacks; return all three."""
     check_name(pair, "muse")
     return [_download_whole(pair + end, folder, progress, mirror) for end in _MUSE_ENDINGS]
 

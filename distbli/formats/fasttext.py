@@ -32,7 +32,7 @@ class _Model:
 
 
 def looks_like_model(head: bytes) -> bool:
-    """Models from before 2017 have no magic number, and start with their settings."""
+    """Whether a file's first bytes are a fastText model's. Before 2017 it had no magic number."""
     if head.startswith(_MAGIC):
         return True
     if len(head) < _SETTINGS.size:
@@ -45,7 +45,7 @@ def looks_like_model(head: bytes) -> bool:
 def read_model(
     stream: io.BufferedReader, selection: Selection, encoding: str, compose_unseen: bool
 ) -> None:
-    """Feed `selection` the model's words and, if asked, those of its named words that it lacks."""
+    """Feed `selection` a model's words; with `compose_unseen`, also named words that it lacks."""
     cursor, codec = streams.Cursor(stream, selection.name), streams.text_codec(encoding)
     model = _read_vocabulary(cursor, selection)
     chosen = selection.choose(streams.decode_word(word, codec) for word in model.words)

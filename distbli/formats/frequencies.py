@@ -18,7 +18,7 @@ Entry = tuple[int, str, str]
 
 
 def read_frequencies(loc: Location, encoding: str) -> tuple[list[str], tuple[str, ...]]:
-    """Words by frequency, from rows of `word`, `word count` or `count word`; and warnings."""
+    """A list's words, most frequent first, and warnings. Rows may have counts or not."""
     name, table = locations.public(loc), read_cells(loc, encoding)
     notes = Notes(name)
     entries = _under_header(table)

@@ -17,7 +17,7 @@ _ALIASES = {
 
 
 def aliases(language: str) -> list[str]:
-    """`language` in lower case, then the names of the language without its region."""
+    """The lower-case names that may stand for `language`: itself first, then its codes and name."""
     language = language.lower()
     base = language.replace("_", "-").partition("-")[0]
     for code, others in _ALIASES.items():

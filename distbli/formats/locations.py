@@ -70,7 +70,7 @@ def parent(loc: Location) -> str:
 
 
 def base_name(loc: Location) -> str:
-    """The last part of the path."""
+    """The name of the file or folder at `loc`, without its folder or a URI's query."""
     return posixpath.basename(resolve(loc)[1])
 
 
@@ -117,10 +117,12 @@ def _info(loc: Location) -> arrow_fs.FileInfo:
 
 
 def is_folder(loc: Location) -> bool:
+    """Whether `loc` exists and is a folder, or a link to one."""
     return _info(loc).type == arrow_fs.FileType.Directory
 
 
 def is_file(loc: Location) -> bool:
+    """Whether `loc` exists and is a regular file, or a link to one."""
     return _info(loc).type == arrow_fs.FileType.File
 
 
@@ -136,14 +138,14 @@ def list_folder(loc: Location, *, recursive: bool = False) -> dict[str, arrow_fs
 
 
 def open_file(loc: Location) -> pa.NativeFile:
-    """A seekable file of `loc`'s bytes, as they are stored."""
+    """Open `loc` for reading and seeking, without unpacking it."""
     filesystem, path = resolve(loc)
     with reading(loc):
         return filesystem.open_input_file(path)
 
 
 def word_list_beside(loc: Location) -> str | None:
-    """The file that names the rows of the `.npy` file `loc`."""
+    """The location of the word list that belongs to the `.npy` file `loc`, or None."""
     stem = re.sub(r"(\.vectors)?\.npy(\.\w+)?$", "", base_name(loc), flags=re.IGNORECASE)
     candidates = (join(parent(loc), stem + suffix) for suffix in WORD_LIST_SUFFIXES)
     return next(filter(is_file, candidates), None)

@@ -2,27 +2,33 @@
 
 
 class Notes:
+    """Collects the warnings about the file `name` while it is read."""
+
     def __init__(self, name: str) -> None:
         self.name, self.unit = name, "line"
         self._counted: dict[str, list[int]] = {}
         self._general: list[str] = []
 
     def at(self, place: int) -> str:
-        """The start of a message about one line or row."""
+        """The file's name and this line or row number, to start a message with."""
         return f"{self.name}, {self.unit} {place}"
 
     def count(self, what: str, place: int) -> None:
+        """Record that the problem `what` occurred once more, at this line or row."""
         self._counted.setdefault(what, [0, place])[0] += 1
 
     def count_undecodable(self, places: list[int], rows: int) -> None:
+        """Record the `places` with undecodable bytes, if they are more than strays among `rows`."""
         if is_misdecoded(len(places), rows):
             for place in places:
                 self.count("undecodable bytes became U+FFFD; check data.encoding", place)
 
     def add(self, message: str) -> None:
+        """Record a warning about the file as a whole."""
         self._general.append(f"{self.name}: {message}")
 
     def messages(self) -> tuple[str, ...]:
+        """One warning for each kind of problem, with how often and where first it occurred."""
         counted = [
             f"{self.name}: {what} ({count:,} {self.unit}{'s' * (count > 1)}, "
             f"first at {self.unit} {first})"
@@ -32,7 +38,7 @@ class Notes:
 
 
 def is_misdecoded(undecodable: int, rows: int) -> bool:
-    """Published vectors and wordnets have a stray U+FFFD; a file in another encoding has many."""
+    """Whether so many rows fail to decode that the encoding is wrong. Good files have a few."""
     return undecodable > rows / 1000
 
 

@@ -9,6 +9,7 @@ _HEAD = 200
 
 
 def is_alphabetical(words: Iterable[str]) -> bool:
+    """Whether nearly all of the first 200 words are in alphabetical order."""
     # Only the head: further down, words of equal frequency are often in alphabetical order.
     head = list(islice(words, _HEAD))
     rising = sum(a < b or a.lower() < b.lower() for a, b in pairwise(head))
@@ -16,7 +17,7 @@ def is_alphabetical(words: Iterable[str]) -> bool:
 
 
 def seems_shuffled(words: Sequence[str]) -> bool:
-    """In every language the frequent words are short, so a head of average length is suspect."""
+    """Whether the first words are no shorter than the next, as frequent words would be."""
     if len(words) < 10 * _HEAD:
         return False
     lengths = np.array([len(word) for word in words[: 10 * _HEAD]])

@@ -14,7 +14,7 @@ _TITLE_ROWS = 6
 
 
 def named_columns(names: list[str], src: str, tgt: str) -> tuple[int, int] | None:
-    """The source and target columns, if `names` is a header."""
+    """The positions of the source and target columns; None if `names` is not such a header."""
     names = [re.sub(r"[\s_]+", " ", name).strip().lower() for name in names]
     own = [[language.lower().replace("_", " ")] for language in (src, tgt)]
     for sides in (own, (aliases(src), aliases(tgt)), (_SOURCE_NAMES, _TARGET_NAMES)):
@@ -25,13 +25,14 @@ def named_columns(names: list[str], src: str, tgt: str) -> tuple[int, int] | Non
 
 
 def direction_columns(names: list[str], columns: tuple[int, int]) -> tuple[int, int] | None:
-    """The `src` and `tgt` columns of a table that holds many directions, as a run's does."""
+    """The positions of the `src` and `tgt` columns of a table of many directions, or None."""
     if "src" in names and "tgt" in names and names.index("src") not in columns:
         return names.index("src"), names.index("tgt")
     return None
 
 
 def table_pairs(table: Cells, src: str, tgt: str, notes: Notes) -> list[tuple[str, str]]:
+    """The word pairs in a table's cells. Titles and bad rows are skipped and go into `notes`."""
     rows = table.rows
     for start, (_, names) in enumerate(rows[:_TITLE_ROWS]):
         # Further down, `word translation` could be an entry, so only titles may come before.

@@ -14,6 +14,7 @@ _SMALL_FILE_BYTES = 32 << 20
 
 
 def is_text(kind: pa.DataType) -> bool:
+    """Whether an Arrow type holds strings, dictionary-encoded or not."""
     if pa.types.is_dictionary(kind):
         kind = kind.value_type
     return kind in (pa.string(), pa.large_string(), pa.string_view())

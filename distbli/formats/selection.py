@@ -41,7 +41,7 @@ class Selection:
         self._undecodable: list[int] = []
 
     def begin(self, dimensions: int, rows: int = 0, unit: str = "row") -> None:
-        """Check the shape that the file declares."""
+        """Take the shape that the file declares, and refuse one that is past the limits."""
         if not 2 <= dimensions <= limits.MAX_DIMENSIONS:
             raise InputError(
                 f"{self.name}: {dimensions:,} dimensions; the limits are 2 to "
@@ -60,23 +60,25 @@ class Selection:
             )
 
     def room(self) -> int:
-        """How many more rows are certain to be looked at."""
+        """How many more words the selection can take; 0 once it is full."""
         return self._max_words - len(self._spellings)
 
     def block_rows(self) -> int:
+        """How many rows the reader should offer next; 0 when it should stop."""
         # Blocks grow while they bring nothing, or a search for one last word would crawl.
         size = self.room() + self._fruitless_blocks // 8
         return min(size, _BLOCK_VALUES // self.dimensions) if self.room() else 0
 
     def wants(self, word: str) -> bool:
+        """Whether this word's row could be kept, and so is worth parsing."""
         return self._only is None or normalise_word(word, self._lowercase) in self._only
 
     def among(self, words: Iterable[str]) -> list[str]:
-        """Which to take of words that share one vector: the first, or all that were asked for."""
+        """Of words that share one vector, those to keep: the first, or all that were asked for."""
         return list(islice(words, 1) if self._only is None else filter(self.wants, words))
 
     def choose(self, words: Iterable[str]) -> dict[int, str]:
-        """The rows worth reading, for a format that lists its words before their vectors."""
+        """The rows worth reading, with their words, for a format that lists all its words first."""
         chosen, keys = {}, set()
         for row, word in enumerate(words):
             if self.wants(word):
@@ -87,6 +89,7 @@ class Selection:
         return chosen
 
     def add(self, words: Sequence[str], vectors: np.ndarray, places: Sequence[int]) -> None:
+        """Keep the usable ones of these rows. `places` are their line or row numbers."""
         with np.errstate(all="ignore"):
             vectors = np.asarray(vectors, dtype=np.float32)
             # Also catches rows whose length overflows or vanishes, which cannot be normalised.
@@ -122,11 +125,12 @@ class Selection:
         self._values += vectors.tobytes()
 
     def table(self) -> tuple[list[str], np.ndarray]:
+        """The normalised words kept so far, and their float32 vectors."""
         vectors = np.frombuffer(self._values, np.float32)
         return list(self._spellings), vectors.reshape(len(self._spellings), self.dimensions)
 
     def finish(self) -> tuple[list[str], np.ndarray]:
-        """The table, which must have a row."""
+        """The `table`, after noting any warnings about it as a whole. An empty one is refused."""
         words, vectors = self.table()
         if not words:
             cause = "every vector is zero, NaN or infinite" if self._unusable else "has no vectors"
@@ -171,15 +175,19 @@ class RankedSelection(Selection):
         return self._ranks.get(word, self._caseless_ranks.get(word.lower(), self._unlisted))
 
     def room(self) -> int:
+        """Never 0, as the file's last row may be the most frequent word."""
         return limits.MAX_ROWS
 
     def wants(self, word: str) -> bool:
+        """Whether the word stands high enough in the frequency list to be kept."""
         return self._rank(word) <= self._worst_rank
 
     def among(self, words: Iterable[str]) -> list[str]:
+        """Of words that share one vector, the one that stands highest in the frequency list."""
         return sorted(words, key=self._rank)[:1]
 
     def choose(self, words: Iterable[str]) -> dict[int, str]:
+        """The rows of the words that stand highest in the frequency list, with those words."""
         listed = list(words)
         order = sorted(range(len(listed)), key=lambda row: self._rank(listed[row]))
         return {order[at]: word for at, word in super().choose(listed[r] for r in order).items()}
@@ -204,6 +212,7 @@ class RankedSelection(Selection):
         self._best = dict(ranked[: self._max_words])
 
     def table(self) -> tuple[list[str], np.ndarray]:
+        """The words kept so far in the frequency list's order, and their float32 vectors."""
         self._prune()
         return list(self._best), np.array([row for _, row in self._best.values()], np.float32)
 

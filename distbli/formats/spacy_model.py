@@ -15,7 +15,7 @@ from distbli.formats.selection import Selection, add_rows
 
 
 def find_vocab(folder: Location) -> str | None:
-    """The `vocab` folder of a saved pipeline, or of an installed package that wraps one."""
+    """The `vocab` folder of a saved spaCy pipeline or of its package; None if there is none."""
     inner = [name for name in locations.list_folder(folder) if name[-1].isdigit() and "-" in name]
     for path in [["vocab"], [], *([name, "vocab"] for name in inner)]:
         if locations.is_file(locations.join(folder, *path, "key2row")):
@@ -24,6 +24,7 @@ def find_vocab(folder: Location) -> str | None:
 
 
 def read_spacy(folder: Location, selection: Selection) -> None:
+    """Feed `selection` the vectors of the spaCy model in `folder`."""
     name, vocab = selection.name, find_vocab(folder)
     if vocab is None:
         raise InputError(f"{name}: is a folder, but not a spaCy model (it has no vocab/key2row)")

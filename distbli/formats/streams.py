@@ -79,6 +79,7 @@ def _open_member(archive: zipfile.ZipFile, name: str, member: str | None) -> Any
 
 
 def archive_members(loc: Location) -> list[str]:
+    """The names of all entries in the zip archive at `loc`."""
     with locations.reading(loc, ValueError, *_DAMAGE), locations.open_file(loc) as file:
         return zipfile.ZipFile(file).namelist()
 
@@ -132,6 +133,7 @@ class Cursor:
         return not self._fill(2) and self._buffer[self._position :] in (b"", b"\n")
 
     def take(self, size: int, what: str) -> bytes:
+        """The next `size` bytes. If the file ends first, the error says that it was in `what`."""
         if not self._fill(size):
             raise self._cut_off(what)
         self._position += size
@@ -152,6 +154,7 @@ class Cursor:
         return self._buffer[start:stop]
 
     def skip(self, size: int, what: str) -> None:
+        """Pass over `size` bytes of `what`, by seeking where the stream allows it."""
         ahead = len(self._buffer) - self._position
         if size > ahead and self._stream.seekable():
             self._stream.seek(size - ahead, io.SEEK_CUR)
@@ -162,7 +165,7 @@ class Cursor:
 
 
 def decode_word(word: bytes, codec: str) -> str:
-    """A word of a binary file, in which a byte-order mark is a letter like any other."""
+    """Decode a word of a binary file, keeping a byte-order mark and replacing bad bytes."""
     return word.decode(codec.removesuffix("-sig"), "replace")
 
 
@@ -199,7 +202,7 @@ def numbered_lines(
 def read_lines(
     loc: Location, encoding: str, *, member: str | None = None, newline: str | None = None
 ) -> list[str]:
-    """Every line of a list that is held in memory whole, without its ending."""
+    """All lines of a text file, without their endings. One too large to hold is refused."""
     name, lines, size = locations.public(loc), [], 0
     with open_bytes(loc, member) as stream:
         for number, line in numbered_lines(stream, name, encoding, newline=newline):

@@ -26,7 +26,7 @@ class Document:
 
 
 def find_languages(folder: str) -> dict[str, str]:
-    """Each language's file or folder, in name order."""
+    """The location of each language's text in `folder`, by language name in sorted order."""
     found: dict[str, str] = {}
     for name, info in _entries(folder, recursive=False):
         language, plain = name, _without_gz(name)
@@ -73,7 +73,7 @@ def list_documents(location: str) -> list[Document]:
 def pair_documents(
     source: list[Document], target: list[Document]
 ) -> list[tuple[Document, Document]]:
-    """The documents of the same name; one without a partner is an error."""
+    """Pair each source document with the target of the same name. One left alone is an error."""
     for has, lacks in ((source, target), (target, source)):
         names = {document.name for document in lacks}
         if alone := [document for document in has if document.name not in names]:
@@ -136,6 +136,7 @@ def read_lines(location: str, encoding: str = "utf-8") -> Iterator[str]:
 
 
 def check_encoding(encoding: str, key: str = "encoding") -> None:
+    """Refuse an unknown text encoding, naming the setting `data.<key>` in the error."""
     try:
         "a".encode(encoding)
     except LookupError as error:

@@ -54,6 +54,7 @@ def looks_binary(head: bytes, named_bin: bool) -> bool:
 
 
 def read_text(stream: io.BufferedReader, selection: Selection, encoding: str) -> None:
+    """Feed `selection` the rows of word2vec or GloVe text, until it is full."""
     numbered = streams.numbered_lines(stream, selection.name, encoding)
     claimed, lines = _read_layout((row for row in numbered if row[1].strip(_BLANKS)), selection)
     seen, last = 0, (0, "\n")
@@ -201,6 +202,7 @@ def _bad_value(rows: list[tuple[int, str, str]], notes: Notes) -> InputError:
 
 
 def read_binary(stream: io.BufferedReader, selection: Selection, encoding: str) -> None:
+    """Feed `selection` the rows of a binary word2vec file, until it is full."""
     claimed, dimensions = map(int, stream.readline().split())
     selection.begin(dimensions, claimed)
     codec, width = streams.text_codec(encoding), 4 * dimensions

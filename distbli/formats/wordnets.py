@@ -68,6 +68,7 @@ def _find_princeton(root: str) -> list[File]:
 
 
 def files_of(wordnets: Wordnets, language: str) -> list[File]:
+    """The wordnet files of `language`, under any of its codes; empty if there are none."""
     return next((wordnets[code] for code in aliases(language) if code in wordnets), [])
 
 

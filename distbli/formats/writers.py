@@ -113,7 +113,7 @@ def _quoted(text: str) -> str:
 
 
 def write_tsv(loc: Location | None, batches: Batches, columns: Sequence[str]) -> int:
-    """Tab-separated, with a header and exact words; returns the number of rows.
+    """Write these columns between tabs, with a header and exact words; return the rows written.
 
     Only a word that starts with a quote or holds a tab or a line break is quoted.
     """
@@ -124,7 +124,7 @@ def write_tsv(loc: Location | None, batches: Batches, columns: Sequence[str]) ->
 
 
 def write_csv(loc: Location | None, batches: Batches, columns: Sequence[str]) -> int:
-    """CSV for spreadsheets, in which an apostrophe keeps `=1+1` or `007` text; returns the rows."""
+    """Write CSV in which an apostrophe keeps `=1+1` or `007` text; return the rows written."""
     needs_quotes = re.compile(r'[",;\t\r\n]').search
 
     def text_cell(text: str) -> str:
@@ -138,7 +138,7 @@ def write_csv(loc: Location | None, batches: Batches, columns: Sequence[str]) ->
 
 
 def write_jsonl(loc: Location | None, batches: Batches, columns: Sequence[str]) -> int:
-    """One JSON object on each line, with exact words; returns the number of rows."""
+    """Write one JSON object on each line, with exact words; return the rows written."""
     encode = json.JSONEncoder(ensure_ascii=False).encode
 
     def cell(value: Any) -> str:
@@ -151,7 +151,7 @@ def write_jsonl(loc: Location | None, batches: Batches, columns: Sequence[str]) 
 def write_muse(
     loc: Location | None, batches: Batches, columns: Sequence[str] = ("source", "target")
 ) -> int:
-    """MUSE's `source target` lines; returns the number written.
+    """Write MUSE's `source target` lines, and return how many.
 
     The layout cannot hold a word with white space, so those pairs are left out: MUSE and VecMap
     stop at such a line.
@@ -164,7 +164,7 @@ def write_muse(
 
 
 def write_vectors(loc: Location | None, words: Sequence[str], vectors: np.ndarray) -> int:
-    """word2vec text that reads back to the same float32 values; returns the words not kept exact.
+    """Write word2vec text with exact float32 values; return how many words held white space.
 
     Other tools end a word at its first space, so spaces and line breaks in one become underscores.
     Where that spelling is another word's, the row is left out.

@@ -8,6 +8,7 @@ _FEW_WORDS = 2000
 
 
 def advice(row: Row) -> str:
+    """What to try next for the unaligned result in `row`, as the end of a sentence."""
     settings = settings_of(row)
     starts = settings["method.start"]
     if "lsa" in starts:

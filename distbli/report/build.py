@@ -26,7 +26,10 @@ def write_diagnosis(
     config: str | None = None,
     seed: int | None = None,
 ) -> str:
-    """Returns the page's location. `write_report` links it, and writes the files that it needs."""
+    """Write the page of one direction's diagnostics, and return its location.
+
+    `write_report` links the page, and writes the style and scripts that it needs.
+    """
     results = Runs([folder]).results
     own = [result for result in results if result.piece.pair == pair]
     if results and not own:
@@ -43,7 +46,7 @@ def write_diagnosis(
 def write_report(
     folder: RunFolder, track: Callable[[list[Result]], Iterable[Result]] = iter
 ) -> str:
-    """From the results that are there now. Returns the overview's location."""
+    """Write every page for the results that `folder` holds now; return the overview's location."""
     runs = Runs([folder])
     write_assets(folder)
     written, frequent = set(folder.file_names(REPORT)), FrequentWords(folder)

@@ -51,7 +51,7 @@ _DIFFERENCES = {
 
 
 class Comparison:
-    """A table's name is configs, differences, sources or targets."""
+    """Configs compared on one measure, in the tables configs, differences, sources and targets."""
 
     def __init__(self, runs: Runs, measure: str) -> None:
         self.runs, self.measure, self.name = runs, measure, MEASURES[measure]
@@ -62,6 +62,8 @@ class Comparison:
 
     @cached_property
     def differences(self) -> list[Difference]:
+        """The difference of every two configs; of many, only that of the best from each other."""
+
         @cache
         def by_word(config: str, direction: Direction) -> Mapping[str, float]:
             return word_scores(self.runs.ranks(config, direction), self.measure)
@@ -77,7 +79,7 @@ class Comparison:
         return [(language, mean) for language, own in found.items() for mean in own]
 
     def table(self, name: str) -> pa.Table:
-        """With fractions, at full precision."""
+        """The table `name` as typed Arrow columns, with scores as unrounded fractions."""
         ids = {config: own[0].piece.config_id for config, own in self.runs.by_config.items()}
         rows: list[dict[str, Any]]
         if name == "differences":
@@ -94,6 +96,7 @@ class Comparison:
         return pa.Table.from_pylist(rows, schema)
 
     def grid(self, name: str) -> Grid:
+        """The table `name` as formatted text, with notes on how to read it."""
         if name == "differences":
             return self._differences_grid()
         if name == "configs":

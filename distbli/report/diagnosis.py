@@ -24,11 +24,13 @@ _SAMPLES = 24
 
 
 def diagnosis_page(result: Result) -> str:
-    """Named after what it was made from, so that the page of an earlier result is never linked."""
+    """The file name of a result's diagnostics. It changes with the inputs, so is never stale."""
     return f"diagnosis_{fingerprint(result.row['provenance'])[:8]}_{result.page}"
 
 
 class Diagnosis:
+    """Loads one result's vectors, map and gold, to draw the paper's diagnostics from them."""
+
     def __init__(self, result: Result) -> None:
         folder, made = result.folder, provenance_of(result.row)
         listed = folder.read_piece("predictions", result.piece, ["source", "gold"])
@@ -42,7 +44,7 @@ class Diagnosis:
         self._own = {row: [target] for row, target in enumerate(self._known.own)}
 
     def write(self, words: Sequence[str] = ()) -> str:
-        """`words` are source words, or SOURCE=TARGET. Returns the page's name."""
+        """Write the page on `words`, each SOURCE or SOURCE=TARGET; return its file name."""
         chosen = [self._rows_of(word) for word in words]
         if self._known.pairs.size < 4:
             raise ConfigError(

@@ -10,7 +10,7 @@ from distbli.store.schemas import Piece
 
 
 def analysis_titles(analyses: list[Row]) -> dict[Piece, str]:
-    """Each one's pair, with the settings that set it apart from the others."""
+    """A title for each analysis: its pair, and the settings that set it apart from the others."""
     settings = {
         Piece.of(row): flat_settings(config_of(row)) | {"seed": row["seed"]} for row in analyses
     }
@@ -26,6 +26,7 @@ def analysis_titles(analyses: list[Row]) -> dict[Piece, str]:
 
 
 def dimensions_grid(dimensions: pa.Table, limit: int) -> Grid:
+    """The first `limit` dimensions, each with how it relates to language, partners and length."""
     rows = [
         [
             str(row["dimension"]),
@@ -45,6 +46,7 @@ def dimensions_grid(dimensions: pa.Table, limit: int) -> Grid:
 
 
 def query_grids(queries: pa.Table, limit: int) -> list[Grid]:
+    """A grid for each queried term, of its `limit` most relevant documents."""
     by_term = defaultdict(list)
     for row in queries.to_pylist():
         if row["rank"] <= limit:
@@ -55,6 +57,7 @@ def query_grids(queries: pa.Table, limit: int) -> list[Grid]:
 
 
 def documents_grid(documents: pa.Table, piece: Piece, limit: int) -> Grid:
+    """The `limit` least symmetric pairs of documents, with their lengths."""
     rows = documents.drop_columns("coordinates").to_pylist()
     pairs = zip(rows[: len(rows) // 2], rows[len(rows) // 2 :], strict=True)
     cells = [
@@ -67,6 +70,7 @@ def documents_grid(documents: pa.Table, piece: Piece, limit: int) -> Grid:
 
 
 def terms_grid(symmetry: pa.Table, piece: Piece, limit: int) -> Grid:
+    """The `limit` least symmetric pairs of terms, with their counts."""
     rows = [
         [
             row["source"],

@@ -19,7 +19,7 @@ _MAP_HEIGHT = 480
 
 
 def write_pages(folder: RunFolder) -> list[tuple[str, str]]:
-    """The title and the file name of each page written."""
+    """Write a page for each analysis of documents; return each page's title and file name."""
     analyses, pages = read_analyses(folder), []
     titles = document_grids.analysis_titles(analyses)
     for row in analyses:
@@ -59,7 +59,7 @@ def _page_values(folder: RunFolder, analysis: Row) -> dict[str, Any]:
 
 
 def document_map(documents: pa.Table, piece: Piece, axes: list[int]) -> plots.Figure:
-    """Each language's documents, with a line between partners."""
+    """A plot of both languages' documents on two `axes`, with a line between partners."""
     sides = _on_axes(documents, axes).reshape(2, -1, 2)
     names = documents["document"].to_pylist()[: sides.shape[1]]
     traces = [plots.links(sides)]
@@ -69,7 +69,7 @@ def document_map(documents: pa.Table, piece: Piece, axes: list[int]) -> plots.Fi
 
 
 def term_map(terms: pa.Table, piece: Piece, axes: list[int]) -> plots.Figure:
-    """The terms furthest from the origin, at which all the others crowd."""
+    """A plot of terms on two `axes`. It leaves out those that crowd near the origin."""
     points = _on_axes(terms, axes)
     drawn = np.argsort(-np.linalg.norm(points, axis=1), kind="stable")[:_DRAWN_TERMS]
     points, terms = points[drawn], terms.take(drawn)

@@ -10,6 +10,7 @@ _DIMENSIONS, _DOCUMENTS, _TERMS = 5, 10, 10
 
 
 def print_analyses(folder: RunFolder, pieces: list[Piece]) -> None:
+    """Print the leading dimensions, the queries and the least symmetric terms of these analyses."""
     console = plain_console()
     analyses = [row for row in read_analyses(folder) if Piece.of(row) in pieces]
     titles = document_grids.analysis_titles(analyses)

@@ -18,7 +18,7 @@ _KEPT_LANGUAGES = 64
 
 @dataclass(frozen=True)
 class Excerpt:
-    """The most frequent source words of a dictionary."""
+    """The most frequent source words of a dictionary, with their first translations."""
 
     sources: list[str]
     targets: list[list[str]]
@@ -27,6 +27,7 @@ class Excerpt:
 
 
 def read_excerpt(folder: RunFolder, piece: Piece, words: int) -> Excerpt | None:
+    """The first `words` source words of a stored dictionary; None if it is missing or empty."""
     if not folder.has_piece("dictionaries", piece):
         return None
     parts, seen, depth = [], 0, 1
@@ -50,7 +51,7 @@ def read_excerpt(folder: RunFolder, piece: Piece, words: int) -> Excerpt | None:
 
 
 class FrequentWords:
-    """The top of each stored language, which is read once for all its pairs."""
+    """`of(key)` gives the most frequent words of a stored language, read once for all its pairs."""
 
     def __init__(self, folder: RunFolder) -> None:
         self._folder = folder

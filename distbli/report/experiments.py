@@ -27,16 +27,18 @@ class Curves:
 
     @property
     def figure(self) -> plots.Figure:
+        """The curves as a plot of precision against k."""
         return plots.precision_curves(self.precision)
 
     @property
     def grid(self) -> Grid:
+        """The curves as a table, with a row for each."""
         rows = [[name, *map(percent, values)] for name, values in self.precision.items()]
         return Grid(self.title, ["", *(f"P@{k}" for k in CUTOFFS)], rows, notes=[self.note])
 
 
 def paper_experiments(runs: Runs) -> dict[str, dict[str, Curves]]:
-    """For each experiment that the run holds, its views: the mean, and every direction."""
+    """The paper's experiments in these runs, with curves for the mean and each direction."""
     experiments = {
         "Spectral starts, random starts and supervision (Figures 7 and 8)": _starts(runs),
         "By the size of the seed dictionary (Figure 6a)": _varying(runs, _COUNT),

@@ -26,6 +26,8 @@ _LATEX = {
 
 @dataclass(frozen=True)
 class Grid:
+    """A table of formatted cells with a title and notes, which any output can show."""
+
     title: str
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
@@ -34,6 +36,7 @@ class Grid:
 
 
 def plain_console() -> Console:
+    """A console on standard output that prints text as it is, and wraps no table in a pipe."""
     console = Console(markup=False, highlight=False, emoji=False)
     if not console.is_terminal:
         console.width = _PIPED_WIDTH
@@ -41,6 +44,7 @@ def plain_console() -> Console:
 
 
 def terminal_table(grid: Grid) -> Table:
+    """The grid's header and rows as a rich table, with numbers aligned to the right."""
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
     for at, name in enumerate(grid.header):
         table.add_column(name, justify="left" if at < grid.names else "right", overflow="fold")
@@ -50,6 +54,7 @@ def terminal_table(grid: Grid) -> Table:
 
 
 def print_grids(grids: Iterable[Grid]) -> None:
+    """Print each grid on standard output, with its title and notes."""
     console = plain_console()
     for grid in grids:
         console.print(grid.title, style="bold")
@@ -63,6 +68,8 @@ def _one_line(text: str) -> str:
 
 
 def markdown(grid: Grid) -> str:
+    """The grid as a Markdown heading, table and notes, with its text escaped."""
+
     def text(cell: str) -> str:
         # An underscore between letters marks nothing, and most config names have one.
         return re.sub(r"[\\`*\[\]<>|&~$]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", _one_line(cell))
@@ -74,7 +81,7 @@ def markdown(grid: Grid) -> str:
 
 
 def latex(grid: Grid) -> str:
-    """Needs the booktabs package."""
+    """The grid as a LaTeX table for the booktabs package, with its text escaped."""
 
     def text(cell: str) -> str:
         return _one_line(cell).translate(str.maketrans(_LATEX))

@@ -16,6 +16,8 @@ _LIGHT_FROM = 45  # the step of the scale from which black text reads better tha
 
 @dataclass(frozen=True)
 class Cell:
+    """One direction in a heat map: its number, its colour and the page that it links."""
+
     page: str
     description: str
     status: str  # the worst of its seeds
@@ -26,6 +28,8 @@ class Cell:
 
 @dataclass(frozen=True)
 class HeatMap:
+    """One config's scores, with a row for each source language and a column for each target."""
+
     sources: list[str]
     targets: list[str]
     cells: dict[Direction, Cell]
@@ -34,7 +38,7 @@ class HeatMap:
 
 
 def heat_maps(runs: Runs, configs: list[str]) -> dict[str, HeatMap]:
-    """For each config, of P@1 and of the signal; the one that fills more cells comes first."""
+    """A heat map of P@1 and one of the signal for each config, by title. The fuller comes first."""
     comparisons = [Comparison(runs, measure) for measure in ("p_at_1", "signal")]
     views = {}
     for config in configs:

@@ -27,17 +27,19 @@ _SLOWEST = 5
 
 @dataclass(frozen=True)
 class Group:
-    """Results of one config that have the same thing to say."""
+    """Results of one config that share a `text`: the same advice, error or route."""
 
     config: str
     text: str
     results: list[Result]
 
     def mean(self, name: str) -> float | None:
+        """The mean of the column `name` over the group's results; None if none has a value."""
         return mean_of(self.results, name)
 
 
 def write_overview(folder: RunFolder, runs: Runs, more_pages: list[tuple[str, str]]) -> None:
+    """Write the report's first page. It also links `more_pages`, each a title and a file name."""
     values: dict[str, Any] = {
         "title": folder.base_name,
         "written": f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC",

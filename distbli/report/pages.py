@@ -15,22 +15,27 @@ OVERVIEW = "index.html"
 
 
 def percent(value: float | None) -> str:
+    """A fraction as a percentage with one decimal and no sign, or a dash for None."""
     return "–" if value is None else f"{100 * value:.1f}"
 
 
 def decimal(value: float | None) -> str:
+    """A number with two decimals, or a dash for None."""
     return "–" if value is None else f"{value:.2f}"
 
 
 def count(value: float | None) -> str:
+    """A whole number with commas between its thousands, or a dash for None."""
     return "–" if value is None else f"{value:,.0f}"
 
 
 def plural(number: int, noun: str) -> str:
+    """The number and the noun, as in "1 word" and "2,000 words"."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def duration(seconds: float) -> str:
+    """A time in seconds, minutes or hours, whichever suits its length."""
     if seconds < 120:
         return f"{seconds:.1f} s"
     return f"{seconds / 60:.1f} min" if seconds < 7200 else f"{seconds / 3600:.1f} h"
@@ -63,7 +68,7 @@ def write_page(folder: RunFolder, name: str, template: str, /, **values: Any) ->
 
 
 def write_assets(folder: RunFolder) -> None:
-    """The style, the script and plotly.js, beside the pages so that they need no network."""
+    """Copy the style, the script and plotly.js beside the pages, so that they need no network."""
     own = files("distbli.report") / "static"
     plotly = files("plotly") / "package_data" / "plotly.min.js"
     for asset in (own / "report.css", own / "report.js", plotly):

@@ -27,6 +27,7 @@ _FEW_PAIRS = 20
 def write_pair(
     result: Result, frequent: FrequentWords, dictionary_words: int, **links: Any
 ) -> None:
+    """Write one result's page, with the first `dictionary_words` of its dictionary and `links`."""
     values = {"title": result.piece.pair, "result": result, "row": result.row} | links
     if result.status != "error":
         folder, piece = result.folder, result.piece
@@ -50,7 +51,7 @@ def write_pair(
 
 
 def evenly(size: int, most: int) -> np.ndarray:
-    """Up to `most` positions, spread over `size`."""
+    """Up to `most` evenly spaced positions in a sequence of length `size`."""
     return np.linspace(0, size - 1, min(size, most)).astype(np.int64)
 
 

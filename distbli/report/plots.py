@@ -30,7 +30,7 @@ def figure(
     zoom: bool = False,
     **layout: Any,
 ) -> Figure:
-    """Traces and layout in plotly's terms; an axis is its title, or a dict with a `title`.
+    """A plot of `traces` in the report's style, as JSON values. An axis is a title or a dict.
 
     Every string is shown as it is, and a line break in it as one.
     """
@@ -68,13 +68,14 @@ def _plain(value: Any) -> Any:
 
 
 def style(at: int) -> dict[str, Any]:
-    """The look of the series with this number: shapes differ as well as colours."""
+    """The marker and line of the series numbered `at`. Shapes differ as well as colours."""
     colour = COLOURS[at % len(COLOURS)]
     marker = {"color": colour, "symbol": SYMBOLS[at % len(SYMBOLS)], "size": 8}
     return {"marker": marker, "line": {"color": colour}}
 
 
 def hover(texts: Sequence[Any]) -> dict[str, Any]:
+    """The part of a trace that shows `texts[i]` when the pointer is on point i."""
     return {"hovertext": texts, "hoverinfo": "text"}
 
 
@@ -84,11 +85,12 @@ def named_axis(names: Sequence[str], title: str = "", **more: Any) -> dict[str, 
 
 
 def percent_axis(title: str) -> dict[str, Any]:
+    """An axis that shows fractions as 0% to 100%."""
     return {"title": title, "range": [0, 1.06], "tickformat": ".0%"}
 
 
 def spaced(points: np.ndarray) -> list[int]:
-    """The first of these (n, 2) points that lie far enough apart for a label each."""
+    """The positions of those (n, 2) points that have room for a label, earlier ones first."""
     cells = (points - points.min(axis=0)) / (np.ptp(points, axis=0) + 1e-12) * _LABEL_CELLS
     chosen: list[int] = []
     for at, cell in enumerate(cells):
@@ -98,7 +100,7 @@ def spaced(points: np.ndarray) -> list[int]:
 
 
 def bars(values: Sequence[float | None], texts: Sequence[str]) -> dict[str, Any]:
-    """Horizontal bars that show their values."""
+    """A trace of horizontal bars, each labelled with its text."""
     return {
         "type": "bar",
         "orientation": "h",
@@ -115,13 +117,13 @@ def bars(values: Sequence[float | None], texts: Sequence[str]) -> dict[str, Any]
 def cell_axis(
     names: Sequence[str], title: str = "", downwards: bool = False, **more: Any
 ) -> dict[str, Any]:
-    """An axis of a heat map."""
+    """A heat map's axis, with one named cell for each of `names`."""
     ends = [-0.5, len(names) - 0.5][:: -1 if downwards else 1]
     return named_axis(names, title, range=ends, showgrid=False, ticks="") | more
 
 
 def precision_curves(curves: dict[str, list[float]]) -> Figure:
-    """Precision at each of CUTOFFS. A single curve shows its values."""
+    """A plot of each named curve's precision at CUTOFFS. A single curve shows its values."""
     traces = [
         {"x": range(len(CUTOFFS)), "y": values, "name": name, "cliponaxis": False}
         | {"mode": "lines+markers" + "+text" * (len(curves) == 1), "textposition": "top center"}
@@ -148,7 +150,7 @@ def linked_words(
     points: Sequence[np.ndarray],
     linked: bool = True,
 ) -> Figure:
-    """The words of two languages in a plane. If `linked`, lines join those of the same index.
+    """A plot of two languages' words at `points`. If `linked`, lines join those of one index.
 
     The browser names as many as fit, and more on zooming in.
     """

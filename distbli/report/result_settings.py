@@ -9,5 +9,5 @@ _DEFAULTS = flat_settings(DEFAULT_CONFIG)
 
 
 def settings_of(row: Row) -> dict[str, Any]:
-    """By dotted key."""
+    """The settings of a result by dotted key, with defaults for those that its run predates."""
     return _DEFAULTS | flat_settings(config_of(row))

@@ -18,29 +18,35 @@ from distbli.store.schemas import Piece
 
 @dataclass(frozen=True)
 class Result:
+    """One row of a run's results, with the folder that holds its other tables."""
+
     folder: RunFolder
     row: Row
     config: str  # its label
 
     @cached_property
     def piece(self) -> Piece:
+        """The config, seed and direction that name its files."""
         return Piece.of(self.row)
 
     @property
     def direction(self) -> Direction:
+        """The source and the target language."""
         return self.row["src"], self.row["tgt"]
 
     @property
     def status(self) -> str:
+        """The verdict: aligned, unaligned or error."""
         return self.row["status"]
 
     @cached_property
     def is_lsa(self) -> bool:
-        """Its signal is a share of lines, and no ratio to chance."""
+        """Whether it came from parallel text, whose signal is a share and not a ratio to chance."""
         return "lsa" in settings_of(self.row)["method.start"]
 
     @property
     def page(self) -> str:
+        """The file name of its page in the report."""
         return self.piece.file_name.removesuffix(".parquet").replace("%", ".") + ".html"
 
 
@@ -51,7 +57,10 @@ def mean_of(results: Iterable[Result], column: str) -> float | None:
 
 
 class Runs:
-    """Runs that hold different parts of one config are merged; repeats of it are kept apart."""
+    """The results of one or more folders, by config. `selectors` keep only the configs named.
+
+    Folders that hold different parts of one config are merged; repeats of it are kept apart.
+    """
 
     def __init__(self, folders: Iterable[RunFolder], selectors: Sequence[str] = ()) -> None:
         distinct = {folder.location: folder for folder in folders}.values()
@@ -80,13 +89,16 @@ class Runs:
         }
 
     def has(self, measure: str) -> bool:
+        """Whether any result has a value of `measure`."""
         return any(result.row[measure] is not None for result in self.results)
 
     @property
     def default_measure(self) -> str:
+        """P@1 where any result was scored against gold, and otherwise the signal."""
         return "p_at_1" if self.has("p_at_1") else "signal"
 
     def outcomes(self, measure: str) -> list[Outcome]:
+        """Each result's value of `measure`. An error has 0 where others score its direction."""
         return with_failures(
             [
                 Outcome(one.config, one.row["seed"], one.direction, one.status, one.row[measure])
@@ -95,7 +107,10 @@ class Runs:
         )
 
     def ranks(self, config: str, direction: Direction, seeds: Collection[int] = ()) -> Ranks:
-        """In these seeds, or all. Empty if one ended in an error, as its words are not known."""
+        """Each tested word's rank of its first right translation, in each of `seeds` or in all.
+
+        Empty if one of those results is an error, as its words are not known.
+        """
         results = self.by_cell.get((config, direction), [])
         results = [one for one in results if not seeds or one.piece.seed in seeds]
         ranks = defaultdict(list)

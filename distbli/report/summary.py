@@ -20,6 +20,7 @@ def _percent(value: float | None) -> str:
 
 
 def print_summary(rows: list[Row], out: str) -> None:
+    """Print a line for each result, each config's means, and what to do about any failures."""
     console = plain_console()
     labels = config_labels(rows)
     is_sweep = len({(row["config_id"], row["seed"]) for row in rows}) > 1

@@ -15,6 +15,8 @@ _MAX_TRANSLATED_WORDS = 50_000
 
 @dataclass(frozen=True)
 class Analysis:
+    """What `distbli lsa` finds for one pair: its maps, and the symmetry of its terms."""
+
     space: DocumentSpace
     term_pairs: list[TermSymmetry]  # the least symmetric first
     warning: str | None  # why there are none
@@ -27,7 +29,10 @@ def analyse_pair(
     settings: DocumentLsaSettings,
     seed: int,
 ) -> Analysis:
-    """Without `translations`, paired LSA learns them from the lines of the same documents."""
+    """Map two languages' parallel documents, and measure the symmetry of the `translations`.
+
+    Without any, paired LSA learns them from the lines of the same documents.
+    """
     space = map_documents(source, target, settings, seed=seed)
     try:
         if translations is None:

@@ -29,11 +29,11 @@ class EncodedCorpus:
         return int(np.count_nonzero(self.counts >= min_count))
 
     def line_counts(self) -> sp.csr_array:
-        """Sparse lines × words counts."""
+        """How often each word occurs in each line, as a sparse (lines, words) matrix."""
         return self._counts_between(self.line_offsets)
 
     def document_counts(self) -> sp.csr_array:
-        """Sparse documents × words counts."""
+        """How often each word occurs in each document, as a sparse (documents, words) matrix."""
         return self._counts_between(self.line_offsets[self.document_offsets])
 
     def _counts_between(self, offsets: np.ndarray) -> sp.csr_array:
@@ -52,7 +52,7 @@ class EncodedCorpus:
 
 
 def paired_documents(source: EncodedCorpus, target: EncodedCorpus) -> list[tuple[int, int]]:
-    """The positions of the documents of the same name, in name order."""
+    """The source's and the target's position of each document name, in name order."""
     for has, lacks in ((source, target), (target, source)):
         if alone := set(has.document_names) - set(lacks.document_names):
             name = min(alone)

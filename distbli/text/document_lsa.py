@@ -47,17 +47,18 @@ class DocumentSpace:
 
     @cached_property
     def term_index(self) -> dict[str, int]:
+        """Each term's position in `terms`."""
         return {term: at for at, term in enumerate(self.terms)}
 
     def similarities(self, terms: np.ndarray) -> np.ndarray:
-        """(terms, 2, pairs) cosines of every document with a document of that one term."""
+        """The cosine of each of these terms, as a query, with every document: (terms, 2, pairs)."""
         queries = unit_rows(self.term_coordinates[terms] / self.singular_values)
         return np.tensordot(queries, unit_rows(self.document_coordinates), axes=(1, 2))
 
 
 @dataclass(frozen=True)
 class RankedDocument:
-    """One row of a query's answer."""
+    """A document, with how relevant it is to a queried term."""
 
     rank: int  # from 1
     language: str
@@ -69,9 +70,10 @@ class RankedDocument:
 def map_documents(
     source: EncodedCorpus, target: EncodedCorpus, settings: DocumentLsaSettings, *, seed: int = 0
 ) -> DocumentSpace:
-    """Decompose the term-by-document matrix of count × (documents / documents with the term).
+    """Place both languages' documents and terms in one space, by a truncated SVD.
 
-    Tokens without a letter are left out. Partners need not have the same number of lines.
+    The matrix holds count × (documents / documents with the term). Tokens without a letter are
+    left out. Partners need not have the same number of lines.
     """
     pairs = np.array(paired_documents(source, target))
     if len(pairs) < MIN_DOCUMENT_PAIRS:
@@ -112,7 +114,7 @@ def map_documents(
 
 
 def find_term(space: DocumentSpace, text: str, tokens: TokenSettings, lowercase: bool) -> str:
-    """The term that a user means by `text`, which is read as the corpus was."""
+    """Tokenise a query as the corpus was, and return its one term. An unknown one is refused."""
     found = tokenise(text, tokens, lowercase)
     if len(found) != 1:
         raise InputError(f"a query is one term, but {text!r} is read as {found}")

@@ -68,7 +68,7 @@ def paired_lsa(
 
 
 def weigh(counts: sp.csr_array) -> sp.csr_array:
-    """log(1 + count) × log IDF of segments × terms, each term divided by the root of its norm."""
+    """Turn (segments, terms) counts into log(1 + count) × log IDF, over √(the term's norm)."""
     terms = counts.indices
     # The 1 keeps a term of every segment from vanishing.
     idf = np.log((1 + counts.shape[0]) / _column_sums(counts, 1))

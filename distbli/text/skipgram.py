@@ -62,7 +62,7 @@ def train_step(
     threads: int,
     before: Training | None,
 ) -> Training:
-    """The step after `before`, or the first.
+    """Train for one more step from `before`, or from the start if it is None; return the model.
 
     A seed fixes the result only with one thread, as several update the same rows without locks.
     """
@@ -93,7 +93,7 @@ def train_step(
 
 
 def sentences(corpus: EncodedCorpus, start: int, end: int) -> Iterator[list[str]]:
-    """The lines from token `start` up to token `end` of the corpus read over and over."""
+    """The lines between tokens `start` and `end`, as lists of words. Each epoch counts on."""
     words, size = np.array(corpus.words, dtype=object), len(corpus.ids)
     for epoch_start in range(start - start % size, end, size):
         first, last = max(start - epoch_start, 0), min(end - epoch_start, size)

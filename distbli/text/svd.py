@@ -22,10 +22,11 @@ class TruncatedSvd:
 def truncated_svd(
     matrix: sp.csr_array, dimensions: int, *, power_iterations: int, seed: int
 ) -> TruncatedSvd:
-    """Randomised subspace iteration on AᵀA (Halko, Martinsson and Tropp 2011).
+    """The leading singular values and right singular vectors of a sparse matrix A.
 
-    Takes `power_iterations` + 2 passes over the non-zeros. Fewer than `dimensions` come back when
-    the rank is lower. Each vector's largest entry is positive, so signs do not follow the seed.
+    By randomised subspace iteration on AᵀA (Halko, Martinsson and Tropp 2011), in
+    `power_iterations` + 2 passes over the non-zeros. Fewer than `dimensions` come back when the
+    rank is lower. Each vector's largest entry is positive, so signs do not follow the seed.
     """
     width = min(dimensions + _OVERSAMPLING, *matrix.shape)
     basis = np.random.default_rng(seed).standard_normal((matrix.shape[1], width), np.float32)
@@ -42,7 +43,7 @@ def truncated_svd(
 
 
 def gram_product(matrix: sp.csr_array, dense: np.ndarray) -> np.ndarray:
-    """AᵀA·X in float32, without forming AᵀA or A·X."""
+    """AᵀA·X in float32 for the sparse `matrix` A and the `dense` X, without forming AᵀA or A·X."""
     product = np.empty(dense.shape, np.float32)
     weights = matrix.data.astype(np.float32, copy=False)
     strip = np.zeros((len(dense), _STRIP), np.float32)

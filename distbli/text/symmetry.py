@@ -15,7 +15,7 @@ _TERMS_PER_BLOCK = 1024
 
 @dataclass(frozen=True)
 class DimensionSummary:
-    """What one dimension stands for."""
+    """How one dimension relates to the documents' languages, partners and lengths."""
 
     dimension: int  # from 1
     singular_value: float
@@ -26,7 +26,7 @@ class DimensionSummary:
 
 @dataclass(frozen=True)
 class TermSymmetry:
-    """A term's query of the source's documents against its translation's of the target's."""
+    """How alike a term and its translation rank the documents of their own languages."""
 
     source: str
     target: str
@@ -39,6 +39,7 @@ class TermSymmetry:
 
 
 def summarise_dimensions(space: DocumentSpace) -> list[DimensionSummary]:
+    """A summary of each dimension of the space, the largest singular value first."""
     source, target = space.document_coordinates.transpose(0, 2, 1)
     one_way = ((source > 0).mean(axis=1) + (target <= 0).mean(axis=1)) / 2
     partners = _correlations(source, target)
@@ -53,7 +54,10 @@ def summarise_dimensions(space: DocumentSpace) -> list[DimensionSummary]:
 
 
 def document_symmetry(space: DocumentSpace) -> np.ndarray:
-    """For each pair, the correlation of its two documents' cosines with their language's others."""
+    """For each pair of documents, how alike the two relate to their own language's others.
+
+    It is the correlation of their cosines with those others, from -1 to 1.
+    """
     source, target = unit_rows(space.document_coordinates)
     # A document's cosine with itself is 1 on both sides, and would flatter the correlation.
     return np.array(

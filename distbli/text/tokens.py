@@ -31,7 +31,7 @@ _UNSPACED_SCRIPTS = (
 
 
 def tokenise(text: str, settings: TokenSettings, lowercase: bool = True) -> list[str]:
-    """Words and single punctuation marks, or the runs between spaces of pretokenised text."""
+    """Split text into words and single punctuation marks, or pretokenised text at its spaces."""
     if not settings.pretokenised:
         text = text.replace(_SOFT_HYPHEN, "")
     text = normalise_word(text, lowercase)
@@ -46,7 +46,7 @@ def encode_corpus(
     settings: TokenSettings,
     lowercase: bool = True,
 ) -> EncodedCorpus:
-    """Encode (name, lines) documents in one pass, keeping four bytes for each token."""
+    """Tokenise (name, lines) documents into word ids, in one pass and four bytes for each token."""
     first_seen: dict[str, int] = {}
 
     # Most runs between spaces have been seen before, and a look-up is far cheaper than a match.
