@@ -17,7 +17,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from distbli.engine import guard, lean
+from distbli.execution import guard, lean
 
 
 class LoopbackCluster:

@@ -13,8 +13,11 @@ from filelock import FileLock
 
 from distbli import Vectors, read_sample
 from distbli.cli.main import main
-from distbli.engine import documents, driver, embedding
-from distbli.engine.pool import InlinePool
+from distbli.core.language import Language
+from distbli.execution import running
+from distbli.formats.dictionary_files import read_dictionary
+from distbli.formats.vector_files import read_vectors
+from distbli.pipeline.run_config import SAMPLE
 
 # Those that start Ray take long, so they go first, and the short ones fill up behind them.
 FIRST = ("api_aligning", "cluster", "embedded", "api_examples", "manual", "text_on_ray", "resume")
@@ -29,12 +32,11 @@ def run_units_here(patch):
     """Spares a start of Ray. The list grows with each one spared."""
     starts = []
 
-    def on_ray(settings, work):
+    def on_ray(settings, work, modules=()):
         starts.append(settings)
-        return driver.run_coroutine(work(InlinePool()))
+        return running.inline(work)
 
-    for module in (driver, documents, embedding):
-        patch.setattr(module, "on_ray", on_ray)
+    patch.setattr(running, "on_ray", on_ray)
     return starts
 
 
@@ -114,3 +116,26 @@ def sample_run(distbli, tmp_path_factory, worker_id):
             distbli("run", "pairs=[fr-en,en-fr,es-fr,fr-es]", *sweep, f"out={folder / 'out'}")
             (folder / "done").touch()
     return folder / "out"
+
+
+@pytest.fixture(scope="session")
+def language():
+    """language(name, words): the most frequent words of the bundled sample."""
+
+    def read(name, words=4000):
+        table = read_vectors(SAMPLE / "vectors" / f"{name}.parquet", max_words=words)
+        return Language.of(table.words, table.vectors)
+
+    return read
+
+
+@pytest.fixture(scope="session")
+def gold():
+    return lambda src, tgt: (
+        read_dictionary(next((SAMPLE / "gold").glob(f"{src}-{tgt}.*")), src, tgt).pairs
+    )
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)

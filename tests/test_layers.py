@@ -8,18 +8,19 @@ from pathlib import Path
 import pytest
 
 PACKAGE = Path(__file__).parents[1] / "distbli"
-PURE = {"align", "evaluation", "text", "lexicon"}
-BELOW = {
-    "report": {"store", "evaluation"},
-    "config": set(),
-    "engine": {"store", "formats", *PURE},
-    "store": {"formats"},
-    **dict.fromkeys(sorted(PURE), PURE),
-    "formats": set(),
-    "core": set(),
-    "pipeline": set(),
+# From the bottom up. Each package may import only those before it.
+LAYERS = [
+    *("core", "formats", "search", "text", "align", "evaluation", "rank", "lexicon", "store"),
+    *("execution", "pipeline", "report", "config", "api", "cli"),
+]
+PURE = {"search", "text", "align", "evaluation", "rank", "lexicon"}
+ONLY_IN = {
+    "ray": "execution",
+    "hydra": "config",
+    "omegaconf": "config",
+    "faiss": "search",
+    "unittest": None,
 }
-ONLY_IN = {"ray": "engine", "hydra": "config", "omegaconf": "config"}
 INPUT_AND_OUTPUT = {"pyarrow", "pathlib", "os", "io", "rich", "logging", "matplotlib"}
 
 
@@ -38,20 +39,41 @@ def imports(layer):
             yield from ((file, [*node.module.split("."), alias.name]) for alias in node.names)
 
 
+def own_imports(layer):
+    return {
+        (file.name, ".".join(name[1:3])) for file, name in imports(layer) if name[0] == "distbli"
+    }
+
+
 def test_every_package_has_its_place():
-    assert {file.parent.name for file in PACKAGE.glob("*/__init__.py")} == {*BELOW, "cli", "api"}
+    assert {file.parent.name for file in PACKAGE.glob("*/__init__.py")} == set(LAYERS)
 
 
-@pytest.mark.parametrize("layer", BELOW)
+@pytest.mark.parametrize("layer", LAYERS)
 def test_a_layer_imports_only_those_below(layer):
-    allowed = BELOW[layer] | {layer, "core"}
-    own = [(file.name, name[1]) for file, name in imports(layer) if name[0] == "distbli"]
-    assert [found for found in own if found[1] not in allowed] == []
+    allowed = set(LAYERS[: LAYERS.index(layer) + 1]) - ({"formats"} if layer in PURE else set())
+    assert [one for one in own_imports(layer) if one[1].split(".")[0] not in allowed] == []
 
 
-@pytest.mark.parametrize("layer", [*BELOW, "cli", "api"])
-def test_ray_and_hydra_have_one_importer_each(layer):
+def test_execution_knows_no_language():
+    used = {
+        name for _, name in own_imports("execution") if not name.startswith(("execution", "store"))
+    }
+    assert used == {"core.errors", "core.once", "search.neighbours"}  # the last for its threads
+
+
+@pytest.mark.parametrize("layer", LAYERS)
+def test_some_libraries_have_one_importer(layer):
     assert [f.name for f, name in imports(layer) if ONLY_IN.get(name[0], layer) != layer] == []
+
+
+@pytest.mark.parametrize("layer", LAYERS)
+def test_public_functions_and_classes_have_docstrings(layer):
+    kinds = ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef
+    public = [(f, n) for f, n in nodes(layer) if isinstance(n, ast.Module)]
+    public = [(f, n) for f, module in public for n in module.body if isinstance(n, kinds)]
+    bare = [(f.name, n.name) for f, n in public if n.name[0] != "_" and not ast.get_docstring(n)]
+    assert bare == []
 
 
 @pytest.mark.parametrize("layer", sorted(PURE))

@@ -1,6 +1,7 @@
 # From parallel text in data.text: one truncated SVD puts the terms of both languages in one space.
 name: lsa
-start: [lsa]
+space: lsa
+start: []
 lsa:
   dimensions: 800
   min_count: 5

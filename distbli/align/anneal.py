@@ -19,6 +19,8 @@ _START_NOISE = 0.02
 
 @dataclass(frozen=True)
 class Schedule:
+    """How one restart of annealing runs."""
+
     steps: int
     sharpness: float  # the logits' root mean square at the first step
     exponent: float  # of the map's singular values at the first step; it falls to 0

@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from distbli.align.induction import Shortlists
 from distbli.align.maps import Maps
-from distbli.align.search import pair_products
 from distbli.core.arrays import Floats, Ints, Pairs, lengths, unit
+from distbli.search.csls import Shortlists
+from distbli.search.neighbours import pair_products
 
 STEPS = 3
 RIVALS = 10
@@ -31,12 +31,16 @@ class Contests(NamedTuple):
 
     @classmethod
     def of(cls, sources: Ints, targets: Ints) -> "Contests":
+        """From two (contests, places) tables of rows, whose first place holds the partners."""
         codes, rows = np.unique(sources.astype(np.int64) << 32 | targets, return_inverse=True)
         return cls(Pairs.of(codes >> 32, codes & 0xFFFFFFFF), rows.reshape(sources.shape))
 
 
 def tune(x: Floats, y: Floats, maps: Maps, pairs: Pairs, shortlists: Shortlists) -> Maps:
-    """Descend the cross-entropy of each word's partner among its nearest rivals, both ways."""
+    """Better maps for the prepared vectors x and y, trained on `pairs`.
+
+    It descends the cross-entropy of each word's partner among its nearest rivals, both ways.
+    """
     source, target = pairs.where((pairs.source < WORDS) & (pairs.target < WORDS))
     x, y = unit(x[:WORDS] @ maps.source), unit(y[:WORDS] @ maps.target)
     if not len(source):
@@ -57,7 +61,7 @@ def tune(x: Floats, y: Floats, maps: Maps, pairs: Pairs, shortlists: Shortlists)
 
 
 def gradients(x: Floats, y: Floats, maps: Maps, contests: Contests) -> Maps:
-    """Of the mean −log softmax(SHARPNESS·cos) of the first pair in each row of `contests`."""
+    """The gradient, for each map, of the mean −log softmax(SHARPNESS·cos) of the first pairs."""
     a, b = x @ maps.source, y @ maps.target
     a_lengths, b_lengths = lengths(a), lengths(b)
     a /= a_lengths

@@ -2,17 +2,19 @@
 
 import numpy as np
 
-from distbli.align import contrastive, signal
-from distbli.align.induction import hub_values
+from distbli.align import contrastive
 from distbli.align.maps import Maps
-from distbli.align.projection import HUB_NEIGHBOURS, Alignment, Preparation, Projection
+from distbli.align.projection import Alignment, Preparation, Projection
 from distbli.align.refine import Task
-from distbli.align.search import nearest, nearest_both_ways, rescore
-from distbli.align.settings import ALIGNED_SIGNAL, Finishing
+from distbli.align.settings import Finishing
 from distbli.align.stages import find_stage
 from distbli.align.starts import Attempt
-from distbli.core.arrays import Floats, Neighbours, Pairs, unit
+from distbli.align.verdict import judge
+from distbli.core.arrays import Floats, Pairs, unit
 from distbli.core.language import Language
+from distbli.search import csls
+from distbli.search.neighbours import nearest, rescored
+from distbli.text.text_settings import PAIRED_SIGNAL
 
 
 def finish(
@@ -23,7 +25,10 @@ def finish(
     settings: Finishing,
     chance: float,
 ) -> Alignment:
-    """Refine, map and judge. `chance` is the pair's `signal.chance_level`."""
+    """Refine a start's pairs, fit the maps and judge them.
+
+    The user's `seeds` stay in every round, and `chance` is the pair's `signal.chance_level`.
+    """
     prepared = Preparation.of(source, target, settings), Preparation.of(target, source, settings)
     x = prepared[0].apply(source.words, source.vectors)
     y = prepared[1].apply(target.words, target.vectors)
@@ -36,27 +41,27 @@ def finish(
     x = unit(x @ maps.source)
     y = unit(y @ maps.target)
     sides = project(x, y, prepared, maps)
+    return Alignment(
+        sides[0], sides[1], *judge(source, target, x, y, sides[1].hubness, pairs, chance)
+    )
 
-    reference = signal.settle(source, target, signal.rotation_of(source, target, pairs))
-    # Those rounds can rescue a weak method's pairs, so its own choices must agree with theirs.
-    rivals = slice(signal.WORDS)
-    penalty = sides[1].hubs[rivals] * np.float32(0.5)
-    own = nearest(x[reference.pairs.source], y[rivals], 1, penalty).rows[:, 0]
-    agreement = float(np.mean(own == reference.pairs.target))
-    strength = reference.objective / chance
-    aligned = strength >= ALIGNED_SIGNAL and agreement >= signal.MIN_AGREEMENT
-    return Alignment(*sides, strength, agreement, aligned)
+
+def shared_alignment(source: Language, target: Language, signal: float) -> Alignment:
+    """The alignment of unit vectors that parallel text put in one space: no map is needed."""
+    identity = np.eye(source.vectors.shape[1], dtype=np.float32)
+    as_given = Preparation("none", source.centre), Preparation("none", target.centre)
+    sides = project(source.vectors, target.vectors, as_given, Maps(identity, identity))
+    return Alignment(*sides, signal, None, signal >= PAIRED_SIGNAL)
 
 
 def project(
     x: Floats, y: Floats, prepared: tuple[Preparation, Preparation], maps: Maps
 ) -> tuple[Projection, Projection]:
-    """Both sides of an alignment, given its mapped unit vectors."""
-    shortlists = nearest_both_ways(x, y, HUB_NEIGHBOURS + 2)
+    """The source's and the target's side of an alignment, given their mapped unit vectors."""
+    shortlists = nearest(x, y, csls.NEIGHBOURS + 2, csls.NEIGHBOURS + 2)
 
     def side(at: int, own: Floats, other: Floats) -> Projection:
-        rows = shortlists[at].rows
-        exact = Neighbours(rows, rescore(own, other, rows)).sorted()
-        return Projection(prepared[at], maps[at], hub_values(exact), exact.scores[:, 0].copy())
+        exact = rescored(own, other, shortlists[at].rows)
+        return Projection(prepared[at], maps[at], csls.hubness(exact), exact.scores[:, 0].copy())
 
     return side(0, x, y), side(1, y, x)

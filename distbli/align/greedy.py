@@ -21,6 +21,8 @@ _TOKEN_PERCENTILE = 5
 
 @dataclass(frozen=True)
 class GreedyResult:
+    """Where one restart of iterative mapping ended."""
+
     pairs: Pairs  # without the words still on the virtual token
     loss: float
     sweeps: int
@@ -28,7 +30,7 @@ class GreedyResult:
 
 @njit(cache=True, nogil=True, fastmath=True)
 def mapping_loss(dx: Floats, dy: Floats, mapping: Ints) -> float:
-    """The paper's loss, summed in float64."""
+    """The paper's loss of a mapping from rows of dx to rows of dy, summed in float64."""
     total = 0.0
     for p in range(len(mapping)):
         own, image = dx[p], dy[mapping[p]]
@@ -123,6 +125,7 @@ class GreedyMapping:
         gemm(1, changes, weights, beta=1, c=self._products.T, trans_b=True, overwrite_c=True)
 
     def loss(self) -> float:
+        """The paper's loss of the mapping as it stands."""
         return mapping_loss(self._dx, self._dy, self.mapping)
 
 

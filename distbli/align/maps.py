@@ -18,6 +18,7 @@ class Maps(NamedTuple):
 
 
 def svd(matrix: Floats) -> tuple[Floats, Floats, Floats]:
+    """The thin decomposition u, singular values, vᵀ of a matrix."""
     try:
         return scipy.linalg.svd(matrix, full_matrices=False, check_finite=False)
     except np.linalg.LinAlgError:  # the fast driver fails on some matrices of low rank
@@ -31,6 +32,7 @@ def rotation(x: Floats, y: Floats) -> Floats:
 
 
 def procrustes(x: Floats, y: Floats) -> Maps:
+    """Maps that rotate x onto y and leave y as it is."""
     return Maps(rotation(x, y), np.eye(y.shape[1], dtype=np.float32))
 
 

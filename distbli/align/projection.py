@@ -4,13 +4,13 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+import msgspec
 import numpy as np
 
 from distbli.align.settings import Finishing, Scaling
 from distbli.core.arrays import Floats, unit
 from distbli.core.language import Language
 
-HUB_NEIGHBOURS = 10
 _MAX_LETTERS = 100  # of each language; CJK would add thousands of dimensions
 
 
@@ -25,6 +25,7 @@ class Preparation:
 
     @classmethod
     def of(cls, language: Language, other: Language, settings: Finishing) -> "Preparation":
+        """The preparation that the settings ask for `language`, when it is paired with `other`."""
         letters: set[str] = set()
         for side in (language, other) if settings.letters else ():
             letters.update(dict(Counter("".join(side.words)).most_common(_MAX_LETTERS)))
@@ -33,6 +34,7 @@ class Preparation:
         )
 
     def apply(self, words: Sequence[str], vectors: Floats) -> Floats:
+        """The words' vectors scaled, and with their letter counts appended where those are used."""
         if self.scaling != "none":
             vectors = unit(vectors)
             vectors -= self.centre
@@ -45,27 +47,30 @@ class Preparation:
         return unit(np.hstack([vectors, self.letter_weight * counts]))
 
 
-@dataclass(frozen=True)
-class Projection:
+class Projection(msgspec.Struct, frozen=True):
     """One language's side of an alignment."""
 
     preparation: Preparation
     matrix: Floats
-    hubs: Floats  # each word's mean cosine to its ten nearest words of the other language
-    closest: Floats  # and its cosine to the nearest
+    # Each word's mean cosine to its ten nearest words of the other language. Format 1 names it.
+    hubness: Floats = msgspec.field(name="hubs")
+    closest: Floats  # its cosine to the nearest of them
 
     def apply(self, words: Sequence[str], vectors: Floats) -> Floats:
+        """The words' vectors in the shared space, not yet of length 1."""
         return self.preparation.apply(words, vectors) @ self.matrix
 
 
 @dataclass(frozen=True)
 class Alignment:
+    """How both languages get into their shared space, and the verdict on it."""
+
     source: Projection
     target: Projection
     signal: float
     agreement: float | None  # of its own first choices with the pairs behind the signal
     aligned: bool
-    confidence: dict[str, float] | None = None  # its own weights for `ranking.CONFIDENCE`
 
     def reversed(self) -> "Alignment":
+        """The same alignment from target to source."""
         return replace(self, source=self.target, target=self.source)

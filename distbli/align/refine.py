@@ -6,14 +6,14 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from distbli.align.induction import Shortlists, best_of, find_candidates, mutual_pairs
 from distbli.align.maps import Maps
-from distbli.align.search import nearest, pair_products, rescore
 from distbli.align.settings import Finishing
 from distbli.align.starts import Attempt
 from distbli.core import spelling
 from distbli.core.arrays import Floats, Neighbours, Pairs, unit
 from distbli.core.language import Language
+from distbli.search import csls
+from distbli.search.neighbours import Found, nearest, pair_products, rescored
 
 _SPELLING_WEIGHT = 0.3
 _DROPPED_SHARE = 0.3
@@ -31,18 +31,20 @@ class Task:
     seeds: Pairs  # the user's, which stay in every round
     settings: Finishing
     map_stage: Callable[[Floats, Floats], tuple[Floats, Floats]]
-    shortlists: Shortlists = field(default_factory=Shortlists)
+    shortlists: csls.Shortlists = field(default_factory=csls.Shortlists)
 
     def fit(self, pairs: Pairs) -> Maps:
+        """The maps that the method's map stage fits to these pairs."""
         return Maps(*self.map_stage(self.x[pairs.source], self.y[pairs.target]))
 
 
 def none(task: Task, start: Attempt) -> Pairs:
+    """The start's pairs as they are."""
     return start.pairs
 
 
 def grow(task: Task, start: Attempt) -> Pairs:
-    """Fit a map and pair the words anew by CSLS, over ever more of them."""
+    """Pairs from rounds that fit a map and pair the words anew by CSLS, over ever more words."""
     pairs = (start.settled or start).pairs.joined(task.seeds)
     rounds = task.settings.rounds
     for at, words in enumerate(rounds):
@@ -50,15 +52,14 @@ def grow(task: Task, start: Attempt) -> Pairs:
             task.shortlists.forget()  # only a last round that adds no words does without a search
         maps = task.fit(pairs)
         x, y = unit(task.x[:words] @ maps.source), unit(task.y[:words] @ maps.target)
-        found = find_candidates(x, y, task.shortlists)
+        found = csls.neighbours(x, y, task.shortlists)
         if at == 0:
             task.shortlists.forget()  # the start's few pairs give too poor a map
-        forward, backward = found.forward, found.backward
         if task.settings.spelling:
-            forward = _with_spelling(forward, task.source, task.target)
-            backward = _with_spelling(backward, task.target, task.source)
-        choose = _best_pairs if task.settings.spelling else mutual_pairs
-        pairs = choose(best_of(forward, backward), best_of(backward, forward)).joined(task.seeds)
+            forward = _with_spelling(found.forward, task.source, task.target)
+            found = Found(forward, _with_spelling(found.backward, task.target, task.source))
+        choose = _best_pairs if task.settings.spelling else csls.mutual_pairs
+        pairs = choose(csls.first_choices(found)).joined(task.seeds)
     return pairs
 
 
@@ -67,7 +68,7 @@ def _with_spelling(found: Neighbours, own: Language, other: Language) -> Neighbo
     return Neighbours(found.rows, found.scores + _SPELLING_WEIGHT * alike**2)
 
 
-def _best_pairs(forward: Neighbours, backward: Neighbours) -> Pairs:
+def _best_pairs(first: Found) -> Pairs:
     """Every word with its first choice, but for the lowest scores. Mutual pairs count twice."""
 
     def confident(best: Neighbours) -> Pairs:
@@ -75,7 +76,7 @@ def _best_pairs(forward: Neighbours, backward: Neighbours) -> Pairs:
         words = np.flatnonzero(scores >= np.quantile(scores, _DROPPED_SHARE))
         return Pairs.of(words, best.rows[words, 0])
 
-    return confident(forward).joined(confident(backward).reversed())
+    return confident(first.forward).joined(confident(first.backward).reversed())
 
 
 def forward(task: Task, start: Attempt) -> Pairs:
@@ -94,8 +95,7 @@ def forward(task: Task, start: Attempt) -> Pairs:
     for _ in range(settings.max_rounds):
         maps = task.fit(pairs)
         x, y = task.x[: settings.words] @ maps.source, task.y[: settings.words] @ maps.target
-        shortlist = nearest(x, y, 3).rows
-        best = Neighbours(shortlist, rescore(x, y, shortlist)).sorted()
+        best = rescored(x, y, nearest(x, y, 3).forward.rows)
         targets, scores = best.rows[:, 0], best.scores[:, 0]
         if settings.edit_distance:
             boosted = pair_products(x, y, close) + bonus
@@ -111,7 +111,7 @@ def forward(task: Task, start: Attempt) -> Pairs:
 
 
 def one_deletion_apart(source: np.ndarray, target: np.ndarray) -> Pairs:
-    """The words that become equal, and not empty, after at most one deletion each."""
+    """The rows of the words that become equal, and not empty, after at most one deletion each."""
 
     def shortened(word: str) -> set[str]:
         return {word[:at] + word[at + 1 :] for at in range(min(len(word), 64))} - {""} | {word}

@@ -1,15 +1,13 @@
-"""What a method is: a choice of stages and their settings. Imports the standard library only."""
+"""The settings of the start and map steps. Imports the standard library only."""
 
 from dataclasses import dataclass
 from typing import Literal
 
 from distbli.core.errors import require_between
-from distbli.text.settings import PairedLsaSettings, TokenSettings
 
 Scaling = Literal["normalise", "centre", "none"]
 # A little over `signal.PROMISING`, as finishing also raises the signal of a wrong alignment.
 ALIGNED_SIGNAL = 1.35
-MAX_RANK = 1000
 
 
 @dataclass(frozen=True)
@@ -92,19 +90,9 @@ class Finishing:
 
 
 @dataclass(frozen=True)
-class Retrieval:
-    """How the mapped vectors become ranked translations."""
+class Starting:
+    """The starts that a pair tries, and the routes that it may take when they fail."""
 
-    retrieve: Literal["csls", "cosine", "dot", "dinu"] = "csls"
-    spelling: bool = False
-    identity: bool = False  # a word that the target vocabulary also has translates to itself
-
-
-@dataclass(frozen=True)
-class Method(Finishing, Retrieval):
-    """One file of conf/method. A stage is a built-in name or `module:function`."""
-
-    name: str = "custom"
     start: tuple[str, ...] = ("anneal",)  # tried in order, until one gives a good signal
     hub: bool = False
     pivots: bool = False
@@ -112,31 +100,8 @@ class Method(Finishing, Retrieval):
     greedy: GreedySettings = GreedySettings()
     anneal: AnnealSettings = AnnealSettings()
     seeds: SeedSettings = SeedSettings()
-    lsa: PairedLsaSettings = PairedLsaSettings()  # noqa: RUF009 (frozen)
-    tokens: TokenSettings = TokenSettings()  # noqa: RUF009 (frozen)
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        require_between(self, 0, 100, "max_pivots")
 
     @property
-    def finishing(self) -> Finishing:
-        return Finishing(**{name: getattr(self, name) for name in Finishing.__match_args__})
-
-    @property
-    def retrieval(self) -> Retrieval:
-        return Retrieval(**{name: getattr(self, name) for name in Retrieval.__match_args__})
-
-    @property
-    def supervised(self) -> bool:
-        return "seeds" in self.start
-
-    @property
-    def reads_text(self) -> bool:
-        return "lsa" in self.start
-
-    @property
-    def directed(self) -> bool:
-        """Whether each direction needs an alignment of its own."""
-        symmetric = self.refine == "grow" and self.map in ("reweighted", "procrustes")
-        return self.supervised or not symmetric
+    def has_plug_in_start(self) -> bool:
+        """Whether a start is the user's `module:function`, which may care about the direction."""
+        return any(":" in name for name in self.start)

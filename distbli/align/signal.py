@@ -8,36 +8,36 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from distbli.align.induction import best_of, find_candidates, mutual_pairs
 from distbli.align.maps import rotation, svd
 from distbli.core.arrays import Floats, Pairs, unit
 from distbli.core.language import Language
+from distbli.search import csls
 
 WORDS = 4000
 ROUNDS = 6
 PROMISING = 1.3  # a start this good needs no other kind of start, and no pivot
 STRONG = 1.5  # restarts stop here
-MIN_AGREEMENT = 0.3  # of a method's own dictionary with the pairs of those rounds
 _STILL_RISING = 1.02
 
 
 @dataclass(frozen=True)
 class Settled:
+    """Where self-learning ended."""
+
     pairs: Pairs  # mutual nearest neighbours
     objective: float  # the mean best CSLS score
 
 
 def settle(source: Language, target: Language, start: Floats, max_rounds: int = ROUNDS) -> Settled:
-    """Self-learning from the orthogonal map `start`; past six rounds only while it gains fast."""
+    """Self-learning from the orthogonal map `start`, to mutual neighbours and their score.
+
+    It goes on past six rounds only while it gains fast.
+    """
     x, y = source.top(WORDS), target.top(WORDS)
     previous = 0.0
     for done in range(1, max_rounds + 1):
-        found = find_candidates(unit(x @ start), y)
-        forward, backward = (
-            best_of(found.forward, found.backward),
-            best_of(found.backward, found.forward),
-        )
-        pairs = mutual_pairs(forward, backward)
+        forward, backward = first = csls.first_choices(csls.neighbours(unit(x @ start), y))
+        pairs = csls.mutual_pairs(first)
         objective = float(forward.scores.mean() + backward.scores.mean()) / 2
         if done == max_rounds or (done >= ROUNDS and objective < _STILL_RISING * previous):
             break
@@ -46,6 +46,7 @@ def settle(source: Language, target: Language, start: Floats, max_rounds: int = 
 
 
 def rotation_of(source: Language, target: Language, pairs: Pairs) -> Floats:
+    """The orthogonal map that best carries the pairs' source words onto their targets."""
     return rotation(source.normalised(pairs.source), target.normalised(pairs.target))
 
 

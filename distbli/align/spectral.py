@@ -3,6 +3,7 @@
 import numpy as np
 
 from distbli.core.arrays import Floats, Pairs
+from distbli.search.neighbours import nearest_by_distance
 
 _SIGMA_OF_MEAN_DISTANCE = 0.75  # gives the authors' σ² = 10 on their vectors
 
@@ -18,19 +19,21 @@ def distances(vectors: Floats) -> Floats:
     return np.sqrt(np.maximum(table, 0, out=table), out=table)
 
 
+def usual_sigma_squared(vectors: Floats) -> float:
+    """The σ² of the spectral features where none is set: it follows the rows' mean distance."""
+    mean = distances(vectors).sum(dtype=np.float64) / (len(vectors) * (len(vectors) - 1))
+    return max(float(_SIGMA_OF_MEAN_DISTANCE * mean) ** 2, 1e-30)
+
+
 def spectral_features(vectors: Floats, shard: slice, k: int, sigma_squared: float | None) -> Floats:
     """For each word of `shard`, the sorted eigenvalues of I − exp(−d²/2σ²), shape (words, k).
 
     d holds the distances among the word's k nearest neighbours, itself included.
     """
-    import faiss
-
     centred = vectors - vectors.mean(axis=0)
-    if sigma_squared is None:
-        mean = distances(vectors).sum(dtype=np.float64) / (len(vectors) * (len(vectors) - 1))
-        sigma_squared = max((_SIGMA_OF_MEAN_DISTANCE * mean) ** 2, 1e-30)
+    sigma_squared = sigma_squared or usual_sigma_squared(vectors)
     k = min(k, len(vectors))
-    near = centred[faiss.knn(centred[shard], centred, k)[1]].astype(np.float64)
+    near = centred[nearest_by_distance(centred[shard], centred, k)].astype(np.float64)
     products = near @ near.transpose(0, 2, 1)
     squares = np.einsum("ijj->ij", products)
     squared = squares[:, :, None] + squares[:, None, :] - 2 * products
@@ -39,7 +42,7 @@ def spectral_features(vectors: Floats, shard: slice, k: int, sigma_squared: floa
 
 
 def spectral_seeds(source: Floats, target: Floats, standardise: bool = False) -> Pairs:
-    """Mutual nearest neighbours in feature space."""
+    """The pairs of words whose spectral features are each other's nearest."""
     from scipy.spatial.distance import cdist
 
     width = min(source.shape[1], target.shape[1])

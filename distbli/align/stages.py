@@ -2,16 +2,15 @@
 
 import hashlib
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pkgutil import resolve_name
 from typing import Any
 
-from distbli.align.settings import Method
 from distbli.core.errors import ConfigError
 
-# Starts that the engine runs itself, as they need the user's files or many restarts.
+# Starts that are no single function, as they need the user's files or many restarts.
 SEARCHES = ("anneal", "greedy")
-_ENGINE_STARTS = (*SEARCHES, "seeds", "lsa")
+_COMPOSITE_STARTS = (*SEARCHES, "seeds")
 # Named rather than imported, so that checking a config does not wait for numba.
 _BUILT_IN = {
     "start": ("distbli.align.starts", ("identical", "numerals")),
@@ -21,9 +20,10 @@ _BUILT_IN = {
 
 
 def find_stage(kind: str, name: str) -> Callable[..., Any]:
+    """The function of the start, refine or map stage `name`. An unknown one is an error."""
     module, names = _BUILT_IN[kind]
     if name not in names and ":" not in name:
-        choices = ", ".join((*names, *_ENGINE_STARTS) if kind == "start" else names)
+        choices = ", ".join((*names, *_COMPOSITE_STARTS) if kind == "start" else names)
         raise ConfigError(f"method.{kind}: {name!r} is none of {choices}, nor module:function")
     try:
         return resolve_name(f"{module}:{name}" if name in names else name)
@@ -31,12 +31,13 @@ def find_stage(kind: str, name: str) -> Callable[..., Any]:
         raise ConfigError(f"method.{kind}: cannot import {name}: {error}") from None
 
 
-def own_code_digest(method: Method) -> str:
-    """Check a method's stages, and fingerprint the user's own, so that an edit redoes the work."""
-    if not method.start:
-        raise ConfigError("method.start must name at least one start")
-    named = [("refine", method.refine), ("map", method.map)]
-    named += [("start", name) for name in method.start if name not in _ENGINE_STARTS]
+def plug_in_digest(starts: Sequence[str], refine: str, map: str) -> str:
+    """A hash of the source of those stages that are plug-ins, or "" without any.
+
+    Editing a plug-in thus redoes its work. An unknown stage is an error.
+    """
+    named = [("refine", refine), ("map", map)]
+    named += [("start", name) for name in starts if name not in _COMPOSITE_STARTS]
     own = [find_stage(kind, name) for kind, name in named if name not in _BUILT_IN[kind][1]]
     try:
         code = "".join(inspect.getsource(function) for function in own)

@@ -8,7 +8,6 @@ import numpy as np
 from distbli.align import signal
 from distbli.align.anneal import Schedule, anneal
 from distbli.align.greedy import iterative_mapping, mapping_loss
-from distbli.align.search import nearest
 from distbli.align.settings import SeedSettings
 from distbli.align.spectral import distances, spectral_features
 from distbli.align.stages import find_stage
@@ -16,6 +15,7 @@ from distbli.core.arrays import Floats, Pairs, normalise
 from distbli.core.errors import InputError
 from distbli.core.language import Language
 from distbli.core.spelling import equal_words
+from distbli.search.neighbours import nearest
 
 _MAX_ROUNDS = 30
 _LOSS_WORDS = 2000
@@ -25,7 +25,7 @@ _RANDOM_START_SHARE = 0.4  # of the words, about as many as have spectral seeds
 
 @dataclass(frozen=True)
 class Attempt:
-    """One restart."""
+    """What one start, restart or route gave."""
 
     start: str
     pairs: Pairs  # as the start gave them
@@ -37,15 +37,17 @@ class Attempt:
 
     @property
     def objective(self) -> float:
+        """The mean best CSLS score after self-learning; 0 where that was not run."""
         return self.settled.objective if self.settled else 0.0
 
 
 def identical(source: Language, target: Language) -> Pairs:
-    """Words and numerals that both vocabularies hold."""
+    """The rows of the words and numerals that both vocabularies hold."""
     return equal_words(source.words, target.words)
 
 
 def numerals(source: Language, target: Language) -> Pairs:
+    """The rows of the numerals that both vocabularies hold. Under three are an error."""
     shared = identical(source, target)
     pairs = shared.where(np.array([source.words[row].isdecimal() for row in shared.source], bool))
     if pairs.size < _MIN_NUMERALS:
@@ -63,7 +65,10 @@ def seed_pairs(
     settings: SeedSettings,
     seed: int,
 ) -> Pairs:
-    """The rows of the user's seed pairs, whatever their order in the file."""
+    """The rows of the user's seed pairs, thinned and spoiled as the settings ask.
+
+    Their order in the file does not matter.
+    """
     known = sorted(
         (source.rows[a], target.rows[b]) for a, b in words if a in source.rows and b in target.rows
     )
@@ -82,12 +87,13 @@ def seed_pairs(
 def _tried(name: str, source: Language, target: Language, start: Floats) -> Attempt:
     settled = signal.settle(source, target, start, _MAX_ROUNDS)
     mapped = source.top(_LOSS_WORDS) @ signal.rotation_of(source, target, settled.pairs)
-    mapping = nearest(mapped, target.top(_LOSS_WORDS), 1).rows[:, 0].copy()
+    mapping = nearest(mapped, target.top(_LOSS_WORDS), 1).forward.rows[:, 0].copy()
     dx, dy = (distances(side.vectors[:_LOSS_WORDS]) for side in (source, target))
     return Attempt(name, settled.pairs, mapping_loss(dx, dy, mapping), settled=settled)
 
 
 def from_pairs(name: str, source: Language, target: Language, pairs: Pairs) -> Attempt:
+    """The attempt, called `name`, of self-learning from these pairs."""
     if not pairs.size:
         raise InputError(f"the start {name!r} finds no pair of words")
     tried = _tried(name, source, target, signal.rotation_of(source, target, pairs))
@@ -95,11 +101,12 @@ def from_pairs(name: str, source: Language, target: Language, pairs: Pairs) -> A
 
 
 def from_stage(name: str, source: Language, target: Language) -> Attempt:
+    """The attempt from the pairs that the start stage `name` gives."""
     return from_pairs(name, source, target, Pairs.of(*find_stage("start", name)(source, target)))
 
 
 def from_route(name: str, links: list[Pairs], *languages: Language) -> Attempt:
-    """Start from the composed maps of a chain of aligned languages."""
+    """The attempt from the composed maps of a chain of languages, joined by `links`."""
     start = np.eye(languages[0].vectors.shape[1], dtype=np.float32)
     for (left, right), pairs in zip(pairwise(languages), links, strict=True):
         start = start @ signal.rotation_of(left, right, pairs)
@@ -114,6 +121,7 @@ def annealed(
     seeds: Pairs | None,
     seed: tuple[int, int],
 ) -> Attempt:
+    """One restart of annealing on the `words` most frequent words, and self-learning after it."""
     x, y = normalise(source.top(words)), normalise(target.top(words))
     start = anneal(x, y, schedule, seeds, np.random.default_rng(seed))
     tried = _tried("anneal", source, target, start)
@@ -146,6 +154,7 @@ def greedy(
 
 
 def with_signal(source: Language, target: Language, attempt: Attempt) -> Attempt:
+    """The attempt, with the outcome of self-learning from its pairs filled in."""
     start = signal.rotation_of(source, target, attempt.pairs)
     return replace(attempt, settled=signal.settle(source, target, start))
 
@@ -158,6 +167,7 @@ def feature_shard(
     sigma_squared: float | None,
     normalised: bool,
 ) -> Floats:
+    """The spectral features of rows `shard[0]` up to `shard[1]`, among the top `words`."""
     vectors = normalise(language.top(words)) if normalised else language.vectors[:words]
     return spectral_features(vectors, slice(*shard), k, sigma_squared)
 

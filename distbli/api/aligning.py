@@ -1,27 +1,18 @@
-"""Align two tables that are in memory: the stages of a run, in this process and without files."""
+"""Align two tables that are in memory: the steps of a run, in this process and without files."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
-from distbli.align.projection import Alignment
-from distbli.align.retrieval import Translator
-from distbli.align.stages import own_code_digest
 from distbli.api.directions import Facts
 from distbli.api.pair import MemoryPair, Pair
 from distbli.api.tables import LOG, PairsLike, VectorsLike, unpack_vectors, warn, word_pairs
 from distbli.config.compose import compose_sweep
 from distbli.config.sweep import quoted
-from distbli.core.arrays import Pairs
 from distbli.core.errors import ConfigError
-from distbli.core.language import Language
-from distbli.engine.library import Table, as_language
-from distbli.engine.settings import Config
 from distbli.formats.vector_files import clean_table
-from distbli.store.records import fingerprint
-from distbli.store.schemas import Piece
-
-if TYPE_CHECKING:
-    from distbli.engine.units import Ledger
+from distbli.pipeline.load import as_language
+from distbli.pipeline.run_config import Config
+from distbli.rank.retrieval import Retrieval
+from distbli.rank.space import Space
 
 _SETTABLE = ("method", "seed", "data.max_words", "data.lowercase", "dictionary")
 
@@ -54,10 +45,9 @@ def align_vectors(
         languages[name] = as_language(table, name)
     known = None if seeds is None else word_pairs(seeds, "seeds", names, data.lowercase)
 
-    # In a run's order, so that the same languages give the same dictionary here and there.
-    is_turned = not config.method.directed and names[0] > names[1]
-    alignment = _align(config, dict(reversed(languages.items())) if is_turned else languages, known)
-    alignment = alignment.reversed() if is_turned else alignment
+    from distbli.pipeline.job import align_in_memory  # not before the input has been accepted
+
+    alignment = align_in_memory(config, languages, known)
     first, second = languages.values()
     facts = Facts(
         *names,
@@ -70,8 +60,8 @@ def align_vectors(
     )
     if not facts.aligned:
         LOG.warning(f"{facts.name} is unaligned, so do not use its translations")
-    translator = Translator(first, second, alignment, config.method.retrieval)
-    return Pair(MemoryPair(facts, translator, (source, target)))
+    space = Space.of(first, second, alignment, config.method.part(Retrieval))
+    return Pair(MemoryPair(facts, space, (source, target)))
 
 
 def _configure(overrides: Sequence[str], method: str | None, seed: int, seeded: bool) -> Config:
@@ -91,33 +81,5 @@ def _configure(overrides: Sequence[str], method: str | None, seed: int, seeded: 
     if chosen.supervised != seeded:
         problem = "takes no seeds; use method='supervised'" if seeded else "needs seeds"
         raise ConfigError(f"method={chosen.name} {problem}")
-    own_code_digest(chosen)  # refuses an unknown stage
+    chosen.plug_ins()  # refuses an unknown stage
     return configs[0]
-
-
-def _align(
-    config: Config, languages: dict[str, Language], known: list[tuple[str, str]] | None
-) -> Alignment:
-    # These load numba, which a refusal of the input should not wait for.
-    from distbli.align.starts import seed_pairs
-    from distbli.engine.driver import run_coroutine
-    from distbli.engine.from_vectors import finish_trial
-    from distbli.engine.pool import InlinePool
-    from distbli.engine.routes import Router
-    from distbli.engine.units import Ledger, Scheduler
-
-    (src, source), (tgt, target) = languages.items()
-    seeds: Pairs | None = None
-    if known is not None:
-        seeds = seed_pairs(source, target, known, config.method.seeds, config.seed)
-
-    async def table(name: str, _: "Ledger") -> Table:
-        return Table(fingerprint(name), len(languages[name].words), lambda: languages[name])
-
-    async def work() -> Alignment:
-        scheduler = Scheduler(InlinePool(), None, lambda _: None)
-        ledger = Ledger(scheduler, Piece(config.config_id, config.seed, src, tgt), "")
-        router = Router(config.method, config.seed, languages, [(src, tgt)], table)
-        return (await finish_trial(await router.start(ledger, (src, tgt), seeds), seeds))[0]
-
-    return run_coroutine(work())

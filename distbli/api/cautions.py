@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 
 from distbli.api.tables import listed
-from distbli.engine.plan import Plan
 from distbli.formats.locations import public
+from distbli.pipeline.plan import Plan
 
 
 def cautions(plan: Plan) -> Iterator[str]:
-    """Known from the plan alone, so they come before any work, and in a dry run too."""
+    """Warnings that follow from the plan alone, so they come before any work."""
     points = [point.inputs for point in plan.points]
     supervised = [point.inputs for point in plan.points if point.config.method.supervised]
     if not supervised and any(inputs.data.seeds for inputs in points):
@@ -32,9 +32,10 @@ def cautions(plan: Plan) -> Iterator[str]:
     if names := listed(sorted(lost)):
         yield f"the files of {names} cannot be read, so their stored results stay as they are"
     unscored = (
-        job.pair
+        direction
         for job in plan.jobs
-        if job.stored and job.stored["n_test"] is not None and job.pair not in job.point.inputs.gold
+        for direction, row in job.finished.items()
+        if row["n_test"] is not None and direction not in job.point.inputs.gold
     )
     if names := listed(map("-".join, unscored)):
         yield f"the stored scores of {names} are dropped; the earlier data.gold brings them back"

@@ -3,21 +3,21 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 
-import msgspec
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from distbli.align.projection import Alignment, Projection
-from distbli.align.retrieval import Translator
-from distbli.align.settings import MAX_RANK, Retrieval
-from distbli.core.arrays import Floats, unit
+from distbli.core.arrays import Floats
 from distbli.core.errors import require_between
-from distbli.core.language import Language
+from distbli.pipeline.stored import method_of, read_space
+from distbli.rank.ranker import translate
+from distbli.rank.retrieval import MAX_RANK
+from distbli.rank.space import Side, Space
 from distbli.store.dictionaries import COLUMNS, as_table
 from distbli.store.folder import RunFolder
-from distbli.store.results import Row, config_of, provenance_of, read_languages, read_map
-from distbli.store.schemas import Piece, Provenance
+from distbli.store.results import Row, config_of, provenance_of
+from distbli.store.schemas import Piece
 
 
 @dataclass(frozen=True)
@@ -50,9 +50,11 @@ class Facts:
 
     @property
     def name(self) -> str:
+        """The direction as `src-tgt`."""
         return f"{self.src}-{self.tgt}"
 
     def reversed(self) -> "Facts":
+        """The same facts of the other direction."""
         return replace(self, src=self.tgt, tgt=self.src, sizes=self.sizes[::-1])
 
 
@@ -62,7 +64,8 @@ class MappedPair(ABC):
     facts: Facts
 
     @abstractmethod
-    def translator(self) -> Translator: ...
+    def space(self) -> Space:
+        """Both languages in their shared space, which is read and mapped anew for each call."""
 
     @abstractmethod
     def reversed(self) -> "MappedPair":
@@ -73,15 +76,17 @@ class MappedPair(ABC):
         return None
 
     def ranked(self, k: int, max_words: int | None = None) -> pa.Table:
+        """Ranks 1 to k of the `max_words` most frequent words: as written, or else from the map."""
         count, k = min(self.facts.sizes[0], max_words or 10**18), min(k, self.facts.sizes[1])
         written = self.written(k)
         if written is not None and len(written) >= count * k:
             return written.slice(0, count * k)
-        translator = self.translator()
-        found = translator.translate_top(count, k)
-        return as_table(translator.source.words[:count], translator.target.words, *found)
+        space = self.space()
+        queries = space.top(count)
+        return as_table(queries.words, space.target.words, *translate(space, queries, k))
 
     def dictionary(self, wanted: Filter) -> pa.Table:
+        """The rows of the dictionary that pass the filter."""
         k = wanted.top_k or (1 if wanted.mutual else self.facts.top_k)
         table = self.ranked(k, wanted.max_words or self.facts.max_words)
         # In float32, so that a confidence that is printed as 0.7 passes a limit of 0.7.
@@ -95,39 +100,28 @@ class MappedPair(ABC):
 
     def shared_space(self) -> tuple[tuple[list[str], Floats], tuple[list[str], Floats]]:
         """The source's and the target's words with their mapped vectors."""
-        translator = self.translator()
+        space = self.space()
 
-        def mapped(language: Language, side: Projection) -> tuple[list[str], Floats]:
-            vectors = side.apply(language.words, language.vectors)
-            needs_lengths = translator.settings.retrieve == "dot"
-            return list(language.words), vectors if needs_lengths else unit(vectors)
+        def mapped(side: Side) -> tuple[list[str], Floats]:
+            return list(side.words), side.vectors * (
+                side.lengths if space.settings.retrieve == "dot" else 1
+            )
 
-        sides = translator.alignment
-        return mapped(translator.source, sides.source), mapped(translator.target, sides.target)
-
-
-def read_translator(folder: RunFolder, made: Provenance) -> Translator:
-    source, target = read_languages(folder, made, Language)
-    return Translator(
-        source,
-        target,
-        read_map(folder, made, Alignment),
-        msgspec.convert(made.retrieval, Retrieval),
-    )
+        return mapped(space.source), mapped(space.target)
 
 
 @dataclass(frozen=True)
 class StoredPair(MappedPair):
-    folder: RunFolder
-    piece: Piece
-    facts: Facts
-    made: Provenance
-    point: Mapping[Piece, Row]  # the results of the same config and seed
-    is_written: bool = True
+    """A direction of a run: that of the result `row`, or with `turned` its reverse."""
 
-    @classmethod
-    def of(cls, folder: RunFolder, row: Row, point: Mapping[Piece, Row]) -> "StoredPair":
-        made, config = provenance_of(row), config_of(row)
+    folder: RunFolder
+    row: Row
+    point: Mapping[Piece, Row]  # the results of the same config and seed
+    turned: bool = False
+
+    @cached_property
+    def facts(self) -> Facts:  # type: ignore[override]
+        row, config = self.row, config_of(self.row)
         facts = Facts(
             row["src"],
             row["tgt"],
@@ -138,37 +132,36 @@ class StoredPair(MappedPair):
             config["dictionary"]["top_k"],
             config["dictionary"]["max_words"] or None,
         )
-        return cls(folder, Piece.of(row), facts, made, point)
+        return facts.reversed() if self.turned else facts
 
-    def translator(self) -> Translator:
-        return read_translator(self.folder, self.made)
+    def space(self) -> Space:
+        space = read_space(self.folder, self.row)
+        return space.reversed() if self.turned else space
 
     def reversed(self) -> "StoredPair":
-        piece, made = self.piece._replace(src=self.piece.tgt, tgt=self.piece.src), self.made
-        row = self.point.get(piece)
+        back = Piece.of(self.row)._replace(src=self.facts.tgt, tgt=self.facts.src)
+        row = self.point.get(back)
         # A reverse with a map of its own is passed over: no result may depend on it being there.
-        if row and row["status"] != "error":
-            other = provenance_of(row)
-            if (other.map, other.reversed) == (made.map, not made.reversed):
-                return StoredPair.of(self.folder, row, self.point)
-        made = replace(
-            made, reversed=not made.reversed, vectors=made.vectors[::-1], source_file=None
-        )
-        return replace(self, piece=piece, facts=self.facts.reversed(), made=made, is_written=False)
+        if (
+            row
+            and row["status"] != "error"
+            and provenance_of(row).map == provenance_of(self.row).map
+        ):
+            return replace(self, row=row, turned=False)
+        return replace(self, turned=not self.turned)
 
     def written(self, k: int) -> pa.Table | None:
-        if not self.is_written or min(k, self.facts.sizes[1]) > self.facts.top_k:
+        if self.turned or min(k, self.facts.sizes[1]) > self.facts.top_k:
             return None
-        table = self.folder.read_piece("dictionaries", self.piece, list(COLUMNS))
+        table = self.folder.read_piece("dictionaries", Piece.of(self.row), list(COLUMNS))
         return table.filter(pc.less_equal(table["rank"], k)).replace_schema_metadata()
 
     def source_file(self) -> tuple[str | None, str]:
         """The file that the source vectors were read from, if there is one, and its encoding."""
-        name = f"{self.piece.config_id}_{self.piece.seed}.json"
-        if not self.folder.has_file("provenance", name):
-            return self.made.source_file, "utf-8"
+        name = f"{self.row['config_id']}_{self.row['seed']}.json"
+        own = None if self.turned else provenance_of(self.row).source_file
+        if method_of(self.row).reads_text or not self.folder.has_file("provenance", name):
+            return own, "utf-8"
         record = self.folder.read_json("provenance", name)
-        config, listed = record["config"], record["languages"].get(self.piece.src, {})
-        is_text = "lsa" in config["method"].get("start", ())
-        file = None if is_text else self.made.source_file or listed.get("file")
-        return file, config["data"]["encoding"]
+        listed = record["languages"].get(self.facts.src, {})
+        return own or listed.get("file"), record["config"]["data"]["encoding"]

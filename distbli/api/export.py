@@ -18,6 +18,7 @@ from distbli.formats import locations, writers
 from distbli.formats.locations import Location
 from distbli.store.dictionaries import COLUMNS
 from distbli.store.folder import RunFolder
+from distbli.store.results import provenance_of
 
 WRITERS: dict[str, Callable[[Location | None, writers.Batches, Sequence[str]], int]] = {
     "tsv": writers.write_tsv,
@@ -32,12 +33,16 @@ _PACKING = re.compile(r"\.(gz|bz2)$")
 
 @dataclass
 class Exported:
+    """What an export wrote, and what the user should know of it."""
+
     files: dict[str, int] = field(default_factory=dict)  # the rows of each; "-" is standard output
     warnings: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
 class Destination:
+    """Where an export goes, and in which format."""
+
     location: str | None  # None is standard output
     is_folder: bool
     format: str
@@ -63,12 +68,14 @@ class Destination:
         return cls(run.outside(to), False, format or _FORMATS[extension])
 
     def file(self, stem: str) -> str | None:
+        """The file to write: the one that was named, or in a folder one called `stem`."""
         if self.location is None or not self.is_folder:
             return self.location
         return locations.join(self.location, _file_name(stem) + _EXTENSIONS[self.format])
 
 
 def vectors_folder(to: Location | None, run: RunFolder) -> str:
+    """The absolute location of `to`, which must be a folder outside the run's own."""
     if to is None or to == "-" or locations.is_file(to) or str(to).endswith(".vec"):
         raise ConfigError("vectors are two files for each pair: name a folder to export them to")
     return run.outside(to)
@@ -83,7 +90,7 @@ def _shown(file: str | None) -> str:
 
 
 def export_dictionaries(pairs: Sequence[StoredPair], to: Destination, wanted: Filter) -> Exported:
-    """A file for each direction in a folder, or else one table of them all."""
+    """Write a file for each direction into a folder, or else one table of them all."""
     is_muse = to.format == "muse"
     if is_muse and len(pairs) > 1 and not to.is_folder:
         raise ConfigError(
@@ -115,11 +122,11 @@ def export_dictionaries(pairs: Sequence[StoredPair], to: Destination, wanted: Fi
 
 
 def export_vectors(pairs: Sequence[StoredPair], folder: str) -> Exported:
-    """`<src>-<tgt>/<language>.vec`, since each pair has a space of its own."""
+    """Write `<src>-<tgt>/<language>.vec` for each pair, since each has a space of its own."""
     done, spaces = Exported(), {}
     for pair in pairs:
         facts = pair.facts
-        space = (pair.made.map, frozenset((facts.src, facts.tgt)))
+        space = (provenance_of(pair.row).map, frozenset((facts.src, facts.tgt)))
         if space in spaces:
             continue
         spaces[space] = facts.name
@@ -137,6 +144,7 @@ def export_vectors(pairs: Sequence[StoredPair], folder: str) -> Exported:
 
 
 def export_lexicon(lexicon: pa.Table, to: Destination) -> Exported:
+    """Write the wide lexicon as one table."""
     if to.format == "muse":
         raise ConfigError(
             "MUSE text holds two words a line: export the lexicon as tsv, csv or jsonl"

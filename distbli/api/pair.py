@@ -13,16 +13,17 @@ import pyarrow.compute as pc
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
-from distbli.align.retrieval import Queries, Translator
 from distbli.api.directions import Facts, Filter, MappedPair, StoredPair
 from distbli.api.tables import LOG, PairsLike, Vectors, VectorsLike, word_pairs
 from distbli.api.unseen import FileFinder, Finder, TableFinder, find_unseen
 from distbli.core.errors import InputError
 from distbli.core.words import normalise_word
 from distbli.evaluation.measures import LOW_COVERAGE, Scores
-from distbli.evaluation.scores import predict, summarise
+from distbli.evaluation.scores import summarise
 from distbli.formats.locations import Location
 from distbli.formats.notes import shown
+from distbli.rank.ranker import translate
+from distbli.rank.space import Queries, Space
 from distbli.store.dictionaries import as_table
 
 _UNKNOWN_NAMED = 20
@@ -32,6 +33,8 @@ Origin = Literal["vocabulary", "unseen"]
 
 
 class Translation(NamedTuple):
+    """One translation of one word."""
+
     source: str  # as it was asked for
     target: str
     rank: int  # from 1
@@ -42,11 +45,13 @@ class Translation(NamedTuple):
 
 @dataclass(frozen=True)
 class MemoryPair(MappedPair):
+    """A direction that `align_vectors` learned."""
+
     facts: Facts
-    loaded: Translator
+    loaded: Space
     tables: tuple[VectorsLike, VectorsLike]  # the caller's, for words beyond the vocabulary
 
-    def translator(self) -> Translator:
+    def space(self) -> Space:
         return self.loaded
 
     def reversed(self) -> "MemoryPair":
@@ -65,10 +70,12 @@ class Pair:
 
     @property
     def src(self) -> str:
+        """The source language."""
         return self._facts.src
 
     @property
     def tgt(self) -> str:
+        """The target language."""
         return self._facts.tgt
 
     @property
@@ -128,8 +135,10 @@ class Pair:
 
     def evaluate(self, gold: PairsLike) -> Scores:
         """Scores against word pairs, a dict or a dictionary file, computed as a run's are."""
+        from distbli.pipeline.score import predictions
+
         pairs = word_pairs(gold, "gold", (self.src, self.tgt), self._facts.lowercase)
-        scores = summarise(predict(self._translator, pairs))
+        scores = summarise(predictions(self._space, pairs))
         if (scores.coverage or 0) < LOW_COVERAGE:
             LOG.warning(f"few gold words have vectors: does it run from {self.src} to {self.tgt}?")
         return scores
@@ -140,8 +149,8 @@ class Pair:
         return Vectors(*source), Vectors(*target)
 
     @cached_property
-    def _translator(self) -> Translator:
-        return self._mapped.translator()
+    def _space(self) -> Space:
+        return self._mapped.space()
 
     @cached_property
     def _written(self) -> pa.Table | None:
@@ -163,8 +172,8 @@ class Pair:
                     )
 
         def through_map(queries: Queries, origin: Origin) -> None:
-            best = self._translator.translate(queries, k)
-            add(as_table(queries.words, self._translator.target.words, *best), origin)
+            best = translate(self._space, queries, k, "exact")
+            add(as_table(queries.words, self._space.target.words, *best), origin)
 
         if k <= self._facts.top_k and (written := self._written) is not None:
             add(
@@ -173,12 +182,12 @@ class Pair:
             )
         if not (words := [word for word in words if word not in found]):
             return found
-        translator = self._translator
-        if rows := [translator.source.rows[w] for w in words if w in translator.source.rows]:
-            through_map(translator.known(rows), "vocabulary")
+        space, known = self._space, self._space.source.language.rows
+        if rows := [known[word] for word in words if word in known]:
+            through_map(space.known(rows), "vocabulary")
         unseen, note = self._unseen([word for word in words if word not in found], vectors)
         if unseen:
-            through_map(translator.unseen(list(unseen), np.stack(list(unseen.values()))), "unseen")
+            through_map(space.unseen(list(unseen), np.stack(list(unseen.values()))), "unseen")
         self._report_unknown([word for word in words if word not in found], note)
         return found
 
@@ -191,7 +200,9 @@ class Pair:
         if not words or (finder := self._finder(vectors)) is None:
             return {}, ""
         try:
-            return find_unseen(finder, words, self._translator.source), f", nor in {finder.name}"
+            return find_unseen(
+                finder, words, self._space.source.language
+            ), f", nor in {finder.name}"
         except InputError as error:
             if vectors is not None:
                 raise
@@ -210,7 +221,7 @@ class Pair:
         return FileFinder(file, lowercase, encoding, any_size=False) if file else None
 
     def _report_unknown(self, words: Sequence[str], note: str) -> None:
-        known = self._translator.source.words
+        known = self._space.source.words
         for word in words[:_UNKNOWN_NAMED]:
             near = process.extractOne(
                 word, known, scorer=OSA.normalized_similarity, score_cutoff=_SIMILAR

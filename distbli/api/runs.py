@@ -13,9 +13,17 @@ from distbli.api.tables import LOG, listed, warn
 from distbli.core.directions import split_pair
 from distbli.core.errors import ConfigError, StoreError
 from distbli.formats.locations import Location
+from distbli.store.concept_table import read_lexicon
 from distbli.store.folder import RunFolder
-from distbli.store.lexicon import read_lexicon
-from distbli.store.results import Row, has_dictionary, open_folder, read_results, select_point
+from distbli.store.results import (
+    Row,
+    has_dictionary,
+    is_out_of_date,
+    open_folder,
+    provenance_of,
+    read_results,
+    select_point,
+)
 from distbli.store.schemas import SCHEMAS, Piece
 
 
@@ -68,6 +76,7 @@ class Run:
             )
         if not any(row["status"] == "aligned" for row in rows):
             raise ConfigError("there is no lexicon, as no pair is aligned")
+        self._warn_if_out_of_date(rows)
         long = read_lexicon(self._folder, rows[0]["config_id"], rows[0]["seed"])
         known = _languages(rows)
         chosen = _split(languages) if languages else sorted(long["language"].unique().to_pylist())
@@ -157,8 +166,13 @@ class Run:
         return list({(Piece.of(row), turned): (row, turned) for row, turned in found}.values())
 
     def _stored(self, row: Row, turned: bool) -> StoredPair:
-        stored = StoredPair.of(self._folder, row, self._by_piece)
+        provenance_of(row)  # raises the error of a direction that has no result
+        self._warn_if_out_of_date([row])
+        stored = StoredPair(self._folder, row, self._by_piece)
         return stored.reversed() if turned else stored
+
+    def _warn_if_out_of_date(self, rows: list[Row]) -> None:
+        warn(f"{Piece.of(row).pair} is {row['error']}" for row in rows if is_out_of_date(row))
 
     @cached_property
     def _by_piece(self) -> dict[Piece, Row]:
@@ -198,9 +212,10 @@ def _split(names: Sequence[str]) -> list[str]:
 
 
 def require_results(folder: RunFolder, rows: Sized) -> None:
+    """Refuse a folder that has no `rows` of results, and say what it holds instead."""
     if len(rows):
         return
-    from distbli.store.documents import read_analyses
+    from distbli.store.analyses import read_analyses
 
     if read_analyses(folder):
         raise StoreError(
@@ -237,10 +252,10 @@ def run(
     from distbli.api.cautions import cautions
     from distbli.config.compose import compose_sweep
     from distbli.config.sweep import as_override
-    from distbli.engine.driver import carry_out
-    from distbli.engine.listener import Listener
-    from distbli.engine.plan import make_plan
-    from distbli.engine.settings import Config
+    from distbli.pipeline.listener import Listener
+    from distbli.pipeline.plan import make_plan
+    from distbli.pipeline.run import carry_out
+    from distbli.pipeline.run_config import Config
 
     if not all(isinstance(override, str) for override in overrides):
         raise ConfigError("overrides are separate strings, as in run('method=auto', 'seed=0,1')")
@@ -260,6 +275,8 @@ def run(
     for row in rows:
         if row["status"] == "error":
             LOG.warning(f"{Piece.of(row).pair} ended in an error: {row['error']}")
+        elif is_out_of_date(row):
+            LOG.warning(f"{Piece.of(row).pair} keeps its earlier result, which is {row['error']}")
     if names := listed(Piece.of(row).pair for row in rows if row["status"] == "unaligned"):
         LOG.warning(f"{names} did not align, so do not use the translations")
     return Run(plan.folder, rows)

@@ -36,6 +36,7 @@ PairsLike = Location | Mapping[str, str | Iterable[str]] | Iterable[Sequence[str
 
 
 def warn(messages: Iterable[str]) -> None:
+    """Log each message as a warning."""
     for message in messages:
         LOG.warning(message)
 
@@ -53,7 +54,7 @@ def read_vectors(
 
 def read_sample(language: str) -> Vectors:
     """4,000 words of a bundled language: en, es, fr, it or pt."""
-    from distbli.engine.settings import SAMPLE
+    from distbli.pipeline.run_config import SAMPLE
 
     files = vector_files.find_vectors(SAMPLE / "vectors")
     if language not in files:

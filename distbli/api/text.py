@@ -12,7 +12,7 @@ from distbli.core.errors import ConfigError, InputError
 from distbli.formats.locations import Location
 
 if TYPE_CHECKING:
-    from distbli.engine.text_settings import DocumentsConfig
+    from distbli.pipeline.text_configs import DocumentsConfig
     from distbli.text.analysis import Analysis
 
 T = TypeVar("T")
@@ -22,7 +22,7 @@ class DocumentAnalysis:
     """What `analyse_documents` returns. The tables have the columns of `distbli lsa`'s."""
 
     def __init__(self, analysis: "Analysis", config: "DocumentsConfig") -> None:
-        from distbli.engine.document_tables import analysis_tables
+        from distbli.pipeline.document_tables import analysis_tables
 
         self._space, self._config = analysis.space, config
         tables = analysis_tables(analysis)
@@ -39,7 +39,7 @@ class DocumentAnalysis:
 
     def query(self, term: str) -> pa.Table:
         """The documents of both languages, most relevant first, with their counts of the term."""
-        from distbli.engine.document_tables import query_table
+        from distbli.pipeline.document_tables import query_table
 
         return query_table(self._space, [self._term(term)])
 
@@ -64,9 +64,9 @@ def embed(text: Location, out: Location, *overrides: str) -> dict[str, str]:
 
     A language's error is raised once the others are trained.
     """
-    from distbli.engine.embedding import embed_all
-    from distbli.engine.listener import Listener
-    from distbli.engine.text_settings import EmbedConfig
+    from distbli.pipeline.embedding import embed_all
+    from distbli.pipeline.listener import Listener
+    from distbli.pipeline.text_configs import EmbedConfig
 
     given = {"data.text": os.fspath(text), "out": os.fspath(out)}
     results = embed_all(_compose(EmbedConfig, "embed", overrides, given), Listener())
@@ -77,10 +77,9 @@ def embed(text: Location, out: Location, *overrides: str) -> dict[str, str]:
 
 def analyse_documents(text: Location, pair: str, *overrides: str) -> DocumentAnalysis:
     """The analysis of `distbli lsa` for one pair such as "fr-en", without Ray or an `out`."""
-    from distbli.engine.documents import plan_studies
-    from distbli.engine.driver import run_coroutine
-    from distbli.engine.pool import InlinePool
-    from distbli.engine.text_settings import DocumentsConfig
+    from distbli.execution.running import inline
+    from distbli.pipeline.document_analysis import plan_studies
+    from distbli.pipeline.text_configs import DocumentsConfig
 
     given = {"data.text": os.fspath(text), "pairs": [pair]}
     config = _compose(DocumentsConfig, "lsa", overrides, given)
@@ -88,7 +87,7 @@ def analyse_documents(text: Location, pair: str, *overrides: str) -> DocumentAna
     if others:
         raise ConfigError(f"{pair} stands for {len(others) + 1} directions: name one")
     study.check()
-    analysis = run_coroutine(study.analyse(InlinePool()))
+    analysis = inline(study.analyse)
     warn(filter(None, [*study.warnings, analysis.warning]))
     return DocumentAnalysis(analysis, config)
 

@@ -20,8 +20,11 @@ _SAME_COSINE = 0.99  # a .vec is a rounded copy of its .bin
 
 
 class Finder(Protocol):
+    """A place to look up vectors."""
+
     @property
-    def name(self) -> str: ...
+    def name(self) -> str:
+        """What messages call it."""
 
     def find(self, words: Sequence[str]) -> dict[str, np.ndarray]:
         """The vectors of those of the normalised `words` that it has or can compose."""
@@ -29,6 +32,8 @@ class Finder(Protocol):
 
 @dataclass(frozen=True)
 class FileFinder:
+    """Looks words up in a vector file. Without `any_size`, a slow search is refused."""
+
     file: locations.Location
     lowercase: bool
     encoding: str = "utf-8"
@@ -57,6 +62,8 @@ class FileFinder:
 
 @dataclass(frozen=True)
 class TableFinder:
+    """Looks words up in a table in memory."""
+
     table: VectorsLike
     lowercase: bool
     name: str = "the given table"
@@ -76,7 +83,10 @@ class TableFinder:
 
 
 def find_unseen(finder: Finder, words: Sequence[str], known: Language) -> dict[str, np.ndarray]:
-    """Some known words are looked up too: vectors trained anew would give confident nonsense."""
+    """The vectors of those `words` that the finder has.
+
+    Some `known` words are looked up too, as vectors trained anew would give confident nonsense.
+    """
     probes = known.words[:: -(-len(known.words) // _PROBES)]
     found = {
         word: vector

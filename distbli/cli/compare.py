@@ -22,6 +22,7 @@ _FORMATS = {".md": "markdown", ".tex": "latex", ".csv": "csv", ".parquet": "parq
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the command's arguments."""
     add = parser.add_argument
     add("runs", nargs="+", type=run_folder, metavar="OUT", help="the out of a run")
     add(
@@ -46,13 +47,14 @@ def _format(args: argparse.Namespace) -> str | None:
 
 
 def main(args: argparse.Namespace) -> int:
+    """Run the command, and return its exit status."""
     from distbli.api.runs import require_results
     from distbli.formats import locations
     from distbli.formats.writers import write_csv
     from distbli.report import grids
     from distbli.report.comparison import MEASURES, Comparison
     from distbli.report.run_results import Runs
-    from distbli.store.results import open_folder
+    from distbli.store.results import open_folder, read_results
     from distbli.store.schemas import encode_table
 
     kind = _format(args)
@@ -63,7 +65,7 @@ def main(args: argparse.Namespace) -> int:
     folders = [open_folder(out) for out in args.runs]
     runs = Runs(folders, args.config)
     for folder in folders:
-        require_results(folder, folder.read_table("results", ["seed"]))
+        require_results(folder, read_results(folder))
         if args.output:
             folder.outside(args.output)
     if args.measure and not runs.has(args.measure):

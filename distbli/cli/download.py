@@ -15,6 +15,7 @@ distbli download muse fr-en de-en --to gold      # test, training and full dicti
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the command's arguments."""
     parser.add_argument(
         "collection",
         choices=["crawl", "wiki", "muse"],
@@ -29,6 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> int:
+    """Run the command, and return its exit status."""
     from rich.console import Console
     from rich.progress import Progress, TaskID
 

@@ -25,13 +25,14 @@ add_arguments = add_config_arguments
 
 
 def main(args: argparse.Namespace) -> int:
+    """Run the command, and return its exit status."""
     import msgspec
 
     from distbli.cli.embed_progress import TrainingProgress
     from distbli.config.compose import compose_sweep
-    from distbli.engine.embedding import embed_all
-    from distbli.engine.text_settings import EmbedConfig
     from distbli.formats.locations import public
+    from distbli.pipeline.embedding import embed_all
+    from distbli.pipeline.text_configs import EmbedConfig
 
     config, *others = compose_sweep(EmbedConfig, args.overrides, args.config_dir, "embed")
     if others:

@@ -6,7 +6,7 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TextColumn
 from rich.progress import TimeRemainingColumn as Remaining
 
-from distbli.engine.listener import Listener
+from distbli.pipeline.listener import Listener
 
 
 class TrainingProgress(Listener):

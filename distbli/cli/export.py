@@ -31,6 +31,7 @@ _OPTIONS = {
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the command's arguments."""
     add = parser.add_argument
     add("out", type=run_folder, metavar="OUT", help="the folder or URI of a run")
     add("what", nargs="?", choices=list(_OPTIONS), default="dictionaries")
@@ -55,6 +56,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> int:
+    """Run the command, and return its exit status."""
     given = {
         name: value
         for names in _OPTIONS.values()

@@ -36,10 +36,11 @@ def _with_quoted_terms(override: str) -> str:
 
 
 def main(args: argparse.Namespace) -> int:
+    """Run the command, and return its exit status."""
     import msgspec
 
     from distbli.config.compose import compose_sweep
-    from distbli.engine.text_settings import DocumentsConfig
+    from distbli.pipeline.text_configs import DocumentsConfig
 
     overrides = list(map(_with_quoted_terms, args.overrides))
     configs = compose_sweep(DocumentsConfig, overrides, args.config_dir, "lsa")
@@ -48,7 +49,7 @@ def main(args: argparse.Namespace) -> int:
         return 0
     from rich.console import Console
 
-    from distbli.engine.documents import analyse_all
+    from distbli.pipeline.document_analysis import analyse_all
     from distbli.report.document_summary import print_analyses
     from distbli.store.folder import RunFolder
 

@@ -3,8 +3,10 @@
 import argparse
 import errno
 import os
+import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from importlib import import_module
 from importlib.metadata import version
 
@@ -19,7 +21,6 @@ distbli translate runs/demo fr-en maison chien
 distbli report runs/demo
 """
 _RESUMING = ("run", "embed", "lsa", "download")
-_INTERRUPTED = 130
 
 
 def _parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentParser]]:
@@ -44,7 +45,22 @@ def _parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentPars
     return parser, commands.choices
 
 
+@contextmanager
+def _stopped_by_sigterm() -> Iterator[None]:
+    """Slurm and Kubernetes stop a job by SIGTERM, which then does what Ctrl-C does."""
+
+    def stop(number: int, _: object) -> None:
+        signal.signal(number, signal.SIG_IGN)  # a second one must not cut the cleaning up short
+        raise KeyboardInterrupt(number)
+
+    with ExitStack() as stack:
+        with suppress(ValueError):  # only the main thread can take signals
+            stack.callback(signal.signal, signal.SIGTERM, signal.signal(signal.SIGTERM, stop))
+        yield
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
+    """Run the command that these arguments or the process's name, and return its exit status."""
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     parser, commands = _parsers()
     try:
@@ -53,16 +69,17 @@ def main(arguments: Sequence[str] | None = None) -> int:
                 args = commands[arguments[0]].parse_intermixed_args(arguments[1:])
             else:
                 args = parser.parse_args(arguments or ["--help"])
-            return args.command(args)
+            with _stopped_by_sigterm():
+                return args.command(args)
         finally:
             _flush_output()
     except DistbliError as error:
         print(f"distbli: error: {error}", file=sys.stderr)
         return 2
-    except KeyboardInterrupt:
+    except KeyboardInterrupt as stop:
         advice = " Run the same command again to resume." * (arguments[0] in _RESUMING)
         print(f"distbli: stopped.{advice}", file=sys.stderr)
-        return _INTERRUPTED
+        return 128 + (signal.SIGTERM if signal.SIGTERM in stop.args else signal.SIGINT)
     except BrokenPipeError:  # as under `| head`
         return 0
     except OSError as error:

@@ -7,13 +7,14 @@ from typing import Self
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
-from distbli.engine.listener import Listener
-from distbli.engine.plan import Plan
+from distbli.pipeline.listener import Listener
+from distbli.pipeline.plan import Plan
 from distbli.store.records import Timing
-from distbli.store.results import Row, config_labels
+from distbli.store.results import Row, config_labels, is_out_of_date
 from distbli.store.schemas import Piece
 
 _LISTED_PAIRS = 40
+_STATES = {"start": "to align", "rank": "to rank again", "score": "to rescore"}
 
 
 class ProgressDisplay(Listener):
@@ -61,16 +62,18 @@ class ProgressDisplay(Listener):
         self._bar.advance(self._task)
         if not self._console.is_terminal:
             count = f"[{self._results}/{self._plan.pending}]"
-            self._console.print(f"{count} {Piece.of(row).pair} {row['method']}: {row['status']}")
+            status = "out of date" if is_out_of_date(row) else row["status"]
+            self._console.print(f"{count} {Piece.of(row).pair} {row['method']}: {status}")
 
 
 def print_plan(plan: Plan) -> None:
+    """Print each point's directions by what is left to do for them."""
     states: dict[tuple[str, int], dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
     for row in plan.done:
         states[row["config_id"], row["seed"]]["done"].append(Piece.of(row).pair)
     for job in plan.jobs:
         for piece in map(job.point.piece, job.directions):
-            states[piece[:2]]["to rescore" if job.stored else "to align"].append(piece.pair)
+            states[piece[:2]][_STATES[job.step]].append(piece.pair)
     configs = [point.config for point in plan.points]
     labels = config_labels(
         {"config_id": c.config_id, "config": json.dumps(c.identity)} for c in configs
@@ -80,7 +83,7 @@ def print_plan(plan: Plan) -> None:
         for state, pairs in states[config.config_id, config.seed].items():
             more = " ..." if len(pairs) > _LISTED_PAIRS else ""
             print(f"  {len(pairs)} {state}: {' '.join(pairs[:_LISTED_PAIRS])}{more}")
-    alignments = sum(job.stored is None for job in plan.jobs)
+    alignments = sum(job.step == "start" for job in plan.jobs)
     print(
         f"{plan.pending} directions to do in {alignments} alignments, {len(plan.done)} already done"
     )

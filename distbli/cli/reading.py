@@ -18,6 +18,7 @@ def run_folder(text: str) -> str:
 
 
 def add_selector(parser: argparse.ArgumentParser) -> None:
+    """Declare the arguments that choose one config and seed of a sweep."""
     parser.add_argument("--config", help="for a sweep: a method, or a config id or its start")
     parser.add_argument("--seed", type=int, help="for a sweep")
 

@@ -15,6 +15,7 @@ distbli report runs/demo --diagnose fr-en --words lundi maison=home
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the command's arguments."""
     add = parser.add_argument
     add("out", type=run_folder, metavar="OUT", help="the out of a run")
     add("--diagnose", metavar="PAIR", help="add the paper's diagnostics of this direction")
@@ -30,6 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> int:
+    """Run the command, and return its exit status."""
     from functools import partial
 
     from rich.console import Console

@@ -25,6 +25,7 @@ distbli run experiment=my-sweep.yaml ray.address=auto --dry-run
 
 
 def add_config_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the arguments of every command that takes Hydra overrides."""
     parser.add_argument("overrides", nargs="*", metavar="KEY=VALUE")
     parser.add_argument(
         "--config-dir", "-cd", metavar="DIR", help="a folder with your own method/ and experiment/"
@@ -34,18 +35,20 @@ def add_config_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the command's arguments."""
     add_config_arguments(parser)
     parser.add_argument("--dry-run", action="store_true", help="print the plan and what is done")
 
 
 def main(args: argparse.Namespace) -> int:
+    """Run the command, and return its exit status."""
     import msgspec
 
     from distbli.api.cautions import cautions
     from distbli.cli.progress import ProgressDisplay, print_plan
     from distbli.config.compose import compose_sweep
-    from distbli.engine.plan import make_plan
-    from distbli.engine.settings import Config
+    from distbli.pipeline.plan import make_plan
+    from distbli.pipeline.run_config import Config
     from distbli.report.summary import print_summary
 
     configs = compose_sweep(Config, args.overrides, args.config_dir)
@@ -58,9 +61,9 @@ def main(args: argparse.Namespace) -> int:
     if args.dry_run:
         print_plan(plan)
         return 0
-    from distbli.engine.driver import carry_out
+    from distbli.pipeline.run import carry_out
 
     with ProgressDisplay(plan) as display:
         rows = carry_out(plan, display)
     print_summary(rows, plan.folder.name)
-    return int(any(row["status"] == "error" for row in rows))
+    return int(any(row["error"] is not None for row in rows))

@@ -27,6 +27,7 @@ _BLOCK_WORDS = 20_000
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the command's arguments."""
     add = parser.add_argument
     add("out", type=run_folder, metavar="OUT", help="the folder or URI of a run")
     add("pair", metavar="SRC-TGT")
@@ -38,6 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> int:
+    """Run the command, and return its exit status."""
     with quick_and_plain():
         from distbli.api.directions import Filter
         from distbli.api.runs import open_run

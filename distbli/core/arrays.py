@@ -1,4 +1,4 @@
-"""The array types and small operations that every stage shares."""
+"""The array types and small operations that every step shares."""
 
 from typing import NamedTuple
 
@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float32]
 Ints = NDArray[np.int32]
+WordPair = tuple[str, str]
 
 
 class Pairs(NamedTuple):
@@ -17,19 +18,24 @@ class Pairs(NamedTuple):
 
     @classmethod
     def of(cls, source: object, target: object) -> "Pairs":
+        """Pairs from two equally long sequences of row numbers."""
         return cls(np.asarray(source, np.int32), np.asarray(target, np.int32))
 
     @property
     def size(self) -> int:
+        """The number of pairs."""
         return len(self.source)
 
     def reversed(self) -> "Pairs":
+        """The same pairs from target to source."""
         return Pairs(self.target, self.source)
 
     def where(self, keep: np.ndarray) -> "Pairs":
+        """The pairs at these positions, or where this mask is true."""
         return Pairs(self.source[keep], self.target[keep])
 
     def joined(self, other: "Pairs") -> "Pairs":
+        """These pairs followed by the `other` ones, repeats included."""
         return Pairs(np.r_[self.source, other.source], np.r_[self.target, other.target])
 
 
@@ -39,27 +45,55 @@ class Neighbours(NamedTuple):
     rows: Ints
     scores: Floats
 
+    @classmethod
+    def empty(cls, words: int, k: int) -> "Neighbours":
+        """Unfilled lists of k places for this many words."""
+        return cls(np.empty((words, k), np.int32), np.empty((words, k), np.float32))
+
+    @classmethod
+    def best(cls, scores: Floats, k: int) -> "Neighbours":
+        """The k highest of each row of a (words, targets) table, or all where it has fewer."""
+        k = min(k, scores.shape[1])
+        rows = np.sort(np.argpartition(scores, -k, axis=1)[:, -k:], axis=1).astype(np.int32)
+        return cls(rows, np.take_along_axis(scores, rows, 1)).sorted()
+
     def sorted(self) -> "Neighbours":
+        """The same lists by falling score. Equal scores keep their order."""
         order = np.argsort(-self.scores, axis=1, kind="stable")
         return Neighbours(
             np.take_along_axis(self.rows, order, 1), np.take_along_axis(self.scores, order, 1)
         )
 
     def first(self, k: int) -> "Neighbours":
+        """The first k of each list."""
         return Neighbours(self.rows[:, :k], self.scores[:, :k])
 
 
+class Translations(NamedTuple):
+    """Target rows, scores and confidences, each (words, k), best first."""
+
+    rows: Ints
+    scores: Floats
+    confidence: Floats
+
+
+def blocks(count: int, size: int) -> list[slice]:
+    """Slices of at most `size` that together cover `count` rows."""
+    return [slice(at, min(at + size, count)) for at in range(0, count, size)]
+
+
 def lengths(vectors: Floats) -> Floats:
-    """Row lengths as a column, never zero."""
+    """The length of each row, as an (n, 1) column that is never zero."""
     return np.sqrt(np.maximum(np.einsum("ij,ij->i", vectors, vectors), 1e-30))[:, None]
 
 
 def unit(vectors: Floats) -> Floats:
+    """A copy with every row scaled to length 1."""
     return vectors * np.reciprocal(lengths(vectors))
 
 
 def normalise(vectors: Floats) -> Floats:
-    """Unit length, centred, unit length again."""
+    """A copy whose rows are scaled to length 1, centred, and scaled to length 1 again."""
     scaled = unit(vectors)
     scaled -= scaled.mean(axis=0, dtype=np.float64).astype(np.float32)
     scaled *= 1 / lengths(scaled)

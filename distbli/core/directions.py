@@ -8,7 +8,7 @@ Direction = tuple[str, str]
 
 
 def expand_pairs(pairs: Iterable[str], languages: Collection[str]) -> list[Direction]:
-    """Split each `src-tgt` against the languages found, with `*` for all of them."""
+    """The directions that `src-tgt` texts name among the `languages`, with `*` for all of them."""
     directions: dict[Direction, None] = {}
     for pair in pairs:
         src, tgt = split_pair(pair, languages, "pairs: ")
@@ -22,7 +22,7 @@ def expand_pairs(pairs: Iterable[str], languages: Collection[str]) -> list[Direc
 
 
 def split_pair(pair: str, languages: Collection[str], setting: str = "") -> Direction:
-    """`setting` opens the message of a refusal."""
+    """The source and target of one `src-tgt` text. `setting` opens the message of a refusal."""
     known = {*languages, "*"}
     splits = [(pair[:at], pair[at + 1 :]) for at, letter in enumerate(pair) if letter == "-"]
     valid = [split for split in splits if known.issuperset(split)]

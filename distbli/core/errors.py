@@ -21,6 +21,10 @@ class UnitError(DistbliError):
     """A unit of work raised, or lost its worker every time. Only its own pairs fail."""
 
 
+class WorkersLost(UnitError):
+    """A unit lost its worker every time. Unlike its own error, this may not happen again."""
+
+
 class ClusterError(DistbliError):
     """Ray cannot be reached, or its workers cannot start."""
 

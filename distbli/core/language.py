@@ -21,21 +21,25 @@ class Language:
 
     @classmethod
     def of(cls, words: list[str], vectors: Floats) -> "Language":
+        """A language of these words and (words, dimensions) vectors, with its centre worked out."""
         weights = 1 / lengths(vectors)[:, 0].astype(np.float64)
         centre = np.einsum("i,ij->j", weights, vectors) / len(words)
         return cls(words, vectors, centre.astype(np.float32))
 
     def normalised(self, rows: slice | np.ndarray) -> Floats:
-        """Unit length, centred on the whole language, unit length again."""
+        """These rows scaled to length 1, centred on the whole language, and scaled again."""
         return unit(unit(self.vectors[rows]) - self.centre)
 
     def top(self, count: int) -> Floats:
+        """The `normalised` vectors of the `count` most frequent words."""
         return self.normalised(slice(count))
 
     @cached_property
     def rows(self) -> dict[str, int]:
+        """Each word's row."""
         return {word: row for row, word in enumerate(self.words)}
 
     @cached_property
     def romanised(self) -> np.ndarray:
+        """The words in lower-case ASCII, as an object array."""
         return romanise(self.words)

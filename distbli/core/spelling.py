@@ -26,11 +26,12 @@ def similarity(left: np.ndarray, right: np.ndarray) -> Floats:
 
 
 def first_rows(words: Sequence[str] | np.ndarray) -> dict[str, int]:
-    """The most frequent row of each spelling."""
+    """For each distinct word of the list, the row where it first stands."""
     return dict(zip(words[::-1], range(len(words) - 1, -1, -1), strict=True))
 
 
 def equal_words(source: Sequence[str], target: Sequence[str]) -> Pairs:
+    """The rows of the words that both lists hold."""
     rows = first_rows(target)
     shared = [row for row, word in enumerate(source) if word in rows]
     return Pairs.of(shared, [rows[source[row]] for row in shared])

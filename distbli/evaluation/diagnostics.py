@@ -8,12 +8,11 @@ from scipy.linalg import eigh
 from scipy.spatial.distance import cdist
 
 from distbli.align.settings import GreedySettings
-from distbli.align.spectral import distances, spectral_features, spectral_seeds
+from distbli.align.spectral import distances, spectral_features, spectral_seeds, usual_sigma_squared
 from distbli.core.arrays import Floats, Pairs
 
 _BAND = 1000
 _BANDS = 10
-_SIGMA_OF_MEAN_DISTANCE = 0.75
 _BLOCK = 50
 
 Translations = Mapping[int, Sequence[int]]  # target rows for a source row; none if out of reach
@@ -68,11 +67,7 @@ def frequency_overlap(translations: Translations, vocabulary: int) -> list[Overl
 
 def sigma_squared(vectors: Floats, settings: GreedySettings) -> float:
     """The σ² of the spectral features' Gaussian similarity: as set, or from the mean distance."""
-    if settings.sigma_squared is not None:
-        return settings.sigma_squared
-    table = distances(vectors[: settings.words])
-    mean = table.sum(dtype=np.float64) / (len(table) * (len(table) - 1))
-    return max(float(_SIGMA_OF_MEAN_DISTANCE * mean) ** 2, 1e-30)
+    return settings.sigma_squared or usual_sigma_squared(vectors[: settings.words])
 
 
 def neighbourhood(

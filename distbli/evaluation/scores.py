@@ -2,20 +2,24 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 
 import numpy as np
 
-from distbli.align.retrieval import Translator
+from distbli.core.arrays import Translations, WordPair
+from distbli.core.language import Language
 from distbli.evaluation.measures import CUTOFFS, Prediction, Scores
 
 _SHOWN = 10
 
-WordPair = tuple[str, str]
 
-
-def predict(translator: Translator, gold: Iterable[WordPair]) -> list[Prediction]:
-    source, target = translator.source, translator.target
+def predict(
+    source: Language,
+    target: Language,
+    gold: Iterable[WordPair],
+    translate: Callable[[list[int], int], Translations],
+) -> list[Prediction]:
+    """A prediction for each source word of the gold. `translate(rows, k)` ranks source rows."""
     answers = defaultdict(list)
     for word, translation in dict.fromkeys(gold):
         answers[word].append(translation)
@@ -24,7 +28,7 @@ def predict(translator: Translator, gold: Iterable[WordPair]) -> list[Prediction
         for word, translations in answers.items()
     }
     tested = [word for word in answers if word in source.rows and right[word]]
-    found = translator.translate(translator.known([source.rows[w] for w in tested]), CUTOFFS[-1])
+    found = translate([source.rows[word] for word in tested], CUTOFFS[-1])
     ranked = {word: at for at, word in enumerate(tested)}
     confidences = found.confidence[:, 0].tolist()
     predictions = []
@@ -45,6 +49,7 @@ def predict(translator: Translator, gold: Iterable[WordPair]) -> list[Prediction
 def summarise(
     predictions: Sequence[Prediction], seed_words: Collection[str] | None = None
 ) -> Scores:
+    """The scores of these predictions. `seed_words` are the source words that were trained on."""
     tested = [prediction for prediction in predictions if prediction.tested]
     if not tested:
         return Scores(n_test=0, coverage=0.0)

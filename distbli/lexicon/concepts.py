@@ -15,11 +15,14 @@ MIN_STRENGTH = 0.3  # of a merge: the mean weight of the links that could join t
 
 
 class Links(NamedTuple):
+    """Weighted links between words, which are numbered through all languages."""
+
     source: Ints
     target: Ints
     weight: Floats  # a confidence, from 0 to 1
 
     def where(self, keep: np.ndarray) -> "Links":
+        """The links at these positions, or where this mask is true."""
         return Links(self.source[keep], self.target[keep], self.weight[keep])
 
 

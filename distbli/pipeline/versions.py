@@ -3,4 +3,34 @@
 Stored work of that step is then done again, and so is whatever rests on it. Earlier steps stay.
 """
 
+from distbli.store.records import fingerprint
+
 VERSIONS = {"load": 1, "start": 1, "map": 1, "candidates": 1, "rank": 1, "score": 1, "lexicon": 1}
+ALIGNING = ("load", "start", "map")
+# Format 1 began with unit keys that named a Python module. They still find that work.
+_FIRST_MODULES = {
+    "chance_level": "distbli.align.signal",
+    "spectral_seeds": "distbli.align.spectral",
+    "finish": "distbli.align.finish",
+    "paired_lsa": "distbli.text.paired",
+    "shared_alignment": "distbli.text.dictionary",
+}
+
+
+def plug_in_key(digest: str) -> str:
+    """What stands for a method's plug-ins in keys. Stored results hold it, so the 3 stays."""
+    return fingerprint(3, digest)
+
+
+def unit_keys(step: str, name: str, plug_ins: str, arguments: tuple[object, ...]) -> list[str]:
+    """The key of a step's unit `name` with these arguments, and then any that it once had."""
+    keys = [fingerprint(step, VERSIONS[step], name, plug_ins, arguments)]
+    if VERSIONS[step] == 1:
+        module = _FIRST_MODULES.get(name, "distbli.align.starts")
+        keys.append(fingerprint(plug_ins, module, name, arguments))
+    return keys
+
+
+def is_current(versions: dict[str, int], *steps: str) -> bool:
+    """Whether a result that records these `versions` was made by today's `steps`."""
+    return all(versions.get(step, 1) == VERSIONS[step] for step in steps)

@@ -1,6 +1,7 @@
 """Why a pair is unaligned, and what to try next."""
 
-from distbli.evaluation.learned import ALIGNED_SIGNAL
+from distbli.align.settings import ALIGNED_SIGNAL
+from distbli.pipeline.stored import method_of
 from distbli.report.result_settings import settings_of
 from distbli.store.results import Row
 
@@ -11,7 +12,7 @@ def advice(row: Row) -> str:
     """What to try next for the unaligned result in `row`, as the end of a sentence."""
     settings = settings_of(row)
     starts = settings["method.start"]
-    if "lsa" in starts:
+    if method_of(row).reads_text:
         return (
             "check that line n of each file translates line n of its partner, or bring more lines"
         )

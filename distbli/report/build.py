@@ -49,7 +49,7 @@ def write_report(
     """Write every page for the results that `folder` holds now; return the overview's location."""
     runs = Runs([folder])
     write_assets(folder)
-    written, frequent = set(folder.file_names(REPORT)), FrequentWords(folder)
+    written, frequent = set(folder.file_stamps(REPORT)), FrequentWords(folder)
     diagnosed = {one.piece: one for one in runs.results if diagnosis_page(one) in written}
     words = min(max(_ALL_WORDS // max(len(runs.results), 1), _FEWEST_WORDS), _MOST_WORDS)
     by_direction = grouped(runs.results, lambda one: one.direction)

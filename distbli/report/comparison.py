@@ -15,6 +15,7 @@ from distbli.evaluation.word_precision import word_scores
 from distbli.report.grids import Grid
 from distbli.report.pages import decimal, percent, plural
 from distbli.report.run_results import Runs
+from distbli.store.results import is_out_of_date
 from distbli.store.schemas import FORMAT_VERSION, VERSION_KEY
 
 MEASURES = {f"p_at_{k}": f"P@{k}" for k in CUTOFFS} | {
@@ -134,6 +135,8 @@ class Comparison:
         notes = []
         if any(one.status == "unaligned" for one in self.outcomes):
             notes.append("Unaligned results count with the score they got.")
+        if stale := sum(is_out_of_date(one.row) for one in self.runs.results):
+            notes.append(f"Out of date, as a later run failed: {plural(stale, 'result')}.")
         if zeros:
             notes.append(f"Counted as 0: {plural(zeros, 'result')} that ended in an error.")
         if left_out := len(errors) - zeros:

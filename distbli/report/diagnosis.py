@@ -7,14 +7,13 @@ import numpy as np
 
 from distbli.core.errors import ConfigError
 from distbli.evaluation import diagnostics
-from distbli.evaluation.learned import Alignment, Language
-from distbli.evaluation.spaces import Correspondence
+from distbli.pipeline.stored import method_of, read_space
 from distbli.report import plots
+from distbli.report.correspondence import Correspondence
 from distbli.report.pages import write_page
 from distbli.report.pair_page import evenly
 from distbli.report.run_results import Result
 from distbli.store.records import fingerprint
-from distbli.store.results import config_of, provenance_of, read_languages, read_map
 
 _NEIGHBOURS = 10
 _DEFAULT_K = 30
@@ -32,13 +31,12 @@ class Diagnosis:
     """Loads one result's vectors, map and gold, to draw the paper's diagnostics from them."""
 
     def __init__(self, result: Result) -> None:
-        folder, made = result.folder, provenance_of(result.row)
+        folder = result.folder
         listed = folder.read_piece("predictions", result.piece, ["source", "gold"])
         self._result = result
         self._known = Correspondence(
-            read_languages(folder, made, Language),
-            read_map(folder, made, Alignment),
-            config_of(result.row)["method"],
+            read_space(folder, result.row),
+            method_of(result.row),
             zip(*listed.to_pydict().values(), strict=True),
         )
         self._own = {row: [target] for row, target in enumerate(self._known.own)}

@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from distbli.report import document_grids, plots
 from distbli.report.pages import write_page
-from distbli.store.documents import coordinates, read_analyses, read_part
+from distbli.store.analyses import coordinates, read_analyses, read_part
 from distbli.store.folder import RunFolder
 from distbli.store.records import fingerprint
 from distbli.store.results import Row

@@ -2,7 +2,7 @@
 
 from distbli.report import document_grids
 from distbli.report.grids import plain_console, terminal_table
-from distbli.store.documents import read_analyses, read_part
+from distbli.store.analyses import read_analyses, read_part
 from distbli.store.folder import RunFolder
 from distbli.store.schemas import Piece
 

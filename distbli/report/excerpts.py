@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from distbli.evaluation.learned import Language
+from distbli.core.language import Language
 from distbli.store.folder import RunFolder
 from distbli.store.schemas import Piece
 
@@ -28,7 +28,7 @@ class Excerpt:
 
 def read_excerpt(folder: RunFolder, piece: Piece, words: int) -> Excerpt | None:
     """The first `words` source words of a stored dictionary; None if it is missing or empty."""
-    if not folder.has_piece("dictionaries", piece):
+    if not folder.has_file("dictionaries", piece.file_name):
         return None
     parts, seen, depth = [], 0, 1
     with folder.open_parquet("dictionaries", piece.file_name) as parquet:

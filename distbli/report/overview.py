@@ -7,9 +7,9 @@ from datetime import UTC, datetime
 from statistics import fmean
 from typing import Any
 
+from distbli.align.settings import ALIGNED_SIGNAL
 from distbli.evaluation.aggregates import grouped
 from distbli.evaluation.effects import Effect, effects
-from distbli.evaluation.learned import ALIGNED_SIGNAL
 from distbli.report import plots
 from distbli.report.advice import advice
 from distbli.report.comparison import Comparison
@@ -74,7 +74,7 @@ def _sections(folder: RunFolder, runs: Runs) -> dict[str, Any]:
         },
         "experiments": paper_experiments(runs),
         "unaligned": _groups([(advice(one.row), one) for one in with_status.get("unaligned", [])]),
-        "errors": _groups([(one.row["error"], one) for one in with_status.get("error", [])]),
+        "errors": _groups([(one.row["error"], one) for one in results if one.row["error"]]),
         "suspects": _suspects(results),
         "routes": _groups([(" → ".join(one.row["via"]), one) for one in routed]),
         "time": _time(folder, runs),

@@ -6,13 +6,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from distbli.align.settings import ALIGNED_SIGNAL
 from distbli.core.errors import DistbliError
-from distbli.evaluation.learned import ALIGNED_SIGNAL, Alignment
 from distbli.evaluation.measures import CUTOFFS
-from distbli.evaluation.spaces import shared_plane
 from distbli.evaluation.word_precision import Band, precision_bands
 from distbli.report import plots
 from distbli.report.advice import advice
+from distbli.report.correspondence import shared_plane
 from distbli.report.excerpts import Excerpt, FrequentWords, read_excerpt
 from distbli.report.pages import count, percent, write_page
 from distbli.report.run_results import Result
@@ -39,7 +39,7 @@ def write_pair(
             "advice": advice(result.row) if result.status == "unaligned" else None,
             "precision": _precision(result.row, tested),
             "restarts": restarts,
-            "restart_figures": _restart_figures(restarts, result.is_lsa),
+            "restart_figures": _restart_figures(restarts),
             "excerpt": excerpt,
             "confidences": excerpt and _confidences(excerpt),
         }
@@ -110,7 +110,7 @@ def _band_trace(bands: list[Band], name: str, digits: str) -> dict[str, Any]:
     )
 
 
-def _restart_figures(restarts: list[Row], is_lsa: bool) -> dict[str, plots.Figure]:
+def _restart_figures(restarts: list[Row]) -> dict[str, plots.Figure]:
     """Only where there are several values to compare; the table has them all."""
     figures = {}
     for name in ("loss", "signal"):
@@ -127,7 +127,7 @@ def _restart_figures(restarts: list[Row], is_lsa: bool) -> dict[str, plots.Figur
                 | plots.style(at)
                 | plots.hover(texts)
             )
-        if name == "signal" and not is_lsa:
+        if name == "signal":
             traces.append(
                 {"x": [-0.5, len(restarts) - 0.5], "y": [ALIGNED_SIGNAL] * 2, "mode": "lines"}
                 | {"name": "aligned", "line": {"color": plots.GREY, "dash": "dot", "width": 1}}
@@ -173,7 +173,7 @@ def _space(
     else:
         words = [side.words[:_PICTURED_PAIRS] for side in languages]
         caption = "These are the most frequent words of each language."
-    *points, share = shared_plane(read_map(result.folder, made, Alignment), languages, words)
+    *points, share = shared_plane(read_map(result.folder, made), languages, words)
     return {
         "figure": plots.linked_words(result.direction, words, points, linked),
         "caption": f"{caption} The two principal components hold {share:.0%} of the variance.",

@@ -1,11 +1,12 @@
 """The settings behind a result."""
 
+from dataclasses import asdict
 from typing import Any
 
-from distbli.evaluation.learned import DEFAULT_CONFIG
+from distbli.pipeline.method import Method
 from distbli.store.results import Row, config_of, flat_settings
 
-_DEFAULTS = flat_settings(DEFAULT_CONFIG)
+_DEFAULTS = flat_settings({"method": asdict(Method())})  # for keys that are newer than a run
 
 
 def settings_of(row: Row) -> dict[str, Any]:

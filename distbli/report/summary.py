@@ -8,7 +8,7 @@ from rich.table import Table
 from distbli.evaluation.aggregates import grouped
 from distbli.report.advice import advice
 from distbli.report.grids import Grid, plain_console, terminal_table
-from distbli.store.results import Row, config_labels
+from distbli.store.results import Row, config_labels, is_out_of_date
 from distbli.store.schemas import Piece
 
 _SCORES = {"p_at_1": "P@1", "p_at_10": "P@10", "mrr": "MRR", "coverage": "coverage"}
@@ -34,7 +34,8 @@ def print_summary(rows: list[Row], out: str) -> None:
     left, cells = ["config"] * is_sweep + ["pair", "status"] + ["via"] * routed, []
     for row in rows:
         signal = "-" if row["signal"] is None else f"{row['signal']:.2f}"
-        names = [*point(row), Piece.of(row).pair, row["status"], *[" ".join(row["via"])] * routed]
+        status = row["status"] + ", out of date" * is_out_of_date(row)
+        names = [*point(row), Piece.of(row).pair, status, *[" ".join(row["via"])] * routed]
         cells.append([*names, signal, *(_percent(row[name]) for name in scores)])
     pairs = terminal_table(Grid("", [*left, "signal", *scores.values()], cells, len(left)))
     console.print(pairs, "", _means(rows, labels, scores | _HONEST_SCORES if scored else {}), "")
@@ -45,6 +46,10 @@ def print_summary(rows: list[Row], out: str) -> None:
             unaligned[advice(row)].append(name)
         elif row["status"] == "error":
             console.print(f"{name} ended in an error: {row['error']}", soft_wrap=True)
+        if is_out_of_date(row):
+            console.print(
+                f"{name} keeps its earlier result, which is {row['error']}", soft_wrap=True
+            )
     for next_step, names in unaligned.items():
         verdict = "is unaligned, so do not use its dictionary"
         if len(names) > 1:

@@ -18,7 +18,7 @@ def as_table(
     scores: np.ndarray,
     confidence: np.ndarray,
 ) -> pa.Table:
-    """The three arrays are (sources, ranks), and `rows` are those of `targets`."""
+    """A row for each source word and rank. The arrays are (sources, ranks), with target `rows`."""
     count, k = rows.shape
     columns = [
         pa.array(sources, pa.string()).take(np.repeat(np.arange(count), k)),

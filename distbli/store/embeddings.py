@@ -31,12 +31,16 @@ class Trained:
 
 @dataclass(frozen=True)
 class Checkpoint(Generic[State]):
+    """Training as it stood after a step, for the text and settings of `content_key`."""
+
     content_key: str
     seconds: float
     training: State
 
 
 class VectorsFolder:
+    """The `out` of `distbli embed`."""
+
     def __init__(self, out: str) -> None:
         self.location = locations.absolute(out)
         if locations.is_file(self.location):
@@ -44,13 +48,14 @@ class VectorsFolder:
         self._own = RunFolder(locations.join(self.location, _HIDDEN))
 
     def file(self, language: str) -> str:
+        """The location of a language's `.vec` file."""
         return locations.join(self.location, f"{language}.vec")
 
     def trained(self, language: str) -> Trained | None:
         """The record of the language's file. One that training did not write is refused."""
         if not locations.is_file(file := self.file(language)):
             return None
-        if locations.is_file(self._own.path(f"{language}.json")):
+        if self._own.has_file(f"{language}.json"):
             record = self._own.read_json(f"{language}.json")
             check_version(record[VERSION_KEY], self._own.name)
             if (trained := Trained(**record["trained"])).size == _size(file):
@@ -65,21 +70,23 @@ class VectorsFolder:
     def checkpoint(
         self, language: str, content_key: str, kind: type[State]
     ) -> Checkpoint[State] | None:
-        if not self._own.has_record(_CHECKPOINTS, language):
-            return None
-        found = self._own.read_record(_CHECKPOINTS, language, Checkpoint[kind])  # type: ignore[valid-type]
-        return found if found.content_key == content_key else None
+        """The language's checkpoint, unless it is missing, damaged or from other content."""
+        found = self._own.find_record(_CHECKPOINTS, language, Checkpoint[kind])  # type: ignore[valid-type]
+        return found if found and found.content_key == content_key else None
 
     def write_checkpoint(self, language: str, checkpoint: Checkpoint[State]) -> None:
+        """Replace the language's checkpoint."""
         self._own.write_record(_CHECKPOINTS, language, checkpoint)
 
     def write_vectors(self, language: str, words: list[str], vectors: np.ndarray) -> None:
+        """Replace the language's `.vec` file."""
         write_vectors(self.file(language), words, vectors)
 
     def mark_trained(self, language: str, trained: Trained) -> None:
+        """Record what the language's file was made from, and drop its checkpoint."""
         record = asdict(trained) | {"size": _size(self.file(language))}
         self._own.write_json({"trained": record}, f"{language}.json")
-        if self._own.has_record(_CHECKPOINTS, language):
+        if self._own.has_file(_CHECKPOINTS, f"{language}.npz"):
             filesystem, path = locations.resolve(self._own.path(_CHECKPOINTS, f"{language}.npz"))
             filesystem.delete_file(path)
 

@@ -1,18 +1,18 @@
-"""A run's folder. Every write is atomic, so it can be read while a run goes on."""
+"""A run's folder. Files are replaced in one step, so it can be read while a run goes on."""
 
 import io
 import json
 import os
 import time
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
-from pyarrow.fs import LocalFileSystem
+from pyarrow.fs import FileInfo, LocalFileSystem
 
 from distbli.core.errors import ConfigError, InputError, StoreError
 from distbli.formats import locations
@@ -29,31 +29,37 @@ from distbli.store.schemas import (
 _MARKER = "distbli.json"
 _TABLES = SCHEMAS | {"lexicon": LEXICON_SCHEMA}
 _ENTRIES = (*_TABLES, "maps", "vectors", "units", "provenance", _MARKER)
-# Files are written here and then moved, as DuckDB's `*.parquet` matches hidden ones too.
+# Files are written here and then moved, as DuckDB's `*.parquet` matches hidden ones too. While a
+# direction's pieces are being moved, `<piece>.json` here says which file is whose.
 _PARTIAL = ".partial"
 _ABANDONED_SECONDS = 600
+_ZIP_END = 22  # the bytes of a zip file's last record
 _EMPTY_PIECE = "schema.parquet"  # so that a table without rows still opens
 
 
 class RunFolder:
+    """The folder or URI `out`. Methods take a file as the parts of its path inside it."""
+
     def __init__(self, out: locations.Location) -> None:
         self.location = locations.absolute(out)
         self.name = locations.public(out)
 
     def path(self, *names: str) -> str:
+        """The location of a file or folder inside the run."""
         return locations.join(self.location, *names)
 
     def shown(self, *names: str) -> str:
-        """The path without credentials."""
+        """Like `path`, but without credentials."""
         return locations.public(self.path(*names))
 
     @property
     def base_name(self) -> str:
+        """The last part of the folder's path."""
         return locations.base_name(self.location)
 
     def outside(self, to: locations.Location) -> str:
         """`to`, unless it is the run's: one stray file would keep a whole table from opening."""
-        path, root = locations.resolve(to)[1], locations.resolve(self.location)[1]
+        path, root = (os.path.realpath(locations.resolve(one)[1]) for one in (to, self.location))
         name = (
             path.removeprefix(f"{root}/").partition("/")[0] if path.startswith(f"{root}/") else ""
         )
@@ -67,26 +73,31 @@ class RunFolder:
             raise StoreError(f"{self.name} is a file, not a run's folder")
         if not locations.is_file(self.path(_MARKER)):
             return False
-        check_version(self.read_json(_MARKER)[VERSION_KEY], self.name)
+        with suppress(DamagedFile):  # it holds only the version, and the next run writes it anew
+            check_version(self.read_json(_MARKER)[VERSION_KEY], self.name)
         return True
 
     @contextmanager
     def writing(self) -> Iterator[None]:
-        """Create the tables, and keep other runs out of a local folder."""
+        """Make the folder ready for a run, and keep other runs out of a local one."""
         if not self.exists():
             taken = [
                 name for name in (*_TABLES, "maps", "units") if locations.is_folder(self.path(name))
             ]
             if taken:
                 raise StoreError(f"{self.name} is no run but holds {taken[0]}/: choose another out")
+        if not self.is_whole(_MARKER):
             self.write_json({}, _MARKER)
         with self._lock():
+            self._finish_moves()
+            _remove_abandoned(Path(self.path(_PARTIAL)))
             for table, schema in _TABLES.items():
                 self.create_table(table, schema)
             yield
 
     def create_table(self, table: str, schema: pa.Schema) -> None:
-        if not locations.is_file(self.path(table, _EMPTY_PIECE)):
+        """Give a table its piece without rows, so that it opens before it has any."""
+        if not self.is_whole(table, _EMPTY_PIECE):
             self.write_bytes(encode_table(schema.empty_table()), table, _EMPTY_PIECE)
 
     @contextmanager
@@ -107,83 +118,154 @@ class RunFolder:
         except OSError as error:
             raise StoreError(f"{self.name} cannot be written: {error.strerror}") from None
         try:
-            _remove_abandoned(Path(path, _PARTIAL))
             yield
         finally:
             lock.release()
 
-    def write_bytes(self, data: bytes | memoryview, *names: str) -> None:
-        filesystem, path = locations.resolve(self.path(*names))
-        partial = locations.resolve(self.path(_PARTIAL, uuid.uuid4().hex))[1]
-        try:
-            for folder in (_PARTIAL,), names[:-1]:
-                if not locations.is_folder(self.path(*folder)):
-                    filesystem.create_dir(locations.resolve(self.path(*folder))[1])
-            with filesystem.open_output_stream(partial, compression=None) as stream:
+    @contextmanager
+    def _partial_files(self) -> Iterator[Callable[..., str]]:
+        """Yields `write(data, durable)`, which returns the file's name. An error removes them."""
+        filesystem, root = locations.resolve(self.path(_PARTIAL))
+        names: list[str] = []
+
+        def write(data: bytes | memoryview, durable: bool = True) -> str:
+            self._create_folder(_PARTIAL)
+            names.append(name := uuid.uuid4().hex)
+            with filesystem.open_output_stream(f"{root}/{name}", compression=None) as stream:
                 stream.write(data)
-            # A power cut must not leave an empty file. One of units/ is just done again.
-            if isinstance(filesystem, LocalFileSystem) and names[0] != "units":
-                with Path(partial).open("rb+") as file:
+            if durable and isinstance(filesystem, LocalFileSystem):  # through a power cut
+                with Path(root, name).open("rb+") as file:
                     os.fsync(file)
-            filesystem.move(partial, path)
+            return name
+
+        try:
+            yield write
         except BaseException as error:
-            with suppress(OSError):
-                filesystem.delete_file(partial)
+            for name in names:
+                with suppress(OSError):
+                    filesystem.delete_file(f"{root}/{name}")
             if not isinstance(error, OSError | InputError):
                 raise
             raise StoreError(f"{self.name} cannot be written: {_reason(error)}") from None
 
+    def _create_folder(self, *names: str) -> None:
+        if not locations.is_folder(self.path(*names)):
+            filesystem, path = locations.resolve(self.path(*names))
+            filesystem.create_dir(path)
+
+    def _move(self, partial: str, *names: str) -> None:
+        self._create_folder(*names[:-1])
+        filesystem, path = locations.resolve(self.path(*names))
+        filesystem.move(locations.resolve(self.path(_PARTIAL, partial))[1], path)
+
+    def write_bytes(self, data: bytes | memoryview, *names: str) -> None:
+        """Write or replace one file, in one step."""
+        with self._partial_files() as write:
+            self._move(write(data, names[0] != "units"), *names)  # a lost unit is just done again
+
+    def replace_pieces(self, piece: Piece, files: dict[str, bytes]) -> None:
+        """Replace a piece of several tables as one. The last table's marks them as complete.
+
+        All are written in full before a list of them is. From then on readers take the new ones,
+        wherever they are, and the next run completes any moves that this one cannot.
+        """
+        with self._partial_files() as write:
+            moves = {table: write(data) for table, data in files.items()}
+            self._move(write(_as_json({"moves": moves})), _PARTIAL, f"{piece.file_name}.json")
+        try:
+            self._finish_move(piece.file_name, moves)
+        except StoreError:
+            self._finish_moves()  # one more try, for the sake of other programs that read Parquet
+
+    def _moves(self, name: str) -> dict[str, str]:
+        """For each table, the partial file that is the piece `name` unless it has been moved."""
+        with suppress(StoreError):
+            if name.endswith(".parquet"):
+                return self.read_json(_PARTIAL, f"{name}.json")["moves"]
+        return {}
+
+    def _being_moved(self) -> list[str]:
+        listed = self._entries(_PARTIAL)
+        return [name.removesuffix(".json") for name in listed if name.endswith(".json")]
+
+    def _finish_move(self, name: str, moves: dict[str, str]) -> None:
+        with self._partial_files():
+            for table, partial in moves.items():
+                self._move(partial, table, name)
+            filesystem, path = locations.resolve(self.path(_PARTIAL, f"{name}.json"))
+            filesystem.delete_file(path)
+
+    def _finish_moves(self) -> None:
+        for name in self._being_moved():
+            moves = self._moves(name).items()
+            self._finish_move(name, {to: one for to, one in moves if self.has_file(_PARTIAL, one)})
+
     def write_json(self, value: dict[str, Any], *names: str) -> None:
-        text = json.dumps({VERSION_KEY: FORMAT_VERSION} | value, indent=1, ensure_ascii=False)
-        self.write_bytes(f"{text}\n".encode(), *names)
+        """Write a JSON object, with the format version added."""
+        self.write_bytes(_as_json(value), *names)
 
     def read_json(self, *names: str) -> dict[str, Any]:
-        with self._reading(*names, also=ValueError), locations.open_file(self.path(*names)) as file:
+        """The JSON object in this file."""
+        with self._open(*names) as file:
             return json.loads(file.read())
 
-    def write_piece(self, table: str, piece: Piece, data: bytes) -> None:
-        self.write_bytes(data, table, piece.file_name)
+    @contextmanager
+    def _open(self, *names: str) -> Iterator[pa.NativeFile]:
+        with self._reading(*names):
+            file = None
+            if partial := self._moves(names[-1]).get(names[0]):
+                with suppress(InputError):
+                    file = locations.open_file(self.path(_PARTIAL, partial))
+            with file or locations.open_file(self.path(*names)) as opened:
+                yield opened
 
     def has_file(self, *names: str) -> bool:
+        """Whether the file is there, whole or not."""
         with self._reading(*names):
-            return locations.is_file(self.path(*names))
+            return names[0] in self._moves(names[-1]) or locations.is_file(self.path(*names))
 
-    def has_piece(self, table: str, piece: Piece) -> bool:
-        return self.has_file(table, piece.file_name)
-
-    def clear_piece(self, table: str, piece: Piece) -> None:
-        """Emptied rather than deleted, as a reader may just have listed it."""
-        if self.has_piece(table, piece):
-            self.write_piece(table, piece, encode_table(SCHEMAS[table].empty_table()))
+    def is_whole(self, *names: str) -> bool:
+        """Whether a Parquet, `.npz` or JSON file is there, and ends as such a file does."""
+        if not self.has_file(*names):
+            return False
+        with self._open(*names) as file:
+            file.seek(max(file.size() - _ZIP_END, 0))
+            tail = file.read()
+        return len(tail) == _ZIP_END and (
+            tail.endswith((b"PAR1", b"\n}\n")) or tail[:4] == b"PK\5\6"
+        )
 
     def read_piece(self, table: str, piece: Piece, columns: list[str] | None = None) -> pa.Table:
-        if not self.has_piece(table, piece):
+        """These columns, or all, of one direction's piece. A missing piece has no rows."""
+        if not self.has_file(table, piece.file_name):
             return SCHEMAS[table].empty_table().select(columns or SCHEMAS[table].names)
         return self.read_parquet(table, piece.file_name, columns=columns)
 
     @contextmanager
     def open_parquet(self, *names: str) -> Iterator[pq.ParquetFile]:
-        with self._reading(*names), locations.open_file(self.path(*names)) as file:
+        """A Parquet file, open for the length of the block."""
+        with self._open(*names) as file:
             yield pq.ParquetFile(file)
 
     def read_parquet(self, *names: str, columns: list[str] | None = None) -> pa.Table:
+        """These columns, or all, of a Parquet file."""
         with self.open_parquet(*names) as file:
             return file.read(columns, use_threads=False)
 
-    def read_metadata(self, *names: str) -> dict[bytes, bytes]:
-        with self._reading(*names), locations.open_file(self.path(*names)) as file:
-            return pq.read_schema(file).metadata or {}
-
-    def file_names(self, folder: str) -> list[str]:
-        return list(self.file_stamps(folder))
+    def _entries(self, folder: str) -> dict[str, FileInfo]:
+        path = self.path(folder)
+        return locations.list_folder(path) if locations.is_folder(path) else {}
 
     def file_stamps(self, folder: str) -> dict[str, str]:
-        """For each file, a text that changes when it is replaced."""
-        path = self.path(folder)
-        files = locations.list_folder(path) if locations.is_folder(path) else {}
-        return {name: f"{name} {file.size} {file.mtime_ns}" for name, file in files.items()}
+        """For each file of a folder, a text that changes when it is replaced."""
+        moving = dict.fromkeys(self._being_moved(), " moving")
+        return {
+            name: f"{name} {file.size} {file.mtime_ns}{moving.get(name, '')}"
+            for name, file in self._entries(folder).items()
+        }
 
     def read_table(self, table: str, columns: list[str] | None = None) -> pa.Table:
+        """These columns, or all, of every piece of a table."""
         filesystem, path = locations.resolve(self.path(table))
         if not locations.is_folder(self.path(table)):
             return SCHEMAS[table].empty_table().select(columns or SCHEMAS[table].names)
@@ -193,32 +275,42 @@ class RunFolder:
             )
 
     def has_record(self, folder: str, key: str) -> bool:
-        return self.has_file(folder, f"{key}.npz")
+        """Whether `folder` holds a whole record under this key."""
+        return self.is_whole(folder, f"{key}.npz")
 
     def write_record(self, folder: str, key: str, value: object) -> None:
+        """Store a value with its arrays as `folder/key.npz`."""
         buffer = io.BytesIO()  # a zip file needs to seek, which an object store cannot
         write_record(buffer, value)
         self.write_bytes(buffer.getbuffer(), folder, f"{key}.npz")
 
     def read_record(self, folder: str, key: str, kind: Any) -> Any:
-        path = self.path(folder, f"{key}.npz")
-        with self._reading(folder, f"{key}.npz"), locations.open_file(path) as file:
-            return read_record(file, kind, locations.public(path))
+        """The stored value under this key, as the type `kind`."""
+        with self._open(folder, f"{key}.npz") as file:
+            return read_record(file, kind, self.shown(folder, f"{key}.npz"))
 
     def find_record(self, folder: str, key: str, kind: Any) -> Any:
-        """None when its work must be done: it is missing, or damaged as after a power cut."""
+        """Like `read_record`, but None for one that is missing or damaged."""
         with suppress(DamagedFile):
-            if self.has_record(folder, key):
+            if self.has_file(folder, f"{key}.npz"):
                 return self.read_record(folder, key, kind)
         return None
 
     @contextmanager
-    def _reading(self, *names: str, also: type[Exception] = OSError) -> Iterator[None]:
+    def _reading(self, *names: str) -> Iterator[None]:
         try:
-            with locations.reading(self.path(*names), also):
-                yield
+            with locations.reading(self.path(*names)):
+                try:
+                    yield
+                except ValueError as error:  # pyarrow's and json's word for a file that is not one
+                    raise DamagedFile.of(self.shown(*names), error) from None
         except InputError as error:
             raise StoreError(str(error)) from None
+
+
+def _as_json(value: dict[str, Any]) -> bytes:
+    text = json.dumps({VERSION_KEY: FORMAT_VERSION} | value, indent=1, ensure_ascii=False)
+    return f"{text}\n".encode()
 
 
 def _reason(error: Exception) -> str:

@@ -16,6 +16,8 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Timing:
+    """When and where one unit ran."""
+
     stage: str
     node: str
     start: float  # seconds since 1970
@@ -28,19 +30,27 @@ class Computed(Generic[T]):
 
     value: T
     timing: Timing
-    owner: Piece  # the first to ask for it, under which its time is listed
+    owner: Piece | None  # the first to ask for it, under which its time is listed
 
 
 class DamagedFile(StoreError):
     """A stored file is cut short or altered."""
 
+    @classmethod
+    def of(cls, name: str, reason: object) -> "DamagedFile":
+        """The error for the file `name`, with the remedy."""
+        remedy = "run the command that wrote it again; if this error stays, delete the file first"
+        return cls(f"{name} is damaged ({str(reason).split('. ')[0][:200]}): {remedy}")
+
 
 def check_version(version: int, name: str) -> None:
+    """Refuse the file `name` if its format is newer than this release's."""
     if version > FORMAT_VERSION:
         raise StoreError(f"{name} was written by a newer distbli (format {version}): upgrade it")
 
 
 def write_record(stream: BinaryIO, value: object) -> None:
+    """Write a dataclass or another plain value, with any arrays in it, to the stream."""
     arrays: dict[str, Any] = {}
 
     def set_aside(item: np.ndarray | np.generic) -> object:
@@ -61,7 +71,7 @@ def read_record(stream: BinaryIO, kind: Any, name: str) -> Any:
             check_version(header[VERSION_KEY], name)
             return msgspec.convert(header["value"], kind, dec_hook=lambda _, key: arrays[key])
     except (zipfile.BadZipFile, EOFError, KeyError, ValueError, msgspec.MsgspecError) as error:
-        raise DamagedFile(f"{name} is damaged ({error}): delete it and run again") from None
+        raise DamagedFile.of(name, error) from None
 
 
 def fingerprint(*values: object) -> str:

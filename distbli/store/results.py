@@ -4,50 +4,47 @@ import json
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from typing import Any, Protocol, Self, TypeVar
+from typing import Any
 
 import msgspec
 import pyarrow as pa
 
+from distbli.align.projection import Alignment
 from distbli.core.errors import ConfigError, StoreError
 from distbli.formats.locations import Location
 from distbli.store.folder import RunFolder
-from distbli.store.records import Computed
+from distbli.store.records import Computed, DamagedFile
 from distbli.store.schemas import SCHEMAS, Piece, Provenance, encode_table
 
 Row = dict[str, Any]
 _INDEX = ".results-index"
-_READERS = 8  # an object store answers slowly, but many at once
-
-
-class _Reversible(Protocol):
-    def reversed(self) -> Self: ...
-
-
-Map = TypeVar("Map", bound=_Reversible)
-Side = TypeVar("Side")
+READERS = 8  # an object store answers slowly, but many at once
 
 
 def open_folder(out: Location) -> RunFolder:
+    """The run at `out`. Any other folder is an error."""
     folder = RunFolder(out)
     if not folder.exists():
         raise StoreError(f"{folder.name} is not a run: it should be the out of `distbli run`")
     return folder
 
 
-def read_results(folder: RunFolder) -> list[Row]:
-    return sorted(_results_by_stamp(folder).values(), key=Piece.of)
+def read_results(folder: RunFolder, skip_damaged: bool = False) -> list[Row]:
+    """Every row of `results/`, sorted by piece. A damaged piece is an error, or is skipped."""
+    return sorted(_results_by_stamp(folder, (), skip_damaged).values(), key=Piece.of)
 
 
 def index_results(folder: RunFolder, just_written: Iterable[Row] = ()) -> None:
     """Copy all results into one file, as opening thousands takes too long for every command."""
-    rows = _results_by_stamp(folder, just_written)
+    rows = _results_by_stamp(folder, just_written, skip_damaged=True)
     table = pa.Table.from_pylist(list(rows.values()), SCHEMAS["results"])
     stamps = pa.array(list(rows), pa.string())
     folder.write_bytes(encode_table(table.append_column("stamp", stamps)), _INDEX)
 
 
-def _results_by_stamp(folder: RunFolder, just_written: Iterable[Row] = ()) -> dict[str, Row]:
+def _results_by_stamp(
+    folder: RunFolder, just_written: Iterable[Row], skip_damaged: bool
+) -> dict[str, Row]:
     """The pieces decide. The index only spares opening those that are as they were."""
     files = folder.file_stamps("results")
     stamps = {stamp: name for name, stamp in files.items() if name.endswith(".parquet")}
@@ -58,11 +55,13 @@ def _results_by_stamp(folder: RunFolder, just_written: Iterable[Row] = ()) -> di
     unknown = [stamp for stamp in stamps if stamp not in indexed]
 
     def read(stamp: str) -> list[Row]:
-        return folder.read_parquet("results", stamps[stamp]).to_pylist()
+        with suppress(*[DamagedFile] * skip_damaged):
+            return folder.read_parquet("results", stamps[stamp]).to_pylist()
+        return []
 
-    with ThreadPoolExecutor(_READERS) as readers:
+    with ThreadPoolExecutor(READERS) as readers:
         for stamp, rows in zip(unknown, readers.map(read, unknown), strict=True):
-            if rows:  # a withdrawn result is a piece without rows
+            if rows:  # schema.parquet has none
                 indexed[stamp] = rows[0]
     blank = dict.fromkeys(SCHEMAS["results"].names)  # for columns that an older release lacked
     return {stamp: blank | indexed[stamp] for stamp in stamps if stamp in indexed}
@@ -78,7 +77,7 @@ def flat_settings(config: dict[str, Any], prefix: str = "") -> dict[str, Any]:
 
 
 def setting_text(value: object) -> str:
-    """As it is written on the command line."""
+    """A setting's value as it is written on the command line."""
     if isinstance(value, list | tuple):
         return f"[{','.join(map(setting_text, value))}]"
     return value if isinstance(value, str) else json.dumps(value)
@@ -126,27 +125,28 @@ def select_point(rows: list[Row], config: str | None = None, seed: int | None = 
 
 
 def config_of(row: Row) -> dict[str, Any]:
+    """The settings behind a result's `config_id`."""
     return json.loads(row["config"])
 
 
 def has_dictionary(row: Row) -> bool:
-    """Whether its config asked for one, and not for scores alone."""
+    """Whether a result's config asked for a dictionary, and not for scores alone."""
     return config_of(row)["dictionary"]["max_words"] != 0
 
 
 def provenance_of(row: Row) -> Provenance:
+    """What a result was made from. One that ended in an error raises that."""
     if row["provenance"] is None:
         raise StoreError(f"{Piece.of(row).pair} ended in an error: {row['error']}")
     return msgspec.json.decode(row["provenance"], type=Provenance)
 
 
-def read_map(folder: RunFolder, made: Provenance, kind: type[Map]) -> Map:
-    """A result's file under maps/ as a `kind`, seen from its own direction."""
-    found = folder.read_record("maps", made.map, Computed[kind]).value  # type: ignore[valid-type]
+def read_map(folder: RunFolder, made: Provenance) -> Alignment:
+    """A result's stored alignment, seen from its own direction."""
+    found = folder.read_record("maps", made.map, Computed[Alignment]).value
     return found.reversed() if made.reversed else found
 
 
-def read_languages(folder: RunFolder, made: Provenance, kind: type[Side]) -> tuple[Side, Side]:
-    """A result's source and target under vectors/, each as a `kind`."""
-    source, target = (folder.read_record("vectors", key, kind) for key in made.vectors)
-    return source, target
+def is_out_of_date(row: Row) -> bool:
+    """Whether it is a finished result that a later run failed to replace. `error` says why."""
+    return row["status"] != "error" and row["error"] is not None

@@ -1,6 +1,6 @@
 """The tables of a run. docs/tables.md explains each column."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
@@ -9,6 +9,7 @@ import pyarrow.parquet as pq
 
 FORMAT_VERSION = 1
 VERSION_KEY = "distbli_format_version"
+Files = dict[str, bytes | None]  # a piece's Parquet files by table; None where it has no rows
 
 
 class Piece(NamedTuple):
@@ -21,15 +22,18 @@ class Piece(NamedTuple):
 
     @property
     def file_name(self) -> str:
+        """The name of its file in each table."""
         src, tgt = (quote(name, safe="").replace("~", "%7E") for name in (self.src, self.tgt))
         return f"{self.config_id}_{self.seed}_{src}~{tgt}.parquet"
 
     @property
     def pair(self) -> str:
+        """The direction as `src-tgt`."""
         return f"{self.src}-{self.tgt}"
 
     @classmethod
     def of(cls, row: dict[str, Any]) -> "Piece":
+        """The piece that a row of any table belongs to."""
         return cls(*(row[name] for name in cls._fields))
 
 
@@ -37,13 +41,14 @@ class Piece(NamedTuple):
 class Provenance:
     """What one result was made from: the JSON in the results' `provenance` column."""
 
-    inputs: dict[str, str]  # fingerprints of all that the dictionary depends on
+    inputs: dict[str, str]  # fingerprints of all that the alignment depends on
     gold: str | None  # of the gold dictionary
     map: str  # the name of its file under maps/
     reversed: bool  # whether that file runs from tgt to src
     vectors: tuple[str, str]  # the names of the source's and the target's files under vectors/
     retrieval: dict[str, Any]  # the settings that rank its translations
     source_file: str | None  # where words beyond the stored ones can be looked up
+    versions: dict[str, int] = field(default_factory=dict)  # of its steps; one not named had 1
 
 
 def piece_schema(**columns: pa.DataType) -> pa.Schema:
@@ -124,12 +129,14 @@ def encode_columns(table: str, piece: Piece, columns: dict[str, Any]) -> bytes:
 
 
 def encode_rows(table: str, piece: Piece, rows: list[dict[str, Any]]) -> bytes:
+    """Rows without the four columns of their piece, as the bytes of a Parquet file."""
     return encode_table(
         pa.Table.from_pylist([piece._asdict() | row for row in rows], SCHEMAS[table])
     )
 
 
 def encode_table(table: pa.Table) -> bytes:
+    """A table as the bytes of a Parquet file."""
     sink = pa.BufferOutputStream()
     pq.write_table(table, sink, compression="zstd")
     return sink.getvalue().to_pybytes()

@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 
 from distbli.core.errors import InputError
+from distbli.search import csls
 from distbli.text.corpus import EncodedCorpus
-from distbli.text.dictionary import mutual_translations
 from distbli.text.document_lsa import DocumentSpace, map_documents
 from distbli.text.paired import paired_lsa
-from distbli.text.settings import PAIRED_SIGNAL, DocumentLsaSettings, PairedLsaSettings
 from distbli.text.symmetry import TermSymmetry, term_symmetry
+from distbli.text.text_settings import PAIRED_SIGNAL, DocumentLsaSettings, PairedLsaSettings
 
 _MAX_TRANSLATED_WORDS = 50_000
 
@@ -50,4 +50,6 @@ def _learn_translations(
     paired = paired_lsa(source, target, PairedLsaSettings(), seed, _MAX_TRANSLATED_WORDS)
     if paired.signal < PAIRED_SIGNAL:
         raise InputError(f"the lines do not translate each other (signal {paired.signal:.2f})")
-    return mutual_translations(paired)
+    found = csls.first_choices(csls.neighbours(paired.source.vectors, paired.target.vectors))
+    rows = zip(*csls.mutual_pairs(found), strict=True)
+    return [(paired.source.words[a], paired.target.words[b]) for a, b in rows]

@@ -9,9 +9,9 @@ import scipy.sparse as sp
 
 from distbli.core.errors import InputError
 from distbli.text.corpus import EncodedCorpus, paired_documents
-from distbli.text.settings import DocumentLsaSettings, TokenSettings
 from distbli.text.svd import truncated_svd
 from distbli.text.term_vectors import unit_rows
+from distbli.text.text_settings import DocumentLsaSettings, TokenSettings
 from distbli.text.tokens import tokenise
 
 MIN_DOCUMENT_PAIRS = 3

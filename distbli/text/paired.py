@@ -7,9 +7,9 @@ import scipy.sparse as sp
 
 from distbli.core.errors import InputError
 from distbli.text.corpus import EncodedCorpus, paired_lines
-from distbli.text.settings import PairedLsaSettings
 from distbli.text.svd import gram_product, truncated_svd
 from distbli.text.term_vectors import TermVectors, unit_rows
+from distbli.text.text_settings import PairedLsaSettings
 
 MIN_SEGMENTS = 200
 MIN_TERMS = 20

@@ -11,7 +11,7 @@ import numpy as np
 from distbli.core.errors import ConfigError, InputError
 from distbli.core.language import MIN_WORDS
 from distbli.text.corpus import EncodedCorpus
-from distbli.text.settings import EmbedSettings
+from distbli.text.text_settings import EmbedSettings
 
 # A step is long enough that building the model and saving its weights take a small share of it.
 _STEP_TOKENS, _STEP_TOKENS_PER_WORD = 5_000_000, 200

@@ -10,7 +10,7 @@ import regex
 from distbli.core.errors import InputError
 from distbli.core.words import normalise_word
 from distbli.text.corpus import EncodedCorpus
-from distbli.text.settings import TokenSettings
+from distbli.text.text_settings import TokenSettings
 
 # In `regex`, \w follows Unicode: it takes in the vowel signs and joiners that `re` splits at.
 # They cannot start a word, or the invisible ones inside emoji would become words.

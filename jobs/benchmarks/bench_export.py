@@ -56,7 +56,7 @@ def main() -> None:
         with many.writing():
             for at in range(args.directions):
                 piece = Piece.of(own := row | {"src": f"l{at}"})
-                many.write_piece("results", piece, encode_rows("results", piece, [own]))
+                many.write_bytes(encode_rows("results", piece, [own]), "results", piece.file_name)
                 link = Path(many.path("dictionaries", piece.file_name))
                 link.symlink_to(folder.path("dictionaries", Piece.of(row).file_name))
         label = f"export, {args.directions} directions, --top-k {args.top_k}"

@@ -21,11 +21,12 @@ import pyarrow as pa
 
 from distbli.config.compose import compose_sweep
 from distbli.core.language import Language
-from distbli.engine.lexicon import update_lexicon
-from distbli.engine.library import keep_language
-from distbli.engine.plan import Plan, make_plan
-from distbli.engine.settings import Config
-from distbli.store.lexicon import read_lexicon
+from distbli.pipeline.lexicon import update_lexicon
+from distbli.pipeline.load import keep_language
+from distbli.pipeline.plan import Plan, make_plan
+from distbli.pipeline.run_config import Config
+from distbli.pipeline.versions import VERSIONS
+from distbli.store.concept_table import read_lexicon
 from distbli.store.results import index_results, read_results
 from distbli.store.schemas import Provenance, encode_columns, encode_rows
 
@@ -53,13 +54,13 @@ def make_up_results(plan: Plan, count: int, top_k: int) -> None:
     for src, tgt in point.inputs.directions:
         piece, inputs = point.piece((src, tgt)), point.dependencies((src, tgt), [], True)
         vectors = keys[src], keys[tgt]
-        made = Provenance(inputs, None, "any", False, vectors, vars(config.method.retrieval), None)
+        made = Provenance(inputs, None, "any", False, vectors, {}, None, VERSIONS)
         row = {"status": "aligned", "signal": 2.0, "via": [], "config": json.dumps(config.identity)}
         row["provenance"] = msgspec.json.encode(made).decode()
         Path(folder.path("results", piece.file_name)).write_bytes(
             encode_rows("results", piece, [row])
         )
-        data = b""
+        data = encode_rows("dictionaries", piece, [])
         if top_k:
             targets = rng.integers(count, size=(count, top_k))
             targets[:, 0] = np.where(rng.random(count) < _RIGHT, np.arange(count), targets[:, 0])

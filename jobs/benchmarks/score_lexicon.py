@@ -15,8 +15,8 @@ import numpy as np
 import pyarrow.compute as pc
 
 from distbli.formats.dictionary_files import find_dictionaries, read_dictionary
+from distbli.store.concept_table import read_lexicon
 from distbli.store.folder import RunFolder
-from distbli.store.lexicon import read_lexicon
 from distbli.store.results import Row, open_folder, provenance_of, read_results, select_point
 from distbli.store.schemas import Piece
 

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
 
-from distbli.align import dinu
 from distbli.align.greedy import GreedyMapping, iterative_mapping
 from distbli.align.spectral import distances, spectral_features, spectral_seeds
 from distbli.core.arrays import Pairs, unit
 from distbli.formats.vector_files import read_vectors
+from distbli.search import dinu
 
 
 def plain_loss(dx, dy, mapping):

@@ -6,14 +6,13 @@ from dataclasses import replace
 
 import pytest
 
-from distbli.align.settings import Method
+from distbli.align.routes import Router
 from distbli.core.errors import InputError
 from distbli.core.language import Language
-from distbli.engine.library import Table
-from distbli.engine.pool import InlinePool
-from distbli.engine.routes import Router
-from distbli.engine.units import Ledger, Scheduler
-from distbli.store.schemas import Piece
+from distbli.execution.pool import InlinePool
+from distbli.execution.units import Cache
+from distbli.pipeline.method import Method
+from distbli.pipeline.work import Table, Work
 
 WORDS = 1000
 PIVOTING = Method(start=("identical",), pivots=True)
@@ -23,19 +22,16 @@ def route(method, languages, directions):
     """Each direction's trial, the units run by stage, and the languages read."""
     units, read = Counter(), set()
 
-    async def table(name, _ledger):
+    async def table(name, _work):
         read.add(name)
         if languages[name] is None:
             raise InputError(f"{name} is broken")
         return Table(name, WORDS, lambda: languages[name])
 
     async def start_all():
-        scheduler = Scheduler(InlinePool(), None, lambda timing: units.update([timing.stage]))
-        router = Router(method, 0, languages, directions, table)
-        return [
-            await router.start(Ledger(scheduler, Piece("c", 0, *pair), ""), pair)
-            for pair in directions
-        ]
+        cache = Cache(InlinePool(), None, lambda timing: units.update([timing.stage]))
+        router = Router(method, 0, languages, directions)
+        return [await router.start(Work(cache, table), pair) for pair in directions]
 
     return asyncio.run(start_all()), units, read
 

@@ -6,10 +6,11 @@ import pytest
 from distbli.align.finish import project
 from distbli.align.maps import Maps
 from distbli.align.projection import Alignment, Preparation
-from distbli.align.retrieval import Translator
-from distbli.align.settings import Retrieval
 from distbli.core.language import Language
-from distbli.evaluation.scores import predict, split_by_source, summarise
+from distbli.evaluation.scores import split_by_source, summarise
+from distbli.pipeline.score import predictions as predict
+from distbli.rank.retrieval import Retrieval
+from distbli.rank.space import Space
 
 
 def test_every_measure():
@@ -20,11 +21,11 @@ def test_every_measure():
     target = Language.of(["taxi", "one", "two", "three", "four"], vectors)
     as_given, same = Preparation("none", source.centre), np.eye(2, dtype=np.float32)
     sides = project(vectors, vectors, (as_given, as_given), Maps(same, same))
-    translator = Translator(source, target, Alignment(*sides, 2, 1, True), Retrieval("cosine"))
+    space = Space.of(source, target, Alignment(*sides, 2, 1, True), Retrieval("cosine"))
     gold = [("taxi", "taxi"), ("un", "four"), ("un", "one"), ("deux", "one"), ("trois", "taxi")]
     gold += [("quatre", "no vector"), ("no vector", "one"), ("un", "one")]
 
-    predictions = predict(translator, gold)
+    predictions = predict(space, gold)
     scores = summarise(predictions, seed_words={"un"})
 
     assert [one.rank for one in predictions] == [1, 1, 2, 4, None, None]

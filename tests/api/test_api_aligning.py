@@ -9,7 +9,7 @@ import pytest
 
 import distbli as package
 from distbli import DistbliError, align_vectors, open_run, read_sample
-from distbli.engine.settings import SAMPLE
+from distbli.pipeline.run_config import SAMPLE
 
 WORDS = [f"w{at * 37 % 101}x{at}" for at in range(400)]
 OTHERS = [f"é{at * 41 % 103}y{at}" for at in range(400)]

@@ -50,6 +50,6 @@ def test_a_pair_is_no_tuple(sample_run):
 
 def test_a_folder_of_document_analyses_is_not_waiting_for_results(command, tmp_path, monkeypatch):
     with RunFolder(tmp_path).writing():
-        monkeypatch.setattr("distbli.store.documents.read_analyses", lambda folder: [{}])
+        monkeypatch.setattr("distbli.store.analyses.read_analyses", lambda folder: [{}])
     for name, *more in (["compare"], ["export"], ["export", "lexicon"], ["translate", "fr-en"]):
         assert "holds analyses of documents" in command(name, tmp_path, *more).err

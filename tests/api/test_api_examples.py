@@ -16,8 +16,9 @@ import sys
 from pathlib import Path
 
 import distbli
-from distbli.engine.connection import connected
-from distbli.engine.settings import SAMPLE, RaySettings
+from distbli.execution.connection import connected
+from distbli.pipeline.run_config import SAMPLE
+from distbli.execution.connection import RaySettings
 
 async def cell():
     files = {name: SAMPLE / "vectors" / f"{name}.parquet" for name in ("es", "pt")}

@@ -9,8 +9,8 @@ import pyarrow.parquet as pq
 import pytest
 
 from distbli import open_run
-from distbli.engine.settings import SAMPLE
 from distbli.formats.dictionary_files import find_dictionaries, read_dictionary
+from distbli.pipeline.run_config import SAMPLE
 
 
 def pairs_of(rows):

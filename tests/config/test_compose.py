@@ -7,8 +7,8 @@ from distbli.config.compose import compose_sweep
 from distbli.config.files import CONF
 from distbli.core.directions import expand_pairs
 from distbli.core.errors import ConfigError
-from distbli.engine.inputs import find_inputs
-from distbli.engine.settings import Config
+from distbli.pipeline.inputs import find_inputs
+from distbli.pipeline.run_config import Config
 
 
 def compose(*overrides, config_dir=None):

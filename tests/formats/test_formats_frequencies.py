@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from distbli.core.errors import InputError
-from distbli.engine.settings import SAMPLE
 from distbli.formats.frequencies import read_frequencies
 from distbli.formats.vector_files import clean_table, find_vectors, read_vectors
+from distbli.pipeline.run_config import SAMPLE
 
 
 @pytest.mark.parametrize(

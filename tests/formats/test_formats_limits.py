@@ -12,10 +12,10 @@ from formats.saving import fasttext
 
 from distbli.cli.main import main
 from distbli.core.errors import InputError
-from distbli.engine import plan
 from distbli.formats import limits, locations
 from distbli.formats.dictionary_files import read_dictionary
 from distbli.formats.vector_files import read_vectors
+from distbli.pipeline import plan
 
 # The CPU limit turns a reader that would plough on into a failure.
 CAPPED_READER = """

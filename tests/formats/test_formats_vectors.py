@@ -14,8 +14,8 @@ from hypothesis.extra.numpy import arrays
 
 from distbli.core.errors import InputError
 from distbli.core.words import normalise_word
-from distbli.engine.settings import SAMPLE
 from distbli.formats.vector_files import clean_table, find_vectors, lookup_vectors, read_vectors
+from distbli.pipeline.run_config import SAMPLE
 
 WORDS = ["cat", "dog", "fish"]
 VECTORS = np.float32([[0.1, 0.2], [0.3, 0.1], [0.2, 0.4]])

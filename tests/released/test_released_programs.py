@@ -152,6 +152,8 @@ def test_every_setting_keeps_its_default(without_ray):
         # A method lists only what it changes.
         values = old["run"] | values if command.startswith("run") else values
         today = settings(command, without_ray)
+        if values.get("method.start") == ["lsa"]:  # still accepted, and shown as what it means
+            values = values | {"method.start": [], "method.space": "lsa"}
         assert {key: today.get(key, "missing") for key in values} == values, command
 
 

@@ -46,7 +46,7 @@ def report(sample_run, odd_words, tmp_path_factory):
             table = folder.read_piece(name, piece)
             words = pa.array(renamed(table["source"].to_pylist()))
             table = table.set_column(table.column_names.index("source"), "source", words)
-            folder.write_piece(name, piece, encode_table(table))
+            folder.write_bytes(encode_table(table), name, piece.file_name)
     words = [odd_words[word] for word in ("maison", "guerre", "lundi", "ville")]
     arguments = ["--diagnose", "fr-en", "--config", "auto", "--words", *words, "eau=water"]
     assert main(["report", str(out), *arguments]) == 0
@@ -80,10 +80,10 @@ def made_up(tmp_path):
                     words = [
                         {"source": word, "tested": True, "rank": rank} for word, rank in own.items()
                     ]
-                    folder.write_piece(
-                        "predictions", piece, encode_rows("predictions", piece, words)
+                    folder.write_bytes(
+                        encode_rows("predictions", piece, words), "predictions", piece.file_name
                     )
-                folder.write_piece("results", piece, encode_rows("results", piece, [row]))
+                folder.write_bytes(encode_rows("results", piece, [row]), "results", piece.file_name)
         return tmp_path / name
 
     return write

@@ -97,8 +97,12 @@ def test_a_run_in_progress_without_gold_needs_no_ray(one_result):
     out, result = one_result
     scores = ("p_at", "mrr", "n_test", "coverage")
     row = {key: value for key, value in result.row.items() if not key.startswith(scores)}
-    result.folder.write_piece("results", result.piece, encode_rows("results", result.piece, [row]))
-    result.folder.clear_piece("predictions", result.piece)
+    result.folder.write_bytes(
+        encode_rows("results", result.piece, [row]), "results", result.piece.file_name
+    )
+    result.folder.write_bytes(
+        encode_rows("predictions", result.piece, []), "predictions", result.piece.file_name
+    )
     script = (
         "import sys; from distbli.cli.main import main; from distbli.report import build;"
         "build._MOST_WORDS = 700; assert main(sys.argv[1:]) == 0; assert 'ray' not in sys.modules"
@@ -114,7 +118,9 @@ def test_a_run_in_progress_without_gold_needs_no_ray(one_result):
 
 def test_a_page_is_written_without_the_dictionary_and_the_vectors(one_result, command):
     out, result = one_result
-    result.folder.clear_piece("dictionaries", result.piece)
+    result.folder.write_bytes(
+        encode_rows("dictionaries", result.piece, []), "dictionaries", result.piece.file_name
+    )
     shutil.rmtree(out / "vectors")
     assert command("report", out)[0] == 0
     page = text_of(out / "report" / result.page)
@@ -131,7 +137,7 @@ def test_failures_get_advice_and_pivots_their_route(one_result, command):
     for tgt, change in (changes | {"a/b c": {"via": ["sv", "da"]}}).items():
         row = result.row | change | {"tgt": tgt}
         piece = result.piece.of(row)
-        result.folder.write_piece("results", piece, encode_rows("results", piece, [row]))
+        result.folder.write_bytes(encode_rows("results", piece, [row]), "results", piece.file_name)
     assert command("report", out)[0] == 0
     page = text_of(out / "report" / "index.html")
     assert "look at their vectors first: zh (3 of 3)" in page
@@ -148,7 +154,7 @@ def test_vectors_are_not_blamed_for_a_hopeless_partner(one_result, command):
     for src in ("zh", "ja", "ko"):
         row = result.row | {"status": "unaligned", "signal": 1.05, "src": src}
         piece = result.piece.of(row)
-        result.folder.write_piece("results", piece, encode_rows("results", piece, [row]))
+        result.folder.write_bytes(encode_rows("results", piece, [row]), "results", piece.file_name)
     assert command("report", out)[0] == 0
     page = text_of(out / "report" / "index.html")
     assert "unaligned 3 results" in page

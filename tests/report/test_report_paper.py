@@ -8,9 +8,9 @@ from scipy.stats import ortho_group
 from distbli.align.settings import GreedySettings
 from distbli.config.compose import compose_sweep
 from distbli.core.arrays import Pairs
-from distbli.engine.settings import Config
 from distbli.evaluation import diagnostics
 from distbli.evaluation.effects import Effect, effects
+from distbli.pipeline.run_config import Config
 from distbli.report.experiments import paper_experiments
 from distbli.report.run_results import Runs
 from distbli.store.folder import RunFolder

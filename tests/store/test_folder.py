@@ -11,12 +11,13 @@ import pandas as pd
 import pyarrow.parquet as pq
 import pytest
 
-from distbli.api.directions import read_translator
 from distbli.core.errors import StoreError
 from distbli.evaluation.measures import Scores
+from distbli.pipeline.stored import read_space
+from distbli.rank.ranker import translate
+from distbli.store.concept_table import read_lexicon
 from distbli.store.folder import RunFolder
-from distbli.store.lexicon import read_lexicon
-from distbli.store.results import index_results, open_folder, provenance_of, read_results
+from distbli.store.results import index_results, open_folder, read_results
 from distbli.store.schemas import (
     LEXICON_SCHEMA,
     SCHEMAS,
@@ -58,7 +59,9 @@ def test_a_reader_never_sees_part_of_a_piece(folder, reader):
         piece, rows = Piece("c1", 0, "007", f"l{turn % pieces}"), 1000 + turn % 1000
         columns = {"source": words[:rows], "target": words[:rows], "rank": [rows] * rows}
         columns |= {"score": [0.5] * rows, "confidence": [0.5] * rows}
-        folder.write_piece("dictionaries", piece, encode_columns("dictionaries", piece, columns))
+        folder.write_bytes(
+            encode_columns("dictionaries", piece, columns), "dictionaries", piece.file_name
+        )
 
     def keep_writing():
         for turn in range(1, turns):
@@ -84,13 +87,15 @@ def test_the_index_of_results_never_hides_a_change(folder):
     pieces = [Piece("c1", 0, "en", name) for name in ("de", "es", "fr", "it", "pt")]
 
     def write(piece, signal):
-        folder.write_piece("results", piece, encode_rows("results", piece, [{"signal": signal}]))
+        folder.write_bytes(
+            encode_rows("results", piece, [{"signal": signal}]), "results", piece.file_name
+        )
 
     for piece in pieces[:4]:
         write(piece, 1.0)
     index_results(folder)
     write(pieces[1], 2.0)
-    folder.clear_piece("results", pieces[2])
+    folder.write_bytes(encode_rows("results", pieces[2], []), "results", pieces[2].file_name)
     Path(folder.path("results", pieces[3].file_name)).unlink()
     write(pieces[4], 3.0)
     expected = pq.read_table(folder.path("results")).to_pylist()
@@ -139,8 +144,8 @@ def test_a_run_of_format_1_still_opens(tmp_path):
     folder = open_folder(tmp_path)
     (row,) = read_results(folder)
     assert (row["src"], row["tgt"], row["status"], row["p_at_1"]) == ("aa", "bb", "aligned", 1)
-    translator = read_translator(folder, provenance_of(row))
-    assert translator.translate_top(20, 1).rows.ravel().tolist() == list(range(20))
+    space = read_space(folder, row)
+    assert translate(space, space.top(20), 1).rows.ravel().tolist() == list(range(20))
     assert read_lexicon(folder, row["config_id"], 0)["word"].to_pylist()[:2] == ["a0", "b0"]
     for name in SCHEMAS:
         assert len(folder.read_table(name))

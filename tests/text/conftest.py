@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from distbli.text.settings import TokenSettings
+from distbli.text.text_settings import TokenSettings
 from distbli.text.tokens import encode_corpus
 
 

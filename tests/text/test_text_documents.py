@@ -5,8 +5,8 @@ import pytest
 
 from distbli.core.errors import InputError
 from distbli.text.document_lsa import find_term, map_documents, query_documents
-from distbli.text.settings import DocumentLsaSettings, TokenSettings
 from distbli.text.symmetry import document_symmetry, summarise_dimensions, term_symmetry
+from distbli.text.text_settings import DocumentLsaSettings, TokenSettings
 
 
 @pytest.fixture(scope="module")

@@ -8,12 +8,12 @@ import pytest
 from distbli import embed
 from distbli.cli.main import main
 from distbli.core.errors import ConfigError, InputError, StoreError
-from distbli.engine.embedding import embed_all
-from distbli.engine.listener import Listener
-from distbli.engine.text_settings import EmbedConfig, TextData
 from distbli.formats.vector_files import find_vectors, read_vectors
-from distbli.text import skipgram as training
-from distbli.text.settings import EmbedSettings
+from distbli.pipeline.embedding import embed_all
+from distbli.pipeline.listener import Listener
+from distbli.pipeline.text_configs import EmbedConfig, TextData
+from distbli.text import embed as training
+from distbli.text.text_settings import EmbedSettings
 
 SMALL = ("embed.dimensions=8", "embed.epochs=1")
 

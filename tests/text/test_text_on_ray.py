@@ -4,8 +4,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from distbli.cli.main import main
-from distbli.engine.connection import connected
-from distbli.engine.settings import RaySettings
+from distbli.execution.connection import RaySettings, connected
 
 
 @pytest.fixture(scope="module")

@@ -6,7 +6,7 @@ import scipy.sparse as sp
 
 from distbli.core.errors import InputError
 from distbli.text.paired import paired_lsa, weigh
-from distbli.text.settings import PairedLsaSettings
+from distbli.text.text_settings import PairedLsaSettings
 
 
 @pytest.fixture

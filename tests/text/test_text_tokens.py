@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from distbli.core.errors import ConfigError, InputError
-from distbli.text.settings import (
+from distbli.text.text_settings import (
     DocumentLsaSettings,
     EmbedSettings,
     PairedLsaSettings,

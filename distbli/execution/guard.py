@@ -1,0 +1,82 @@
+"""Keeps a Ray on this machine from contacting any other. Left alone, it would in four ways."""
+
+import ipaddress
+import os
+import secrets
+import site
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+LOOPBACK_ONLY = {
+    # Otherwise Ray finds its address by connecting to a public DNS server, and listens on the LAN.
+    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+    "RAY_USAGE_STATS_ENABLED": "0",
+    "RAY_USAGE_STATS_REPORT_URL": "",  # or it reports that reports are off
+    "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",  # or `uv run` uploads the working directory
+}
+
+
+@contextmanager
+def environment(values: Mapping[str, str]) -> Iterator[None]:
+    """Set these environment variables for the length of the block."""
+    before = {name: os.environ.get(name) for name in values}
+    os.environ.update(values)
+    try:
+        yield
+    finally:
+        for name, value in before.items():
+            os.environ.pop(name, None)
+            if value is not None:
+                os.environ[name] = value
+
+
+@contextmanager
+def loopback_only() -> Iterator[dict[str, str]]:
+    """Guard this process, and yield the environment in which to start Ray's own processes.
+
+    That has a private HOME: a head asks cloud metadata services about its machine unless
+    ~/ray_bootstrap_config.yaml exists, and no setting turns that off. This process keeps to
+    loopback afterwards too, until it joins a real cluster.
+    """
+    with tempfile.TemporaryDirectory(prefix="distbli-home-") as home, environment(LOOPBACK_ONLY):
+        Path(home, "ray_bootstrap_config.yaml").write_text("{}\n")
+        # Ray reads these two once, on import, which a notebook may have done already.
+        from ray._private import ray_constants
+
+        ray_constants.ENABLE_RAY_CLUSTER = ray_constants.RAY_ENABLE_UV_RUN_RUNTIME_ENV = False
+        # Python finds packages installed with `pip --user` through HOME.
+        user_base = {"PYTHONUSERBASE": site.getuserbase()}
+        yield LOOPBACK_ONLY | user_base | {"HOME": home}
+
+
+@contextmanager
+def own_token() -> Iterator[None]:
+    """A token for one embedded Ray, unless the user set one. Nothing is written to their home."""
+    from ray._raylet import AuthenticationTokenLoader  # type: ignore[attr-defined]
+
+    given = os.environ.get("RAY_AUTH_TOKEN") or os.environ.get("RAY_AUTH_TOKEN_PATH")
+    try:
+        with environment({} if given else {"RAY_AUTH_TOKEN": secrets.token_hex(32)}):
+            AuthenticationTokenLoader.instance().reset_cache()
+            yield
+    finally:
+        AuthenticationTokenLoader.instance().reset_cache()
+
+
+def allow_cluster() -> None:
+    """Undo `loopback_only` for a user's real cluster, unless the environment asks for it."""
+    from ray._private import ray_constants as constants
+
+    constants.ENABLE_RAY_CLUSTER = constants.env_bool(
+        constants.ENABLE_RAY_CLUSTERS_ENV_VAR, not constants.IS_WINDOWS_OR_OSX
+    )
+
+
+def is_loopback(host: str) -> bool:
+    """Whether a host name or address is this machine's loopback."""
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"

@@ -1,0 +1,23 @@
+"""How a run reports its progress."""
+
+import logging
+
+from distbli.store.records import Timing
+from distbli.store.results import Row
+
+
+class Listener:
+    """Logs warnings and ignores the rest. The command line shows it all."""
+
+    def warning(self, message: str) -> None:
+        """Something that the user should know, which does not stop the run."""
+        logging.getLogger("distbli").warning(message)
+
+    def unit_done(self, timing: Timing) -> None:
+        """A unit of work was computed, rather than found in the folder."""
+
+    def training(self, language: str, steps_done: int, steps: int) -> None:
+        """Training of a language's vectors has begun or resumed, or has saved a step."""
+
+    def result(self, row: Row) -> None:
+        """A direction is finished and stored."""

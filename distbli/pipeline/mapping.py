@@ -1,0 +1,123 @@
+"""The map step: a shared space for a pair, from a start or from parallel text."""
+
+import asyncio
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+from distbli.align.finish import finish, shared_alignment
+from distbli.align.projection import Alignment
+from distbli.align.routes import Router
+from distbli.align.settings import Finishing
+from distbli.core.arrays import Pairs, WordPair
+from distbli.core.directions import Direction
+from distbli.core.language import Language
+from distbli.pipeline.load import Library, Loaded, keep_language
+from distbli.pipeline.plan import Point
+from distbli.pipeline.run_config import Config
+from distbli.pipeline.start import restart_rows, seed_rows
+from distbli.pipeline.texts import check_parallel
+from distbli.pipeline.work import Table, Work
+from distbli.rank.retrieval import Retrieval
+from distbli.rank.space import Space
+from distbli.store.records import Computed, Timing
+from distbli.store.results import Row, provenance_of, read_map
+from distbli.text.paired import paired_lsa
+
+
+@dataclass(frozen=True)
+class Mapped:
+    """A pair's alignment with its two languages, seen from one direction."""
+
+    source: Table
+    target: Table
+    alignment: Alignment
+    key: str  # of its file under maps/
+    start: str  # the kind of start that won, or the kind of space that needs none
+    via: tuple[str, ...] = ()
+    restarts: list[Row] | None = None  # None where it was read back, and they are stored
+    seeds: Pairs | None = None
+    is_reversed: bool = False  # whether its file runs the other way
+
+    def reversed(self) -> "Mapped":
+        """The same alignment, seen from the target."""
+        restarts = self.restarts and [row | {"via": row["via"][::-1]} for row in self.restarts]
+        turned = self.target, self.source, self.alignment.reversed(), self.key, self.start
+        return Mapped(*turned, self.via[::-1], restarts, is_reversed=not self.is_reversed)
+
+    def in_space(self, config: Config, function: Callable[..., Any], *more: Any) -> tuple[Any, ...]:
+        """The function and arguments of a unit that calls `function(space, *more)`."""
+        parts = self.source, self.target, self.alignment, config.method.part(Retrieval)
+        return _in_space, function, more, *parts
+
+
+def _in_space(function: Callable[..., Any], more: tuple[Any, ...], *parts: Any) -> Any:
+    return function(Space.of(*parts), *more)
+
+
+async def from_vectors(
+    work: Work, config: Config, router: Router, pair: Direction, words: list[WordPair] | None
+) -> Mapped:
+    """Find a start for the pair, with these seed `words` if any, and refine it into a map."""
+    source, target = [await work.table(name) for name in pair]
+    seeds = await seed_rows(work, config, source, target, words)
+    trial = await router.start(work, pair, seeds)
+    (start, via), finishing = trial.best, config.method.part(Finishing)
+    arguments = source, target, start, seeds or Pairs.of([], []), finishing, trial.chance
+    key, alignment = await work.kept("map", "finish", finish, *arguments, place="maps")
+    return Mapped(source, target, alignment, key, start.start, via, restart_rows(trial), seeds)
+
+
+@dataclass(frozen=True)
+class _KeptSpace:
+    """A `PairedSpace` whose two tables are under vectors/, like any other language."""
+
+    source: Loaded
+    target: Loaded
+    signal: float
+
+
+async def from_text(work: Work, point: Point, library: Library, pair: Direction) -> Mapped:
+    """Put both languages into one space by the LSA of their parallel text."""
+    config, folder = point.config, library.folder
+    texts = [library.text(point, name) for name in pair]
+    arguments = *texts, config.method.lsa, config.seed, config.data.max_words
+
+    async def compute() -> tuple[_KeptSpace, Timing]:
+        await asyncio.to_thread(check_parallel, *texts)
+        space, timing = await work.cache.pool.call("lsa", paired_lsa, arguments)
+        sides = (Language.of(side.words, side.vectors) for side in (space.source, space.target))
+        kept = [await asyncio.to_thread(keep_language, folder, side) for side in sides]
+        return _KeptSpace(kept[0], kept[1], space.signal), timing
+
+    def has_tables(space: _KeptSpace) -> bool:
+        return all(folder.has_record("vectors", side.key) for side in (space.source, space.target))
+
+    unit = {"kind": _KeptSpace, "compute": compute, "is_usable": has_tables}
+    _, space = await work.kept("map", "lsa", paired_lsa, *arguments, **unit)
+    for text in texts:
+        if text.timing:
+            work.note(text.fingerprint, Computed(None, text.timing, work.owner))
+    tables = library.kept(space.source), library.kept(space.target)
+    found = await work.kept("map", "finish", shared_alignment, *tables, space.signal, place="maps")
+    # Readers of restarts/ expect every result to have a selected row.
+    only = {
+        "restart": 0,
+        "start": config.method.space,
+        "signal": space.signal,
+        "via": [],
+        "selected": True,
+    }
+    return Mapped(*tables, found[1], found[0], config.method.space, restarts=[only])
+
+
+async def from_result(
+    work: Work, config: Config, library: Library, row: Row, words: list[WordPair] | None
+) -> Mapped:
+    """The stored alignment of a finished result, which had these seed `words` if any."""
+    made, sizes = provenance_of(row), (row["n_src_words"], row["n_tgt_words"])
+    source, target = map(library.kept, map(Loaded, made.vectors, sizes))
+    seeds = await seed_rows(replace(work, owned={}, used={}), config, source, target, words)
+    alignment = await asyncio.to_thread(read_map, library.folder, made)
+    known = made.map, row["start"], tuple(row["via"])
+    return Mapped(source, target, alignment, *known, seeds=seeds, is_reversed=made.reversed)

@@ -1,0 +1,57 @@
+"""A method: the settings of every step. One file of conf/method holds one."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from distbli.align.settings import Finishing, Starting
+from distbli.align.stages import plug_in_digest
+from distbli.core.directions import Direction
+from distbli.core.errors import ConfigError, require_between
+from distbli.pipeline.versions import plug_in_key
+from distbli.rank.retrieval import Retrieval
+from distbli.text.text_settings import PairedLsaSettings, TokenSettings
+
+
+@dataclass(frozen=True)
+class Method(Starting, Finishing, Retrieval):
+    """The `method` keys. A stage is a built-in name, or a plug-in's `module:function`."""
+
+    name: str = "custom"
+    lsa: PairedLsaSettings = PairedLsaSettings()  # noqa: RUF009 (frozen)
+    tokens: TokenSettings = TokenSettings()  # noqa: RUF009 (frozen)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require_between(self, 0, 100, "max_pivots")
+        if self.start == ("lsa",):  # another spelling of space=lsa
+            object.__setattr__(self, "space", "lsa")
+            object.__setattr__(self, "start", ())
+        if "lsa" in self.start or (self.reads_text and self.start):
+            raise ConfigError("start: a method that reads text cannot stand beside other starts")
+        if not self.start and not self.reads_text:
+            raise ConfigError("start must name at least one start")
+
+    def part(self, kind: Any) -> Any:
+        """Its settings as one of its base classes, so that a unit's key holds no others."""
+        return kind(**{name: getattr(self, name) for name in kind.__match_args__})
+
+    def plug_ins(self) -> str:
+        """A fingerprint of the code of its plug-ins. An unknown stage is an error."""
+        return plug_in_key(plug_in_digest(self.start, self.refine, self.map))
+
+    @property
+    def supervised(self) -> bool:
+        """Whether it needs seeds."""
+        return "seeds" in self.start
+
+    @property
+    def reads_text(self) -> bool:
+        """Whether its shared space comes from parallel text, and not from vectors."""
+        return self.space != "mapped"
+
+    def aligned_as(self, direction: Direction) -> Direction:
+        """The order in which a direction is aligned: alphabetical where one map serves both."""
+        symmetric = self.refine == "grow" and self.map in ("reweighted", "procrustes")
+        if self.supervised or self.has_plug_in_start or not symmetric:
+            return direction
+        return min(direction), max(direction)

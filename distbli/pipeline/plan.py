@@ -1,0 +1,174 @@
+"""What a run has to do, given what its folder already holds."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property
+from typing import Literal
+
+from distbli.core.directions import Direction
+from distbli.core.errors import ConfigError, InputError
+from distbli.formats import locations
+from distbli.pipeline.inputs import Inputs, find_inputs, stamp_if_readable
+from distbli.pipeline.run_config import Config
+from distbli.pipeline.versions import ALIGNING, VERSIONS, is_current
+from distbli.store.folder import RunFolder
+from distbli.store.inventory import check_files
+from distbli.store.records import fingerprint
+from distbli.store.results import Row, has_dictionary, provenance_of, read_results
+from distbli.store.schemas import Piece
+
+Step = Literal["start", "rank", "score"]  # where a job can begin
+MAX_DIRECTIONS = 1_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Point:
+    """One config and seed, with its files."""
+
+    config: Config
+    inputs: Inputs
+    plug_ins: str  # a fingerprint of their code
+
+    def piece(self, direction: Direction) -> Piece:
+        """Where a direction of this point is stored."""
+        return Piece(self.config.config_id, self.config.seed, *direction)
+
+    @cached_property
+    def language_keys(self) -> dict[str, str]:
+        """For each language, a fingerprint of its files and of how they are read."""
+        return {name: self.inputs.language_key(name) for name in self.inputs.languages}
+
+    def load_key(self, name: str) -> str:
+        """The key of the unit that reads a language. All methods share it."""
+        return fingerprint("load", VERSIONS["load"], self.language_keys[name])
+
+    @cached_property
+    def _routes(self) -> str:
+        """What an unaligned pair could still gain from. The hub depends on the pairs asked for."""
+        pairs = sorted({tuple(sorted(direction)) for direction in self.inputs.directions})
+        return fingerprint(self.language_keys, self.config.method.hub and pairs)
+
+    def dependencies(
+        self, direction: Direction, via: Iterable[str], aligned: bool
+    ) -> dict[str, str]:
+        """Fingerprints of all that an alignment rests on, given its route and its verdict."""
+        inputs, method = self.inputs, self.config.method
+        keys = {f"vectors/{name}": self.language_keys.get(name, "") for name in (*direction, *via)}
+        if not aligned and (method.pivots or method.hub):
+            keys["languages"] = self._routes
+        if method.supervised:
+            seeds = inputs.dictionary_key(inputs.seeds, direction)
+            keys["seeds"] = fingerprint(seeds, inputs.seeds_are_gold(direction))
+        return keys | {"code": self.plug_ins}
+
+    def gold_key(self, direction: Direction) -> str | None:
+        """A fingerprint of a direction's gold file; None without one."""
+        return self.inputs.dictionary_key(self.inputs.gold, direction)
+
+
+@dataclass(frozen=True)
+class Job:
+    """The directions that one alignment serves, to be done from `step` on."""
+
+    point: Point
+    step: Step
+    pair: Direction  # as it is aligned, or as its stored result runs
+    directions: list[Direction] = field(default_factory=list)
+    finished: dict[Direction, Row] = field(default_factory=dict)  # the results to be replaced
+
+
+@dataclass
+class Plan:
+    """The jobs that a run has to do, and the results that it can keep."""
+
+    folder: RunFolder
+    points: list[Point]
+    jobs: list[Job] = field(default_factory=list)
+    done: list[Row] = field(default_factory=list)
+    others: list[Row] = field(default_factory=list)  # in the folder, but not asked for this time
+
+    @property
+    def pending(self) -> int:
+        """The number of directions that the jobs cover."""
+        return sum(len(job.directions) for job in self.jobs)
+
+
+def make_plan(configs: Sequence[Config]) -> Plan:
+    """Compare the points of a sweep with what their folder holds. Nothing is written."""
+    if len({(config.out, config.ray) for config in configs}) > 1:
+        raise ConfigError("a sweep is one job in one folder: out and ray.* cannot be swept")
+    folder = RunFolder(configs[0].out)
+    plan = Plan(folder, _points(configs))
+    rows, files = (read_results(folder, True), check_files(folder)) if folder.exists() else ([], {})
+    stored = {Piece.of(row): row for row in rows if row["status"] != "error"}
+    for point in plan.points:
+        _check_seeds(point, stored)
+        jobs: dict[object, Job] = {}
+        for direction in point.inputs.directions:
+            row = stored.pop(point.piece(direction), None)
+            step = _first_step(point, direction, row, files) if row else "start"
+            if step is None:
+                plan.done += filter(None, [row])
+                continue
+            pair = point.config.method.aligned_as(direction) if step == "start" else direction
+            same = provenance_of(row).map if row and step == "rank" else pair
+            job = jobs.setdefault((step, frozenset(pair), same), Job(point, step, pair))
+            job.directions.append(direction)
+            job.finished.update({direction: row} if row else {})
+        plan.jobs += jobs.values()
+    plan.others = list(stored.values())
+    return plan
+
+
+def _points(configs: Sequence[Config]) -> list[Point]:
+    stamp = cache(stamp_if_readable)
+    merged: dict[tuple[str, int], Config] = {}
+    for config in configs:
+        first = merged.setdefault((config.config_id, config.seed), config)
+        if first.data != config.data:
+            raise ConfigError(
+                "two points of the sweep differ in their files alone: give each a data.name"
+            )
+        pairs = tuple(dict.fromkeys(first.pairs + config.pairs))
+        if pairs != first.pairs:
+            merged[config.config_id, config.seed] = replace(first, pairs=pairs)
+    points, total = [], 0
+    for config in merged.values():
+        plug_ins = config.method.plug_ins()
+        points.append(Point(config, find_inputs(config, stamp), plug_ins))
+        if (total := total + len(points[-1].inputs.directions)) > MAX_DIRECTIONS:
+            raise ConfigError(f"the sweep has more than the limit of {MAX_DIRECTIONS:,} directions")
+    return points
+
+
+def _check_seeds(point: Point, stored: dict[Piece, Row]) -> None:
+    """Refuse a folder without any seeds, unless there are results to mark as out of date."""
+    inputs, seeds = point.inputs, point.config.data.seeds or ""
+    unseeded = point.config.method.supervised and not inputs.seeds
+    if unseeded and not any(point.piece(direction) in stored for direction in inputs.directions):
+        example = "-".join(inputs.directions[0])
+        raise InputError(f"{locations.public(seeds)}: holds no seeds, such as {example}.txt")
+
+
+def _first_step(
+    point: Point, direction: Direction, row: Row, whole: dict[tuple[str, str], bool]
+) -> Step | None:
+    """The first step of a finished result that is stale, or whose file is missing or cut short."""
+    made, name = provenance_of(row), Piece.of(row).file_name
+    learned = [("maps", f"{made.map}.npz"), *(("vectors", f"{key}.npz") for key in made.vectors)]
+    records = [whole.get((table, name), True) for table in ("restarts", "timings")]
+    if not all(map(whole.get, learned)) or not all(records):
+        return "start"
+    # With an unreadable language, aligning again could only fail.
+    if not any(map(point.inputs.is_unreadable, direction)) and (
+        made.inputs != point.dependencies(direction, row["via"], row["status"] == "aligned")
+        or not is_current(made.versions, *ALIGNING)
+        or made.reversed != (point.config.method.aligned_as(direction) != direction)
+    ):
+        return "start"
+    is_ranked = whole.get(("dictionaries", name), not has_dictionary(row))
+    if not is_ranked or not is_current(made.versions, "candidates", "rank"):
+        return "rank"
+    is_scored = whole.get(("predictions", name), row["n_test"] is None) and row["error"] is None
+    is_same = made.gold == point.gold_key(direction) and is_current(made.versions, "score")
+    return None if is_scored and is_same else "score"

@@ -1,0 +1,113 @@
+"""Carry out a plan: a bounded number of jobs at a time on Ray, and then the lexicons."""
+
+import asyncio
+from collections import defaultdict
+from importlib import import_module
+from importlib.metadata import version
+from typing import Any
+
+import msgspec
+
+from distbli.core.errors import InputError
+from distbli.execution import running
+from distbli.execution.pool import Pool, in_flight
+from distbli.execution.units import Cache
+from distbli.formats import locations
+from distbli.pipeline.lexicon import update_lexicon
+from distbli.pipeline.listener import Listener
+from distbli.pipeline.load import Library
+from distbli.pipeline.plan import Plan, Point
+from distbli.pipeline.versions import VERSIONS
+from distbli.store.inventory import check_files
+from distbli.store.records import DamagedFile
+from distbli.store.results import Row, index_results
+from distbli.store.schemas import Piece
+
+_JOBS_PER_WORKER = 3
+_STEPS = "distbli.pipeline.job"  # which takes a second to import
+
+
+def carry_out(plan: Plan, listener: Listener) -> list[Row]:
+    """The result of every direction of the plan. With nothing left to do, Ray is not started."""
+    _check_gold(plan)
+    rows = list(plan.done)
+    with plan.folder.writing():
+        for point in plan.points:
+            _write_provenance(plan, point)
+        if plan.jobs:
+            rows += (written := _run_jobs(plan, listener))
+            index_results(plan.folder, written)
+            check_files(plan.folder, remember=True)
+        by_point = defaultdict(list)
+        for row in (*rows, *plan.others):
+            by_point[row["config_id"], row["seed"]].append(row)
+        for key in ((point.config.config_id, point.config.seed) for point in plan.points):
+            try:
+                update_lexicon(plan.folder, *key, by_point[key])
+            except DamagedFile as error:  # of a direction that was not asked for
+                listener.warning(f"the lexicon stays as it was: {error}")
+    return sorted(rows, key=Piece.of)
+
+
+def _run_jobs(plan: Plan, listener: Listener) -> list[Row]:
+    library = Library(plan.folder, listener.warning)
+    rows: list[Row] = []
+
+    async def work(pool: Pool) -> None:
+        steps = await asyncio.to_thread(import_module, _STEPS)  # while the actors start
+        runner = steps.JobRunner(Cache(pool, plan.folder, listener.unit_done), library)
+        each = map(runner.run, plan.jobs)
+        async for finished in in_flight(each, lambda: _JOBS_PER_WORKER * pool.workers):
+            for row in finished:
+                rows.append(row)
+                listener.result(row)
+
+    try:
+        for job in plan.jobs:  # read while Ray starts
+            if job.step == "start" and not job.point.config.method.reads_text:
+                for name in job.pair:
+                    library.request(job.point, name, job.point.piece(job.directions[0]))
+        running.on_ray(plan.points[0].config.ray, work, [_STEPS, "distbli.search.rounded"])
+    finally:
+        library.close()
+    return rows
+
+
+def _check_gold(plan: Plan) -> None:
+    """A malformed gold file is refused before any alignment, not after its own."""
+    read = set()
+    for job, direction in ((own, one) for own in plan.jobs for one in own.directions):
+        try:
+            if (file := job.point.inputs.gold.get(direction)) and file not in read:
+                job.point.inputs.read_pairs(file, direction)
+                read.add(file)
+        except InputError as error:
+            if direction in job.finished:
+                from distbli.pipeline.publish import publish_error
+
+                with plan.folder.writing():
+                    publish_error(plan.folder, job, job.point.piece(direction), error)
+            raise
+
+
+def _write_provenance(plan: Plan, point: Point) -> None:
+    def public(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: public(item) for key, item in value.items()}
+        return locations.public(value) if isinstance(value, str) else value
+
+    config = point.config
+    file = "provenance", f"{config.config_id}_{config.seed}.json"
+    if plan.folder.is_whole(*file) and not any(job.point is point for job in plan.jobs):
+        return
+    record = {
+        "config_id": config.config_id,
+        "config": public(msgspec.to_builtins(config)),
+        "versions": {name: version(name) for name in ("distbli", "numpy", "numba", "ray")},
+        "steps": VERSIONS,
+        "languages": {
+            name: {"file": locations.public(file), "fingerprint": point.language_keys[name]}
+            for name, file in point.inputs.languages.items()
+        },
+    }
+    plan.folder.write_json(record, *file)

@@ -1,0 +1,121 @@
+"""One point of a sweep, as frozen settings. conf/config.yaml explains each key."""
+
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from distbli.core.errors import require_between
+from distbli.execution.connection import RaySettings
+from distbli.formats import locations
+from distbli.formats.text_files import check_encoding
+from distbli.pipeline.method import Method
+from distbli.rank.retrieval import MAX_RANK
+from distbli.store.records import fingerprint
+
+SAMPLE = Path(__file__).parents[1] / "sample"
+_NEWER_KEYS = ("space",)
+
+
+@dataclass(frozen=True)
+class Data:
+    """The `data` keys: which files are read, and how."""
+
+    vectors: str | dict[str, str] | None = None
+    gold: str | None = None
+    seeds: str | None = None
+    text: str | None = None
+    frequencies: dict[str, str] | None = None
+    name: str | None = None
+    max_words: int = 50_000
+    lowercase: bool = True
+    encoding: str = "utf-8"
+    dictionary_encoding: str | None = None
+
+    def __post_init__(self) -> None:
+        require_between(self, 20, 50_000_000, "max_words")
+        check_encoding(self.encoding)
+        check_encoding(self.pairs_encoding, "dictionary_encoding")
+
+    @property
+    def pairs_encoding(self) -> str:
+        """The encoding of gold and seed files."""
+        return self.dictionary_encoding or self.encoding
+
+    @property
+    def is_sample(self) -> bool:
+        """Whether the bundled sample stands in for the user's files."""
+        return self.vectors is None and self.text is None
+
+    @property
+    def gold_folder(self) -> str | None:
+        """The folder of gold dictionaries, if there is one."""
+        return self.gold or (str(SAMPLE / "gold") if self.is_sample else None)
+
+    def set_name(self, reads_text: bool) -> str:
+        """The data set's name in the config id: `name`, or else that of its folder."""
+        folder = self.text if reads_text else self.vectors
+        if self.name or not isinstance(folder, str):
+            return self.name or ("sample" if self.is_sample else "own")
+        return locations.base_name(folder)
+
+
+@dataclass(frozen=True)
+class DictionarySettings:
+    """The `dictionary` keys: how much of each dictionary is written."""
+
+    top_k: int = 10
+    max_words: int | None = None
+
+    def __post_init__(self) -> None:
+        require_between(self, 1, MAX_RANK, "top_k")
+        require_between(self, 0, 1e9, "max_words")
+
+
+@dataclass(frozen=True)
+class Config:
+    """All settings of one point of a sweep."""
+
+    out: str
+    pairs: tuple[str, ...]
+    method: Method
+    seed: int = 0
+    data: Data = Data()
+    dictionary: DictionarySettings = DictionarySettings()
+    ray: RaySettings = RaySettings()  # noqa: RUF009 (frozen)
+
+    def __post_init__(self) -> None:
+        require_between(self, 0, 2**32 - 1, "seed")
+
+    @cached_property
+    def identity(self) -> dict[str, Any]:
+        """The settings that affect results: no seed, pairs, paths or resources."""
+        data, method = self.data, asdict(self.method)
+        if method["space"] == "lsa":  # as format 1 spells it
+            method |= {"space": "mapped", "start": ("lsa",)}
+        # Keys that are newer than format 1 count only away from their default, so that ids stay.
+        changed = _changes(method, asdict(Method()))
+        dictionary = _changes(asdict(self.dictionary), asdict(DictionarySettings()))
+        return {
+            "data": {
+                "name": data.set_name(self.method.reads_text),
+                "max_words": data.max_words,
+                "lowercase": data.lowercase,
+            },
+            "method": {k: v for k, v in method.items() if k not in _NEWER_KEYS or k in changed},
+            "dictionary": {"top_k": self.dictionary.top_k, "max_words": None} | dictionary,
+        }
+
+    @cached_property
+    def config_id(self) -> str:
+        """A short hash of `identity`, without the method's settings that are at their default."""
+        changed = _changes(self.identity["method"], asdict(Method()))
+        return "c" + fingerprint(self.identity | {"method": changed})[:9]
+
+
+def _changes(settings: dict[str, Any], defaults: dict[str, Any]) -> dict[str, Any]:
+    return {
+        key: _changes(value, defaults[key]) if isinstance(value, dict) else value
+        for key, value in settings.items()
+        if value != defaults[key]
+    }

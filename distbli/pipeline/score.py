@@ -1,0 +1,57 @@
+"""The score step: the gold's words go through the dictionary's own ranking, and are counted."""
+
+import asyncio
+from collections.abc import Iterator
+
+from distbli.core.arrays import Pairs, WordPair
+from distbli.evaluation.measures import LOW_COVERAGE, Prediction, Scores
+from distbli.evaluation.scores import predict, summarise
+from distbli.formats import locations
+from distbli.pipeline.load import Library
+from distbli.pipeline.mapping import Mapped
+from distbli.pipeline.plan import Point
+from distbli.pipeline.work import Work
+from distbli.rank.ranker import translate
+from distbli.rank.space import Space
+from distbli.store.schemas import Piece, encode_rows
+
+
+def predictions(space: Space, gold: list[WordPair]) -> list[Prediction]:
+    """What the dictionary of this space gives for each source word of the gold."""
+    languages = space.source.language, space.target.language
+    return predict(*languages, gold, lambda rows, k: translate(space, space.known(rows), k))
+
+
+async def scores(
+    work: Work, point: Point, library: Library, mapped: Mapped, piece: Piece
+) -> tuple[Scores, bytes | None]:
+    """A direction's scores and its piece of `predictions/`. Without gold they are empty."""
+    if (direction := (piece.src, piece.tgt)) not in point.inputs.gold:
+        return Scores(), None
+    gold = await library.word_pairs(point, direction, "gold")
+    found, file = await work.unkept(
+        "score", *mapped.in_space(point.config, _scored, gold, mapped.seeds, piece)
+    )
+    is_wordnets = await asyncio.to_thread(locations.is_folder, point.inputs.gold[direction])
+    for doubt in _doubts(found, is_wordnets):
+        library.warn(f"{piece.pair}{doubt}")
+    return found, file
+
+
+def _scored(
+    space: Space, gold: list[WordPair], seeds: Pairs | None, piece: Piece
+) -> tuple[Scores, bytes]:
+    found = predictions(space, gold)
+    seed_words = seeds and {space.source.words[row] for row in seeds.source}
+    return summarise(found, seed_words), encode_rows("predictions", piece, list(map(vars, found)))
+
+
+def _doubts(found: Scores, is_wordnets: bool) -> Iterator[str]:
+    """Reasons to distrust the scores, each to follow the pair's name."""
+    cause = "; its columns may be the wrong way round, or data.max_words too low"
+    if not found.n_test:
+        yield f" is not scored: no gold pair has vectors{'' if is_wordnets else cause}"
+    elif found.coverage is not None and found.coverage < LOW_COVERAGE and not is_wordnets:
+        yield f": only {found.coverage:.0%} of the gold's words have vectors{cause}"
+    if found.seed_overlap:
+        yield f": {100 * found.seed_overlap:.3g}% of the tested gold words are also seeds"

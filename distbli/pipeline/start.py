@@ -1,0 +1,31 @@
+"""The start step: a pair's first word pairs, found directly or through other languages."""
+
+from distbli.align.restarts import Trial
+from distbli.align.starts import seed_pairs
+from distbli.core.arrays import Pairs, WordPair
+from distbli.pipeline.run_config import Config
+from distbli.pipeline.work import Table, Work
+from distbli.store.results import Row
+
+
+async def seed_rows(
+    work: Work, config: Config, source: Table, target: Table, words: list[WordPair] | None
+) -> Pairs | None:
+    """The rows of the seed `words` that the config trains on; None without any."""
+    arguments = source, target, words, config.method.seeds, config.seed
+    return None if words is None else await work.unit("seeds", seed_pairs, *arguments)
+
+
+def restart_rows(trial: Trial) -> list[Row]:
+    """Everything that was tried, as rows of `restarts/`."""
+    selected = trial.selected
+    return [
+        {name: getattr(attempt, name) for name in ("start", "k", "n_seeds", "loss", "sweeps")}
+        | {
+            "restart": at,
+            "signal": attempt.settled and attempt.objective / trial.chance,
+            "via": list(via),
+            "selected": at == selected,
+        }
+        for at, (attempt, via) in enumerate(trial.attempts)
+    ]

@@ -1,0 +1,1 @@
+"""Candidates and evidence in, order and confidence out."""

@@ -1,0 +1,65 @@
+"""A stored alignment under examination: its picture, and which words belong together."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from distbli.align.projection import Alignment
+from distbli.core.arrays import Pairs, unit
+from distbli.core.language import Language
+from distbli.evaluation.diagnostics import plane
+from distbli.pipeline.method import Method
+from distbli.rank.ranker import translate
+from distbli.rank.space import Space
+
+_FEW_GOLD_PAIRS = 100
+_TRANSLATED = 10_000  # as far as the frequency bands go
+
+
+def shared_plane(
+    alignment: Alignment, languages: Sequence[Language], words: Sequence[Sequence[str]]
+) -> tuple[np.ndarray, np.ndarray, float]:
+    """The `plane` of these words of both languages, once they are mapped."""
+    sides = zip((alignment.source, alignment.target), languages, words, strict=True)
+    x, y = (
+        unit(projection.apply(own, language.vectors[[language.rows[word] for word in own]]))
+        for projection, language, own in sides
+    )
+    return plane(x, y)
+
+
+class Correspondence:
+    """Which words belong together: by gold where there is enough of it, and else by the run."""
+
+    def __init__(
+        self, space: Space, settings: Method, gold: Iterable[tuple[str, list[str]]]
+    ) -> None:
+        self.languages = source, target = space.source.language, space.target.language
+        self._space = space
+        self.greedy, self.top = settings.greedy, settings.greedy.words
+        # As the method saw them: the lengths of modern vectors would drown all else.
+        self.as_given = settings.scaling == "none" or "greedy" in settings.start
+        self.vectors = [
+            side.vectors if self.as_given else side.normalised(slice(None))
+            for side in self.languages
+        ]
+        self.own = self._first_choices(range(min(len(source.words), max(_TRANSLATED, self.top))))
+        self.gold = {
+            source.rows[word]: [target.rows[t] for t in translations if t in target.rows]
+            for word, translations in gold
+            if word in source.rows
+        }
+        pairs = self._frequent({row: self.partner(row) for row, own in self.gold.items() if own})
+        self.from_gold = pairs.size >= _FEW_GOLD_PAIRS
+        self.pairs = pairs if self.from_gold else self._frequent(dict(enumerate(self.own)))
+
+    def partner(self, row: int) -> int:
+        """The target row of a source row: its most frequent gold translation, or else the run's."""
+        return min(self.gold.get(row) or self._first_choices([row]))
+
+    def _first_choices(self, rows: Sequence[int]) -> list[int]:
+        return translate(self._space, self._space.known(rows), 1, "exact").rows[:, 0].tolist()
+
+    def _frequent(self, partners: dict[int, int]) -> Pairs:
+        rows = sorted(row for row, partner in partners.items() if max(row, partner) < self.top)
+        return Pairs.of(rows, [partners[row] for row in rows])

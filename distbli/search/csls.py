@@ -1,0 +1,90 @@
+"""Cross-domain similarity local scaling (Conneau et al. 2018), for two tables in one space.
+
+CSLS(i, j) = 2·cos(i, j) − hubness(i) − hubness(j), where a word's hubness is its mean cosine to
+its ten nearest words of the other language.
+"""
+
+import numpy as np
+
+from distbli.core.arrays import Floats, Neighbours, Pairs
+from distbli.search.neighbours import Found, nearest, rescored
+
+NEIGHBOURS = 10
+_SHORTLISTED = 16
+
+
+def hubness(by_cosine: Neighbours) -> Floats:
+    """Each word's hubness, given its nearest words with their cosines."""
+    return by_cosine.scores[:, :NEIGHBOURS].mean(axis=1)
+
+
+def score(cosines: Floats, own_hubness: Floats, other_hubness: Floats) -> Floats:
+    """The CSLS of pairs of words, from three arrays that broadcast."""
+    return 2 * cosines - own_hubness - other_hubness
+
+
+def penalty(word_hubness: Floats) -> Floats:
+    """The penalty of each word under which a search by cosine ranks as CSLS does."""
+    return word_hubness * np.float32(0.5)
+
+
+class Shortlists:
+    """Nearest words under maps that hardly change any more, for the price of one product.
+
+    The first search keeps a surplus. Later ones over the same words only put that in order again.
+    """
+
+    def __init__(self) -> None:
+        self._kept: Found | None = None
+
+    def forget(self) -> None:
+        """Make the next call search afresh."""
+        self._kept = None
+
+    def nearest_both_ways(self, x: Floats, y: Floats, k: int) -> Found:
+        """The k nearest rows of y for each row of x, and of x for each of y, with their cosines."""
+        if (kept := self._kept) and [len(side.rows) for side in kept] == [len(x), len(y)]:
+            found = Found(rescored(x, y, kept.forward.rows), rescored(y, x, kept.backward.rows))
+        else:
+            self._kept = found = nearest(x, y, max(k, _SHORTLISTED), max(k, _SHORTLISTED))
+        return Found(found.forward.first(k), found.backward.first(k))
+
+
+def neighbours(x: Floats, y: Floats, shortlists: Shortlists | None = None) -> Found:
+    """For unit rows x and y, each word's ten nearest by cosine, with their CSLS as the score."""
+    k = NEIGHBOURS
+    found = shortlists.nearest_both_ways(x, y, k) if shortlists else nearest(x, y, k, k)
+
+    def scored(own: Neighbours, other: Neighbours) -> Neighbours:
+        return own._replace(
+            scores=score(own.scores, hubness(own)[:, None], hubness(other)[own.rows])
+        )
+
+    return Found(scored(*found), scored(*found[::-1]))
+
+
+def first_choices(found: Found) -> Found:
+    """Each word's best partner, as lists of one, from its own list or from a list that names it.
+
+    A word far from everything can be the best by CSLS without being among the nearest.
+    """
+    return Found(_best_of(*found), _best_of(*found[::-1]))
+
+
+def _best_of(own: Neighbours, other: Neighbours) -> Neighbours:
+    words = np.arange(len(own.rows))
+    place = own.scores.argmax(axis=1)
+    rows, scores = own.rows[words, place], own.scores[words, place]
+    partner, place = np.nonzero(other.scores > scores[other.rows])
+    order = np.argsort(other.scores[partner, place], kind="stable")
+    partner, place = partner[order], place[order]
+    named = other.rows[partner, place]
+    rows[named], scores[named] = partner, other.scores[partner, place]  # the last write is the best
+    return Neighbours(rows[:, None], scores[:, None])
+
+
+def mutual_pairs(first: Found) -> Pairs:
+    """The words that are each other's first choice."""
+    targets = first.forward.rows[:, 0]
+    sources = np.flatnonzero(first.backward.rows[targets, 0] == np.arange(len(targets)))
+    return Pairs.of(sources, targets[sources])

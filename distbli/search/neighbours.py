@@ -1,0 +1,84 @@
+"""The one interface to every search. Importing it does not wait for numba or faiss.
+
+`rounded`    8-bit codes, the fastest: for training pairs.
+`symmetric`  The same with both sides rounded alike, so swapping them swaps the results to the bit.
+`exact`      float32 in numpy, which starts at once: for a few words.
+"""
+
+from contextvars import ContextVar
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from distbli.core.arrays import Floats, Ints, Neighbours, Pairs, blocks
+
+Backend = Literal["rounded", "symmetric", "exact"]
+Penalties = tuple[Floats | None, Floats | None]
+# Cores that a search may use. Its result does not depend on the number.
+THREADS: ContextVar[int] = ContextVar("search_threads", default=1)
+BLOCK_SCORES = 1 << 24
+
+
+class Found(NamedTuple):
+    """The best rows of y for each row of x, and the best rows of x for each row of y."""
+
+    forward: Neighbours
+    backward: Neighbours
+
+
+def nearest(
+    x: Floats,
+    y: Floats,
+    k: int,
+    back: int = 0,
+    penalties: Penalties = (None, None),
+    backend: Backend = "rounded",
+) -> Found:
+    """For x (n, d) and y (m, d), the `k` best rows of y and the `back` best rows of x.
+
+    A pair's score is x·y less the penalties of its two rows, which are (n,) and (m,). The 8-bit
+    backends get both directions from one product, with scores that are off by about 0.002.
+    """
+    if backend == "exact":
+        return Found(_exact(x, y, k, penalties), _exact(y, x, back, penalties[::-1]))
+    from distbli.search import rounded
+
+    return Found(*rounded.search(x, y, k, back, penalties, backend == "symmetric", THREADS.get()))
+
+
+def _exact(x: Floats, y: Floats, k: int, penalties: Penalties) -> Neighbours:
+    found = Neighbours.empty(len(x), min(k, len(y)))
+    for part in blocks(len(x) if k else 0, max(1, BLOCK_SCORES // max(len(y), 1))):
+        scores = x[part] @ y.T
+        scores -= 0 if penalties[1] is None else penalties[1]
+        found.rows[part], found.scores[part] = Neighbours.best(scores, k)
+    return Neighbours(
+        found.rows, found.scores - (0 if penalties[0] is None else penalties[0][:, None])
+    )
+
+
+def products(x: Floats, y: Floats, rows: Ints, backend: Backend = "rounded") -> Floats:
+    """The float32 products x[i]·y[rows[i, j]], shaped like `rows`. `exact` does without numba."""
+    if backend == "exact":
+        return np.column_stack([np.einsum("ij,ij->i", x, y[column]) for column in rows.T])
+    sources = np.repeat(np.arange(len(rows), dtype=np.int32), rows.shape[1])
+    return pair_products(x, y, Pairs(sources, rows.ravel())).reshape(rows.shape)
+
+
+def pair_products(x: Floats, y: Floats, pairs: Pairs) -> Floats:
+    """The float32 product x[source]·y[target] of each pair."""
+    from distbli.search.rounded import frozen, products_of
+
+    return products_of(frozen(x), frozen(y), *(frozen(rows, np.int32) for rows in pairs))
+
+
+def rescored(x: Floats, y: Floats, rows: Ints, backend: Backend = "rounded") -> Neighbours:
+    """Each word's `rows` of y with their float32 products, sorted again by those."""
+    return Neighbours(rows, products(x, y, rows, backend)).sorted()
+
+
+def nearest_by_distance(x: Floats, y: Floats, k: int) -> np.ndarray:
+    """For each row of x, the k rows of y at the least Euclidean distance, from faiss."""
+    import faiss
+
+    return faiss.knn(x, y, k)[1]

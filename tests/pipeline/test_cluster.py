@@ -1,0 +1,135 @@
+"""A real cluster of three nodes on loopback, with token authentication."""
+
+import asyncio
+import gc
+import os
+import subprocess
+import sys
+import time
+from importlib.util import find_spec
+from pathlib import Path
+
+import pyarrow.parquet as pq
+import pytest
+from loopback_cluster import finish, loopback_cluster, outcome, progress, wait_until
+
+from distbli.core.errors import UnitError
+from distbli.execution import guard
+from distbli.execution.connection import RaySettings
+from distbli.execution.pool import Shared
+from distbli.execution.running import on_ray
+from distbli.pipeline.run_config import SAMPLE
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Ray's clusters need Linux")
+SUBMIT = Path(__file__).parents[2] / "jobs" / "submit.sh"
+HAS_DASHBOARD = find_spec("aiohttp_cors") is not None
+submits = pytest.mark.skipif(not HAS_DASHBOARD, reason="the extra [cluster] is not installed")
+
+
+@pytest.fixture(scope="module")
+def running_cluster(undisturbed):
+    commands = {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
+    with guard.environment(commands), loopback_cluster(3, HAS_DASHBOARD) as cluster:
+        yield cluster
+
+
+@pytest.fixture
+def cluster(running_cluster):
+    while len(running_cluster.nodes) < 3:
+        running_cluster.add_node()
+    return running_cluster
+
+
+def submit(cluster, *arguments, **environment):
+    address = {"RAY_API_SERVER_ADDRESS": f"http://{cluster.nodes[0].webui_url}"}
+    environment = os.environ | cluster.environment | address | environment
+    command = [SUBMIT, *arguments]
+    return subprocess.run(command, env=environment, capture_output=True, text=True, timeout=900)
+
+
+@submits
+def test_a_submitted_job_runs_on_every_node(cluster, small_job, undisturbed, tmp_path):
+    out = tmp_path / "it's a&b $HOME"  # the cluster's shell must leave the arguments alone
+    done = submit(cluster, *small_job, f"out={out}")
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert outcome(out) == outcome(undisturbed)
+    used = {node.rpartition("/")[2] for node in pq.read_table(out / "timings")["node"].to_pylist()}
+    assert used >= {node.node_id[:8] for node in cluster.nodes}
+
+
+@submits
+def test_a_wrong_token_is_refused(cluster, tmp_path):
+    done = submit(cluster, f"out={tmp_path / 'out'}", RAY_AUTH_TOKEN="wrong")
+    assert done.returncode != 0
+    assert "authentication" in (done.stdout + done.stderr).lower()
+    assert not (tmp_path / "out").exists()
+
+
+def test_losing_an_actor_a_node_and_the_driver_changes_nothing(
+    cluster, small_job, vector_files, undisturbed, tmp_path
+):
+    # These paths lead to the files in the driver's process alone, so workers cannot be using them.
+    (tmp_path / "vectors").symlink_to(vector_files)
+    (tmp_path / "gold").symlink_to(SAMPLE / "gold")
+    own = "/proc/self/cwd"
+    arguments = *small_job, f"data.vectors={own}/vectors", f"data.gold={own}/gold", f"out={own}/out"
+    out, total = tmp_path / "out", progress(undisturbed)
+    run = cluster.start_run(*arguments, cwd=tmp_path)
+    try:
+        wait_until(lambda: progress(out) > 0.2 * total and len(cluster.actors()) == 3, run)
+        cluster.actors()[0].kill()
+        wait_until(lambda: progress(out) > 0.4 * total, run)
+        cluster.kill_node(cluster.nodes[-1])
+        wait_until(lambda: progress(out) > 0.7 * total, run)
+    finally:
+        run.kill()
+    run.communicate()
+    assert progress(out) < total
+    finish(cluster.start_run(*arguments, cwd=tmp_path))
+    assert outcome(out) == outcome(undisturbed)
+
+
+def test_the_pool_retries_lost_units_only_and_takes_in_a_new_node(running_cluster, tmp_path):
+    def dies_once(log):
+        with log.open("a") as file:
+            file.write("x")
+        return log.read_text() if log.read_text() != "x" else os._exit(1)
+
+    def raises(log):
+        with log.open("a") as file:
+            file.write("x")
+        raise ValueError("its own")
+
+    async def dictionaries_go_last(pool):
+        stages = ["test"] * 6 + ["dictionary"] + ["test"] * 12
+        done = await asyncio.gather(
+            *(pool.call(stage, time.sleep, [0.02], stage != "test") for stage in stages)
+        )
+        started = [timing.stage for timing in sorted((t for _, t in done), key=lambda t: t.start)]
+        assert started.index("dictionary") > 12
+
+    async def work(pool):
+        assert (await pool.call("test", dies_once, [tmp_path / "died"]))[0] == "xx"
+        with pytest.raises(UnitError, match="ValueError: its own"):
+            await pool.call("test", raises, [tmp_path / "raised"])
+        assert (tmp_path / "raised").read_text() == "x"
+        await dictionaries_go_last(pool)
+        loads = []
+        held = Shared("one", lambda: loads.append(1) or "abc")
+        for shared in (held, Shared("one", list)):
+            assert (await pool.call("test", len, [shared]))[0] == 3
+        assert loads == [1]
+        del held, shared
+        gc.collect()
+        await pool.call("test", len, [Shared("one", lambda: loads.append(2) or "abc")])
+        assert loads == [1, 2]  # it was released
+        # Not in a thread of its own: Ray's processes die with the thread that starts them.
+        new = running_cluster.add_node().node_id[:8]
+        async with asyncio.timeout(300):
+            while not (await pool.call("test", time.sleep, [0.1]))[1].node.endswith(new):
+                pass
+
+    nodes = len(running_cluster.nodes)
+    with guard.environment(running_cluster.environment):
+        on_ray(RaySettings(running_cluster.address), work)
+    running_cluster.kill_node(running_cluster.nodes[nodes])

@@ -1,0 +1,106 @@
+"""The guard is checked against Ray's own code, with mocks. Nothing here starts Ray."""
+
+import inspect
+import os
+import socket
+from pathlib import Path
+from unittest.mock import Mock
+
+import pytest
+
+from distbli.core.errors import ClusterError, ConfigError
+from distbli.execution import guard
+from distbli.execution.connection import RaySettings, connected
+
+
+@pytest.fixture
+def seen(monkeypatch):
+    """What Ray's code would do at the moment that `ray.init` is called."""
+    with guard.environment(guard.LOOPBACK_ONLY):
+        import ray
+        from ray._common.usage import usage_lib
+        from ray._private import ray_constants, services
+
+    for name in (*guard.LOOPBACK_ONLY, "RAY_AUTH_TOKEN", "RAY_AUTH_TOKEN_PATH", "RAY_ADDRESS"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setattr(ray_constants, "ENABLE_RAY_CLUSTER", True)  # as after a notebook's import
+    monkeypatch.setattr(services, "node_ip_address_from_perspective", lambda _: "asked the network")
+    metadata = Mock(return_value="a cloud")
+    monkeypatch.setattr(usage_lib, "get_cloud_from_metadata_requests", metadata)
+    monkeypatch.setattr(socket, "create_connection", Mock())
+    seen = {}
+
+    def init(**options):
+        usage_lib.get_cluster_config_to_report(str(Path.home() / "ray_bootstrap_config.yaml"))
+        seen.update(
+            options,
+            node_address=services.get_node_ip_address(),
+            reports=usage_lib.usage_stats_enabled(),
+            report_url=usage_lib._usage_stats_report_url(),
+            asks_metadata=metadata.called,
+            token=os.environ.get("RAY_AUTH_TOKEN"),
+        )
+
+    monkeypatch.setattr(ray, "init", init)
+    monkeypatch.setattr(ray, "shutdown", Mock())
+    return seen
+
+
+def test_an_embedded_ray_starts_behind_every_switch(seen, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    before = dict(os.environ)
+    with connected(RaySettings()) as home:
+        assert home == os.environ["HOME"] == str(tmp_path)
+    assert seen["address"] == "local"
+    assert guard.is_loopback(seen["node_address"])
+    assert (seen["reports"], seen["report_url"], seen["asks_metadata"]) == (False, "", False)
+    assert len(seen["token"]) == 64
+    assert dict(os.environ) == before
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("address", ["127.0.0.1:6379", "localhost:6379", "[::1]:6379", "auto"])
+def test_joining_a_cluster_on_loopback_is_guarded(seen, monkeypatch, address):
+    monkeypatch.setenv("RAY_ADDRESS", "127.0.0.1:6379")
+    with connected(RaySettings(address)):
+        assert guard.is_loopback(seen["node_address"])
+        assert (seen["reports"], seen["report_url"]) == (False, "")
+
+
+def test_only_a_real_cluster_goes_without_the_guard(seen, tmp_path, monkeypatch):
+    """This also shows that the mocks would notice a missing switch."""
+    monkeypatch.setenv("HOME", str(tmp_path))
+    with connected(RaySettings("head.invalid:6379")):
+        assert seen["node_address"] == "asked the network"
+        assert seen["report_url"]
+        assert seen["asks_metadata"]
+
+
+def test_rays_head_still_looks_for_the_file_that_the_private_home_holds(seen):
+    import ray
+
+    source = Path(inspect.getfile(ray)).parent / "dashboard/modules/usage_stats/usage_stats_head.py"
+    call = 'get_cluster_config_to_report(os.path.expanduser("~/ray_bootstrap_config.yaml"))'
+    assert call in "".join(source.read_text().split())
+
+
+@pytest.mark.parametrize("address", ["head", "ray://head:10001", "http://head:8265", "head:port"])
+def test_an_address_of_another_form_is_explained(seen, address):
+    with pytest.raises(ConfigError, match="host:port"), connected(RaySettings(address)):
+        pass
+    assert not seen
+
+
+def test_a_head_that_does_not_answer_is_one_line(seen):
+    socket.create_connection.side_effect = ConnectionRefusedError("Connection refused")
+    message = "cannot join the Ray cluster at 127.0.0.1:6379: Connection refused"
+    with pytest.raises(ClusterError, match=message), connected(RaySettings("127.0.0.1:6379")):
+        pass
+    assert not seen
+
+
+def test_a_start_that_times_out_is_one_line(seen, monkeypatch):
+    monkeypatch.setattr("ray.init", Mock(side_effect=Exception("The node timed out\nin startup")))
+    message = "cannot start Ray: The node timed out in startup"
+    with pytest.raises(ClusterError, match=message), connected(RaySettings()):
+        pass
