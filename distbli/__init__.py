@@ -4,30 +4,20 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from distbli.api.aligning import align_vectors
-    from distbli.api.pair import Pair, Translation
-    from distbli.api.runs import Run, open_run, run
-    from distbli.api.tables import Vectors, read_sample, read_vectors
-    from distbli.api.text import DocumentAnalysis, analyse_documents, embed
-    from distbli.core.errors import DistbliError
-    from distbli.evaluation.measures import Scores
-
-__all__ = [
-    "DistbliError",
-    "DocumentAnalysis",
-    "Pair",
-    "Run",
-    "Scores",
-    "Translation",
-    "Vectors",
-    "align_vectors",
-    "analyse_documents",
-    "embed",
-    "open_run",
-    "read_sample",
-    "read_vectors",
-    "run",
-]
+    from distbli.api.aligning import align_vectors as align_vectors
+    from distbli.api.pair import Pair as Pair
+    from distbli.api.pair import Translation as Translation
+    from distbli.api.runs import Run as Run
+    from distbli.api.runs import open_run as open_run
+    from distbli.api.runs import run as run
+    from distbli.api.tables import Vectors as Vectors
+    from distbli.api.tables import read_sample as read_sample
+    from distbli.api.tables import read_vectors as read_vectors
+    from distbli.api.text import DocumentAnalysis as DocumentAnalysis
+    from distbli.api.text import analyse_documents as analyse_documents
+    from distbli.api.text import embed as embed
+    from distbli.core.errors import DistbliError as DistbliError
+    from distbli.evaluation.measures import Scores as Scores
 
 # Imported on first use, so that `import distbli` and `distbli --help` wait for no library.
 _MODULES = {
@@ -41,6 +31,7 @@ _MODULES = {
 }
 
 if not TYPE_CHECKING:  # or a type checker would accept any misspelt name
+    __all__ = sorted(name for names in _MODULES.values() for name in names)
 
     def __getattr__(name: str) -> object:
         for module, names in _MODULES.items():
@@ -48,6 +39,5 @@ if not TYPE_CHECKING:  # or a type checker would accept any misspelt name
                 return getattr(import_module(f"distbli.{module}"), name)
         raise AttributeError(f"module 'distbli' has no attribute {name!r}")
 
-
-def __dir__() -> list[str]:
-    return __all__
+    def __dir__() -> list[str]:
+        return __all__

@@ -13,20 +13,13 @@ def cautions(plan: Plan) -> Iterator[str]:
     supervised = [point.inputs for point in plan.points if point.config.method.supervised]
     if not supervised and any(inputs.data.seeds for inputs in points):
         yield "data.seeds is not used: it needs method=supervised"
-    unseeded = (
-        one for inputs in supervised for one in inputs.directions if one not in inputs.seeds
-    )
+    unseeded = (one for own in supervised for one in own.directions if one not in own.seeds)
     if names := listed(map("-".join, unseeded)):
         yield f"data.seeds holds no dictionary for {names}, which will end in an error"
-    if not any(inputs.gold for inputs in points):
-        for inputs in points:
-            if inputs.data.gold:
-                example = "-".join(inputs.directions[0])
-                yield (
-                    f"nothing is scored: {public(inputs.data.gold)} holds no gold for these pairs, "
-                    f"such as {example}.txt"
-                )
-                break
+    given = [(inputs.data.gold, inputs.directions[0]) for inputs in points if inputs.data.gold]
+    if given and not any(inputs.gold for inputs in points):
+        folder, example = public(given[0][0]), "-".join(given[0][1])
+        yield f"nothing is scored: {folder} holds no gold for these pairs, such as {example}.txt"
     kept = {name for row in plan.done for name in (row["src"], row["tgt"])}
     lost = (name for one in points for name in kept & set(one.languages) if one.is_unreadable(name))
     if names := listed(sorted(lost)):

@@ -90,24 +90,22 @@ def word_pairs(
         warn(read.warnings)
         return read.pairs
     if isinstance(given, Mapping):
-        given = [
-            (word, one)
-            for word, some in given.items()
-            for one in (
-                some if isinstance(some, Iterable) and not isinstance(some, str) else [some]
-            )
-        ]
+        given = [(word, one) for word, some in given.items() for one in _as_list(some)]
     if not isinstance(given, Iterable):
         raise InputError(f"{name}: needs word pairs, a dict or a file, not {type(given).__name__}")
     pairs = {}
     for number, item in enumerate(given, 1):
-        words = list(item) if isinstance(item, Iterable) and not isinstance(item, str) else []
+        words = _as_list(item)
         if len(words) != 2 or not all(isinstance(word, str) for word in words):
             raise InputError(f"{name}, item {number}: {item!r} is not a pair of words")
         pairs[normalise_word(words[0], lowercase), normalise_word(words[1], lowercase)] = 0
     if not pairs:
         raise InputError(f"{name}: has no pairs")
     return list(pairs)
+
+
+def _as_list(some: Any) -> list[Any]:
+    return list(some) if isinstance(some, Iterable) and not isinstance(some, str) else [some]
 
 
 def listed(names: Iterable[str], most: int = 12) -> str:

@@ -3,17 +3,24 @@
 import os
 from collections.abc import Sequence
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 import pyarrow as pa
 
 from distbli.api.tables import warn
+from distbli.config.compose import compose_sweep
+from distbli.config.sweep import as_override
 from distbli.core.errors import ConfigError, InputError
+from distbli.execution.running import inline
 from distbli.formats.locations import Location
-
-if TYPE_CHECKING:
-    from distbli.pipeline.text_configs import DocumentsConfig
-    from distbli.text.analysis import Analysis
+from distbli.pipeline.document_analysis import plan_studies
+from distbli.pipeline.document_tables import analysis_tables, query_table
+from distbli.pipeline.embedding import embed_all
+from distbli.pipeline.listener import Listener
+from distbli.pipeline.text_configs import DocumentsConfig, EmbedConfig
+from distbli.text.analysis import Analysis
+from distbli.text.document_lsa import find_term
+from distbli.text.symmetry import term_symmetry
 
 T = TypeVar("T")
 
@@ -21,9 +28,7 @@ T = TypeVar("T")
 class DocumentAnalysis:
     """What `analyse_documents` returns. The tables have the columns of `distbli lsa`'s."""
 
-    def __init__(self, analysis: "Analysis", config: "DocumentsConfig") -> None:
-        from distbli.pipeline.document_tables import analysis_tables
-
+    def __init__(self, analysis: Analysis, config: DocumentsConfig) -> None:
         self._space, self._config = analysis.space, config
         tables = analysis_tables(analysis)
         self.dimensions: pa.Table = tables["lsa_dimensions"]
@@ -33,20 +38,15 @@ class DocumentAnalysis:
 
     def __repr__(self) -> str:
         pair = "-".join(self._space.languages)
-        return (
-            f"<DocumentAnalysis {pair}: {len(self.documents)} documents, {len(self.terms)} terms>"
-        )
+        sizes = f"{len(self.documents)} documents, {len(self.terms)} terms"
+        return f"<DocumentAnalysis {pair}: {sizes}>"
 
     def query(self, term: str) -> pa.Table:
         """The documents of both languages, most relevant first, with their counts of the term."""
-        from distbli.pipeline.document_tables import query_table
-
         return query_table(self._space, [self._term(term)])
 
     def compare(self, source: str, target: str) -> dict[str, Any]:
         """A row of `symmetry` for any source term and its translation."""
-        from distbli.text.symmetry import term_symmetry
-
         rows = term_symmetry(self._space, [(self._term(source), self._term(target))], min_count=1)
         if not rows:
             src, tgt = self._space.languages
@@ -54,8 +54,6 @@ class DocumentAnalysis:
         return asdict(rows[0])
 
     def _term(self, text: str) -> str:
-        from distbli.text.document_lsa import find_term
-
         return find_term(self._space, text, self._config.tokens, self._config.data.lowercase)
 
 
@@ -64,10 +62,6 @@ def embed(text: Location, out: Location, *overrides: str) -> dict[str, str]:
 
     A language's error is raised once the others are trained.
     """
-    from distbli.pipeline.embedding import embed_all
-    from distbli.pipeline.listener import Listener
-    from distbli.pipeline.text_configs import EmbedConfig
-
     given = {"data.text": os.fspath(text), "out": os.fspath(out)}
     results = embed_all(_compose(EmbedConfig, "embed", overrides, given), Listener())
     if errors := [result.error for result in results if result.error]:
@@ -77,10 +71,6 @@ def embed(text: Location, out: Location, *overrides: str) -> dict[str, str]:
 
 def analyse_documents(text: Location, pair: str, *overrides: str) -> DocumentAnalysis:
     """The analysis of `distbli lsa` for one pair such as "fr-en", without Ray or an `out`."""
-    from distbli.execution.running import inline
-    from distbli.pipeline.document_analysis import plan_studies
-    from distbli.pipeline.text_configs import DocumentsConfig
-
     given = {"data.text": os.fspath(text), "pairs": [pair]}
     config = _compose(DocumentsConfig, "lsa", overrides, given)
     study, *others = plan_studies(config)
@@ -93,9 +83,6 @@ def analyse_documents(text: Location, pair: str, *overrides: str) -> DocumentAna
 
 
 def _compose(kind: type[T], name: str, overrides: Sequence[str], given: dict[str, Any]) -> T:
-    from distbli.config.compose import compose_sweep
-    from distbli.config.sweep import as_override
-
     if not all(isinstance(override, str) for override in overrides):
         raise ConfigError("overrides are separate strings, as in 'seed=1', 'data.lowercase=false'")
     named = [f"{key}={as_override(value)}" for key, value in given.items()]

@@ -25,11 +25,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the command's arguments."""
     add = parser.add_argument
     add("runs", nargs="+", type=run_folder, metavar="OUT", help="the out of a run")
-    add(
-        "--measure",
-        help="p_at_1, p_at_5 ... p_at_100, mrr, p_at_1_all, p_at_1_different or signal "
-        "(default: p_at_1, or signal without gold)",
-    )
+    measures = "p_at_1, p_at_5 ... p_at_100, mrr, p_at_1_all, p_at_1_different or signal"
+    add("--measure", help=f"{measures} (default: p_at_1, or signal without gold)")
     add("--config", action="append", default=[], help="only this id, method or label; repeatable")
     add("--table", choices=_TABLES, help="default: all, or configs for CSV and Parquet")
     add("--format", choices=_FORMATS.values(), help="default: by the output's ending")
@@ -88,6 +85,5 @@ def main(args: argparse.Namespace) -> int:
     if args.output is None:
         sys.stdout.buffer.write(data)
     else:
-        with locations.atomic_output(args.output) as stream:
-            stream.write(data)
+        locations.write_bytes(args.output, data)
     return 0

@@ -16,17 +16,13 @@ distbli download muse fr-en de-en --to gold      # test, training and full dicti
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the command's arguments."""
-    parser.add_argument(
-        "collection",
-        choices=["crawl", "wiki", "muse"],
-        help="fastText's Common Crawl or Wikipedia vectors, or the MUSE dictionaries",
-    )
-    parser.add_argument("names", nargs="+", metavar="NAME", help="languages; for muse, pairs")
-    parser.add_argument(
-        "--max-words", type=int, default=50_000, metavar="N", help="words to fetch (50,000)"
-    )
-    parser.add_argument("--to", metavar="FOLDER", help="default: ~/.cache/distbli/COLLECTION")
-    parser.add_argument("--mirror", metavar="URL", help="a server with the publisher's paths")
+    add = parser.add_argument
+    collections = "fastText's Common Crawl or Wikipedia vectors, or the MUSE dictionaries"
+    add("collection", choices=["crawl", "wiki", "muse"], help=collections)
+    add("names", nargs="+", metavar="NAME", help="languages; for muse, pairs")
+    add("--max-words", type=int, default=50_000, metavar="N", help="words to fetch (50,000)")
+    add("--to", metavar="FOLDER", help="default: ~/.cache/distbli/COLLECTION")
+    add("--mirror", metavar="URL", help="a server with the publisher's paths")
 
 
 def main(args: argparse.Namespace) -> int:
@@ -54,15 +50,10 @@ def main(args: argparse.Namespace) -> int:
         for name in dict.fromkeys(args.names):
             try:
                 if args.collection == "muse":
-                    downloads.download_dictionary(name, folder, progress=progress, mirror=mirror)
+                    downloads.download_dictionary(name, folder, progress, mirror)
                 else:
                     downloads.download_vectors(
-                        name,
-                        folder,
-                        collection=args.collection,
-                        max_words=args.max_words,
-                        progress=progress,
-                        mirror=mirror,
+                        name, folder, args.collection, args.max_words, progress, mirror
                     )
             except InputError as error:
                 # One missing language does not cost the others.

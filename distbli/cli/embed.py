@@ -26,10 +26,8 @@ add_arguments = add_config_arguments
 
 def main(args: argparse.Namespace) -> int:
     """Run the command, and return its exit status."""
-    import msgspec
-
-    from distbli.cli.embed_progress import TrainingProgress
-    from distbli.config.compose import compose_sweep
+    from distbli.cli.progress import TrainingProgress
+    from distbli.config.compose import as_yaml, compose_sweep
     from distbli.formats.locations import public
     from distbli.pipeline.embedding import embed_all
     from distbli.pipeline.text_configs import EmbedConfig
@@ -38,7 +36,7 @@ def main(args: argparse.Namespace) -> int:
     if others:
         raise ConfigError("embed cannot sweep, as out holds one file for each language")
     if args.show_config:
-        print(msgspec.yaml.encode(config).decode(), end="")
+        print(as_yaml([config]), end="")
         return 0
     with TrainingProgress() as display:
         results = embed_all(config, display)

@@ -37,20 +37,18 @@ def _with_quoted_terms(override: str) -> str:
 
 def main(args: argparse.Namespace) -> int:
     """Run the command, and return its exit status."""
-    import msgspec
-
-    from distbli.config.compose import compose_sweep
+    from distbli.config.compose import as_yaml, compose_sweep
     from distbli.pipeline.text_configs import DocumentsConfig
 
     overrides = list(map(_with_quoted_terms, args.overrides))
     configs = compose_sweep(DocumentsConfig, overrides, args.config_dir, "lsa")
     if args.show_config:
-        print("---\n".join(msgspec.yaml.encode(config).decode() for config in configs), end="")
+        print(as_yaml(configs), end="")
         return 0
     from rich.console import Console
 
     from distbli.pipeline.document_analysis import analyse_all
-    from distbli.report.document_summary import print_analyses
+    from distbli.report.document_grids import print_analyses
     from distbli.store.folder import RunFolder
 
     with Console(stderr=True).status("analysing"):

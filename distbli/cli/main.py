@@ -33,12 +33,9 @@ def _parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentPars
     for name in COMMANDS:
         module = import_module(f"distbli.cli.{name}")
         text = module.__doc__ or ""
+        summary, examples = text.splitlines()[0], f"examples:\n{module.EXAMPLES}"
         command = commands.add_parser(
-            name,
-            help=text.splitlines()[0],
-            description=text,
-            epilog=f"examples:\n{module.EXAMPLES}",
-            formatter_class=raw,
+            name, help=summary, description=text, epilog=examples, formatter_class=raw
         )
         module.add_arguments(command)
         command.set_defaults(command=module.main)

@@ -4,6 +4,7 @@ It needs no network or server, and shows what a run in progress has finished so 
 """
 
 import argparse
+from functools import partial
 
 from distbli.cli.reading import run_folder
 from distbli.core.errors import ConfigError
@@ -19,21 +20,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("out", type=run_folder, metavar="OUT", help="the out of a run")
     add("--diagnose", metavar="PAIR", help="add the paper's diagnostics of this direction")
-    add(
-        "--words",
-        nargs="+",
-        default=[],
-        metavar="WORD",
-        help="the words whose neighbourhoods --diagnose shows: SOURCE or SOURCE=TARGET",
-    )
+    words = "the words whose neighbourhoods --diagnose shows: SOURCE or SOURCE=TARGET"
+    add("--words", nargs="+", default=[], metavar="WORD", help=words)
     add("--config", help="for --diagnose, where there are several: an id, method or label")
     add("--seed", type=int, help="for --diagnose, where there are several")
 
 
 def main(args: argparse.Namespace) -> int:
     """Run the command, and return its exit status."""
-    from functools import partial
-
     from rich.console import Console
     from rich.progress import track
 

@@ -42,18 +42,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def main(args: argparse.Namespace) -> int:
     """Run the command, and return its exit status."""
-    import msgspec
-
     from distbli.api.cautions import cautions
     from distbli.cli.progress import ProgressDisplay, print_plan
-    from distbli.config.compose import compose_sweep
+    from distbli.config.compose import as_yaml, compose_sweep
     from distbli.pipeline.plan import make_plan
     from distbli.pipeline.run_config import Config
     from distbli.report.summary import print_summary
 
     configs = compose_sweep(Config, args.overrides, args.config_dir)
     if args.show_config:
-        print("---\n".join(msgspec.yaml.encode(config).decode() for config in configs), end="")
+        print(as_yaml(configs), end="")
         return 0
     plan = make_plan(configs)
     for caution in cautions(plan):

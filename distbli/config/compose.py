@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from functools import cache, partial
 from typing import Any, TypeVar
 
+import msgspec
 from hydra import compose, initialize_config_dir
 from hydra.core.global_hydra import GlobalHydra
 from hydra.core.override_parser.overrides_parser import OverridesParser
@@ -43,13 +44,18 @@ def compose_sweep(
         for experiment in experiments:
             layers = [experiment.axes | variant | given for variant in experiment.variants]
             # Hydra takes a fifth of a second, so it composes the files once for each method.
-            composed = cache(partial(_compose, name, experiment, config_dir))
+            composed = cache(partial(_compose, name, experiment.body, config_dir))
             for point in sweep.points(layers):
                 hydras = [key for key in point if key.startswith("hydra.")]
-                own = tuple(f"++{key}={point.pop(key)}" for key in hydras)
-                base = composed(point.pop("method", None), own)
+                own = [f"++{key}={point.pop(key)}" for key in hydras]
+                base = composed(point.pop("method", None), *own)
                 configs.append(to_settings(_overridden(base, point), kind))
     return configs
+
+
+def as_yaml(configs: Sequence[object]) -> str:
+    """Every setting of these points, as one YAML document for each."""
+    return "---\n".join(msgspec.yaml.encode(config).decode() for config in configs)
 
 
 @contextmanager
@@ -95,11 +101,7 @@ def _read_experiment(name: str, config_dir: str | None) -> _Experiment:
 
 
 def _compose(
-    name: str,
-    experiment: _Experiment,
-    config_dir: str | None,
-    method: str | None,
-    for_hydra: tuple[str, ...],
+    name: str, body: dict[str, Any], config_dir: str | None, method: str | None, *for_hydra: str
 ) -> DictConfig:
     overrides = list(for_hydra)
     if method is not None:
@@ -111,8 +113,8 @@ def _compose(
                 content["defaults"].append("_self_")
             choice = files.register("method", content, "method")
         overrides.append(f"method={choice}")
-    if experiment.body:
-        overrides.append(f"+experiment={files.register('experiment', experiment.body, '_global_')}")
+    if body:
+        overrides.append(f"+experiment={files.register('experiment', body, '_global_')}")
     return compose(name, overrides)
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import yaml
+from hydra.core.config_store import ConfigStore
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
@@ -52,8 +53,6 @@ def read_yaml(path: Path) -> dict[str, Any]:
 
 def register(group: str, content: dict[str, Any], package: str) -> str:
     """Give `content` to Hydra, and return a name for it that no packaged file can shadow."""
-    from hydra.core.config_store import ConfigStore
-
     name = "own_" + hashlib.sha256(repr(content).encode()).hexdigest()[:16]
     ConfigStore.instance().store(name, content, group=group, package=package)
     return name

@@ -108,8 +108,4 @@ def points(layers: Sequence[Axes]) -> list[dict[str, str]]:
         raise ConfigError(f"{empty[0]}: the sweep has no value for it")
     if not 0 < total <= MAX_POINTS:
         raise ConfigError(f"a sweep must have between 1 and {MAX_POINTS:,} points")
-    return [
-        dict(zip(axes, values, strict=True))
-        for axes in layers
-        for values in product(*axes.values())
-    ]
+    return [dict(zip(axes, one, strict=True)) for axes in layers for one in product(*axes.values())]

@@ -26,12 +26,8 @@ def to_settings(values: dict[str, Any], kind: type[T]) -> T:
 
 def _places(key: str, kind: Any) -> list[str]:
     """Where a key of this name stands one level down, as data.vectors for vectors."""
-    groups = get_type_hints(kind).items()
-    return [
-        f"{name}.{key}"
-        for name, group in groups
-        if is_dataclass(group) and key in get_type_hints(group)
-    ]
+    groups = {name: hint for name, hint in get_type_hints(kind).items() if is_dataclass(hint)}
+    return [f"{name}.{key}" for name, group in groups.items() if key in get_type_hints(group)]
 
 
 def _checked(values: dict[str, Any], kind: Any, prefix: str) -> dict[str, Any]:

@@ -92,6 +92,12 @@ def unit(vectors: Floats) -> Floats:
     return vectors * np.reciprocal(lengths(vectors))
 
 
+def unit_rows(rows: np.ndarray) -> np.ndarray:
+    """Like `unit`, along the last axis of an array of any shape and type."""
+    norms = np.linalg.norm(rows, axis=-1, keepdims=True)
+    return rows / np.where(norms > 0, norms, 1)
+
+
 def normalise(vectors: Floats) -> Floats:
     """A copy whose rows are scaled to length 1, centred, and scaled to length 1 again."""
     scaled = unit(vectors)

@@ -10,13 +10,13 @@ from dataclasses import dataclass, replace
 from statistics import fmean, stdev
 from typing import TypeVar
 
+from distbli.core.directions import Direction
 from distbli.evaluation.bootstrap import cluster_interval, stratified_interval
 
 MIN_CLUSTERS = 5  # a bootstrap of fewer language pairs is far too narrow
 
 T = TypeVar("T")
 K = TypeVar("K", bound=Hashable)
-Direction = tuple[str, str]
 ByDirection = dict[Direction, float]
 
 
@@ -133,15 +133,8 @@ def means(outcomes: Sequence[Outcome]) -> list[Mean]:
                 shared_mean=_mean(own, shared),
             )
         )
-    return sorted(
-        found, key=lambda m: (not m.scored, -(m.shared_mean or 0), -(m.mean or 0), m.config)
-    )
-
-
-def language_means(outcomes: Sequence[Outcome], side: int) -> dict[str, list[Mean]]:
-    """The `means` of each source language's outcomes if `side` is 0, or each target's if 1."""
-    groups = grouped(outcomes, lambda one: one.direction[side])
-    return {language: means(groups[language]) for language in sorted(groups)}
+    found.sort(key=lambda m: (not m.scored, -(m.shared_mean or 0), -(m.mean or 0), m.config))
+    return found
 
 
 def difference(

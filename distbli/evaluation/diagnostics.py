@@ -147,8 +147,5 @@ def mappings(
     result = iterative_mapping(
         dx, dy, seeds, rng, max_sweeps=settings.max_sweeps, token_distance=settings.token_distance
     )
-    before, after = (
-        dict(zip(pairs.source.tolist(), pairs.target.tolist(), strict=True))
-        for pairs in (seeds, result.pairs)
-    )
+    before, after = (dict(np.column_stack(pairs).tolist()) for pairs in (seeds, result.pairs))
     return Mappings(before, after, result.loss, result.sweeps)

@@ -24,14 +24,12 @@ def swept_keys(configs: Mapping[str, Settings]) -> list[str]:
     """The keys whose values differ among the configs, unless only because their methods do."""
     everything = list(configs.values())
     kin = list(grouped(everything, lambda settings: settings[METHOD]).values())
-    return [
-        key
-        for key in dict.fromkeys(key for settings in everything for key in settings)
-        if any(
-            len({settings.get(key) for settings in group}) > 1
-            for group in (kin if key.startswith("method.") and key != METHOD else [everything])
-        )
-    ]
+
+    def varies(key: str) -> bool:
+        groups = kin if key.startswith("method.") and key != METHOD else [everything]
+        return any(len({settings.get(key) for settings in group}) > 1 for group in groups)
+
+    return list(filter(varies, dict.fromkeys(key for settings in everything for key in settings)))
 
 
 def effects(

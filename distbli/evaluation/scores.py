@@ -23,26 +23,21 @@ def predict(
     answers = defaultdict(list)
     for word, translation in dict.fromkeys(gold):
         answers[word].append(translation)
-    right = {
-        word: {target.rows[t] for t in translations if t in target.rows}
-        for word, translations in answers.items()
-    }
+    right = {w: {target.rows[t] for t in own if t in target.rows} for w, own in answers.items()}
     tested = [word for word in answers if word in source.rows and right[word]]
     found = translate([source.rows[word] for word in tested], CUTOFFS[-1])
     ranked = {word: at for at, word in enumerate(tested)}
     confidences = found.confidence[:, 0].tolist()
     predictions = []
-    for word, translations in answers.items():
+    for word, golds in answers.items():
         frequency_rank = source.rows[word] + 1 if word in source.rows else None
         if word not in ranked:
-            predictions.append(Prediction(word, frequency_rank, translations))
+            predictions.append(Prediction(word, frequency_rank, golds))
             continue
         rows, confidence = found.rows[ranked[word]].tolist(), confidences[ranked[word]]
         rank = next((at for at, row in enumerate(rows, 1) if row in right[word]), None)
         shown = [target.words[row] for row in rows[:_SHOWN]]
-        predictions.append(
-            Prediction(word, frequency_rank, translations, True, shown, rank, confidence)
-        )
+        predictions.append(Prediction(word, frequency_rank, golds, True, shown, rank, confidence))
     return predictions
 
 
@@ -72,8 +67,7 @@ def split_by_source(
     pairs: Sequence[WordPair], test_share: float, seed: int
 ) -> tuple[list[WordPair], list[WordPair]]:
     """Training and test pairs that share no source word, whatever the order of the pairs."""
-    words = sorted(
-        {word for word, _ in pairs}, key=lambda w: hashlib.sha256(f"{seed} {w}".encode()).digest()
-    )
+    words = list({word for word, _ in pairs})
+    words.sort(key=lambda word: hashlib.sha256(f"{seed} {word}".encode()).digest())
     held_out = set(words[: round(test_share * len(words))])
     return [p for p in pairs if p[0] not in held_out], [p for p in pairs if p[0] in held_out]

@@ -42,9 +42,8 @@ def shared_precision(variants: Sequence[Ranks]) -> tuple[int, list[list[float]]]
     if not (words := shared_keys(variants)):
         return 0, []
     common = ({word: ranks[word] for word in words} for ranks in variants)
-    return len(words), [
-        [fmean(word_scores(ranks, measure).values()) for measure in _CUTOFF_OF] for ranks in common
-    ]
+    curves = [[fmean(word_scores(own, name).values()) for name in _CUTOFF_OF] for own in common]
+    return len(words), curves
 
 
 def precision_bands(values: np.ndarray, right: np.ndarray, count: int) -> list[Band]:

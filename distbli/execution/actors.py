@@ -22,6 +22,7 @@ from distbli.core.errors import ClusterError, DistbliError, UnitError, WorkersLo
 from distbli.execution.pool import Shared, execute
 from distbli.store.records import Timing
 
+_LOG = logging.getLogger("distbli")
 _TRIES = 5
 _FAILED_STARTS = 3  # in a row, beyond one for each actor
 _POLL_SECONDS = 1.0
@@ -116,7 +117,7 @@ class ActorPool:
                         starting.create_task(self._recheck(self._suspects.pop()))
                     if not self._started and time.monotonic() > warn_at:
                         warn_at = float("inf")
-                        _warn("still waiting for a free core on the Ray cluster")
+                        _LOG.warning("still waiting for a free core on the Ray cluster")
                     await asyncio.sleep(_POLL_SECONDS)
         finally:
             for handle in self._handles:
@@ -134,7 +135,7 @@ class ActorPool:
                     f"workers cannot start; is distbli installed on every node? {_last_line(error)}"
                 ) from None
             if self._started and self._failed_starts == _FAILED_STARTS + self.workers:
-                _warn(f"some workers cannot start: {_last_line(error)}")
+                _LOG.warning(f"some workers cannot start: {_last_line(error)}")
         else:
             self._failed_starts, self._started = 0, True
             self._release(_Actor(handle, node))
@@ -206,10 +207,6 @@ async def _cluster_resources() -> dict[str, float]:
         return await asyncio.to_thread(ray.cluster_resources)
     except (exceptions.RayError, OSError) as error:
         raise ClusterError(f"the Ray cluster no longer answers: {_last_line(error)}") from None
-
-
-def _warn(message: str) -> None:
-    logging.getLogger("distbli").warning(message)
 
 
 def _last_line(error: Exception) -> str:

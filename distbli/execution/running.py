@@ -42,9 +42,8 @@ def _run_coroutine(coroutine: Coroutine[Any, Any, T]) -> T:
 
     async def tracked() -> T:
         STOPPED.set(stopped := Event())
-        started.append(
-            (loop := asyncio.get_running_loop(), task := asyncio.ensure_future(coroutine))
-        )
+        loop, task = asyncio.get_running_loop(), asyncio.ensure_future(coroutine)
+        started.append((loop, task))
         try:
             return await task
         except BaseException:

@@ -1,7 +1,6 @@
 """fastText's published vectors and the MUSE dictionaries, fetched on request into a folder."""
 
 import gzip
-import io
 import json
 import os
 import re
@@ -87,11 +86,10 @@ def check_name(name: str, collection: str) -> None:
 def download_vectors(
     language: str,
     folder: Location,
-    *,
     collection: str,
     max_words: int,
     progress: Progress,
-    mirror: str = PUBLISHER,
+    mirror: str,
 ) -> str:
     """Fetch a language's top `max_words` words unless `folder` has them; return their location."""
     check_name(language, collection)
@@ -107,7 +105,7 @@ def download_vectors(
         def transfer(response: Any) -> tuple[bytes, bool]:
             spool.seek(0)
             spool.truncate()
-            stream = gzip.GzipFile(fileobj=response) if path.endswith(".gz") else response
+            stream: Any = gzip.GzipFile(fileobj=response) if path.endswith(".gz") else response
             return _copy_rows(stream, spool, name, max_words, progress)
 
         header, whole = _fetch(mirror, path, collection, transfer)
@@ -117,8 +115,7 @@ def download_vectors(
             output.write(header)
             shutil.copyfileobj(spool, output)
     facts = {"version": _RECORD_VERSION, "words": limits.MAX_ROWS if whole else max_words}
-    with locations.atomic_output(record) as output:
-        output.write(json.dumps(facts | {"bytes": _size(loc)}).encode())
+    locations.write_bytes(record, json.dumps(facts | {"bytes": locations.size(loc)}).encode())
     return loc
 
 
@@ -129,7 +126,7 @@ def _is_cached(loc: str, record: str, max_words: int) -> bool:
         with locations.reading(record, ValueError, KeyError, TypeError):
             with locations.open_file(record) as file:
                 facts = json.loads(file.read())
-            if facts["bytes"] == _size(loc):
+            if facts["bytes"] == locations.size(loc):
                 return bool(facts["words"] >= max_words)
     # It may be the user's own copy of the whole file, which a short one must not replace.
     raise InputError(
@@ -138,17 +135,8 @@ def _is_cached(loc: str, record: str, max_words: int) -> bool:
     )
 
 
-def _size(loc: str) -> int:
-    with locations.open_file(loc) as file:
-        return file.size()
-
-
 def _copy_rows(
-    source: IO[bytes] | io.BufferedIOBase,
-    output: IO[bytes],
-    name: str,
-    max_words: int,
-    progress: Progress,
+    source: IO[bytes], output: IO[bytes], name: str, max_words: int, progress: Progress
 ) -> tuple[bytes, bool]:
     """Copy rows up to `max_words`; return a header for them, and whether they were all."""
     first = source.readline(limits.MAX_LINE_LENGTH)
@@ -176,9 +164,7 @@ def _copy_rows(
     return b"%d %d\n" % (rows, dimensions), rows == claimed
 
 
-def download_dictionary(
-    pair: str, folder: Location, *, progress: Progress, mirror: str = PUBLISHER
-) -> list[str]:
+def download_dictionary(pair: str, folder: Location, progress: Progress, mirror: str) -> list[str]:
     """Fetch those of MUSE's three dictionaries of `pair` that `folder` lacks; return all three."""
     check_name(pair, "muse")
     return [_download_whole(pair + end, folder, progress, mirror) for end in _MUSE_ENDINGS]
@@ -202,14 +188,13 @@ def _download_whole(name: str, folder: Location, progress: Progress, mirror: str
     if not locations.is_file(loc):
         data = _fetch(mirror, COLLECTIONS["muse"].path.format(name), "muse", transfer)
         _write_licence(folder, "muse")
-        with locations.atomic_output(loc) as output:
-            output.write(data)
+        locations.write_bytes(loc, data)
     return loc
 
 
 def _write_licence(folder: Location, collection: str) -> None:
-    with locations.atomic_output(locations.join(folder, f"LICENCE-{collection}.md")) as output:
-        output.write(COLLECTIONS[collection].note().encode())
+    loc = locations.join(folder, f"LICENCE-{collection}.md")
+    locations.write_bytes(loc, COLLECTIONS[collection].note().encode())
 
 
 def _fetch(mirror: str, path: str, collection: str, transfer: Callable[[Any], T]) -> T:
@@ -237,6 +222,5 @@ def _fetch(mirror: str, path: str, collection: str, transfer: Callable[[Any], T]
             raise ConfigError(f"the mirror {locations.public(mirror)!r} is not valid") from None
         except (OSError, HTTPException, zlib.error) as error:
             cause = " ".join(str(getattr(error, "reason", error)).split())
-    raise InputError(
-        f"{locations.public(url)}: gave up after {len(RETRY_SECONDS) + 1} tries: {cause}"
-    )
+    tries = len(RETRY_SECONDS) + 1
+    raise InputError(f"{locations.public(url)}: gave up after {tries} tries: {cause}")

@@ -54,9 +54,8 @@ def read_model(
     if compose_unseen and model.buckets:
         # They come last, so the selection takes them only where the model has no such word.
         words += selection.named_words
-        spellings += [
-            w.encode(codec.removesuffix("-sig"), "replace") for w in selection.named_words
-        ]
+        unmarked = codec.removesuffix("-sig")
+        spellings += [word.encode(unmarked, "replace") for word in selection.named_words]
     owners, parts = _subwords(spellings, model, selection.name)
     owners = np.concatenate([np.arange(len(rows)), owners])
     parts = np.concatenate([np.array(rows, np.int64), len(model.words) + parts])

@@ -144,6 +144,11 @@ def open_file(loc: Location) -> pa.NativeFile:
         return filesystem.open_input_file(path)
 
 
+def size(loc: Location) -> int:
+    """The number of bytes in the file at `loc`."""
+    return _info(loc).size
+
+
 def word_list_beside(loc: Location) -> str | None:
     """The location of the word list that belongs to the `.npy` file `loc`, or None."""
     stem = re.sub(r"(\.vectors)?\.npy(\.\w+)?$", "", base_name(loc), flags=re.IGNORECASE)
@@ -209,6 +214,12 @@ def atomic_output(loc: Location) -> Iterator[Any]:
         if isinstance(error, OSError) and not isinstance(error, BrokenPipeError):
             raise StoreError(f"{public(loc)}: cannot be written: {_reason(error, loc)}") from None
         raise
+
+
+def write_bytes(loc: Location, data: bytes) -> None:
+    """Replace `loc` with `data`, as `atomic_output` does."""
+    with atomic_output(loc) as stream:
+        stream.write(data)
 
 
 def _copy_permissions(old: Path, new: Path) -> None:

@@ -1,6 +1,7 @@
 """Raw text: a folder holding `<lang>.txt`, or a folder `<lang>/` of documents, plain or gzip."""
 
 import io
+import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -12,7 +13,7 @@ from distbli.formats.locations import is_file, join, list_folder, public, readin
 
 # The name of a language's only document when it is `<lang>.txt`, so that two such files pair.
 SINGLE_DOCUMENT = "text"
-_SYSTEM_FILES = {"__macosx", "desktop.ini", "thumbs.db"}
+_LITTER = re.compile(r"(~|(^|/)(__macosx|desktop\.ini|thumbs\.db))(/|\Z)", re.IGNORECASE)
 _NOT_LANGUAGES = {"readme", "license", "licence"}
 
 
@@ -130,9 +131,8 @@ def read_lines(location: str, encoding: str = "utf-8") -> Iterator[str]:
                     yield line.rstrip("\r\n")
         except UnicodeDecodeError as error:
             near = error.object[max(error.start - 20, 0) : error.end + 20]
-            raise InputError(
-                f"{public(location)} is not {encoding} text near {near!r}: {advice}"
-            ) from error
+            problem = f"is not {encoding} text near {near!r}"
+            raise InputError(f"{public(location)} {problem}: {advice}") from error
 
 
 def check_encoding(encoding: str, key: str = "encoding") -> None:
@@ -167,11 +167,7 @@ def _no_partner(alone: list[Document], other: Document) -> str:
 def _entries(folder: str, *, recursive: bool) -> list[tuple[str, FileInfo]]:
     """(relative path, info) of what a folder holds, but for what systems and editors leave."""
     entries = list_folder(folder, recursive=recursive).items()
-    return [(name, info) for name, info in entries if not any(map(_is_litter, name.split("/")))]
-
-
-def _is_litter(name: str) -> bool:
-    return name.endswith("~") or name.lower() in _SYSTEM_FILES
+    return [(name, info) for name, info in entries if not _LITTER.search(name)]
 
 
 def _without_gz(name: str) -> str:

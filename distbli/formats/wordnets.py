@@ -30,7 +30,8 @@ def find_wordnets(folder: Location, names: Collection[str]) -> Wordnets:
     if "corpora" in names and locations.is_folder(corpora := locations.join(folder, "corpora")):
         folder, names = corpora, locations.list_folder(corpora)
     # The newest collection, and unpacked if it is there both ways.
-    collections = sorted(filter(_COLLECTION.fullmatch, names), key=lambda n: (_stem(n), -len(n)))
+    collections = list(filter(_COLLECTION.fullmatch, names))
+    collections.sort(key=lambda name: (streams.split_packing(name)[0], -len(name)))
     root = locations.join(folder, *collections[-1:])
     found: Wordnets = defaultdict(list)
     for path, file in _files_under(root).items():
@@ -40,10 +41,6 @@ def find_wordnets(folder: Location, names: Collection[str]) -> Wordnets:
     if found and "eng" not in found and (english := _find_princeton(root)):
         found["eng"] = english
     return dict(found)
-
-
-def _stem(name: str) -> str:
-    return streams.split_packing(name)[0]
 
 
 def _files_under(root: str) -> dict[str, File]:
@@ -80,9 +77,8 @@ def shared_synset_pairs(
     sides, warnings = [], list[str]()
     for language in (src, tgt):
         if not (files := files_of(wordnets, language)):
-            raise InputError(
-                f"{name}: no wordnet for {language}; it has {', '.join(wordnets) or 'none'}"
-            )
+            known = ", ".join(wordnets) or "none"
+            raise InputError(f"{name}: no wordnet for {language}; it has {known}")
         synsets: dict[str, list[str]] = defaultdict(list)
         for loc, member in files:
             notes = Notes(locations.public(loc) + (f", {shown(member)}" if member else ""))

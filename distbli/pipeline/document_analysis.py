@@ -71,13 +71,9 @@ def plan_studies(config: DocumentsConfig) -> list[Study]:
     found = find_texts(data.folder, config.out)
     directions = expand_pairs(config.pairs, found)
     reading = Reading(config.tokens, data.lowercase, data.encoding, data.max_documents)
-    texts = {
-        name: Text(name, found[name], locations.stamp(found[name]), reading)
-        for name in {name for direction in directions for name in direction}
-    }
-    return [
-        Study(config, texts[a], texts[b], *_translations(config, (a, b))) for a, b in directions
-    ]
+    names = {name for direction in directions for name in direction}
+    text = {name: Text(name, found[name], locations.stamp(found[name]), reading) for name in names}
+    return [Study(config, text[a], text[b], *_translations(config, (a, b))) for a, b in directions]
 
 
 def _translations(

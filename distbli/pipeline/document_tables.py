@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from distbli.store.analyses import from_columns, from_rows, points
+from distbli.store.analyses import as_table, points
 from distbli.text.analysis import Analysis
 from distbli.text.document_lsa import DocumentSpace, query_documents
 from distbli.text.symmetry import document_symmetry, summarise_dimensions
@@ -15,7 +15,7 @@ from distbli.text.symmetry import document_symmetry, summarise_dimensions
 def analysis_tables(analysis: Analysis) -> dict[str, pa.Table]:
     """The analysis as tables by name, without the queries and the four columns of a piece."""
     space = analysis.space
-    columns: dict[str, dict[str, Any]] = {
+    contents: dict[str, Any] = {
         "lsa_documents": {
             "language": [language for language in space.languages for _ in space.names],
             "document": space.names * 2,
@@ -30,16 +30,13 @@ def analysis_tables(analysis: Analysis) -> dict[str, pa.Table]:
             "cognate": space.cognates,
             "coordinates": points(space.term_coordinates),
         },
-    }
-    rows = {
         "lsa_dimensions": list(map(asdict, summarise_dimensions(space))),
         "lsa_symmetry": list(map(asdict, analysis.term_pairs)),
     }
-    tables = {name: from_columns(name, own) for name, own in columns.items()}
-    return tables | {name: from_rows(name, own) for name, own in rows.items()}
+    return {name: as_table(name, content) for name, content in contents.items()}
 
 
 def query_table(space: DocumentSpace, terms: list[str]) -> pa.Table:
     """For each term, the documents ranked by it, without the four columns of a piece."""
     rows = [{"term": term} | asdict(row) for term in terms for row in query_documents(space, term)]
-    return from_rows("lsa_queries", rows)
+    return as_table("lsa_queries", rows)

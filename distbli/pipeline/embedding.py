@@ -8,6 +8,7 @@ from distbli.core.errors import ConfigError, InputError, UnitError
 from distbli.execution import running
 from distbli.execution.pool import Pool, Shared, in_flight
 from distbli.formats import locations
+from distbli.formats.writers import write_vectors
 from distbli.pipeline.inputs import find_texts
 from distbli.pipeline.listener import Listener
 from distbli.pipeline.text_configs import EmbedConfig
@@ -96,7 +97,7 @@ class _Trainer:
             last = Checkpoint(key, seconds + timing.seconds, training)
             await asyncio.to_thread(folder.write_checkpoint, language, last)
             self._listener.training(language, training.steps_done, steps)
-        await asyncio.to_thread(folder.write_vectors, language, words, last.training.vectors)
+        await asyncio.to_thread(write_vectors, folder.file(language), words, last.training.vectors)
         return Trained("", key, len(corpus.ids), len(words), last.seconds)
 
 

@@ -75,20 +75,15 @@ def find_inputs(config: Config, stamp: Callable[[str], str | None]) -> Inputs:
     if supervised and data.seeds:
         seeds = find_dictionaries(locations.absolute(data.seeds), directions, "seeds")
     # Every path is made absolute now, as `~` means another folder while an embedded Ray starts.
-    frequencies = {
-        name: locations.absolute(file) for name, file in (data.frequencies or {}).items()
-    }
-    return Inputs(data, languages, directions, gold, seeds, frequencies, stamp)
+    lists = {name: locations.absolute(file) for name, file in (data.frequencies or {}).items()}
+    return Inputs(data, languages, directions, gold, seeds, lists, stamp)
 
 
 def find_texts(folder: str, out: str) -> dict[str, str]:
     """Each language's text. An `out` inside the folder is no language."""
     out = locations.absolute(out)
-    return {
-        name: location
-        for name, location in find_languages(locations.absolute(folder)).items()
-        if not f"{out}/".startswith(f"{location}/")
-    }
+    found = find_languages(locations.absolute(folder))
+    return {name: loc for name, loc in found.items() if not f"{out}/".startswith(f"{loc}/")}
 
 
 def _parallel_texts(config: Config) -> dict[str, str]:

@@ -1,7 +1,6 @@
 """Carry out a plan: a bounded number of jobs at a time on Ray, and then the lexicons."""
 
 import asyncio
-from collections import defaultdict
 from importlib import import_module
 from importlib.metadata import version
 from typing import Any
@@ -9,6 +8,7 @@ from typing import Any
 import msgspec
 
 from distbli.core.errors import InputError
+from distbli.evaluation.aggregates import grouped
 from distbli.execution import running
 from distbli.execution.pool import Pool, in_flight
 from distbli.execution.units import Cache
@@ -38,12 +38,10 @@ def carry_out(plan: Plan, listener: Listener) -> list[Row]:
             rows += (written := _run_jobs(plan, listener))
             index_results(plan.folder, written)
             check_files(plan.folder, remember=True)
-        by_point = defaultdict(list)
-        for row in (*rows, *plan.others):
-            by_point[row["config_id"], row["seed"]].append(row)
+        by_point = grouped((*rows, *plan.others), lambda row: (row["config_id"], row["seed"]))
         for key in ((point.config.config_id, point.config.seed) for point in plan.points):
             try:
-                update_lexicon(plan.folder, *key, by_point[key])
+                update_lexicon(plan.folder, *key, by_point.get(key, []))
             except DamagedFile as error:  # of a direction that was not asked for
                 listener.warning(f"the lexicon stays as it was: {error}")
     return sorted(rows, key=Piece.of)

@@ -18,14 +18,9 @@ async def seed_rows(
 
 def restart_rows(trial: Trial) -> list[Row]:
     """Everything that was tried, as rows of `restarts/`."""
-    selected = trial.selected
-    return [
-        {name: getattr(attempt, name) for name in ("start", "k", "n_seeds", "loss", "sweeps")}
-        | {
-            "restart": at,
-            "signal": attempt.settled and attempt.objective / trial.chance,
-            "via": list(via),
-            "selected": at == selected,
-        }
-        for at, (attempt, via) in enumerate(trial.attempts)
-    ]
+    rows, selected = [], trial.selected
+    for at, (attempt, via) in enumerate(trial.attempts):
+        row = {name: getattr(attempt, name) for name in ("start", "k", "n_seeds", "loss", "sweeps")}
+        row["signal"] = attempt.settled and attempt.objective / trial.chance
+        rows.append(row | {"restart": at, "via": list(via), "selected": at == selected})
+    return rows

@@ -38,10 +38,8 @@ class Text(Shared):
         start, reading = time.time(), self.reading
         documents = text_files.list_documents(self.location)[: reading.max_documents]
         stopped = STOPPED.get(Event())
-        lines = (
-            (name, _until(stopped, own))
-            for name, own in text_files.read_documents(documents, reading.encoding)
-        )
+        read = text_files.read_documents(documents, reading.encoding)
+        lines = ((name, _until(stopped, own)) for name, own in read)
         encoded = encode_corpus(self.language, lines, reading.tokens, reading.lowercase)
         self.timing = Timing("load", socket.gethostname(), start, time.time() - start)
         return encoded
@@ -56,8 +54,7 @@ def _until(stopped: Event, lines: Iterator[str]) -> Iterator[str]:
 
 def check_parallel(source: Text, target: Text, *, by_line: bool = True) -> None:
     """Refuse texts that do not match, by their files' names and before the slow tokenising."""
-    pairs = text_files.pair_documents(
-        *(text_files.list_documents(t.location) for t in (source, target))
-    )
+    sides = (text_files.list_documents(text.location) for text in (source, target))
+    pairs = text_files.pair_documents(*sides)
     if by_line:
         text_files.check_line_counts(pairs[: source.reading.max_documents], source.reading.encoding)

@@ -2,7 +2,7 @@
 
 from distbli.align.settings import ALIGNED_SIGNAL
 from distbli.pipeline.stored import method_of
-from distbli.report.result_settings import settings_of
+from distbli.report.run_results import settings_of
 from distbli.store.results import Row
 
 _FEW_WORDS = 2000

@@ -16,7 +16,7 @@ from distbli.report.grids import Grid
 from distbli.report.pages import decimal, percent, plural
 from distbli.report.run_results import Runs
 from distbli.store.results import is_out_of_date
-from distbli.store.schemas import FORMAT_VERSION, VERSION_KEY
+from distbli.store.schemas import versioned_schema
 
 MEASURES = {f"p_at_{k}": f"P@{k}" for k in CUTOFFS} | {
     "mrr": "MRR",
@@ -27,7 +27,6 @@ MEASURES = {f"p_at_{k}": f"P@{k}" for k in CUTOFFS} | {
 _ALL_DIFFERENCES = 6  # more configs are each compared with the best alone
 _SIDES = {"sources": (0, "src"), "targets": (1, "tgt")}
 _TEXT, _INT, _FLOAT = pa.string(), pa.int32(), pa.float64()
-_NAMES = {"measure": _TEXT, "config_id": _TEXT, "config": _TEXT}
 _MEANS = {
     "pairs": _INT,
     "seeds": _INT,
@@ -76,8 +75,8 @@ class Comparison:
         return [aggregates.difference(*pair, self.scores, by_word) for pair in pairs]
 
     def _by_language(self, name: str) -> list[tuple[str, Mean]]:
-        found = aggregates.language_means(self.outcomes, _SIDES[name][0])
-        return [(language, mean) for language, own in found.items() for mean in own]
+        groups = aggregates.grouped(self.outcomes, lambda one: one.direction[_SIDES[name][0]])
+        return [(key, mean) for key in sorted(groups) for mean in aggregates.means(groups[key])]
 
     def table(self, name: str) -> pa.Table:
         """The table `name` as typed Arrow columns, with scores as unrounded fractions."""
@@ -92,7 +91,7 @@ class Comparison:
             side = _SIDES[name][1]
             columns = {side: _TEXT} | _MEANS
             rows = [asdict(mean) | {side: language} for language, mean in self._by_language(name)]
-        schema = pa.schema(_NAMES | columns, metadata={VERSION_KEY: str(FORMAT_VERSION)})
+        schema = versioned_schema(measure=_TEXT, config_id=_TEXT, config=_TEXT, **columns)
         rows = [row | {"measure": self.measure, "config_id": ids[row["config"]]} for row in rows]
         return pa.Table.from_pylist(rows, schema)
 

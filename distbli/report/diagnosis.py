@@ -1,6 +1,6 @@
 """The page of the paper's diagnostics for one result: Figures 1 to 4 and Tables 2 to 4."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -34,11 +34,8 @@ class Diagnosis:
         folder = result.folder
         listed = folder.read_piece("predictions", result.piece, ["source", "gold"])
         self._result = result
-        self._known = Correspondence(
-            read_space(folder, result.row),
-            method_of(result.row),
-            zip(*listed.to_pydict().values(), strict=True),
-        )
+        gold = zip(*listed.to_pydict().values(), strict=True)
+        self._known = Correspondence(read_space(folder, result.row), method_of(result.row), gold)
         self._own = {row: [target] for row, target in enumerate(self._known.own)}
 
     def write(self, words: Sequence[str] = ()) -> str:
@@ -52,9 +49,9 @@ class Diagnosis:
         chosen = chosen or list(zip(*self._spread(_WORDS), strict=True))
         k, rng = self._restart()
         source, target = self._known.vectors
-        spectral = tuple(
-            diagnostics.features(side, k, self._known.greedy) for side in (source, target)
-        )
+        x, y = (diagnostics.features(side, k, self._known.greedy) for side in (source, target))
+        mappings = diagnostics.mappings((source, target), (x, y), self._known.greedy, rng)
+        asked = [row for row, _ in chosen if row < self._known.top] if words else []
         name = diagnosis_page(self._result)
         write_page(
             self._result.folder,
@@ -68,14 +65,9 @@ class Diagnosis:
             k=k,
             overlap=self._overlap(),
             neighbourhoods=self._neighbourhoods(chosen),
-            projections=self._projections(spectral),
+            projections=self._projections((x, y)),
             distances=self._distances(),
-            mappings=self._mappings(
-                diagnostics.mappings(
-                    (source, target), (spectral[0], spectral[1]), self._known.greedy, rng
-                ),
-                [row for row, _ in chosen if row < self._known.top] if words else [],
-            ),
+            mappings=self._mappings(mappings, asked),
         )
         return name
 
@@ -119,17 +111,13 @@ class Diagnosis:
             "this run's dictionary": diagnostics.frequency_overlap(self._own, size),
         }
         ends = [band.last for band in found["this run's dictionary"]]
+        about = "ranks {0.first:,} to {0.last:,}\n{0.share:.1%} of {0.words:,} words"
         traces = [
             {"type": "bar", "name": name, "x": [ends.index(band.last) for band in bands]}
             | {"y": [band.share for band in bands], "text": [f"{100 * b.share:.0f}" for b in bands]}
             | {"marker": {"color": plots.COLOURS[at], "pattern": {"shape": "/" * at}}}
             | {"textposition": "outside", "showlegend": True}
-            | plots.hover(
-                [
-                    f"ranks {b.first:,} to {b.last:,}\n{b.share:.1%} of {b.words:,} words"
-                    for b in bands
-                ]
-            )
+            | plots.hover([about.format(band) for band in bands])
             for at, (name, bands) in enumerate(found.items())
             if bands
         ]
@@ -152,16 +140,14 @@ class Diagnosis:
         return [[one(side, row) for side, row in enumerate(pair)] for pair in chosen]
 
     def _projections(self, spectral: Sequence[np.ndarray]) -> list[dict[str, Any]]:
-        shown = self._spread(_PICTURED_PAIRS)
+        pairs, shown = self._known.pairs, self._spread(_PICTURED_PAIRS)
         words = [self._words(side, rows) for side, rows in enumerate(shown)]
         spaces = {"Word embeddings": self._known.vectors, "Spectral embeddings": spectral}
         found = []
         for title, (source, target) in spaces.items():
             x, y, share = diagnostics.plane(source[shown[0]], target[shown[1]])
             figure = plots.linked_words(self._result.direction, words, [x, y])
-            closeness = diagnostics.partner_closeness(
-                source[self._known.pairs.source], target[self._known.pairs.target]
-            )
+            closeness = diagnostics.partner_closeness(source[pairs.source], target[pairs.target])
             found.append({"title": title, "figure": figure, "share": share, "closeness": closeness})
         return found
 
@@ -217,7 +203,7 @@ def _colour_map(
     table: np.ndarray,
     rows: list[str],
     columns: list[str],
-    limits: Sequence[float] | np.ndarray,
+    limits: Iterable[float],
     named: bool = False,
 ) -> plots.Figure:
     low, high = limits
@@ -228,6 +214,7 @@ def _colour_map(
     trace = {"type": "heatmap", "z": table, "zmin": low, "zmax": high, "colorscale": plots.SCALE}
     trace["colorbar"] = {"thickness": 8, "outlinewidth": 0, "xpad": 2}
     hidden = {"showticklabels": False, "ticks": ""}
-    y = plots.cell_axis(rows, downwards=True) if named else hidden | {"autorange": "reversed"}
+    cells = plots.named_axis(rows, range=[len(rows) - 0.5, -0.5], showgrid=False, ticks="")
+    y = cells if named else hidden | {"autorange": "reversed"}
     traces = [trace | plots.hover(texts)]
     return plots.figure(traces, x=hidden, y=y, height=190 if named else 320)

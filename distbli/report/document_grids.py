@@ -4,9 +4,13 @@ from collections import defaultdict
 
 import pyarrow as pa
 
-from distbli.report.grids import Grid
-from distbli.store.results import Row, config_of, flat_settings, setting_text
+from distbli.report.grids import Grid, plain_console, terminal_table
+from distbli.store.analyses import read_analyses, read_part
+from distbli.store.folder import RunFolder
+from distbli.store.results import Row, config_of, differing, flat_settings, setting_text
 from distbli.store.schemas import Piece
+
+_DIMENSIONS, _DOCUMENTS, _TERMS = 5, 10, 10  # rows shown in the terminal
 
 
 def analysis_titles(analyses: list[Row]) -> dict[Piece, str]:
@@ -16,11 +20,7 @@ def analysis_titles(analyses: list[Row]) -> dict[Piece, str]:
     }
     titles = {}
     for piece, own in settings.items():
-        apart = [
-            f"{key}={setting_text(value)}"
-            for key, value in own.items()
-            if any(other.get(key) != value for other in settings.values())
-        ]
+        apart = [f"{key}={setting_text(own[key])}" for key in differing(own, settings.values())]
         titles[piece] = " ".join([piece.pair, *apart])
     return titles
 
@@ -89,3 +89,24 @@ def terms_grid(symmetry: pa.Table, piece: Piece, limit: int) -> Grid:
     )
     header = [piece.src, piece.tgt, *counts, "symmetry", "overlap"]
     return Grid("Least symmetric terms", header, rows, names=2, notes=[note])
+
+
+def print_analyses(folder: RunFolder, pieces: list[Piece]) -> None:
+    """Print the leading dimensions, the queries and the least symmetric terms of these analyses."""
+    console = plain_console()
+    analyses = [row for row in read_analyses(folder) if Piece.of(row) in pieces]
+    titles = analysis_titles(analyses)
+    for row in analyses:
+        piece = Piece.of(row)
+        grids = [
+            dimensions_grid(read_part(folder, "lsa_dimensions", piece), _DIMENSIONS),
+            *query_grids(read_part(folder, "lsa_queries", piece), _DOCUMENTS),
+            terms_grid(read_part(folder, "lsa_symmetry", piece), piece, _TERMS),
+        ]
+        for grid in filter(lambda grid: grid.rows, grids):
+            console.print(f"{grid.title} ({titles[piece]})", terminal_table(grid), "", sep="\n")
+        if row["warning"]:
+            console.print(f"{titles[piece]}: {row['warning']}", soft_wrap=True)
+    if analyses:
+        where = f"Results are in {folder.name}; `distbli report` draws the maps"
+        console.print(where, soft_wrap=True)

@@ -33,10 +33,9 @@ def write_pages(folder: RunFolder) -> list[tuple[str, str]]:
 
 def _page_values(folder: RunFolder, analysis: Row) -> dict[str, Any]:
     piece, axes = Piece.of(analysis), analysis["axes"]
-    dimensions, documents, terms, queries, symmetry = (
-        read_part(folder, f"lsa_{name}", piece)
-        for name in ("dimensions", "documents", "terms", "queries", "symmetry")
-    )
+    names = "dimensions", "documents", "terms", "queries", "symmetry"
+    tables = (read_part(folder, f"lsa_{name}", piece) for name in names)
+    dimensions, documents, terms, queries, symmetry = tables
     facts = {
         "document pairs": f"{len(documents) // 2:,}",
         "terms": f"{len(terms):,}",
@@ -75,17 +74,13 @@ def term_map(terms: pa.Table, piece: Piece, axes: list[int]) -> plots.Figure:
     points, terms = points[drawn], terms.take(drawn)
     words = np.array(terms["term"].to_pylist(), object)
     source, target = (terms[name].to_numpy() > 0 for name in ("source_count", "target_count"))
-    groups = (
-        (piece.src, source & ~target),
-        (piece.tgt, target & ~source),
-        ("cognate (in both)", source & target),
-    )
+    groups = {piece.src: source & ~target, piece.tgt: target & ~source}
+    groups["cognate (in both)"] = source & target
     traces = []
-    for at, (name, chosen) in enumerate(groups):
+    for at, (name, chosen) in enumerate(groups.items()):
         marker = plots.style(at)["marker"] | {"size": 5, "opacity": 0.7}
-        traces.append(
-            _trace(points[chosen], name=name, marker=marker, **plots.hover(words[chosen]))
-        )
+        hover = plots.hover(words[chosen])
+        traces.append(_trace(points[chosen], name=name, marker=marker, **hover))
     named = plots.spaced(points)
     labels = {"text": words[named], "textposition": "top center", "cliponaxis": False}
     traces.append(_trace(points[named], mode="text", showlegend=False, hoverinfo="skip", **labels))

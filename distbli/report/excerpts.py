@@ -1,7 +1,6 @@
 """The parts of a result that its page shows, read without loading all of it."""
 
 from dataclasses import dataclass
-from functools import lru_cache
 
 import numpy as np
 import pyarrow as pa
@@ -13,7 +12,6 @@ from distbli.store.schemas import Piece
 
 TRANSLATIONS = 5
 FREQUENT_WORDS = 4000
-_KEPT_LANGUAGES = 64
 
 
 @dataclass(frozen=True)
@@ -50,14 +48,8 @@ def read_excerpt(folder: RunFolder, piece: Piece, words: int) -> Excerpt | None:
     return Excerpt(first["source"].to_pylist(), targets.to_pylist(), confidence.tolist(), total)
 
 
-class FrequentWords:
-    """`of(key)` gives the most frequent words of a stored language, read once for all its pairs."""
-
-    def __init__(self, folder: RunFolder) -> None:
-        self._folder = folder
-        self.of = lru_cache(_KEPT_LANGUAGES)(self._read)
-
-    def _read(self, key: str) -> Language:
-        whole: Language = self._folder.read_record("vectors", key, Language)
-        top = slice(FREQUENT_WORDS)
-        return Language(whole.words[top], whole.vectors[top].copy(), whole.centre)
+def read_frequent(folder: RunFolder, key: str) -> Language:
+    """The most frequent words of a stored language."""
+    whole: Language = folder.read_record("vectors", key, Language)
+    top = slice(FREQUENT_WORDS)
+    return Language(whole.words[top], whole.vectors[top].copy(), whole.centre)

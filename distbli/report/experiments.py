@@ -64,6 +64,11 @@ def _is_supervised(runs: Runs, config: str) -> bool:
     return "seeds" in runs.settings[config]["method.start"].strip("[]").split(",")
 
 
+def _is_baseline(settings: dict[str, str]) -> bool:
+    stages = [settings[f"method.{stage}"] for stage in ("start", "refine", "map")]
+    return stages == ["[seeds]", "none", "least_squares"] and not _number(settings[_NOISE])
+
+
 def _starts(runs: Runs) -> dict[str, Family]:
     settings, families = runs.settings, {}
     for data, configs in grouped(settings, lambda config: settings[config]["data.name"]).items():
@@ -73,13 +78,7 @@ def _starts(runs: Runs) -> dict[str, Family]:
             config: f"{inits[config]} starts" if len(set(inits.values())) == len(inits) else config
             for config in sorted(greedy, key=inits.__getitem__, reverse=True)
         }
-        baselines = [
-            config
-            for config in configs
-            if [settings[config][f"method.{stage}"] for stage in ("start", "refine", "map")]
-            == ["[seeds]", "none", "least_squares"]
-            and not _number(settings[config][_NOISE])
-        ]
+        baselines = [config for config in configs if _is_baseline(settings[config])]
         if family and baselines:
             family[max(baselines, key=lambda c: _number(settings[c][_COUNT]))] = "supervised"
         if len(family) > 1:
@@ -119,25 +118,20 @@ def _views(runs: Runs, title: str, family: Family) -> dict[str, Curves]:
     for direction in directions:
         cells = [runs.by_cell.get((config, direction), []) for config in family]
         # A seed chooses the training words, so supervised curves must have the same seeds.
-        supervised = [
-            {one.piece.seed for one in own}
-            for config, own in zip(family, cells, strict=True)
-            if _is_supervised(runs, config)
-        ]
+        seeded = [own for c, own in zip(family, cells, strict=True) if _is_supervised(runs, c)]
+        supervised = [{one.piece.seed for one in own} for own in seeded]
         shared = set.intersection(*supervised) if len(supervised) > 1 else set()
         words, curves = shared_precision([runs.ranks(one, direction, shared) for one in family])
         if not words:
             continue
-        note = (
-            f"On the {plural(words, 'test word')} that all curves share, each averaged over seeds."
-        )
+        tested = plural(words, "test word")
+        note = f"On the {tested} that all curves share, each averaged over seeds."
         if seeds := _most_seeds([one for own in cells for one in own]):
             note += f" The largest seed dictionary had {plural(seeds, 'pair')}."
         if overlap := max(one.row["seed_overlap"] or 0 for own in cells for one in own):
             note += f" Up to {percent(overlap)}% of the test words were seeds too."
-        views["-".join(direction)] = Curves(
-            title, dict(zip(family.values(), curves, strict=True)), note
-        )
+        named = dict(zip(family.values(), curves, strict=True))
+        views["-".join(direction)] = Curves(title, named, note)
         all_curves.append(curves)
         all_words += words
     if len(directions) == 1 or not views:

@@ -67,9 +67,8 @@ def _heat_map(comparison: Comparison, config: str) -> HeatMap:
         step = round(100 * max(score - low, 0) / (high - low))
         return Cell(*about, number(score), _COLOURS[step], step < _LIGHT_FROM)
 
-    directions = {one.direction for one in runs.by_config[config]}
-    sources, targets = (sorted({pair[side] for pair in directions}) for side in (0, 1))
-    cells = {direction: cell(direction) for direction in directions}
+    cells = {direction: cell(direction) for own, direction in runs.by_cell if own == config}
+    sources, targets = (sorted({pair[side] for pair in cells}) for side in (0, 1))
     return HeatMap(sources, targets, cells, (number(low), number(high)))
 
 

@@ -19,6 +19,7 @@ from distbli.report.matrix import heat_maps
 from distbli.report.pages import OVERVIEW, duration, percent, plural, write_page
 from distbli.report.run_results import Result, Runs, mean_of
 from distbli.store.folder import RunFolder
+from distbli.store.results import differing
 
 _LABEL_WIDTH = 26
 _CHARTED_CONFIGS = 20
@@ -40,21 +41,17 @@ class Group:
 
 def write_overview(folder: RunFolder, runs: Runs, more_pages: list[tuple[str, str]]) -> None:
     """Write the report's first page. It also links `more_pages`, each a title and a file name."""
-    values: dict[str, Any] = {
-        "title": folder.base_name,
-        "written": f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC",
-        "more_pages": more_pages,
-        "results": runs.results,
-    }
-    if runs.results:
-        values |= _sections(folder, runs)
-    write_page(folder, OVERVIEW, "overview.html", **values)
+    written = f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC"
+    values = _sections(folder, runs) if runs.results else {}
+    values |= {"written": written, "more_pages": more_pages, "results": runs.results}
+    write_page(folder, OVERVIEW, "overview.html", title=folder.base_name, **values)
 
 
 def _sections(folder: RunFolder, runs: Runs) -> dict[str, Any]:
     comparison, results = Comparison(runs, runs.default_measure), runs.results
     with_status = grouped(results, lambda one: one.status)
     routed = [one for one in with_status.get("aligned", []) if one.row["via"]]
+    swept = effects(runs.settings, comparison.scores)
     return {
         "statuses": Counter(one.status for one in results),
         "languages": len({name for one in results for name in one.direction}),
@@ -66,12 +63,7 @@ def _sections(folder: RunFolder, runs: Runs) -> dict[str, Any]:
         "comparison": comparison,
         "heat_maps": heat_maps(runs, [mean.config for mean in comparison.ranking]),
         "ranking": _ranking(comparison),
-        "effects": {
-            key.removeprefix("method.") if key != "method.name" else "method": _effect(
-                own, comparison
-            )
-            for key, own in effects(runs.settings, comparison.scores).items()
-        },
+        "effects": {_short(key): _effect(own, comparison) for key, own in swept.items()},
         "experiments": paper_experiments(runs),
         "unaligned": _groups([(advice(one.row), one) for one in with_status.get("unaligned", [])]),
         "errors": _groups([(one.row["error"], one) for one in results if one.row["error"]]),
@@ -110,8 +102,8 @@ def _suspects(results: list[Result]) -> list[tuple[str, int, int]]:
     return found
 
 
-def _wrapped(label: str) -> str:
-    return textwrap.fill(label, _LABEL_WIDTH)
+def _short(key: str) -> str:
+    return "method" if key == "method.name" else key.removeprefix("method.")
 
 
 def _measure_axis(comparison: Comparison) -> dict[str, Any]:
@@ -133,16 +125,11 @@ def _ranking(comparison: Comparison) -> plots.Figure | None:
         for at, mean in enumerate(means)
     ]
     lines = max(str(name["text"]).count("\n") + 1 for name in names)
-    return plots.figure(
-        [
-            plots.bars(values, list(map(comparison.format, values)))
-            | {"width": 0.4, "textposition": "outside"}
-        ],
-        x=axis,
-        y={"visible": False, "range": [len(means) - 0.6, -0.8]},
-        height=70 + (14 + 30 * lines) * len(means),
-        annotations=names,
-    )
+    bars = plots.bars(values, list(map(comparison.format, values)))
+    bars |= {"width": 0.4, "textposition": "outside"}
+    y = {"visible": False, "range": [len(means) - 0.6, -0.8]}
+    height = 70 + (14 + 30 * lines) * len(means)
+    return plots.figure([bars], x=axis, y=y, height=height, annotations=names)
 
 
 def _effect(found: list[Effect], comparison: Comparison) -> plots.Figure:
@@ -156,11 +143,8 @@ def _effect(found: list[Effect], comparison: Comparison) -> plots.Figure:
     traces: list[dict[str, Any]] = []
     for effect in found:
         own = [value for value in values if value in effect.means]
-        apart = [
-            f"{key.removeprefix('method.')}={value}"
-            for key, value in effect.fixed.items()
-            if any(other.fixed[key] != value for other in found)
-        ]
+        keys = differing(effect.fixed, [other.fixed for other in found])
+        apart = [f"{key.removeprefix('method.')}={effect.fixed[key]}" for key in keys]
         about = "\n".join([*apart, plural(effect.pairs, "direction")])
         traces.append(
             {"x": [values.index(value) for value in own], "y": [effect.means[v] for v in own]}
@@ -176,7 +160,8 @@ def _effect(found: list[Effect], comparison: Comparison) -> plots.Figure:
             | {"hoverinfo": "skip", "cliponaxis": False}
             | plots.style(0)
         )
-    x = plots.named_axis(list(map(_wrapped, values)), range=[-0.4, len(values) - 0.6])
+    labels = [textwrap.fill(value, _LABEL_WIDTH) for value in values]
+    x = plots.named_axis(labels, range=[-0.4, len(values) - 0.6])
     y = _measure_axis(comparison) | {"rangemode": "tozero"}
     margin = {"l": 10, "r": 10, "t": 24, "b": 10}
     return plots.figure(traces, x=x, y=y, height=250, showlegend=len(found) > 1, margin=margin)
@@ -194,19 +179,15 @@ def _time(folder: RunFolder, runs: Runs) -> dict[str, Any] | None:
 
     stages = sums("stage")
     seconds = [stage["seconds_sum"] for stage in stages]
-    texts = [f"{duration(own)}, {percent(own / total)}%" for own in seconds]
+    bars = plots.bars(seconds, [f"{duration(own)}, {percent(own / total)}%" for own in seconds])
+    y = plots.named_axis([stage["stage"] for stage in stages], autorange="reversed")
     nodes = [
         [n["node"], f"{n['seconds_count']:,}", duration(n["seconds_sum"])] for n in sums("node")
     ]
     timed = [one for one in runs.results if one.row["seconds"]]
     return {
         "total": total,
-        "stages": plots.figure(
-            [plots.bars(seconds, texts)],
-            x="seconds",
-            y=plots.named_axis([stage["stage"] for stage in stages], autorange="reversed"),
-            height=70 + 28 * len(stages),
-        ),
+        "stages": plots.figure([bars], x="seconds", y=y, height=70 + 28 * len(stages)),
         "nodes": Grid("", ["node", "units of work", "time"], nodes),
         "slowest": sorted(timed, key=lambda one: -one.row["seconds"])[:_SLOWEST],
     }

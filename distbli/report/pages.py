@@ -53,11 +53,8 @@ def _templates() -> jinja2.Environment:
     )
     environment.filters |= {f.__name__: f for f in (percent, decimal, count, plural, duration)}
     environment.globals |= {"version": version("distbli"), "format_version": FORMAT_VERSION}
-    environment.policies["json.dumps_kwargs"] = {
-        "ensure_ascii": False,
-        "allow_nan": False,
-        "separators": (",", ":"),
-    }
+    compact = {"ensure_ascii": False, "allow_nan": False, "separators": (",", ":")}
+    environment.policies["json.dumps_kwargs"] = compact
     return environment
 
 

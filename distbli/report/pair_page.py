@@ -1,5 +1,6 @@
 """The page of one result."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -8,12 +9,13 @@ import pyarrow.compute as pc
 
 from distbli.align.settings import ALIGNED_SIGNAL
 from distbli.core.errors import DistbliError
+from distbli.core.language import Language
 from distbli.evaluation.measures import CUTOFFS
-from distbli.evaluation.word_precision import Band, precision_bands
+from distbli.evaluation.word_precision import precision_bands
 from distbli.report import plots
 from distbli.report.advice import advice
 from distbli.report.correspondence import shared_plane
-from distbli.report.excerpts import Excerpt, FrequentWords, read_excerpt
+from distbli.report.excerpts import Excerpt, read_excerpt
 from distbli.report.pages import count, percent, write_page
 from distbli.report.run_results import Result
 from distbli.store.results import Row, provenance_of, read_map
@@ -22,6 +24,9 @@ _EXAMPLES = 10
 _BAND_WORDS = 40  # at least, or a band's precision is noise
 _PICTURED_PAIRS = 100
 _FEW_PAIRS = 20
+_DOTTED = {"color": plots.GREY, "dash": "dot", "width": 1}
+
+FrequentWords = Callable[[str], Language]  # of a stored language, by its key
 
 
 def write_pair(
@@ -59,36 +64,27 @@ def _precision(row: Row, tested: pa.Table) -> dict[str, Any] | None:
     if row["p_at_1"] is None or not len(tested):
         return None
     right = tested["rank"].fill_null(0).to_numpy() == 1
-    bands = min(max(len(tested) // _BAND_WORDS, 1), 10)
-    by_frequency = precision_bands(tested["frequency_rank"].to_numpy(), right, bands)
-    by_confidence = precision_bands(tested["confidence"].to_numpy(), right, bands)
-    diagonal: dict[str, Any] = {"x": [0, 1], "y": [0, 1], "mode": "lines", "hoverinfo": "skip"}
-    diagonal["line"] = {"color": plots.GREY, "dash": "dot", "width": 1}
-    layout: dict[str, Any] = {"y": plots.percent_axis("P@1"), "height": 280, "showlegend": False}
+    by_frequency = _band_trace(tested["frequency_rank"], right, "ranks", ",.0f")
+    by_confidence = _band_trace(tested["confidence"], right, "confidence", ".2f")
+    diagonal = {"x": [0, 1], "y": [0, 1], "mode": "lines", "hoverinfo": "skip", "line": _DOTTED}
 
-    def examples(rows: np.ndarray) -> list[Row]:
+    def plot(*traces: dict[str, Any], **x: Any) -> plots.Figure:
+        return plots.figure(traces, x=x, y=plots.percent_axis("P@1"), height=280, showlegend=False)
+
+    def examples(chosen: np.ndarray) -> list[Row]:
+        rows = np.flatnonzero(chosen)
         return tested.take(rows[evenly(len(rows), _EXAMPLES)]).to_pylist()
 
     return {
         "at_k": plots.precision_curves({"": [row[f"p_at_{k}"] for k in CUTOFFS]}),
-        "by_frequency": plots.figure(
-            [_band_trace(by_frequency, "ranks", ",.0f")],
-            x={"title": "frequency rank", "rangemode": "tozero"},
-            **layout,
-        ),
-        "by_confidence": plots.figure(
-            [diagonal, _band_trace(by_confidence, "confidence", ".2f")],
-            x={"title": "confidence", "range": [-0.03, 1.03]},
-            **layout,
-        ),
-        "examples": {
-            "Right": examples(np.flatnonzero(right)),
-            "Wrong": examples(np.flatnonzero(~right)),
-        },
+        "by_frequency": plot(by_frequency, title="frequency rank", rangemode="tozero"),
+        "by_confidence": plot(diagonal, by_confidence, title="confidence", range=[-0.03, 1.03]),
+        "examples": {"Right": examples(right), "Wrong": examples(~right)},
     }
 
 
-def _band_trace(bands: list[Band], name: str, digits: str) -> dict[str, Any]:
+def _band_trace(by: pa.ChunkedArray, right: np.ndarray, name: str, digits: str) -> dict[str, Any]:
+    bands = precision_bands(by.to_numpy(), right, min(max(len(by) // _BAND_WORDS, 1), 10))
     whiskers = {
         "array": [band.high - band.precision for band in bands],
         "arrayminus": [band.precision - band.low for band in bands],
@@ -102,12 +98,8 @@ def _band_trace(bands: list[Band], name: str, digits: str) -> dict[str, Any]:
         for band in bands
     ]
     points = {"x": [band.centre for band in bands], "y": [band.precision for band in bands]}
-    return (
-        points
-        | {"mode": "lines+markers", "error_y": whiskers}
-        | plots.style(0)
-        | plots.hover(texts)
-    )
+    line = {"mode": "lines+markers", "error_y": whiskers}
+    return points | line | plots.style(0) | plots.hover(texts)
 
 
 def _restart_figures(restarts: list[Row]) -> dict[str, plots.Figure]:
@@ -121,17 +113,12 @@ def _restart_figures(restarts: list[Row]) -> dict[str, plots.Figure]:
         for at, (label, selected) in enumerate({"tried": False, "selected": True}.items()):
             own = [row for row in known if row["selected"] == selected]
             texts = [f"{row['start']}, k {count(row['k'])}\n{name} {row[name]:,.6g}" for row in own]
-            traces.append(
-                {"x": [row["restart"] for row in own], "y": [row[name] for row in own]}
-                | {"name": label, "mode": "markers"}
-                | plots.style(at)
-                | plots.hover(texts)
-            )
+            points = {"x": [row["restart"] for row in own], "y": [row[name] for row in own]}
+            marks = {"name": label, "mode": "markers"} | plots.style(at)
+            traces.append(points | marks | plots.hover(texts))
         if name == "signal":
-            traces.append(
-                {"x": [-0.5, len(restarts) - 0.5], "y": [ALIGNED_SIGNAL] * 2, "mode": "lines"}
-                | {"name": "aligned", "line": {"color": plots.GREY, "dash": "dot", "width": 1}}
-            )
+            ends = {"x": [-0.5, len(restarts) - 0.5], "y": [ALIGNED_SIGNAL] * 2}
+            traces.append(ends | {"mode": "lines", "name": "aligned", "line": _DOTTED})
         x = {"title": "restart", "dtick": 1 if len(restarts) < 12 else None}
         figures[name] = plots.figure(traces, x=x, y=name, height=260)
     return figures
@@ -148,14 +135,13 @@ def _space(
     result: Result, frequent: FrequentWords, tested: pa.Table, excerpt: Excerpt | None
 ) -> dict[str, Any]:
     made = provenance_of(result.row)
-    languages = source, target = [frequent.of(key) for key in made.vectors]
+    languages = source, target = [frequent(key) for key in made.vectors]
 
     def known(words: list[str], translations: list[list[str]]) -> list[tuple[str, str]]:
         """Each word with the most frequent of its translations."""
         rows = target.rows
-        firsts = (
-            min(rows.keys() & own, key=rows.__getitem__, default=None) for own in translations
-        )
+        found = (rows.keys() & own for own in translations)
+        firsts = (min(own, key=rows.__getitem__, default=None) for own in found)
         return [(a, b) for a, b in zip(words, firsts, strict=True) if b and a in source.rows]
 
     common = tested.filter(pc.field("frequency_rank") <= len(source.words))

@@ -101,25 +101,9 @@ def spaced(points: np.ndarray) -> list[int]:
 
 def bars(values: Sequence[float | None], texts: Sequence[str]) -> dict[str, Any]:
     """A trace of horizontal bars, each labelled with its text."""
-    return {
-        "type": "bar",
-        "orientation": "h",
-        "x": values,
-        "y": range(len(values)),
-        "text": texts,
-        "textangle": 0,
-        "constraintext": "none",
-        "cliponaxis": False,
-        "hoverinfo": "skip",
-    }
-
-
-def cell_axis(
-    names: Sequence[str], title: str = "", downwards: bool = False, **more: Any
-) -> dict[str, Any]:
-    """A heat map's axis, with one named cell for each of `names`."""
-    ends = [-0.5, len(names) - 0.5][:: -1 if downwards else 1]
-    return named_axis(names, title, range=ends, showgrid=False, ticks="") | more
+    labels = {"text": texts, "textangle": 0, "constraintext": "none", "cliponaxis": False}
+    trace = {"type": "bar", "orientation": "h", "x": values, "y": range(len(values))}
+    return trace | labels | {"hoverinfo": "skip"}
 
 
 def precision_curves(curves: dict[str, list[float]]) -> Figure:

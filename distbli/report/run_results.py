@@ -3,17 +3,26 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import cached_property
 from statistics import fmean
+from typing import Any
 
 from distbli.core.errors import ConfigError
 from distbli.evaluation.aggregates import Direction, Outcome, grouped, with_failures
 from distbli.evaluation.word_precision import Ranks
-from distbli.report.result_settings import settings_of
+from distbli.pipeline.method import Method
+from distbli.store import results as stored
 from distbli.store.folder import RunFolder
-from distbli.store.results import Row, config_labels, read_results, setting_text
+from distbli.store.results import Row
 from distbli.store.schemas import Piece
+
+_DEFAULTS = stored.flat_settings({"method": asdict(Method())})
+
+
+def settings_of(row: Row) -> dict[str, Any]:
+    """The settings of a result by dotted key, with defaults for those that its run predates."""
+    return _DEFAULTS | stored.flat_settings(stored.config_of(row))
 
 
 @dataclass(frozen=True)
@@ -64,8 +73,8 @@ class Runs:
 
     def __init__(self, folders: Iterable[RunFolder], selectors: Sequence[str] = ()) -> None:
         distinct = {folder.location: folder for folder in folders}.values()
-        found = [(folder, row) for folder in distinct for row in read_results(folder)]
-        labels = config_labels(row for _, row in found)
+        found = [(folder, row) for folder in distinct for row in stored.read_results(folder)]
+        labels = stored.config_labels(row for _, row in found)
         alike = Counter(labels.values())
         pieces = Counter(Piece.of(row) for _, row in found)
         repeated = {piece.config_id for piece, count in pieces.items() if count > 1}
@@ -84,7 +93,7 @@ class Runs:
     def settings(self) -> dict[str, dict[str, str]]:
         """Each config's settings, as they are written on the command line."""
         return {
-            config: {key: setting_text(value) for key, value in settings_of(own[0].row).items()}
+            config: {key: stored.setting_text(v) for key, v in settings_of(own[0].row).items()}
             for config, own in self.by_config.items()
         }
 
@@ -99,12 +108,11 @@ class Runs:
 
     def outcomes(self, measure: str) -> list[Outcome]:
         """Each result's value of `measure`. An error has 0 where others score its direction."""
-        return with_failures(
-            [
-                Outcome(one.config, one.row["seed"], one.direction, one.status, one.row[measure])
-                for one in self.results
-            ]
-        )
+        found = [
+            Outcome(one.config, one.row["seed"], one.direction, one.status, one.row[measure])
+            for one in self.results
+        ]
+        return with_failures(found)
 
     def ranks(self, config: str, direction: Direction, seeds: Collection[int] = ()) -> Ranks:
         """Each tested word's rank of its first right translation, in each of `seeds` or in all.
@@ -123,12 +131,10 @@ class Runs:
 
 
 def _selected(results: list[Result], selectors: Sequence[str]) -> list[Result]:
-    def matches(one: Result, selector: str) -> bool:
-        names = one.config, one.row["method"]
-        return selector in names or one.piece.config_id.startswith(selector)
-
     for selector in selectors:
-        if not any(matches(one, selector) for one in results):
+        if not any(stored.is_named(one.row, one.config, selector) for one in results):
             choices = dict.fromkeys(f"{one.piece.config_id} ({one.config})" for one in results)
             raise ConfigError(f"no config is {selector!r}; choose among: {'; '.join(choices)}")
-    return [one for one in results if any(matches(one, selector) for selector in selectors)]
+    return [
+        one for one in results if any(stored.is_named(one.row, one.config, s) for s in selectors)
+    ]

@@ -1,6 +1,7 @@
 """The tables that end a run: one row for each direction, and the means by config."""
 
 from collections import defaultdict
+from functools import partial
 from statistics import fmean
 
 from rich.table import Table
@@ -22,6 +23,7 @@ def _percent(value: float | None) -> str:
 def print_summary(rows: list[Row], out: str) -> None:
     """Print a line for each result, each config's means, and what to do about any failures."""
     console = plain_console()
+    print_line = partial(console.print, soft_wrap=True)
     labels = config_labels(rows)
     is_sweep = len({(row["config_id"], row["seed"]) for row in rows}) > 1
 
@@ -45,17 +47,15 @@ def print_summary(rows: list[Row], out: str) -> None:
         if row["status"] == "unaligned":
             unaligned[advice(row)].append(name)
         elif row["status"] == "error":
-            console.print(f"{name} ended in an error: {row['error']}", soft_wrap=True)
+            print_line(f"{name} ended in an error: {row['error']}")
         if is_out_of_date(row):
-            console.print(
-                f"{name} keeps its earlier result, which is {row['error']}", soft_wrap=True
-            )
+            print_line(f"{name} keeps its earlier result, which is {row['error']}")
     for next_step, names in unaligned.items():
         verdict = "is unaligned, so do not use its dictionary"
         if len(names) > 1:
             verdict = "are unaligned, so do not use their dictionaries"
-        console.print(f"{', '.join(names)} {verdict}: {next_step}.", soft_wrap=True)
-    console.print(f"Results are in {out}", soft_wrap=True)
+        print_line(f"{', '.join(names)} {verdict}: {next_step}.")
+    print_line(f"Results are in {out}")
 
 
 def _means(rows: list[Row], labels: dict[str, str], scores: dict[str, str]) -> Table:

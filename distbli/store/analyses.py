@@ -56,14 +56,10 @@ _COLUMNS = {
 }
 
 
-def from_rows(table: str, rows: list[Row]) -> pa.Table:
-    """These rows as the table of that name, without the four columns of its piece."""
-    return pa.Table.from_pylist(rows, pa.schema(_COLUMNS[table]))
-
-
-def from_columns(table: str, columns: dict[str, Any]) -> pa.Table:
-    """Like `from_rows`, from columns."""
-    return pa.table(columns, pa.schema(_COLUMNS[table]))
+def as_table(name: str, content: list[Row] | dict[str, Any]) -> pa.Table:
+    """These rows or columns as the table of that name, without the four columns of its piece."""
+    build = pa.Table.from_pylist if isinstance(content, list) else pa.Table.from_pydict
+    return build(content, pa.schema(_COLUMNS[name]))
 
 
 def points(rows: np.ndarray) -> pa.Array:
@@ -81,7 +77,7 @@ def write_analysis(folder: RunFolder, piece: Piece, row: Row, tables: dict[str, 
     for name, columns in _COLUMNS.items():
         folder.create_table(name, piece_schema(**columns))
     files = {}
-    for name, table in (tables | {ANALYSES: from_rows(ANALYSES, [row])}).items():
+    for name, table in (tables | {ANALYSES: as_table(ANALYSES, [row])}).items():
         keys = [pa.repeat(value, len(table)) for value in piece]
         schema = piece_schema(**_COLUMNS[name])
         files[name] = encode_table(pa.table([*keys, *table.columns], schema=schema))

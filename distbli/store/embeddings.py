@@ -3,11 +3,8 @@
 from dataclasses import asdict, dataclass
 from typing import Generic, TypeVar
 
-import numpy as np
-
 from distbli.core.errors import StoreError
 from distbli.formats import locations
-from distbli.formats.writers import write_vectors
 from distbli.store.folder import RunFolder
 from distbli.store.records import check_version
 from distbli.store.schemas import VERSION_KEY
@@ -58,7 +55,7 @@ class VectorsFolder:
         if self._own.has_file(f"{language}.json"):
             record = self._own.read_json(f"{language}.json")
             check_version(record[VERSION_KEY], self._own.name)
-            if (trained := Trained(**record["trained"])).size == _size(file):
+            if (trained := Trained(**record["trained"])).size == locations.size(file):
                 return trained
         if self._own.has_record(_CHECKPOINTS, language):
             return None  # stopped between the file and its record
@@ -78,19 +75,9 @@ class VectorsFolder:
         """Replace the language's checkpoint."""
         self._own.write_record(_CHECKPOINTS, language, checkpoint)
 
-    def write_vectors(self, language: str, words: list[str], vectors: np.ndarray) -> None:
-        """Replace the language's `.vec` file."""
-        write_vectors(self.file(language), words, vectors)
-
     def mark_trained(self, language: str, trained: Trained) -> None:
         """Record what the language's file was made from, and drop its checkpoint."""
-        record = asdict(trained) | {"size": _size(self.file(language))}
+        record = asdict(trained) | {"size": locations.size(self.file(language))}
         self._own.write_json({"trained": record}, f"{language}.json")
         if self._own.has_file(_CHECKPOINTS, f"{language}.npz"):
-            filesystem, path = locations.resolve(self._own.path(_CHECKPOINTS, f"{language}.npz"))
-            filesystem.delete_file(path)
-
-
-def _size(file: str) -> int:
-    with locations.open_file(file) as stream:
-        return stream.size()
+            self._own.delete(_CHECKPOINTS, f"{language}.npz")

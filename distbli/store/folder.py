@@ -17,18 +17,10 @@ from pyarrow.fs import FileInfo, LocalFileSystem
 from distbli.core.errors import ConfigError, InputError, StoreError
 from distbli.formats import locations
 from distbli.store.records import DamagedFile, check_version, read_record, write_record
-from distbli.store.schemas import (
-    FORMAT_VERSION,
-    LEXICON_SCHEMA,
-    SCHEMAS,
-    VERSION_KEY,
-    Piece,
-    encode_table,
-)
+from distbli.store.schemas import FORMAT_VERSION, SCHEMAS, TABLES, VERSION_KEY, Piece, encode_table
 
 _MARKER = "distbli.json"
-_TABLES = SCHEMAS | {"lexicon": LEXICON_SCHEMA}
-_ENTRIES = (*_TABLES, "maps", "vectors", "units", "provenance", _MARKER)
+_ENTRIES = (*TABLES, "maps", "vectors", "units", "provenance", _MARKER)
 # Files are written here and then moved, as DuckDB's `*.parquet` matches hidden ones too. While a
 # direction's pieces are being moved, `<piece>.json` here says which file is whose.
 _PARTIAL = ".partial"
@@ -60,9 +52,8 @@ class RunFolder:
     def outside(self, to: locations.Location) -> str:
         """`to`, unless it is the run's: one stray file would keep a whole table from opening."""
         path, root = (os.path.realpath(locations.resolve(one)[1]) for one in (to, self.location))
-        name = (
-            path.removeprefix(f"{root}/").partition("/")[0] if path.startswith(f"{root}/") else ""
-        )
+        is_inside = path.startswith(f"{root}/")
+        name = path.removeprefix(f"{root}/").partition("/")[0] if is_inside else ""
         if name in _ENTRIES or (name.startswith("lsa_") and "." not in name):
             raise ConfigError(f"{name} in {self.name} belongs to the run: export to another place")
         return locations.absolute(to)
@@ -81,17 +72,15 @@ class RunFolder:
     def writing(self) -> Iterator[None]:
         """Make the folder ready for a run, and keep other runs out of a local one."""
         if not self.exists():
-            taken = [
-                name for name in (*_TABLES, "maps", "units") if locations.is_folder(self.path(name))
-            ]
-            if taken:
-                raise StoreError(f"{self.name} is no run but holds {taken[0]}/: choose another out")
+            for name in (*TABLES, "maps", "units"):
+                if locations.is_folder(self.path(name)):
+                    raise StoreError(f"{self.name} is no run but holds {name}/: choose another out")
         if not self.is_whole(_MARKER):
             self.write_json({}, _MARKER)
         with self._lock():
             self._finish_moves()
             _remove_abandoned(Path(self.path(_PARTIAL)))
-            for table, schema in _TABLES.items():
+            for table, schema in TABLES.items():
                 self.create_table(table, schema)
             yield
 
@@ -163,6 +152,11 @@ class RunFolder:
         with self._partial_files() as write:
             self._move(write(data, names[0] != "units"), *names)  # a lost unit is just done again
 
+    def delete(self, *names: str) -> None:
+        """Remove one file."""
+        filesystem, path = locations.resolve(self.path(*names))
+        filesystem.delete_file(path)
+
     def replace_pieces(self, piece: Piece, files: dict[str, bytes]) -> None:
         """Replace a piece of several tables as one. The last table's marks them as complete.
 
@@ -192,8 +186,7 @@ class RunFolder:
         with self._partial_files():
             for table, partial in moves.items():
                 self._move(partial, table, name)
-            filesystem, path = locations.resolve(self.path(_PARTIAL, f"{name}.json"))
-            filesystem.delete_file(path)
+            self.delete(_PARTIAL, f"{name}.json")
 
     def _finish_moves(self) -> None:
         for name in self._being_moved():
@@ -267,12 +260,11 @@ class RunFolder:
     def read_table(self, table: str, columns: list[str] | None = None) -> pa.Table:
         """These columns, or all, of every piece of a table."""
         filesystem, path = locations.resolve(self.path(table))
+        schema = SCHEMAS[table]
         if not locations.is_folder(self.path(table)):
-            return SCHEMAS[table].empty_table().select(columns or SCHEMAS[table].names)
+            return schema.empty_table().select(columns or schema.names)
         with self._reading(table):
-            return pq.read_table(
-                path, columns=columns, filesystem=filesystem, schema=SCHEMAS[table]
-            )
+            return pq.read_table(path, columns=columns, filesystem=filesystem, schema=schema)
 
     def has_record(self, folder: str, key: str) -> bool:
         """Whether `folder` holds a whole record under this key."""

@@ -1,7 +1,7 @@
 """Reading a run back: its results, the choice among them, and their stored alignments."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any
@@ -83,6 +83,11 @@ def setting_text(value: object) -> str:
     return value if isinstance(value, str) else json.dumps(value)
 
 
+def differing(own: dict[str, Any], others: Collection[dict[str, Any]]) -> list[str]:
+    """The keys of the flat settings `own` for which one of the `others` has another value."""
+    return [key for key, value in own.items() if any(one.get(key) != value for one in others)]
+
+
 def config_labels(rows: Iterable[Row]) -> dict[str, str]:
     """For each config id: its method, and what sets it apart from the method's other configs."""
     texts = {row["config_id"]: row["config"] for row in rows}
@@ -90,16 +95,16 @@ def config_labels(rows: Iterable[Row]) -> dict[str, str]:
     labels = {}
     for config_id, own in configs.items():
         kin = [c for c in configs.values() if c["method.name"] == own["method.name"]]
-        apart = [
-            f"{key.removeprefix('method.')}={setting_text(value)}"
-            for key, value in own.items()
-            if any(
-                other.get(key) != value
-                for other in (kin if key.startswith("method.") else configs.values())
-            )
-        ]
-        labels[config_id] = " ".join([own["method.name"], *apart])
+        swept, among_kin = differing(own, configs.values()), differing(own, kin)
+        apart = [key for key in swept if key in among_kin or not key.startswith("method.")]
+        parts = [f"{key.removeprefix('method.')}={setting_text(own[key])}" for key in apart]
+        labels[config_id] = " ".join([own["method.name"], *parts])
     return labels
+
+
+def is_named(row: Row, label: str, selector: str) -> bool:
+    """Whether `selector` is a result's config id or its start, its method or its `label`."""
+    return selector in (row["method"], label) or row["config_id"].startswith(selector)
 
 
 def select_point(rows: list[Row], config: str | None = None, seed: int | None = None) -> list[Row]:
@@ -107,15 +112,8 @@ def select_point(rows: list[Row], config: str | None = None, seed: int | None = 
     if not rows:
         raise StoreError("the run has no results yet")
     labels = config_labels(rows)
-    chosen = [
-        row
-        for row in rows
-        if seed in (None, row["seed"])
-        and (
-            config in (None, row["method"], labels[row["config_id"]])
-            or row["config_id"].startswith(config or "")
-        )
-    ]
+    chosen = [row for row in rows if seed in (None, row["seed"])]
+    chosen = [row for row in chosen if is_named(row, labels[row["config_id"]], config or "")]
     if len({(row["config_id"], row["seed"]) for row in chosen}) == 1:
         return chosen
     points = sorted({(row["config_id"], row["seed"]) for row in chosen or rows})

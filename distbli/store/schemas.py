@@ -51,10 +51,14 @@ class Provenance:
     versions: dict[str, int] = field(default_factory=dict)  # of its steps; one not named had 1
 
 
+def versioned_schema(**columns: pa.DataType) -> pa.Schema:
+    """These columns, with the format version."""
+    return pa.schema(columns, metadata={VERSION_KEY: str(FORMAT_VERSION)})
+
+
 def piece_schema(**columns: pa.DataType) -> pa.Schema:
     """These columns after the four of a `Piece`, with the format version."""
-    key = {"config_id": pa.string(), "seed": pa.int64(), "src": pa.string(), "tgt": pa.string()}
-    return pa.schema(key | columns, metadata={VERSION_KEY: str(FORMAT_VERSION)})
+    return versioned_schema(config_id=_TEXT, seed=pa.int64(), src=_TEXT, tgt=_TEXT, **columns)
 
 
 _TEXT, _TEXTS, _INT, _FLOAT = pa.string(), pa.list_(pa.string()), pa.int32(), pa.float64()
@@ -108,17 +112,10 @@ SCHEMAS = {
     "timings": piece_schema(stage=_TEXT, node=_TEXT, start=_TIME, seconds=_FLOAT),
 }
 # It spans all pairs, so it has one file for each config and seed.
-LEXICON_SCHEMA = pa.schema(
-    {
-        "config_id": _TEXT,
-        "seed": pa.int64(),
-        "concept": _INT,
-        "language": _TEXT,
-        "word": _TEXT,
-        "support": pa.float32(),
-    },
-    metadata={VERSION_KEY: str(FORMAT_VERSION)},
+LEXICON_SCHEMA = versioned_schema(
+    config_id=_TEXT, seed=pa.int64(), concept=_INT, language=_TEXT, word=_TEXT, support=pa.float32()
 )
+TABLES = SCHEMAS | {"lexicon": LEXICON_SCHEMA}
 
 
 def encode_columns(table: str, piece: Piece, columns: dict[str, Any]) -> bytes:
@@ -130,9 +127,8 @@ def encode_columns(table: str, piece: Piece, columns: dict[str, Any]) -> bytes:
 
 def encode_rows(table: str, piece: Piece, rows: list[dict[str, Any]]) -> bytes:
     """Rows without the four columns of their piece, as the bytes of a Parquet file."""
-    return encode_table(
-        pa.Table.from_pylist([piece._asdict() | row for row in rows], SCHEMAS[table])
-    )
+    keyed = [piece._asdict() | row for row in rows]
+    return encode_table(pa.Table.from_pylist(keyed, SCHEMAS[table]))
 
 
 def encode_table(table: pa.Table) -> bytes:

@@ -39,14 +39,9 @@ class EncodedCorpus:
     def _counts_between(self, offsets: np.ndarray) -> sp.csr_array:
         # Copies, because summing works in place and shared arrays are read-only.
         index_type = sp.get_index_dtype(maxval=len(self.ids))
-        counts = sp.csr_array(
-            (
-                np.ones(len(self.ids), np.int32),
-                self.ids.astype(index_type),
-                offsets.astype(index_type),
-            ),
-            shape=(len(offsets) - 1, len(self.words)),
-        )
+        ones = np.ones(len(self.ids), np.int32)
+        packed = ones, self.ids.astype(index_type), offsets.astype(index_type)
+        counts = sp.csr_array(packed, shape=(len(offsets) - 1, len(self.words)))
         counts.sum_duplicates()
         return counts
 
@@ -57,9 +52,8 @@ def paired_documents(source: EncodedCorpus, target: EncodedCorpus) -> list[tuple
         if alone := set(has.document_names) - set(lacks.document_names):
             name = min(alone)
             raise InputError(f"{has.language}/{name} has no partner {lacks.language}/{name}")
-    source_at, target_at = (
-        {name: at for at, name in enumerate(corpus.document_names)} for corpus in (source, target)
-    )
+    target_at = {name: at for at, name in enumerate(target.document_names)}
+    source_at = {name: at for at, name in enumerate(source.document_names)}
     return [(source_at[name], target_at[name]) for name in sorted(source_at)]
 
 

@@ -7,10 +7,10 @@ from functools import cached_property
 import numpy as np
 import scipy.sparse as sp
 
+from distbli.core.arrays import unit_rows
 from distbli.core.errors import InputError
 from distbli.text.corpus import EncodedCorpus, paired_documents
 from distbli.text.svd import truncated_svd
-from distbli.text.term_vectors import unit_rows
 from distbli.text.text_settings import DocumentLsaSettings, TokenSettings
 from distbli.text.tokens import tokenise
 
@@ -98,6 +98,7 @@ def map_documents(
     )
     if len(svd.values) < 2:
         raise InputError("the documents are too much alike to draw a map of them")
+    sides = counts[:, : len(pairs)], counts[:, len(pairs) :]
     return DocumentSpace(
         languages=languages,
         names=names,
@@ -106,9 +107,7 @@ def map_documents(
         document_coordinates=(svd.vectors * svd.values).reshape(2, len(pairs), -1),
         term_coordinates=(weighted @ svd.vectors).astype(np.float32),
         document_lengths=lengths,
-        term_counts=np.stack(
-            [counts[:, : len(pairs)].sum(axis=1), counts[:, len(pairs) :].sum(axis=1)]
-        ),
+        term_counts=np.stack([side.sum(axis=1) for side in sides]),
         packed_counts=(counts.data, counts.indices, counts.indptr),
     )
 
@@ -133,15 +132,8 @@ def query_documents(space: DocumentSpace, term: str) -> list[RankedDocument]:
     documents = []
     for rank, column in enumerate(np.argsort(-similarities, kind="stable").tolist(), start=1):
         side, pair = divmod(column, len(space.names))
-        documents.append(
-            RankedDocument(
-                rank,
-                space.languages[side],
-                space.names[pair],
-                float(similarities[column]),
-                int(counts[column]),
-            )
-        )
+        figures = float(similarities[column]), int(counts[column])
+        documents.append(RankedDocument(rank, space.languages[side], space.names[pair], *figures))
     return documents
 
 
@@ -157,9 +149,6 @@ def _joint_counts(
         sides.append(sp.csr_array((own.data, columns, own.indptr), (len(pairs), len(spellings))))
     counts = sp.vstack(sides).T.tocsr()
     totals = counts.sum(axis=1)
-    kept = [
-        at
-        for at in np.argsort(-totals, kind="stable").tolist()
-        if totals[at] >= min_count and any(map(str.isalpha, spellings[at]))
-    ]
+    order = np.argsort(-totals, kind="stable").tolist()
+    kept = [at for at in order if totals[at] >= min_count and any(map(str.isalpha, spellings[at]))]
     return [spellings[at] for at in kept], counts[np.array(kept, np.int64)]

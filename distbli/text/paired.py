@@ -5,15 +5,23 @@ from dataclasses import dataclass
 import numpy as np
 import scipy.sparse as sp
 
+from distbli.core.arrays import unit_rows
 from distbli.core.errors import InputError
 from distbli.text.corpus import EncodedCorpus, paired_lines
 from distbli.text.svd import gram_product, truncated_svd
-from distbli.text.term_vectors import TermVectors, unit_rows
 from distbli.text.text_settings import PairedLsaSettings
 
 MIN_SEGMENTS = 200
 MIN_TERMS = 20
 _HELD_OUT_RANGE = (40, 1000)  # chance matches one line however many there are
+
+
+@dataclass(frozen=True)
+class TermVectors:
+    """Words, most frequent first, with one float32 row each."""
+
+    words: list[str]
+    vectors: np.ndarray
 
 
 @dataclass(frozen=True)

@@ -56,11 +56,7 @@ def count_steps(corpus: EncodedCorpus, settings: EmbedSettings) -> int:
 
 
 def train_step(
-    corpus: EncodedCorpus,
-    settings: EmbedSettings,
-    seed: int,
-    threads: int,
-    before: Training | None,
+    corpus: EncodedCorpus, settings: EmbedSettings, seed: int, threads: int, before: Training | None
 ) -> Training:
     """Train for one more step from `before`, or from the start if it is None; return the model.
 

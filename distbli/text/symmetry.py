@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.stats import rankdata
 
+from distbli.core.arrays import unit_rows
 from distbli.text.document_lsa import DocumentSpace
-from distbli.text.term_vectors import unit_rows
 
 _TOP_DOCUMENTS = 10
 _TERMS_PER_BLOCK = 1024
@@ -43,14 +43,11 @@ def summarise_dimensions(space: DocumentSpace) -> list[DimensionSummary]:
     source, target = space.document_coordinates.transpose(0, 2, 1)
     one_way = ((source > 0).mean(axis=1) + (target <= 0).mean(axis=1)) / 2
     partners = _correlations(source, target)
-    lengths = _correlations(
-        rankdata(np.hstack([source, target]), axis=1), rankdata(space.document_lengths.ravel())
-    )
+    ranks = rankdata(np.hstack([source, target]), axis=1)
+    lengths = _correlations(ranks, rankdata(space.document_lengths.ravel()))
     columns = (space.singular_values, np.maximum(one_way, 1 - one_way), partners, lengths)
-    return [
-        DimensionSummary(dimension, *row)
-        for dimension, row in enumerate(np.column_stack(columns).tolist(), start=1)
-    ]
+    rows = np.column_stack(columns).tolist()
+    return [DimensionSummary(dimension, *row) for dimension, row in enumerate(rows, start=1)]
 
 
 def document_symmetry(space: DocumentSpace) -> np.ndarray:
@@ -58,14 +55,10 @@ def document_symmetry(space: DocumentSpace) -> np.ndarray:
 
     It is the correlation of their cosines with those others, from -1 to 1.
     """
-    source, target = unit_rows(space.document_coordinates)
+    sides = unit_rows(space.document_coordinates)
     # A document's cosine with itself is 1 on both sides, and would flatter the correlation.
-    return np.array(
-        [
-            _correlations(*(np.delete(side @ side[at], at) for side in (source, target)))
-            for at in range(len(space.names))
-        ]
-    )
+    cosines = ([np.delete(side @ side[at], at) for side in sides] for at in range(len(space.names)))
+    return np.array([_correlations(*both) for both in cosines])
 
 
 def term_symmetry(
@@ -85,9 +78,8 @@ def term_symmetry(
         block = pairs[start : start + _TERMS_PER_BLOCK]
         left, right = (space.similarities(block[:, side])[:, side] for side in (0, 1))
         best = (np.argsort(-side, axis=1, kind="stable")[:, :top] for side in (left, right))
-        for (source, target), symmetry, source_top, target_top in zip(
-            block, _correlations(left, right), *best, strict=True
-        ):
+        found = zip(block, _correlations(left, right), *best, strict=True)
+        for (source, target), symmetry, source_top, target_top in found:
             rows.append(
                 TermSymmetry(
                     source=space.terms[source],

@@ -22,11 +22,7 @@ _CACHED_CHUNKS = 2**18
 # Scripts written without spaces, with a mean token length that segmented text stays well below.
 _UNSPACED_SCRIPTS = (
     ("Chinese or Japanese", regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}]"), 4),
-    (
-        "Thai, Lao, Khmer or Burmese",
-        regex.compile(r"[\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"),
-        10,
-    ),
+    ("Thai, Lao, Khmer or Burmese", regex.compile(r"[\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"), 10),
 )
 
 
@@ -69,15 +65,8 @@ def encode_corpus(
     words, counts, ranked_ids = _in_frequency_order(list(first_seen), np.frombuffer(ids, np.int32))
     if not settings.pretokenised:
         _refuse_unsegmented(language, words, counts)
-    return EncodedCorpus(
-        language,
-        words,
-        counts,
-        ranked_ids,
-        np.array(line_offsets, np.int64),
-        np.array(document_offsets, np.int64),
-        names,
-    )
+    offsets = np.array(line_offsets, np.int64), np.array(document_offsets, np.int64)
+    return EncodedCorpus(language, words, counts, ranked_ids, *offsets, names)
 
 
 def _in_frequency_order(

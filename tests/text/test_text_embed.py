@@ -1,10 +1,11 @@
 import numpy as np
 import pytest
 
+from distbli.core.arrays import unit_rows
 from distbli.core.errors import ConfigError, InputError
 from distbli.text import skipgram
+from distbli.text.paired import TermVectors
 from distbli.text.skipgram import count_steps, sentences, train_step, vocabulary
-from distbli.text.term_vectors import TermVectors, unit_rows
 from distbli.text.text_settings import EmbedSettings
 
 SETTINGS = EmbedSettings(dimensions=16, epochs=2, window=3, subsample=0)
