@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, Protocol, TypeVar
 
@@ -37,6 +37,14 @@ class Units(Protocol):
         """What `function(*arguments)` returns. `stage` names it in the timings."""
 
 
+@dataclass(frozen=True)
+class Route:
+    """A chain of languages in which each is aligned with the next."""
+
+    links: list[Pairs]
+    tables: tuple[Table, ...]
+
+
 @dataclass
 class Trial:
     """Everything that has been tried for one pair, each with the languages it went through."""
@@ -49,6 +57,21 @@ class Trial:
     chance: float
     attempts: list[tuple[Attempt, tuple[str, ...]]] = field(default_factory=list)
     refusal: InputError | None = None  # why a start could not begin
+    sound_routes: dict[tuple[str, ...], Route] = field(default_factory=dict)  # by `via`
+
+    def afresh(self) -> "Trial":
+        """A trial of the same pair without any attempt. The two share their sound routes."""
+        return replace(self, attempts=[])
+
+    def take(self, other: "Trial") -> int:
+        """Add the attempts of `other` that are new, and return the position of its best here."""
+
+        def mark(attempt: Attempt, via: tuple[str, ...]) -> tuple[object, ...]:
+            return attempt.start, attempt.k, attempt.loss, attempt.objective, via
+
+        known = {mark(*one) for one in self.attempts}
+        self.attempts += [one for one in other.attempts if mark(*one) not in known]
+        return [mark(*one) for one in self.attempts].index(mark(*other.best))
 
     @property
     def selected(self) -> int:

@@ -4,7 +4,7 @@ Every choice rests on the vectors and the signal, so the same command takes the 
 """
 
 import asyncio
-from collections.abc import Awaitable, Collection, Sequence
+from collections.abc import AsyncIterator, Awaitable, Collection, Sequence
 from dataclasses import dataclass
 from itertools import combinations, takewhile
 from typing import TypeVar
@@ -12,8 +12,8 @@ from typing import TypeVar
 import numpy as np
 
 from distbli.align import signal, starts
-from distbli.align.restarts import Trial, Units
-from distbli.align.settings import Starting
+from distbli.align.restarts import Route, Trial, Units
+from distbli.align.settings import ALIGNED_SIGNAL, BORDERLINE_SIGNAL, Starting
 from distbli.align.stages import SEARCHES
 from distbli.core.arrays import Floats, Pairs
 from distbli.core.directions import Direction
@@ -23,6 +23,7 @@ from distbli.core.once import Once
 T = TypeVar("T")
 _HUB_CANDIDATES = 4
 _PIVOT_WAVE = 2
+_WORTH_FINISHING = BORDERLINE_SIGNAL - 0.05  # about what finishing adds to a right start
 
 
 @dataclass(frozen=True)
@@ -65,15 +66,57 @@ class Router:
         hub = await self._once("hub", lambda: self._elect_hub(units))
         if hub is None or hub in pair:
             return await self._search(units, pair, seeds)
-        legs = await asyncio.gather(
-            self._link(units, pair[0], hub), self._link(units, hub, pair[1])
-        )
+        legs = await self._hub_legs(units, pair, hub)
         await self._compose(trial, "hub", hub, *legs)
         # A language that reaches neither the hub nor its pivots is not searched for again with
         # each of the hub's partners. Two such languages may still suit each other.
         if not trial.promising and (not trial.attempts or (legs[0] is None) == (legs[1] is None)):
             await self._run(trial, self._method.start[len(cheap) :], seeds, quick=True)
         return trial
+
+    async def further(
+        self, trial: Trial, pair: Direction, seeds: Pairs | None = None
+    ) -> AsyncIterator[int]:
+        """For a pair whose map failed the verdict, go on through all its starts and routes.
+
+        Their attempts join the trial. Yields the position of each one's best, if finishing could
+        make it borderline or better.
+        """
+        async for other in self._each_way(trial, pair, seeds):
+            if other.attempts:
+                at = trial.take(other)
+                if other.signal >= _WORTH_FINISHING:
+                    yield at
+
+    async def _each_way(
+        self, trial: Trial, pair: Direction, seeds: Pairs | None
+    ) -> AsyncIterator[Trial]:
+        """A trial for the hub, each start and each pivot. What was tried before is cached."""
+        units, hub = trial.units, None
+        if self._use_hub:
+            hub = await self._once("hub", lambda: self._elect_hub(units))
+        if hub is not None and hub not in pair:
+            legs = await self._hub_legs(units, pair, hub)
+            if not all(legs) and trial.signal < signal.PROMISING:
+                return  # a language that has failed a whole search does not get one for each pair
+            await self._compose(other := trial.afresh(), "hub", hub, *legs)
+            yield other
+        for name in self._method.start:
+            await (other := trial.afresh()).run(name, seeds)
+            yield other
+        for pivot in await self._pivots(units, pair) if self._method.pivots else ():
+            if pivot != hub:
+                through = await self._legs(units, pair, pivot)
+                await self._compose(other := trial.afresh(), "pivot", pivot, *through)
+                yield other
+
+    async def _hub_legs(
+        self, units: Units, pair: Direction, hub: str
+    ) -> tuple[Link | None, Link | None]:
+        first, second = await asyncio.gather(
+            self._link(units, pair[0], hub), self._link(units, hub, pair[1])
+        )
+        return first, second
 
     async def _direct(
         self,
@@ -141,7 +184,9 @@ class Router:
             tables = (trial.source, await trial.units.table(middle), trial.target)
             links = [first.pairs, second.pairs]
             attempt = await trial.units.unit("route", starts.from_route, kind, links, *tables)
-            trial.attempts.append((attempt, (*first.via, middle, *second.via)))
+            trial.attempts.append((attempt, via := (*first.via, middle, *second.via)))
+            if min(first.signal, second.signal) >= ALIGNED_SIGNAL:
+                trial.sound_routes[via] = Route(links, tables)
 
     async def _spectrum(self, units: Units, name: str) -> Floats:
         return await units.unit("spectrum", starts.spectrum, await units.table(name))

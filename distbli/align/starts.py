@@ -79,9 +79,14 @@ def seed_pairs(
         )
     rng = np.random.default_rng(seed)
     chosen = rng.permutation(known)[: settings.count]
-    wrong = round(settings.noise * len(chosen))
+    wrong = spoiled_count(len(chosen), settings)
     chosen[:wrong, 1] = rng.integers(len(target.words), size=wrong)
     return Pairs.of(chosen[:, 0], chosen[:, 1])
+
+
+def spoiled_count(seeds: int, settings: SeedSettings) -> int:
+    """How many of this many `seed_pairs` are wrong on purpose. They come first."""
+    return round(settings.noise * seeds)
 
 
 def _tried(name: str, source: Language, target: Language, start: Floats) -> Attempt:
@@ -107,10 +112,15 @@ def from_stage(name: str, source: Language, target: Language) -> Attempt:
 
 def from_route(name: str, links: list[Pairs], *languages: Language) -> Attempt:
     """The attempt from the composed maps of a chain of languages, joined by `links`."""
+    return _tried(name, languages[0], languages[-1], composed(links, *languages))
+
+
+def composed(links: list[Pairs], *languages: Language) -> Floats:
+    """The orthogonal map from the first to the last of a chain of languages, joined by `links`."""
     start = np.eye(languages[0].vectors.shape[1], dtype=np.float32)
     for (left, right), pairs in zip(pairwise(languages), links, strict=True):
         start = start @ signal.rotation_of(left, right, pairs)
-    return _tried(name, languages[0], languages[-1], start)
+    return start
 
 
 def annealed(

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from distbli.api.directions import Facts
 from distbli.api.pair import MemoryPair, Pair
 from distbli.api.tables import LOG, PairsLike, VectorsLike, unpack_vectors, warn, word_pairs
@@ -46,9 +48,13 @@ def align_vectors(
     known = None if seeds is None else word_pairs(seeds, "seeds", names, data.lowercase)
 
     from distbli.pipeline.job import align_in_memory  # not before the input has been accepted
+    from distbli.pipeline.verdict import same_table
 
-    alignment = align_in_memory(config, languages, known)
     first, second = languages.values()
+    if first.words == second.words and np.array_equal(first.vectors, second.vectors):
+        LOG.warning(same_table(*names))
+    mapped = align_in_memory(config, languages, known)
+    alignment = mapped.alignment
     facts = Facts(
         *names,
         (len(first.words), len(second.words)),
@@ -57,9 +63,10 @@ def align_vectors(
         data.lowercase,
         config.dictionary.top_k,
         config.dictionary.max_words or None,
+        mapped.contradiction,
     )
     if not facts.aligned:
-        LOG.warning(f"{facts.name} is unaligned, so do not use its translations")
+        LOG.warning(facts.warning)
     space = Space.of(first, second, alignment, config.method.part(Retrieval))
     return Pair(MemoryPair(facts, space, (source, target)))
 

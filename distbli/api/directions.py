@@ -16,7 +16,7 @@ from distbli.rank.retrieval import MAX_RANK
 from distbli.rank.space import Side, Space
 from distbli.store.dictionaries import COLUMNS, as_table
 from distbli.store.folder import RunFolder
-from distbli.store.results import Row, config_of, provenance_of
+from distbli.store.results import Row, config_of, contradiction_of, provenance_of
 from distbli.store.schemas import Piece
 
 
@@ -47,6 +47,13 @@ class Facts:
     lowercase: bool
     top_k: int  # this and the next are the config's dictionary settings
     max_words: int | None
+    contradiction: str | None = None  # what the words say against the map
+
+    @property
+    def warning(self) -> str:
+        """What to tell whoever uses it although it is unaligned."""
+        reason = f": {self.contradiction}" if self.contradiction else ""
+        return f"{self.name} is unaligned, so do not use its translations{reason}"
 
     @property
     def name(self) -> str:
@@ -131,6 +138,7 @@ class StoredPair(MappedPair):
             config["data"]["lowercase"],
             config["dictionary"]["top_k"],
             config["dictionary"]["max_words"] or None,
+            contradiction_of(row),
         )
         return facts.reversed() if self.turned else facts
 

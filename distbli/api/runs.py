@@ -17,6 +17,7 @@ from distbli.store.concept_table import read_lexicon
 from distbli.store.folder import RunFolder
 from distbli.store.results import (
     Row,
+    contradiction_of,
     has_dictionary,
     is_out_of_date,
     open_folder,
@@ -53,7 +54,7 @@ class Run:
             raise ConfigError(f"{name} stands for {len(chosen)} directions: name one")
         stored = self._stored(*chosen[0])
         if not stored.facts.aligned:
-            LOG.warning(f"{stored.facts.name} is unaligned, so do not use its translations")
+            LOG.warning(stored.facts.warning)
         return Pair(stored)
 
     def lexicon(
@@ -277,6 +278,7 @@ def run(
             LOG.warning(f"{Piece.of(row).pair} ended in an error: {row['error']}")
         elif is_out_of_date(row):
             LOG.warning(f"{Piece.of(row).pair} keeps its earlier result, which is {row['error']}")
+    warn(dict.fromkeys(filter(None, map(contradiction_of, rows))))
     if names := listed(Piece.of(row).pair for row in rows if row["status"] == "unaligned"):
         LOG.warning(f"{names} did not align, so do not use the translations")
     return Run(plan.folder, rows)

@@ -3,14 +3,14 @@
 from asyncio import to_thread
 from functools import partial
 
-from distbli.align.projection import Alignment
 from distbli.align.routes import Router
 from distbli.core.arrays import WordPair
 from distbli.core.errors import ConfigError, InputError, UnitError
 from distbli.core.language import Language
 from distbli.execution import running
+from distbli.execution.pool import Pool
 from distbli.execution.units import Cache
-from distbli.pipeline import mapping, ranking, score
+from distbli.pipeline import mapping, ranking, score, verdict
 from distbli.pipeline.load import Library
 from distbli.pipeline.plan import Job, Point
 from distbli.pipeline.publish import publish, publish_error
@@ -26,6 +26,7 @@ class JobRunner:
     def __init__(self, cache: Cache, library: Library) -> None:
         self._cache, self._library = cache, library
         self._routers: dict[Point, Router] = {}
+        self._names: dict[tuple[Point, str], set[str]] = {}  # by the fingerprint of their table
 
     async def run(self, job: Job) -> list[Row]:
         """The stored row of each of the job's directions. An error of its own ends it alone."""
@@ -34,6 +35,9 @@ class JobRunner:
         work = Work(self._cache, partial(library.table, point), point.plug_ins, pieces[0])
         try:
             mapped = await self._map(job, work)
+            self._note_tables(job, mapped)
+            if job.step != "score":
+                mapped = await verdict.checked(work, point.config, mapped, job.pair)
             views = [mapped if one == job.pair else mapped.reversed() for one in job.directions]
             ranked: list[Files] = [{} for _ in pieces]
             if job.step != "score":
@@ -46,6 +50,13 @@ class JobRunner:
             for piece in pieces[len(rows) :]:
                 rows.append(await to_thread(publish_error, folder, job, piece, error))
         return rows
+
+    def _note_tables(self, job: Job, mapped: mapping.Mapped) -> None:
+        for name, table in zip(job.pair, (mapped.source, mapped.target), strict=True):
+            names = self._names.setdefault((job.point, table.fingerprint), set())
+            if names and name not in names:
+                self._library.warn(verdict.same_table(min(names), name))
+            names.add(name)
 
     async def _map(self, job: Job, work: Work) -> mapping.Mapped:
         point, library, config = job.point, self._library, job.point.config
@@ -62,8 +73,8 @@ class JobRunner:
 
 def align_in_memory(
     config: Config, languages: dict[str, Language], seeds: list[WordPair] | None
-) -> Alignment:
-    """The start and map steps from the first of two languages to the second, run inline."""
+) -> mapping.Mapped:
+    """The steps up to the verdict, from the first of two languages to the second, run inline."""
     src, tgt = languages
     pair = config.method.aligned_as((src, tgt))
     router = Router(config.method, config.seed, languages, [pair])
@@ -71,7 +82,10 @@ def align_in_memory(
     async def table(name: str, _: Work) -> Table:
         return Table(name, len(languages[name].words), lambda: languages[name])
 
-    mapped = running.inline(
-        lambda pool: mapping.from_vectors(Work(Cache(pool), table), config, router, pair, seeds)
-    )
-    return (mapped if pair == (src, tgt) else mapped.reversed()).alignment
+    async def steps(pool: Pool) -> mapping.Mapped:
+        work = Work(Cache(pool), table)
+        mapped = await mapping.from_vectors(work, config, router, pair, seeds)
+        return await verdict.checked(work, config, mapped, pair)
+
+    mapped = running.inline(steps)
+    return mapped if pair == (src, tgt) else mapped.reversed()

@@ -3,10 +3,13 @@
 import asyncio
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
+from distbli.align import verdict
 from distbli.align.finish import finish, shared_alignment
 from distbli.align.projection import Alignment
+from distbli.align.restarts import Trial
 from distbli.align.routes import Router
 from distbli.align.settings import Finishing
 from distbli.core.arrays import Pairs, WordPair
@@ -38,12 +41,27 @@ class Mapped:
     restarts: list[Row] | None = None  # None where it was read back, and they are stored
     seeds: Pairs | None = None
     is_reversed: bool = False  # whether its file runs the other way
+    route_agreement: float | None = None  # where the route decided a borderline signal
+    contradiction: str | None = None  # what the words say against a map that geometry accepts
+
+    @property
+    def spaces_match(self) -> bool:
+        """The verdict of geometry alone."""
+        return self.alignment.aligned or self.contradiction is not None
 
     def reversed(self) -> "Mapped":
         """The same alignment, seen from the target."""
         restarts = self.restarts and [row | {"via": row["via"][::-1]} for row in self.restarts]
-        turned = self.target, self.source, self.alignment.reversed(), self.key, self.start
-        return Mapped(*turned, self.via[::-1], restarts, is_reversed=not self.is_reversed)
+        return replace(
+            self,
+            source=self.target,
+            target=self.source,
+            alignment=self.alignment.reversed(),
+            via=self.via[::-1],
+            restarts=restarts,
+            seeds=None,
+            is_reversed=not self.is_reversed,
+        )
 
     def in_space(self, config: Config, function: Callable[..., Any], *more: Any) -> tuple[Any, ...]:
         """The function and arguments of a unit that calls `function(space, *more)`."""
@@ -58,14 +76,47 @@ def _in_space(function: Callable[..., Any], more: tuple[Any, ...], *parts: Any) 
 async def from_vectors(
     work: Work, config: Config, router: Router, pair: Direction, words: list[WordPair] | None
 ) -> Mapped:
-    """Find a start for the pair, with these seed `words` if any, and refine it into a map."""
+    """Find a start for the pair, with these seed `words` if any, and refine it into a map.
+
+    If that fails the verdict, the other starts and routes get their turn. Where none of them
+    passes, the first map stands.
+    """
     source, target = [await work.table(name) for name in pair]
     seeds = await seed_rows(work, config, source, target, words)
     trial = await router.start(work, pair, seeds)
-    (start, via), finishing = trial.best, config.method.part(Finishing)
+    finished = partial(_finished, work, config, source, target, seeds, trial)
+    mapped = await finished(selected := trial.selected)
+    if not mapped.alignment.aligned and config.method.has_second_try:
+        failed = {selected}
+        async for at in router.further(trial, pair, seeds):
+            if at not in failed and (other := await finished(at)).alignment.aligned:
+                mapped, selected = other, at
+                break
+            failed.add(at)
+    return replace(mapped, restarts=restart_rows(trial, selected))
+
+
+async def _finished(
+    work: Work,
+    config: Config,
+    source: Table,
+    target: Table,
+    seeds: Pairs | None,
+    trial: Trial,
+    at: int,
+) -> Mapped:
+    """The map from one attempt. A sound route that it came by can vouch for a borderline one."""
+    (start, via), finishing = trial.attempts[at], config.method.part(Finishing)
     arguments = source, target, start, seeds or Pairs.of([], []), finishing, trial.chance
     key, alignment = await work.kept("map", "finish", finish, *arguments, place="maps")
-    return Mapped(source, target, alignment, key, start.start, via, restart_rows(trial), seeds)
+    mapped = Mapped(source, target, alignment, key, start.start, via, seeds=seeds)
+    if (route := trial.sound_routes.get(via)) and verdict.is_borderline(alignment):
+        chain = alignment, route.links, *route.tables
+        _, agreement = await work.kept("verdict", "signal", verdict.route_agreement, *chain)
+        if agreement >= verdict.MIN_ROUTE_AGREEMENT:
+            vouched = replace(alignment, aligned=True)
+            return replace(mapped, alignment=vouched, route_agreement=agreement)
+    return mapped
 
 
 @dataclass(frozen=True)
@@ -120,4 +171,5 @@ async def from_result(
     seeds = await seed_rows(replace(work, owned={}, used={}), config, source, target, words)
     alignment = await asyncio.to_thread(read_map, library.folder, made)
     known = made.map, row["start"], tuple(row["via"])
-    return Mapped(source, target, alignment, *known, seeds=seeds, is_reversed=made.reversed)
+    verdicts = made.route_agreement, made.contradiction
+    return Mapped(source, target, alignment, *known, None, seeds, made.reversed, *verdicts)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from typing import Literal
 
+from distbli.align.settings import BORDERLINE_SIGNAL
 from distbli.core.directions import Direction
 from distbli.core.errors import ConfigError, InputError
 from distbli.formats import locations
@@ -159,15 +160,19 @@ def _first_step(
     records = [whole.get((table, name), True) for table in ("restarts", "timings")]
     if not all(map(whole.get, learned)) or not all(records):
         return "start"
+    spaces_match = row["status"] == "aligned" or made.contradiction is not None
+    is_judged = is_current(made.versions, "verdict")
+    may_pass = point.config.method.has_second_try and row["signal"] >= BORDERLINE_SIGNAL
     # With an unreadable language, aligning again could only fail.
     if not any(map(point.inputs.is_unreadable, direction)) and (
-        made.inputs != point.dependencies(direction, row["via"], row["status"] == "aligned")
+        made.inputs != point.dependencies(direction, row["via"], spaces_match)
+        or (may_pass and not spaces_match and not is_judged)
         or not is_current(made.versions, *ALIGNING)
         or made.reversed != (point.config.method.aligned_as(direction) != direction)
     ):
         return "start"
     is_ranked = whole.get(("dictionaries", name), not has_dictionary(row))
-    if not is_ranked or not is_current(made.versions, "candidates", "rank"):
+    if not is_ranked or not is_judged or not is_current(made.versions, "candidates", "rank"):
         return "rank"
     is_scored = whole.get(("predictions", name), row["n_test"] is None) and row["error"] is None
     is_same = made.gold == point.gold_key(direction) and is_current(made.versions, "score")

@@ -35,9 +35,10 @@ def publish(
     seconds = sum(timing.seconds for timing in work.used.values())
     if job.step == "start":
         files["restarts"] = encode_rows("restarts", piece, mapped.restarts or [])
-        versions, inputs = {}, point.dependencies(direction, mapped.via, alignment.aligned)
+        versions, inputs = {}, point.dependencies(direction, mapped.via, mapped.spaces_match)
     else:  # the steps that were not done again keep their record
-        earlier, redone = job.finished[direction], ("score", *["dictionary"] * (job.step == "rank"))
+        earlier = job.finished[direction]
+        redone = ("check", "dictionary", "score") if job.step == "rank" else ("score",)
         inputs, seconds = provenance_of(earlier).inputs, earlier["seconds"]
         versions = {step: provenance_of(earlier).versions.get(step, 1) for step in ALIGNING}
         stored = folder.read_piece("timings", piece).to_pylist()
@@ -51,6 +52,8 @@ def publish(
         asdict(method.part(Retrieval)),
         None if method.reads_text else locations.public(point.inputs.languages[piece.src]),
         {step: version for step, version in VERSIONS.items() if step != "lexicon"} | versions,
+        mapped.route_agreement,
+        mapped.contradiction,
     )
     row = _identity(job, piece) | asdict(scores)
     row |= {

@@ -16,9 +16,9 @@ async def seed_rows(
     return None if words is None else await work.unit("seeds", seed_pairs, *arguments)
 
 
-def restart_rows(trial: Trial) -> list[Row]:
-    """Everything that was tried, as rows of `restarts/`."""
-    rows, selected = [], trial.selected
+def restart_rows(trial: Trial, selected: int) -> list[Row]:
+    """Everything that was tried, as rows of `restarts/`. The map came from attempt `selected`."""
+    rows = []
     for at, (attempt, via) in enumerate(trial.attempts):
         row = {name: getattr(attempt, name) for name in ("start", "k", "n_seeds", "loss", "sweeps")}
         row["signal"] = attempt.settled and attempt.objective / trial.chance

@@ -5,7 +5,16 @@ Stored work of that step is then done again, and so is whatever rests on it. Ear
 
 from distbli.store.records import fingerprint
 
-VERSIONS = {"load": 1, "start": 1, "map": 1, "candidates": 1, "rank": 1, "score": 1, "lexicon": 1}
+VERSIONS = {
+    "load": 1,
+    "start": 1,
+    "map": 1,
+    "verdict": 2,
+    "candidates": 1,
+    "rank": 1,
+    "score": 1,
+    "lexicon": 1,
+}
 ALIGNING = ("load", "start", "map")
 # Format 1 began with unit keys that named a Python module. They still find that work.
 _FIRST_MODULES = {

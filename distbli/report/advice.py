@@ -3,13 +3,15 @@
 from distbli.align.settings import ALIGNED_SIGNAL
 from distbli.pipeline.stored import method_of
 from distbli.report.run_results import settings_of
-from distbli.store.results import Row
+from distbli.store.results import Row, contradiction_of
 
 _FEW_WORDS = 2000
 
 
 def advice(row: Row) -> str:
     """What to try next for the unaligned result in `row`, as the end of a sentence."""
+    if contradiction := contradiction_of(row):
+        return contradiction
     settings = settings_of(row)
     starts = settings["method.start"]
     if method_of(row).reads_text:

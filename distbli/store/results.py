@@ -4,6 +4,7 @@ import json
 from collections.abc import Collection, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import msgspec
@@ -139,9 +140,16 @@ def provenance_of(row: Row) -> Provenance:
     return msgspec.json.decode(row["provenance"], type=Provenance)
 
 
+def contradiction_of(row: Row) -> str | None:
+    """What the words say against a result's map, with the likely cause and remedy, if anything."""
+    return row["provenance"] and provenance_of(row).contradiction
+
+
 def read_map(folder: RunFolder, made: Provenance) -> Alignment:
-    """A result's stored alignment, seen from its own direction."""
+    """A result's stored alignment, seen from its own direction, with its final verdict."""
     found = folder.read_record("maps", made.map, Computed[Alignment]).value
+    matched = found.aligned or made.route_agreement is not None
+    found = replace(found, aligned=matched and made.contradiction is None)
     return found.reversed() if made.reversed else found
 
 

@@ -49,6 +49,9 @@ class Provenance:
     retrieval: dict[str, Any]  # the settings that rank its translations
     source_file: str | None  # where words beyond the stored ones can be looked up
     versions: dict[str, int] = field(default_factory=dict)  # of its steps; one not named had 1
+    # Either of these overrules the verdict in the map's file, and the second overrules the first.
+    route_agreement: float | None = None  # where the route vouched for a borderline signal
+    contradiction: str | None = None  # what the words say against the map, with the remedy
 
 
 def versioned_schema(**columns: pa.DataType) -> pa.Schema:

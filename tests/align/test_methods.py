@@ -90,7 +90,8 @@ def test_real_vectors_under_shuffled_words_do_not_align_by_spelling(es, pt, rng)
 
 def test_a_poor_dictionary_is_unaligned_though_its_seeds_could_be_rescued(es, pt, known):
     plain = ("method.refine=none", "method.map=least_squares", "method.contrastive=false")
-    pair = align_vectors(es, pt, SMALL, *plain, "method.seeds.count=40", seeds=known[0])
+    few = ("method.start=[seeds]", "method.seeds.count=40")
+    pair = align_vectors(es, pt, SMALL, *plain, *few, seeds=known[0])
     assert pair.signal > ALIGNED_SIGNAL
     assert not pair.aligned
 

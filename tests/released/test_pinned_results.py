@@ -52,6 +52,7 @@ GROUPS = {
     "load": _TO_RANK[:1],
     "start": _TO_RANK[:2],
     "map": _TO_RANK[:3],
+    "verdict": (*_TO_RANK[:3], "verdict"),
     "rank": _TO_RANK,
     "score": (*_TO_RANK, "score"),
     "lexicon": (*_TO_RANK, "lexicon"),
@@ -137,6 +138,7 @@ def observe(out):
         }
         seen["map"][name] = {key: row[key] for key in ("status", "signal", "agreement")}
         seen["map"][name] |= csls_neighbours(source, target)
+        seen["verdict"][name] = {"status": row["status"]}
         seen["rank"][name] = {
             "entries": len(entries),
             "mean_score": entries["score"].to_numpy().mean(dtype=float),

@@ -1,0 +1,119 @@
+"""Second tries, routes that vouch, and stored results that the words contradict."""
+
+import json
+import shutil
+
+import numpy as np
+import pyarrow.parquet as pq
+import pytest
+
+from distbli import open_run, read_vectors
+from distbli.align import routes, signal, verdict
+from distbli.formats.writers import write_vectors
+from distbli.pipeline import verdict as step
+from distbli.pipeline.versions import VERSIONS
+from distbli.report.advice import advice
+
+ALIGNING = {"start", "restart", "route", "finish"}
+
+
+def confidences(job):
+    """The highest stored confidence, and the highest that the stored map gives anew."""
+    entries = open_run(job.out).pair("pt-es").translate(["casa", "mulher"], top_k=15)
+    stored = job.table("dictionaries")["confidence"].to_numpy().max()
+    return stored, max(entry.confidence for entry in entries)
+
+
+def test_a_stored_result_is_checked_without_being_aligned_again(job, monkeypatch, caplog):
+    async def unchecked(work, config, mapped, pair):
+        return mapped
+
+    words, vectors = read_vectors(job.vectors / "pt.vec")
+    write_vectors(job.vectors / "pt.vec", words[1:], vectors[:-1])
+    run = "es-pt,pt-es", "method.anneal.words=500"
+    with monkeypatch.context() as released:
+        released.setitem(VERSIONS, "verdict", 1)
+        released.setattr(step, "checked", unchecked)
+        assert job.run(*run).rows["pt-es"]["status"] == "aligned"
+    assert min(confidences(job)) > 0.05
+    again = job.run(*run)
+    assert not ALIGNING & set(again.stages)
+    for row in again.rows.values():
+        assert row["status"] == "unaligned"
+        assert advice(row).startswith("the words of pt are one row off their vectors")
+    assert max(confidences(job)) <= 0.05
+    assert "do not use its translations: the words of pt" in caplog.text
+    job.add("fr")  # no other language can help it
+    assert not job.run(*run).needed_ray
+
+
+def test_one_table_under_two_names_is_warned_of(job, caplog):
+    shutil.copy(job.vectors / "it.vec", job.vectors / "pt.vec")
+    job.run("es-it,es-pt", "dictionary.max_words=0", "data.max_words=300")
+    assert caplog.text.count("hold the same words and vectors") == 1
+    assert "it and pt hold" in caplog.text
+
+
+@pytest.fixture
+def distant(tmp_path, run_here, monkeypatch):
+    """Runs among noisy copies of `aa`. Each is aligned with it, but `bb` is far from `cc`."""
+    rng, folder = np.random.default_rng(0), tmp_path / "vectors"
+    folder.mkdir()
+    meaning = rng.standard_normal((400, 40))
+    for name, noise in {"aa": 0.1, "bb": 0.95, "cc": 0.95, "dd": 0.3, "zz": 100}.items():
+        turn = np.linalg.qr(rng.standard_normal((40, 40)))[0]
+        vectors = (meaning + noise * rng.standard_normal(meaning.shape)) @ turn
+        own = {"bb": {0}, "cc": {1}}.get(name, {0, 1})  # bb and cc share no word
+        words = [("" if row % 3 in own else name) + chr(0x4E00 + row) for row in range(400)]
+        write_vectors(folder / f"{name}.vec", words, vectors)
+
+    def run(pairs, *overrides):
+        inputs = f"data.vectors={folder}", f"out={tmp_path / 'out'}", f"pairs=[{pairs}]"
+        return run_here(*inputs, "dictionary.max_words=0", "method.start=[identical]", *overrides)
+
+    run.out = tmp_path / "out"
+    return run
+
+
+@pytest.mark.parametrize("pairs", ["bb-cc,bb-zz", "bb-cc,aa-*,bb-dd,bb-zz"], ids=["pivot", "hub"])
+def test_a_sound_route_vouches_for_a_borderline_signal_and_never_for_noise(distant, pairs):
+    rows = distant(pairs).rows
+    row = rows["bb-cc"]
+    assert row["signal"] < 1.35
+    assert (row["status"], len(row["via"])) == ("aligned", 1)
+    assert json.loads(row["provenance"])["route_agreement"] > 0.5
+    entries = open_run(distant.out).pair("cc-bb").dictionary(top_k=1).to_pylist()
+    assert np.mean([one["source"][-1] == one["target"][-1] for one in entries]) > 0.5
+    assert max(one["confidence"] for one in entries) > 0.05
+    assert {row["status"] for name, row in rows.items() if "zz" in name} == {"unaligned"}
+    assert not distant(pairs).needed_ray
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [(routes, "ALIGNED_SIGNAL", 9), (verdict, "MIN_ROUTE_AGREEMENT", 1)],
+    ids=["legs", "map"],
+)
+def test_weak_legs_or_disagreement_vouch_for_nothing(distant, monkeypatch, rule):
+    monkeypatch.setattr(*rule)
+    assert distant("bb-cc").rows["bb-cc"]["status"] == "unaligned"
+
+
+def test_a_stored_borderline_pair_is_tried_once_more(distant, monkeypatch):
+    with monkeypatch.context() as released:
+        released.setitem(VERSIONS, "verdict", 1)
+        released.setattr(verdict, "is_borderline", lambda alignment: False)
+        assert distant("bb-cc").rows["bb-cc"]["status"] == "unaligned"
+    assert distant("bb-cc").rows["bb-cc"]["status"] == "aligned"
+
+
+def test_a_start_that_promised_too_much_is_not_the_last(distant, monkeypatch, tmp_path):
+    monkeypatch.setattr(signal, "PROMISING", 0.1)
+    (tmp_path / "aa-dd.txt").write_text("一 丁\n丁 一\n", "utf-8")
+    row = distant("aa-dd", "method.start=[seeds,identical]", f"data.seeds={tmp_path}").rows["aa-dd"]
+    assert (row["status"], row["start"]) == ("aligned", "identical")
+    tried = pq.read_table(distant.out / "restarts").to_pylist()
+    assert [(one["start"], one["selected"]) for one in tried] == [
+        ("seeds", False),
+        ("identical", True),
+    ]
