@@ -85,7 +85,7 @@ def _configure(overrides: Sequence[str], method: str | None, seed: int, seeded: 
     chosen = configs[0].method
     if chosen.reads_text:
         raise ConfigError(f"method={chosen.name} reads parallel text: use distbli.run")
-    if chosen.supervised != seeded:
+    if chosen.supervised != seeded and (seeded or not chosen.optional_seeds):
         problem = "takes no seeds; use method='supervised'" if seeded else "needs seeds"
         raise ConfigError(f"method={chosen.name} {problem}")
     chosen.plug_ins()  # refuses an unknown stage

@@ -10,12 +10,14 @@ from distbli.pipeline.plan import Plan
 def cautions(plan: Plan) -> Iterator[str]:
     """Warnings that follow from the plan alone, so they come before any work."""
     points = [point.inputs for point in plan.points]
-    supervised = [point.inputs for point in plan.points if point.config.method.supervised]
+    supervised = any(point.config.method.supervised for point in plan.points)
     if not supervised and any(inputs.data.seeds for inputs in points):
-        yield "data.seeds is not used: it needs method=supervised"
-    unseeded = (one for own in supervised for one in own.directions if one not in own.seeds)
+        yield "data.seeds is not used: it needs method=supervised or method=mixed"
+    asked = ((point, one) for point in plan.points for one in point.inputs.directions)
+    unseeded = (one for own, one in asked if own.is_seeded(one) and one not in own.inputs.seeds)
     if names := listed(map("-".join, unseeded)):
         yield f"data.seeds holds no dictionary for {names}, which will end in an error"
+        yield "method=mixed aligns the directions without seeds as auto does"
     given = [(inputs.data.gold, inputs.directions[0]) for inputs in points if inputs.data.gold]
     if given and not any(inputs.gold for inputs in points):
         folder, example = public(given[0][0]), "-".join(given[0][1])

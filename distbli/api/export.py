@@ -5,16 +5,19 @@ One direction is held in memory at a time.
 
 import posixpath
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import product
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from distbli.api.directions import Filter, StoredPair
+from distbli.api.edited_pairs import edited_dictionary
+from distbli.api.editing import Editor
 from distbli.core.errors import ConfigError
-from distbli.formats import locations, writers
+from distbli.formats import locations, workbooks, writers
 from distbli.formats.locations import Location
 from distbli.store.dictionaries import COLUMNS
 from distbli.store.folder import RunFolder
@@ -25,9 +28,11 @@ WRITERS: dict[str, Callable[[Location | None, writers.Batches, Sequence[str]], i
     "csv": writers.write_csv,
     "jsonl": writers.write_jsonl,
     "muse": writers.write_muse,
+    "xlsx": workbooks.write_xlsx,
 }
 _EXTENSIONS = {"tsv": ".tsv", "csv": ".csv", "jsonl": ".jsonl", "muse": ".txt"}
-_FORMATS = {extension: name for name, extension in _EXTENSIONS.items()} | {".ndjson": "jsonl"}
+_EXTENSIONS |= {"xlsx": ".xlsx", "tbx": ".tbx", "solr": ".txt"}
+_FORMATS = {end: name for name, end in _EXTENSIONS.items() if name != "solr"} | {".ndjson": "jsonl"}
 _PACKING = re.compile(r"\.(gz|bz2)$")
 
 
@@ -37,6 +42,11 @@ class Exported:
 
     files: dict[str, int] = field(default_factory=dict)  # the rows of each; "-" is standard output
     warnings: list[str] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, file: str | None, rows: int) -> "Exported":
+        """One file of so many rows."""
+        return cls({_shown(file): rows})
 
 
 @dataclass(frozen=True)
@@ -50,8 +60,8 @@ class Destination:
     @classmethod
     def of(cls, to: Location | None, format: str | None, run: RunFolder) -> "Destination":
         """A name with an extension is a file, whose format it can tell. Any other is a folder."""
-        if format not in (None, *WRITERS):
-            raise ConfigError(f"the format must be one of {', '.join(WRITERS)}, not {format!r}")
+        if format not in (None, *_EXTENSIONS):
+            raise ConfigError(f"the format must be one of {', '.join(_EXTENSIONS)}, not {format!r}")
         if to is None or to == "-":
             return cls(None, False, format or "tsv")
         extension = posixpath.splitext(_PACKING.sub("", locations.base_name(to)))[1].lower()
@@ -63,7 +73,7 @@ class Destination:
         if format is None and extension not in _FORMATS:
             raise ConfigError(
                 f"{locations.public(to)}: cannot tell the format from this name; end it in "
-                f"{', '.join(_EXTENSIONS.values())} (or / for a folder), or name the format"
+                f"{', '.join(_FORMATS)} (or / for a folder), or name the format"
             )
         return cls(run.outside(to), False, format or _FORMATS[extension])
 
@@ -72,6 +82,19 @@ class Destination:
         if self.location is None or not self.is_folder:
             return self.location
         return locations.join(self.location, _file_name(stem) + _EXTENSIONS[self.format])
+
+    @property
+    def is_printed(self) -> bool:
+        """Whether its format is for people or their tools, who want words as they are printed."""
+        return self.format in ("xlsx", "tbx", "solr")
+
+    def refuse_replacing(self, inputs: Iterable[Location], *stems: str) -> None:
+        """Refuse to write the files of these `stems` over one that they are made from."""
+        for file, one in product(set(map(self.file, stems)), inputs):
+            if file and locations.is_same(file, one):
+                raise ConfigError(
+                    f"{locations.public(one)} is also an input: write to another name"
+                )
 
 
 def vectors_folder(to: Location | None, run: RunFolder) -> str:
@@ -89,7 +112,9 @@ def _shown(file: str | None) -> str:
     return "-" if file is None else locations.public(file)
 
 
-def export_dictionaries(pairs: Sequence[StoredPair], to: Destination, wanted: Filter) -> Exported:
+def export_dictionaries(
+    pairs: Sequence[StoredPair], to: Destination, wanted: Filter, editor: Editor
+) -> Exported:
     """Write a file for each direction into a folder, or else one table of them all."""
     is_muse = to.format == "muse"
     if is_muse and len(pairs) > 1 and not to.is_folder:
@@ -105,7 +130,7 @@ def export_dictionaries(pairs: Sequence[StoredPair], to: Destination, wanted: Fi
     def batches(some: Sequence[StoredPair]) -> Iterator[pa.RecordBatch]:
         nonlocal offered
         for pair in some:
-            table = pair.dictionary(wanted)
+            table = edited_dictionary(editor, pair, wanted)
             offered += len(table)
             for name, language in (("src", pair.facts.src), ("tgt", pair.facts.tgt)):
                 table = table.append_column(name, pa.repeat(language, len(table)))

@@ -108,6 +108,16 @@ def _as_list(some: Any) -> list[Any]:
     return list(some) if isinstance(some, Iterable) and not isinstance(some, str) else [some]
 
 
+def as_words(words: str | Iterable[str]) -> list[str]:
+    """One word or several, as a list of strings that Arrow accepts."""
+    asked = [words] if isinstance(words, str) else list(words)
+    for word in asked:
+        if not isinstance(word, str):
+            raise InputError(f"cannot translate {word!r}, which is not a string")
+    # Through UTF-8, for arguments in another encoding: Arrow refuses their stand-ins.
+    return [word.encode(errors="replace").decode() for word in asked]
+
+
 def listed(names: Iterable[str], most: int = 12) -> str:
     """For a message: each name once, and a count of those that do not fit."""
     distinct = list(dict.fromkeys(names))

@@ -5,27 +5,35 @@
   vectors        FOLDER/<src>-<tgt>/<language>.vec, both in the pair's shared space
 
 tsv and jsonl keep words exact. csv is for spreadsheets, and keeps a word such as =1+1 text.
-muse is `source target` lines, by default of rank 1. Unaligned pairs are left out.
+muse is `source target` lines, by default of rank 1. xlsx is Excel, tbx is for translation tools,
+and solr is synonyms for Solr and Elasticsearch. Unaligned pairs are left out.
 """
 
 import argparse
-import sys
 
-from distbli.cli.reading import FORMATS, add_selector, quick_and_plain, run_folder
+from distbli.cli.reading import (
+    FORMATS,
+    add_editing,
+    add_selector,
+    quick_and_plain,
+    report_files,
+    run_folder,
+)
 from distbli.core.errors import ConfigError
 
 EXAMPLES = """\
 distbli export runs/demo --pairs fr-en --to fr-en.csv
 distbli export runs/demo --mutual --min-confidence 0.8 --format muse --to seeds/
+distbli export runs/demo --pairs 'en-*' --glossary sheet.xlsx --base-forms --to glossary.tbx
 distbli export runs/demo lexicon --to lexicon.tsv
 distbli export runs/demo vectors --pairs fr-en --to aligned/
 """
 _OPTIONS = {
     "dictionaries": (
-        *("format", "pairs", "unaligned"),
+        *("format", "pairs", "unaligned", "glossary", "base_forms"),
         *("top_k", "max_words", "min_confidence", "mutual"),
     ),
-    "lexicon": ("format", "languages", "min_support"),
+    "lexicon": ("format", "languages", "min_support", "glossary", "base_forms"),
     "vectors": ("pairs", "unaligned"),
 }
 
@@ -39,6 +47,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--format", choices=FORMATS, help="default: by the file's name, else tsv")
     add("--pairs", action="append", metavar="fr-en,*-de", help="default: all")
     add("--unaligned", action="store_true", default=None, help="include unaligned pairs")
+    add_editing(parser)
     add_selector(parser)
     add = parser.add_argument_group("dictionaries").add_argument
     add("--top-k", "-k", type=int, metavar="K", help="ranks 1 to K (default: as the run wrote)")
@@ -70,7 +79,5 @@ def main(args: argparse.Namespace) -> int:
 
         export = getattr(open_run(args.out), f"export_{args.what}")
         files = export(args.to, config=args.config, seed=args.seed, **given)
-    for file, rows in files.items():
-        if file != "-":
-            print(f"{file}: {rows:,} rows", file=sys.stderr)
+    report_files(files)
     return 0

@@ -7,7 +7,8 @@ Settings are Hydra overrides; commas make a sweep. Running again with the same o
   data.seeds=DIR     the same, for method=supervised
   data.text=DIR      parallel text, for method=lsa
   pairs=[fr-en,...]  * stands for every language       (default: [*-*])
-  method=NAME        auto, unsupervised, supervised, aldarmaki2018, artetxe2017, riley2018, lsa
+  method=NAME        auto, unsupervised, supervised, mixed, lsa,
+                     aldarmaki2018, artetxe2017, riley2018
   experiment=NAME    pairs and a sweep from a YAML file
   out=DIR            a folder or URI                   (default: runs/default)
   ray.address=auto   join a cluster                    (default: this machine's cores)

@@ -3,6 +3,9 @@
 Without words, standard input is read, one word on each line. Words beyond the written dictionary go
 through the stored map, and rarer ones are sought in the vectors' file: a fastText .bin composes
 any word from its subwords. The exit status is 1 when a word is unknown.
+
+With --terms, --to or several target languages it writes a term sheet: a row for each term, and for
+each language a translation to approve or reject. The reviewed sheet serves as a --glossary.
 """
 
 import argparse
@@ -10,17 +13,27 @@ import io
 import sys
 from collections.abc import Iterable, Iterator
 from itertools import islice
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from distbli.cli.reading import FORMATS, add_selector, quick_and_plain, run_folder
-from distbli.core.errors import InputError
+from distbli.cli.reading import (
+    FORMATS,
+    add_editing,
+    add_selector,
+    quick_and_plain,
+    report_files,
+    run_folder,
+)
+from distbli.core.errors import ConfigError, InputError
 
 if TYPE_CHECKING:
     from distbli.api.pair import Translation
+    from distbli.api.runs import Run
 
 EXAMPLES = """\
 distbli translate runs/demo fr-en maison chien
 distbli translate runs/demo fr-en --top-k 1 < words.txt > translations.tsv
+distbli translate runs/demo 'en-*' --terms terms.txt --to sheet.xlsx
+distbli translate runs/demo 'en-*' --terms terms.txt --glossary sheet.xlsx --to terms.tbx
 distbli translate OUT fr-en --vectors cc.fr.300.bin anticonstitutionnellement
 """
 _BLOCK_WORDS = 20_000
@@ -30,12 +43,23 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the command's arguments."""
     add = parser.add_argument
     add("out", type=run_folder, metavar="OUT", help="the folder or URI of a run")
-    add("pair", metavar="SRC-TGT")
+    add("pair", metavar="SRC-TGT", help="such as fr-en; for a sheet also 'en-*' or en-de,en-fr")
     add("words", nargs="*", default=[], metavar="WORD", help="default, or -: standard input")
-    add("--top-k", "-k", type=int, metavar="K", help="translations of each word (5; muse: 1)")
+    add(
+        "--top-k",
+        "-k",
+        type=int,
+        metavar="K",
+        help="translations of each word (5; a sheet: 4; muse, tbx, solr: 1)",
+    )
     add("--format", choices=FORMATS, help="default: columns on a terminal, else tsv")
     add("--vectors", metavar="FILE", help="the source's .vec or .bin, to search whatever its size")
+    add_editing(parser)
     add_selector(parser)
+    add = parser.add_argument_group("term sheets").add_argument
+    add("--terms", metavar="FILE", help="a term on each line, or a table with a column of them")
+    add("--to", "-o", metavar="FILE", help=".xlsx, .csv, .tsv or .tbx (default: standard output)")
+    add("--min-confidence", type=float, metavar="P", help="from 0 to 1; 1 keeps what is approved")
 
 
 def main(args: argparse.Namespace) -> int:
@@ -46,7 +70,12 @@ def main(args: argparse.Namespace) -> int:
 
         top_k = (1 if args.format == "muse" else 5) if args.top_k is None else args.top_k
         Filter(top_k)  # refused before anything is read or written
-        pair = open_run(args.out).pair(args.pair, config=args.config, seed=args.seed)
+        run, editing = open_run(args.out), {"glossary": args.glossary}
+        editing |= {"base_forms": bool(args.base_forms), "config": args.config, "seed": args.seed}
+        if _wants_sheet(args, run):
+            _sheet(args, run, editing)
+            return 0
+        pair = run.pair(args.pair, **editing)
         unknown = False
 
         def translated() -> Iterator[list["Translation"]]:
@@ -61,6 +90,34 @@ def main(args: argparse.Namespace) -> int:
         else:
             _write(translated(), args.format or "tsv")
     return int(unknown)
+
+
+def _wants_sheet(args: argparse.Namespace, run: "Run") -> bool:
+    from distbli.api.runs import is_one_direction
+
+    if args.terms or args.to or args.format in ("xlsx", "tbx", "solr"):
+        return True
+    if not is_one_direction(run, args.pair, args.config, args.seed):
+        return True
+    if args.min_confidence is not None:
+        raise ConfigError("--min-confidence applies to a term sheet: add --terms or --to")
+    return False
+
+
+def _sheet(args: argparse.Namespace, run: "Run", editing: dict[str, Any]) -> None:
+    if args.terms and args.words:
+        raise ConfigError("give the terms either as words or with --terms, not both")
+    terms = args.terms or args.words
+    if terms in ([], ["-"], "-"):
+        terms = (word for block in _read_words() for word in block)
+    options = {"top_k": args.top_k, "min_confidence": args.min_confidence or 0.0}
+    options |= {"vectors": args.vectors, **editing}
+    if args.to is None and args.format is None and sys.stdout.isatty():
+        _show_sheet(run.term_sheet(terms, args.pair, **options).to_pydict())
+    else:
+        report_files(
+            run.export_term_sheet(args.to, terms, args.pair, format=args.format, **options)
+        )
 
 
 def _read_words() -> Iterator[list[str]]:
@@ -96,12 +153,31 @@ def _write(blocks: Iterable[list["Translation"]], format: str) -> None:
     WRITERS[format](None, batches, schema.names[: 2 if format == "muse" else None])
 
 
-def _show(blocks: Iterable[list["Translation"]]) -> None:
+def _printable(word: str) -> str:
+    return word if word.isprintable() else repr(word)[1:-1]
+
+
+def _show_sheet(columns: dict[str, list[Any]]) -> None:
     from rich.console import Console
     from rich.table import Column, Table
 
-    def printable(word: str) -> str:
-        return word if word.isprintable() else repr(word)[1:-1]
+    def cells(language: str) -> Iterator[str]:
+        parts = (columns[language + part] for part in ("", "_confidence", "_origin"))
+        for word, confidence, origin in zip(*parts, strict=True):
+            remark = f"{confidence:.2f}" if origin == "vocabulary" else f"({origin})"
+            yield f"{_printable(word or '')} {remark}".lstrip()
+
+    src, targets = next(iter(columns)), [name for name in columns if f"{name}_origin" in columns]
+    heads = (Column(name, overflow="fold") for name in (src, *targets))
+    table = Table(*heads, box=None, pad_edge=False)
+    for row in zip(map(_printable, columns[src]), *map(cells, targets), strict=True):
+        table.add_row(*row)
+    Console(markup=False, highlight=False, emoji=False).print(table)
+
+
+def _show(blocks: Iterable[list["Translation"]]) -> None:
+    from rich.console import Console
+    from rich.table import Column, Table
 
     console = Console(markup=False, highlight=False, emoji=False)
     for found in filter(None, blocks):
@@ -111,10 +187,11 @@ def _show(blocks: Iterable[list["Translation"]]) -> None:
         for one in found:
             is_first = one.rank == 1
             table.add_row(
-                printable(one.source) * is_first,
+                _printable(one.source) * is_first,
                 str(one.rank),
-                printable(one.target),
+                _printable(one.target),
                 f"{one.confidence:.2f}",
-                "beyond the vocabulary" * (is_first and one.origin == "unseen"),
+                "approved" * (one.origin == "glossary")
+                + "beyond the vocabulary" * (is_first and one.origin == "unseen"),
             )
         console.print(table)

@@ -1,4 +1,4 @@
-"""Bilingual dictionaries, as gold or as seeds: text tables, Parquet, wordnets and earlier runs."""
+"""Bilingual dictionaries, as gold or as seeds: tables, Parquet, wordnets and earlier runs."""
 
 import re
 from collections import defaultdict
@@ -9,17 +9,23 @@ from urllib.parse import unquote
 
 from distbli.core.errors import InputError
 from distbli.core.words import normalise_word
-from distbli.formats import limits, locations, streams, wordnets
-from distbli.formats.delimited import read_cells
+from distbli.formats import limits, locations, streams, wordnets, workbooks
+from distbli.formats.delimited import Cells, is_table, read_cells, read_tables
+from distbli.formats.glossary_files import (
+    approved_pairs,
+    has_status,
+    is_status_name,
+    parse_glossary,
+)
 from distbli.formats.locations import Location
 from distbli.formats.notes import Notes
-from distbli.formats.pair_tables import direction_columns, named_columns, table_pairs
+from distbli.formats.pair_tables import TITLE_ROWS, direction_columns, named_columns, table_pairs
 from distbli.formats.parquet import is_text, open_parquet, texts
 
 Direction = tuple[str, str]
 
 _SPLITS = {"gold": ".5000-6500.txt", "seeds": ".0-5000.txt"}
-# A workbook is found only to be refused, or its pair would be left unscored without a word.
+# An .xls or .ods is found only to be refused, or its pair would be left unscored without a word.
 _EXTENSIONS = (".txt", ".tsv", ".csv", ".parquet", ".xlsx", ".xls", ".ods")
 _RUN_PIECE = re.compile(r"([^_]+_-?\d+)_(.+)~(.+)\.parquet")
 _RUN_COLUMNS = {"config_id", "source", "target", "rank", "confidence"}
@@ -45,7 +51,7 @@ def read_dictionary(
     elif locations.base_name(loc).lower().endswith(".parquet"):
         pairs = _read_parquet(loc, src, tgt, notes)
     else:
-        pairs = table_pairs(read_cells(loc, encoding), src, tgt, notes)
+        pairs = _read_table(loc, src, tgt, encoding, notes)
     if not pairs:
         raise InputError(
             f"{notes.name}: has no {src}-{tgt} pairs; each row needs two words, with a space, tab, "
@@ -53,6 +59,45 @@ def read_dictionary(
         )
     distinct = {(normalise_word(a, lowercase), normalise_word(b, lowercase)): 0 for a, b in pairs}
     return WordPairs(list(distinct), (*warnings, *notes.messages()))
+
+
+def _read_table(
+    loc: Location, src: str, tgt: str, encoding: str, notes: Notes
+) -> list[tuple[str, str]]:
+    is_workbook = workbooks.is_workbook(loc)
+    tables = read_tables(loc, encoding) if is_workbook else [read_cells(loc, encoding)]
+    if has_status(tables):
+        if not is_workbook and tables[0].separator == "\t":  # a reviewer's note may span lines
+            tables = read_tables(loc, encoding)
+        if (pairs := _reviewed_pairs(tables, src, tgt, notes)) is not None:
+            return pairs
+    if not tables:
+        return []
+    headed = (
+        t for t in tables for _, names in t.rows[:TITLE_ROWS] if named_columns(names, src, tgt)
+    )
+    table = next(headed, tables[0])
+    if is_workbook:
+        notes.unit = "row"
+    if len(tables) > 1:
+        notes.add(f"read only the worksheet {table.title!r}")
+    return table_pairs(table, src, tgt, notes)
+
+
+def _reviewed_pairs(
+    tables: list[Cells], src: str, tgt: str, notes: Notes
+) -> list[tuple[str, str]] | None:
+    """The approved pairs of tables with a status column; None if they have no such header."""
+    glossary = parse_glossary(tables, notes.name, (src, tgt), (src, tgt), strict=False)
+    if glossary is None:
+        if any(is_status_name(name) for table in tables for name in table.rows[0][1][2:]):
+            raise InputError(f"{notes.name}: has statuses, but no columns named {src} and {tgt}")
+        return None
+    if not (pairs := approved_pairs(glossary, src, tgt)):
+        raise InputError(f"{notes.name}: has a status column, and no {src}-{tgt} row is approved")
+    for warning in glossary.warnings:
+        notes.add(warning.removeprefix(f"{notes.name}: "))
+    return pairs
 
 
 def _read_parquet(loc: Location, src: str, tgt: str, notes: Notes) -> list[tuple[str, str]]:
@@ -69,6 +114,12 @@ def _read_parquet(loc: Location, src: str, tgt: str, notes: Notes) -> list[tuple
         of_run = set(schema.names) >= _RUN_COLUMNS
         if file.metadata.num_rows > (limits.MAX_ROWS if of_run else limits.MAX_LIST_ROWS):
             raise InputError(f"{notes.name}: more rows than the limit of {limits.MAX_LIST_ROWS:,}")
+        if any(map(is_status_name, names)):
+            read = file.read(names, use_threads=False)
+            cells = zip(*(texts(read[name], notes.name) for name in names), strict=True)
+            whole = Cells(list(enumerate([names, *map(list, cells)])), "\t", "Parquet")
+            if (reviewed := _reviewed_pairs([whole], src, tgt, notes)) is not None:
+                return reviewed
         languages = direction_columns(names, columns) or ()
         wanted = [names[column] for column in (*columns, *languages)]
         table = file.read(wanted + (["rank", "confidence"] if of_run else []), use_threads=False)
@@ -92,14 +143,20 @@ def _read_parquet(loc: Location, src: str, tgt: str, notes: Notes) -> list[tuple
 
 
 def find_dictionaries(
-    folder: Location, directions: Iterable[Direction], role: Literal["gold", "seeds"]
+    folder: Location,
+    directions: Iterable[Direction],
+    role: Literal["gold", "seeds"],
+    encoding: str = "utf-8",
 ) -> dict[Direction, str]:
     """The location of each direction's dictionary; directions without one are left out.
 
     A file of the direction's name comes first, then for seeds an earlier run's dictionary, then
     the folder's wordnets. `OUT/dictionaries/<config_id>[_<seed>]` picks one point of a sweep.
+    A glossary in place of the folder serves each direction for which it approves a pair.
     """
     directions = list(directions)
+    if locations.is_file(folder) and is_table(folder):
+        return _find_in_glossary(folder, directions, encoding)
     above = locations.parent(folder)
     picks_point = role == "seeds" and locations.base_name(above) == "dictionaries"
     if picks_point and not locations.is_folder(folder):
@@ -129,6 +186,19 @@ def find_dictionaries(
         known = {lang for lang in known if wordnets.files_of(nets, lang)}
         found = {pair: locations.join(folder) for pair in missing if known >= set(pair)} | found
     return found
+
+
+def _find_in_glossary(
+    loc: Location, directions: list[Direction], encoding: str
+) -> dict[Direction, str]:
+    languages = {language for direction in directions for language in direction}
+    name, tables = locations.public(loc), read_tables(loc, encoding)
+    if (glossary := parse_glossary(tables, name, languages, strict=False)) is None:
+        raise InputError(
+            f"{name}: is a file where a folder was expected, and no glossary whose header names "
+            "two languages of the pairs"
+        )
+    return {one: locations.absolute(loc) for one in directions if approved_pairs(glossary, *one)}
 
 
 def _find_in_run(

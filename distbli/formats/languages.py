@@ -1,5 +1,8 @@
 """Other names of a language: its ISO 639-3 code in a wordnet, its English name in a header."""
 
+import re
+from collections.abc import Collection
+
 _TABLE = """
 ar arb,ara arabic; bg bul bulgarian; ca cat catalan; cs ces czech; da dan danish; de deu german;
 el ell greek; en eng english; es spa spanish; et est estonian; eu eus basque; fa fas persian;
@@ -14,6 +17,7 @@ vi vie vietnamese; zh cmn,zho chinese
 _ALIASES = {
     code: [*codes.split(","), name] for code, codes, name in map(str.split, _TABLE.split(";"))
 }
+_TAG = re.compile(r"([a-z]{2,3})(?:[ -](?:han[st]|latn|cyrl))?(?:[ -](?:[a-z]{2}|\d{3}))?")
 
 
 def aliases(language: str) -> list[str]:
@@ -24,3 +28,20 @@ def aliases(language: str) -> list[str]:
         if base == code or (base not in _ALIASES and base in others):
             return list(dict.fromkeys([language, code, *others]))
     return list(dict.fromkeys([language, base]))
+
+
+def plain_name(name: str) -> str:
+    """A column's name in lower case, with one space for any spaces and underscores."""
+    return re.sub(r"[\s_]+", " ", name).strip().lower()
+
+
+def named_language(name: str, languages: Collection[str]) -> str | None:
+    """The one of the `languages` that a column called `de`, `de-DE` or `German (AT)` is for."""
+    name = plain_name(name)
+    for language in languages:
+        if plain_name(language).replace("-", " ") == name.replace("-", " "):
+            return language
+    bare = name.partition("(")[0].strip()
+    bare = tag[1] if (tag := _TAG.fullmatch(bare)) else bare
+    found = [language for language in languages if bare in aliases(language)]
+    return found[0] if len(found) == 1 else None

@@ -8,6 +8,8 @@ MAX_VALUES = 1 << 31
 # Rows of a dictionary, wordnet or frequency list, which are held in memory whole.
 MAX_LIST_ROWS = 5_000_000
 MAX_LIST_BYTES = 256 << 20
+# Of a workbook, with the empty ones between the others.
+MAX_CELLS = 20_000_000
 # Real vectors and dictionaries unpack to 2 to 10 times their size; a bomb to 1,000 times.
 MAX_UNPACK_RATIO = 100
 FREE_UNPACKED_BYTES = 4 << 20

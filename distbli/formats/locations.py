@@ -126,6 +126,11 @@ def is_file(loc: Location) -> bool:
     return _info(loc).type == arrow_fs.FileType.File
 
 
+def is_same(one: Location, other: Location) -> bool:
+    """Whether two locations are one file, under whatever names or links."""
+    return os.path.realpath(resolve(one)[1]) == os.path.realpath(resolve(other)[1])
+
+
 def list_folder(loc: Location, *, recursive: bool = False) -> dict[str, arrow_fs.FileInfo]:
     """A folder's entries by relative path, sorted, without the hidden ones."""
     if is_file(loc):

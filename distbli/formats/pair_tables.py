@@ -1,23 +1,21 @@
 """Which rows and columns of a table are a dictionary's word pairs."""
 
-import re
-
 from distbli.core.errors import InputError
 from distbli.formats.delimited import Cells, Row, is_number
-from distbli.formats.languages import aliases
+from distbli.formats.languages import aliases, plain_name
 from distbli.formats.notes import Notes, is_misdecoded, shown
 
-_SOURCE_NAMES = ["source", "source word", "src word", "source term", "word", "term", "src", "from"]
+SOURCE_NAMES = ["source", "source word", "src word", "source term", "word", "term", "src", "from"]
 _TARGET_NAMES = ["target", "target word", "tgt word", "target term", "translation"]
 _TARGET_NAMES += ["tgt", "trg", "to"]
-_TITLE_ROWS = 6
+TITLE_ROWS = 6
 
 
 def named_columns(names: list[str], src: str, tgt: str) -> tuple[int, int] | None:
     """The positions of the source and target columns; None if `names` is not such a header."""
-    names = [re.sub(r"[\s_]+", " ", name).strip().lower() for name in names]
+    names = list(map(plain_name, names))
     own = [[language.lower().replace("_", " ")] for language in (src, tgt)]
-    for sides in (own, (aliases(src), aliases(tgt)), (_SOURCE_NAMES, _TARGET_NAMES)):
+    for sides in (own, (aliases(src), aliases(tgt)), (SOURCE_NAMES, _TARGET_NAMES)):
         source, target = (next((names.index(n) for n in side if n in names), -1) for side in sides)
         if source != target and min(source, target) >= 0:
             return source, target
@@ -34,14 +32,14 @@ def direction_columns(names: list[str], columns: tuple[int, int]) -> tuple[int, 
 def table_pairs(table: Cells, src: str, tgt: str, notes: Notes) -> list[tuple[str, str]]:
     """The word pairs in a table's cells. Titles and bad rows are skipped and go into `notes`."""
     rows = table.rows
-    for start, (_, names) in enumerate(rows[:_TITLE_ROWS]):
+    for start, (_, names) in enumerate(rows[:TITLE_ROWS]):
         # Further down, `word translation` could be an entry, so only titles may come before.
         if columns := named_columns(names, src, tgt):
             return _under_header(table, start, columns, (src, tgt), notes)
         if not _is_title(rows[start], table) and not (start == 0 and _stands_apart(rows)):
             break
     start = 0
-    while start < min(_TITLE_ROWS, len(rows) - 1) and _is_title(rows[start], table):
+    while start < min(TITLE_ROWS, len(rows) - 1) and _is_title(rows[start], table):
         number, cells = rows[start]
         if len(cells) > 1 and not cells[0].startswith("#"):
             break  # Between spaces, this is as likely a phrase and its translation.

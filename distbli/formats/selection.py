@@ -129,6 +129,11 @@ class Selection:
         vectors = np.frombuffer(self._values, np.float32)
         return list(self._spellings), vectors.reshape(len(self._spellings), self.dimensions)
 
+    def spellings(self) -> list[str]:
+        """The kept words as the file spells them, where lowercasing changed them."""
+        spelt = (normalise_word(word, False) for word in self._spellings.values())
+        return [word for word, key in zip(spelt, self._spellings, strict=True) if word != key]
+
     def finish(self) -> tuple[list[str], np.ndarray]:
         """The `table`, after noting any warnings about it as a whole. An empty one is refused."""
         words, vectors = self.table()
@@ -147,6 +152,16 @@ class Selection:
             self.notes.add(f"the words are in alphabetical order, but {advice}")
         elif seems_shuffled(words):
             self.notes.add(f"the words seem to be in arbitrary order, but {advice}")
+
+
+class WordSelection(Selection):
+    """Notes the spellings of the first `max_words` words, and has no vector parsed."""
+
+    def wants(self, word: str) -> bool:
+        """Never."""
+        if self.room() and "\t" not in word:  # or it is a row that is not split yet
+            self._spellings.setdefault(normalise_word(word, self._lowercase), word)
+        return False
 
 
 class RankedSelection(Selection):
@@ -198,7 +213,7 @@ class RankedSelection(Selection):
             if rank == self._best[key][0] and rank < self._unlisted and rank % 1 == 0:
                 self.notes.count("skipped repeats of a word, keeping the first", place)
             return False
-        self._best[key] = (rank, vector.copy())
+        self._best[key], self._spellings[key] = (rank, vector.copy()), word
         return True
 
     def _store(self, vectors: np.ndarray) -> None:
@@ -210,6 +225,7 @@ class RankedSelection(Selection):
     def _prune(self) -> None:
         ranked = sorted(self._best.items(), key=lambda item: item[1][0])
         self._best = dict(ranked[: self._max_words])
+        self._spellings = {key: self._spellings[key] for key in self._best}
 
     def table(self) -> tuple[list[str], np.ndarray]:
         """The words kept so far in the frequency list's order, and their float32 vectors."""

@@ -13,7 +13,7 @@ from distbli.core.words import normalise_word
 from distbli.formats import array_files, fasttext, locations, spacy_model, streams, word2vec
 from distbli.formats.frequencies import read_frequencies
 from distbli.formats.locations import Location
-from distbli.formats.selection import RankedSelection, Selection, add_rows
+from distbli.formats.selection import RankedSelection, Selection, WordSelection, add_rows
 
 # In order of preference, for a language that is present in several formats.
 _EXTENSIONS = ("vec", "parquet", "npy", "bin", "emb", "w2v", "txt", "zip")
@@ -30,6 +30,7 @@ class VectorTable:
     words: list[str]
     vectors: np.ndarray
     warnings: tuple[str, ...] = ()
+    spellings: Sequence[str] = ()  # of the words that have capitals in the file
 
 
 def read_vectors(
@@ -49,7 +50,14 @@ def read_vectors(
         ranking, warnings = read_frequencies(frequencies, encoding)
         selection = RankedSelection(name, max_words, lowercase, ranking)
     _read(loc, selection, encoding)
-    return VectorTable(*selection.finish(), (*warnings, *selection.notes.messages()))
+    table = selection.finish()
+    return VectorTable(*table, (*warnings, *selection.notes.messages()), selection.spellings())
+
+
+def read_capitals(loc: Location, max_words: int, encoding: str) -> list[str]:
+    """The `spellings` that `read_vectors` would find, without its time for the vectors."""
+    _read(loc, selection := WordSelection(locations.public(loc), max_words, True), encoding)
+    return selection.spellings()
 
 
 def clean_table(

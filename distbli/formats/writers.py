@@ -30,9 +30,11 @@ _NOT_TEXT = re.compile(
     re.IGNORECASE,
 )
 _FORMULA_AFTER_BREAK = re.compile(r"(?<=[;\t\r\n])(?=[=+\-@])")
+_GUARD_AFTER_BREAK = re.compile(r"(?<=[;\t\r\n])'(?=[=+\-@])")
 
 
-def _write(loc: Location | None, blocks: Iterable[str]) -> None:
+def write_text(loc: Location | None, blocks: Iterable[str]) -> None:
+    """Write these pieces of text as UTF-8."""
     if loc is None:
         sys.stdout.flush()
         for block in blocks:
@@ -46,6 +48,24 @@ def _write(loc: Location | None, blocks: Iterable[str]) -> None:
     with locations.atomic_output(loc) as stream:
         for block in blocks:
             stream.write(block.encode())
+
+
+def write_bytes(loc: Location | None, data: bytes) -> None:
+    """Write a whole binary file. A terminal is refused."""
+    if loc is not None:
+        with locations.atomic_output(loc) as stream:
+            stream.write(data)
+    elif sys.stdout.isatty() or not hasattr(sys.stdout, "buffer"):
+        raise InputError("this format is not text: name a file to write it to")
+    else:
+        sys.stdout.flush()
+        sys.stdout.buffer.write(data)
+
+
+def without_guards(cell: str) -> str:
+    """A cell without the apostrophes by which `write_csv` kept it text."""
+    cell = _GUARD_AFTER_BREAK.sub("", cell)
+    return cell[1:] if cell.startswith("'") and _NOT_TEXT.match(cell, 1) else cell
 
 
 def _cells(column: pa.Array, cell: Callable[[Any], str | None]) -> pa.Array:
@@ -87,7 +107,7 @@ def _write_rows(
                 written += len(lines)
                 yield "".join(lines)
 
-    _write(loc, chain([header], blocks()))
+    write_text(loc, chain([header], blocks()))
     return written
 
 
@@ -180,7 +200,7 @@ def write_vectors(loc: Location | None, words: Sequence[str], vectors: np.ndarra
     for row in spaced:
         rows.setdefault(_BLANK.sub("_", words[row]), row)
     kept = sorted(rows.items(), key=lambda item: item[1])
-    _write(loc, chain([f"{len(kept)} {vectors.shape[1]}\n"], _vector_blocks(kept, vectors)))
+    write_text(loc, chain([f"{len(kept)} {vectors.shape[1]}\n"], _vector_blocks(kept, vectors)))
     return len(spaced)
 
 

@@ -69,11 +69,11 @@ def find_inputs(config: Config, stamp: Callable[[str], str | None]) -> Inputs:
         raise ConfigError(
             f"data.frequencies: unknown language {unknown[0]!r}; found {', '.join(languages)}"
         )
-    gold, seeds = {}, {}
+    gold, seeds, encoding = {}, {}, data.pairs_encoding
     if data.gold_folder:
-        gold = find_dictionaries(locations.absolute(data.gold_folder), directions, "gold")
+        gold = find_dictionaries(locations.absolute(data.gold_folder), directions, "gold", encoding)
     if supervised and data.seeds:
-        seeds = find_dictionaries(locations.absolute(data.seeds), directions, "seeds")
+        seeds = find_dictionaries(locations.absolute(data.seeds), directions, "seeds", encoding)
     # Every path is made absolute now, as `~` means another folder while an embedded Ray starts.
     lists = {name: locations.absolute(file) for name, file in (data.frequencies or {}).items()}
     return Inputs(data, languages, directions, gold, seeds, lists, stamp)

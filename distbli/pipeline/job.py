@@ -61,7 +61,8 @@ class JobRunner:
     async def _map(self, job: Job, work: Work) -> mapping.Mapped:
         point, library, config = job.point, self._library, job.point.config
         method, inputs = config.method, point.inputs
-        seeds = await library.word_pairs(point, job.pair, "seeds") if method.supervised else None
+        is_seeded = point.is_seeded(job.directions[0])
+        seeds = await library.word_pairs(point, job.pair, "seeds") if is_seeded else None
         if job.step != "start":
             return await mapping.from_result(work, config, library, job.finished[job.pair], seeds)
         if method.reads_text:
@@ -76,7 +77,7 @@ def align_in_memory(
 ) -> mapping.Mapped:
     """The steps up to the verdict, from the first of two languages to the second, run inline."""
     src, tgt = languages
-    pair = config.method.aligned_as((src, tgt))
+    pair = config.method.aligned_as((src, tgt), seeds is not None)
     router = Router(config.method, config.seed, languages, [pair])
 
     async def table(name: str, _: Work) -> Table:

@@ -15,6 +15,7 @@ from distbli.core.language import MIN_WORDS, Language
 from distbli.evaluation.scores import split_by_source
 from distbli.formats.vector_files import VectorTable, read_vectors
 from distbli.pipeline.plan import Point
+from distbli.pipeline.spellings import write_spellings
 from distbli.pipeline.texts import Reading, Text
 from distbli.pipeline.work import Table, Work
 from distbli.store.folder import RunFolder
@@ -117,6 +118,7 @@ class Library:
         for warning in table.warnings:
             self.warn(warning)
         loaded = keep_language(folder, as_language(table, name))
+        write_spellings(folder, loaded.key, table.spellings)
         timing = Timing("load", socket.gethostname(), start, time.time() - start)
         folder.write_record("units", key, computed := Computed(loaded, timing, owner))
         return computed

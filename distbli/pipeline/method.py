@@ -17,6 +17,7 @@ class Method(Starting, Finishing, Retrieval):
     """The `method` keys. A stage is a built-in name, or a plug-in's `module:function`."""
 
     name: str = "custom"
+    optional_seeds: bool = False  # a direction without seeds takes the other starts
     lsa: PairedLsaSettings = PairedLsaSettings()  # noqa: RUF009 (frozen)
     tokens: TokenSettings = TokenSettings()  # noqa: RUF009 (frozen)
 
@@ -41,7 +42,7 @@ class Method(Starting, Finishing, Retrieval):
 
     @property
     def supervised(self) -> bool:
-        """Whether it needs seeds."""
+        """Whether it starts from seeds."""
         return "seeds" in self.start
 
     @property
@@ -49,9 +50,9 @@ class Method(Starting, Finishing, Retrieval):
         """Whether its shared space comes from parallel text, and not from vectors."""
         return self.space != "mapped"
 
-    def aligned_as(self, direction: Direction) -> Direction:
+    def aligned_as(self, direction: Direction, seeded: bool) -> Direction:
         """The order in which a direction is aligned: alphabetical where one map serves both."""
         symmetric = self.refine == "grow" and self.map in ("reweighted", "procrustes")
-        if self.supervised or self.has_plug_in_start or not symmetric:
+        if seeded or self.has_plug_in_start or not symmetric:
             return direction
         return min(direction), max(direction)

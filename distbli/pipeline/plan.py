@@ -34,6 +34,15 @@ class Point:
         """Where a direction of this point is stored."""
         return Piece(self.config.config_id, self.config.seed, *direction)
 
+    def is_seeded(self, direction: Direction) -> bool:
+        """Whether a direction starts from seeds, and so ends in an error if it has none."""
+        method = self.config.method
+        return method.supervised and (direction in self.inputs.seeds or not method.optional_seeds)
+
+    def aligned_as(self, direction: Direction) -> Direction:
+        """The order in which a direction is aligned."""
+        return self.config.method.aligned_as(direction, self.is_seeded(direction))
+
     @cached_property
     def language_keys(self) -> dict[str, str]:
         """For each language, a fingerprint of its files and of how they are read."""
@@ -57,7 +66,7 @@ class Point:
         keys = {f"vectors/{name}": self.language_keys.get(name, "") for name in (*direction, *via)}
         if not aligned and (method.pivots or method.hub):
             keys["languages"] = self._routes
-        if method.supervised:
+        if self.is_seeded(direction):
             seeds = inputs.dictionary_key(inputs.seeds, direction)
             keys["seeds"] = fingerprint(seeds, inputs.seeds_are_gold(direction))
         return keys | {"code": self.plug_ins}
@@ -111,9 +120,10 @@ def make_plan(configs: Sequence[Config]) -> Plan:
             if step is None:
                 plan.done += filter(None, [row])
                 continue
-            pair = point.config.method.aligned_as(direction) if step == "start" else direction
+            pair = point.aligned_as(direction) if step == "start" else direction
             same = provenance_of(row).map if row and step == "rank" else pair
-            job = jobs.setdefault((step, frozenset(pair), same), Job(point, step, pair))
+            key = step, frozenset(pair), same, point.is_seeded(direction)
+            job = jobs.setdefault(key, Job(point, step, pair))
             job.directions.append(direction)
             job.finished.update({direction: row} if row else {})
         plan.jobs += jobs.values()
@@ -168,7 +178,7 @@ def _first_step(
         made.inputs != point.dependencies(direction, row["via"], spaces_match)
         or (may_pass and not spaces_match and not is_judged)
         or not is_current(made.versions, *ALIGNING)
-        or made.reversed != (point.config.method.aligned_as(direction) != direction)
+        or made.reversed != (point.aligned_as(direction) != direction)
     ):
         return "start"
     is_ranked = whole.get(("dictionaries", name), not has_dictionary(row))

@@ -17,6 +17,7 @@ from distbli.pipeline.lexicon import update_lexicon
 from distbli.pipeline.listener import Listener
 from distbli.pipeline.load import Library
 from distbli.pipeline.plan import Plan, Point
+from distbli.pipeline.spellings import complete_spellings
 from distbli.pipeline.versions import VERSIONS
 from distbli.store.inventory import check_files
 from distbli.store.records import DamagedFile
@@ -38,6 +39,7 @@ def carry_out(plan: Plan, listener: Listener) -> list[Row]:
             rows += (written := _run_jobs(plan, listener))
             index_results(plan.folder, written)
             check_files(plan.folder, remember=True)
+        complete_spellings(plan, rows)
         by_point = grouped((*rows, *plan.others), lambda row: (row["config_id"], row["seed"]))
         for key in ((point.config.config_id, point.config.seed) for point in plan.points):
             try:

@@ -14,7 +14,10 @@ from distbli.rank.retrieval import MAX_RANK
 from distbli.store.records import fingerprint
 
 SAMPLE = Path(__file__).parents[1] / "sample"
-_NEWER_KEYS = ("space",)
+_NEWER_KEYS = (
+    "optional_seeds",
+    "space",
+)
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,7 @@ from distbli.store.records import DamagedFile, check_version, read_record, write
 from distbli.store.schemas import FORMAT_VERSION, SCHEMAS, TABLES, VERSION_KEY, Piece, encode_table
 
 _MARKER = "distbli.json"
-_ENTRIES = (*TABLES, "maps", "vectors", "units", "provenance", _MARKER)
+_ENTRIES = (*TABLES, "maps", "vectors", "spellings", "units", "provenance", _MARKER)
 # Files are written here and then moved, as DuckDB's `*.parquet` matches hidden ones too. While a
 # direction's pieces are being moved, `<piece>.json` here says which file is whose.
 _PARTIAL = ".partial"

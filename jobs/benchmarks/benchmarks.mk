@@ -6,7 +6,7 @@ COMMAND = $(BIN)/distbli run data.vectors=$(call need,BENCH) data.gold=$(call ne
 RUN = $(JOB)/measure.py $(COMMAND)
 TABLES = $(JOB)/accuracy_tables.py $(RUNS)/$@
 BENCHMARKS := $(addprefix bench-,data unsupervised auto supervised baselines stages orthography \
-	five all-pairs speed formats paper text chaos)
+	five all-pairs speed formats paper text chaos glossaries)
 
 .PHONY: $(BENCHMARKS)
 $(BENCHMARKS): $(VENV)/installed-dev
@@ -52,6 +52,16 @@ bench-all-pairs:
 
 bench-speed:
 	$(JOB)/bench_speed.py $(call need,BENCH) $(call need,MUSE) --peer '$(PEER)' --only $(ONLY)
+
+# BENCH needs de-cased, and FREEDICT is what make_freedict_gold.py writes.
+GLOSSARIES = $(JOB)/bench_glossaries.py
+SHEET_PAIRS := en-de,en-es,en-fi,en-fr,en-pl
+bench-glossaries:
+	$(BIN)/distbli run out=$(RUNS)/$@ 'pairs=[$(SHEET_PAIRS)]' \
+		'data.vectors={$(foreach l,en es fi fr pl,$(l):$(call need,BENCH)/$(l).vec,)de:$(BENCH)/cased/de.vec}'
+	$(GLOSSARIES) sheet $(RUNS)/$@ $(SHEET_PAIRS)
+	$(GLOSSARIES) forms $(RUNS)/$@ en-fi $(call need,FREEDICT)/en-fi.tsv
+	$(GLOSSARIES) forms $(RUNS)/$@ en-de $(FREEDICT)/en-de.tsv
 
 bench-formats:
 	$(JOB)/bench_formats.py $(call need,BENCH)/large/de.vec --repeats 1

@@ -30,7 +30,10 @@ import pyarrow.parquet as pq
 from distbli.core.errors import InputError
 from distbli.formats.dictionary_files import read_dictionary
 from distbli.formats.frequencies import read_frequencies
+from distbli.formats.glossary_files import read_glossary
+from distbli.formats.term_lists import read_terms
 from distbli.formats.vector_files import lookup_vectors, read_vectors
+from distbli.formats.workbooks import write_xlsx
 
 HANG_SECONDS = 5
 FREQUENCIES = "frequencies.txt"
@@ -150,6 +153,37 @@ def wordnet_files() -> list[Files]:
     ]
 
 
+def glossary_files() -> list[Files]:
+    texts = [
+        'fr,en\nchat,cat\n\'=1+1,"a, b"\n',
+        'Title\nFrench;en;en_status;en_rejected;en_suggested\nchat;cat;approved;"a; b";cats\n',
+        'fr\ten\tstatus\tnote\nchat\tdog\trejected\t"a\nb"\neau\twater\tapproved\n',
+        "src,tgt,source,target,status\nfr,en,chat,cat,approved\n",
+    ]
+    table = pa.table({"fr": WORDS, "en": WORDS[::-1], "status": ["approved"] * len(WORDS)})
+    with tempfile.TemporaryDirectory() as folder:
+        write_xlsx(file := Path(folder, "g.xlsx"), table.to_batches(), table.column_names)
+        with zipfile.ZipFile(file) as book:
+            parts = {f"parts/{name}": book.read(name) for name in book.namelist()}
+        workbooks = [{"g.xlsx": file.read_bytes()}, {"g.xlsx": b""} | parts]
+    return [*workbooks, {"g.txt": b"chat\neau\n"}, *({"g.csv": text.encode()} for text in texts)]
+
+
+def check_glossary(path: Path, rng: random.Random) -> None:
+    if (parts := path.with_name("parts")).is_dir():  # damaged XML, in a sound archive
+        files = (file for file in parts.rglob("*") if file.is_file())
+        path.write_bytes(
+            zipped({str(file.relative_to(parts)): file.read_bytes() for file in files})
+        )
+    if (choice := rng.random()) < 0.25:
+        assert all(read_terms(path, "fr").terms)
+    elif choice < 0.5:
+        assert all(a and b for a, b in read_dictionary(path, "fr", "en").pairs)
+    else:
+        entries = read_glossary(path, ["fr", "en"], ("fr", "en")).entries
+        assert all(a and b for entry in entries for a, b, _ in entry.decisions("fr", "en"))
+
+
 def check_vectors(path: Path, rng: random.Random) -> None:
     path = path.parent if path.name == "vectors" else path  # a spaCy model
     if rng.random() < 0.2:
@@ -177,6 +211,7 @@ def check_wordnet(path: Path, rng: random.Random) -> None:
 PARSERS: dict[str, tuple[Callable[[], list[Files]], Callable[[Path, random.Random], None]]] = {
     "text": (text_files, check_vectors),
     "tables": (table_files, check_table),
+    "glossaries": (glossary_files, check_glossary),
     "fasttext": (fasttext_files, check_vectors),
     "binary": (binary_files, check_vectors),
     "wordnet": (wordnet_files, check_wordnet),

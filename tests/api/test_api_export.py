@@ -199,7 +199,7 @@ def test_a_lexicon_that_cannot_exist_is_refused_with_its_cause(command, own_run)
         ("--config auto --pairs de-en", "unknown language 'de'"),
         ("--config auto --pairs es-en", "no pair es-en; it has en-fr, es-fr"),
         ("--config auto --format muse", "holds one direction"),
-        ("--config auto --to a.xlsx", "cannot tell the format"),
+        ("--config auto --to a.docx", "cannot tell the format"),
         ("--config auto --to {run}/dictionaries", "belongs to the run"),
         ("--config auto --top-k 0", "top_k must lie between"),
         ("--config auto --min-confidence 80", "min_confidence must lie between 0 and 1"),

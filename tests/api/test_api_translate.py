@@ -162,7 +162,7 @@ def test_a_folder_that_is_no_run_or_is_damaged(command, own_run, tmp_path):
         "error: 'fr' is not of the form" in command("translate", own_run.out, "fr", "en", "eau").err
     )
     assert "error: unknown language" in command("translate", own_run.out, "de-en", "eau").err
-    assert "name one" in command("translate", own_run.out, "fr-*", "chien").err
+    assert "one language" in command("translate", own_run.out, "*-fr", "chien").err
     shutil.rmtree(own_run.out / "maps")
     done = command("translate", own_run.out, "fr-en", "chien", "-k", 20)
     assert done.status == 2

@@ -169,9 +169,9 @@ def test_gold_and_seeds_prefer_their_own_split(tmp_path, write):
         }
 
 
-def test_a_workbook_is_refused_rather_than_overlooked(tmp_path, write):
+def test_a_damaged_workbook_is_refused_rather_than_overlooked(tmp_path, write):
     write("fr-en.xlsx", b"PK\x03\x04\x14\0\0\0")
-    with pytest.raises(InputError, match=r"save a workbook .* as CSV"):
+    with pytest.raises(InputError, match="is cut off, has a password or is no workbook"):
         read(find_dictionaries(tmp_path, [("fr", "en")], "gold")["fr", "en"])
 
 

@@ -1,0 +1,291 @@
+"""Glossaries: tables with a column for each language, and statuses. A term sheet is one."""
+
+import csv
+import re
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field
+
+from distbli.core.directions import Direction
+from distbli.core.errors import InputError
+from distbli.core.review import APPROVED, REJECTED, Entry, term_key
+from distbli.formats import locations
+from distbli.formats.delimited import Cells, is_number, read_tables, require_decoded
+from distbli.formats.languages import named_language, plain_name
+from distbli.formats.locations import Location
+from distbli.formats.notes import Notes, shown
+from distbli.formats.pair_tables import TITLE_ROWS, direction_columns, named_columns
+
+# The columns `<lang>_<part>` of a term sheet. The word's own column is the part "".
+PARTS = ("confidence", "status", "origin", "alternatives", "also_approved", "rejected", "suggested")
+_SUFFIX = re.compile(rf"(.+?)[ -]({'|'.join(PARTS).replace('_', ' ')})")
+
+
+@dataclass(frozen=True)
+class GlossaryRow:
+    """One row: what it decides, and its cells, so that it can be written again."""
+
+    entry: Entry
+    parts: dict[str, dict[str, str]]  # by language and part; "status" is the one that holds
+    notes: dict[str, str]  # the other cells, by their column's name
+
+    def is_edited(self, language: str) -> bool:
+        """Whether somebody changed the word that a term sheet suggested."""
+        own = self.parts.get(language, {})
+        return bool(own.get("")) and own.get("suggested", own[""]) != own[""]
+
+
+@dataclass
+class GlossaryFile:
+    """The rows of a glossary, and the warnings about them."""
+
+    name: str
+    rows: list[GlossaryRow] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+    @property
+    def entries(self) -> list[Entry]:
+        """The rows that decide anything."""
+        return [row.entry for row in self.rows if row.entry.approved or row.entry.rejected]
+
+
+@dataclass(frozen=True)
+class _Header:
+    names: list[str]
+    columns: dict[str, dict[str, int]]  # by language and part; the term's language comes first
+    status: int | None  # of the whole row
+    direction: tuple[int, int] | None = None  # the columns that name each row's languages
+
+    @property
+    def has_status(self) -> bool:
+        return self.status is not None or any("status" in own for own in self.columns.values())
+
+
+def read_glossary(
+    loc: Location, languages: Collection[str], direction: Direction | None = None
+) -> GlossaryFile:
+    """The glossary in a workbook or text table, whose header names some of the `languages`.
+
+    With a `direction`, the header may say source and target instead.
+    """
+    name, tables = locations.public(loc), read_tables(loc, "utf-8")
+    found = parse_glossary(tables, name, languages, direction)
+    if found is None:
+        first = next((table.rows[0][1] for table in tables if table.rows), [])
+        raise InputError(
+            f"{name}: needs a header that names two languages of the run "
+            f"({', '.join(sorted(languages))}), but starts with {shown(', '.join(first))}"
+        )
+    return found
+
+
+def parse_glossary(
+    tables: Sequence[Cells],
+    name: str,
+    languages: Collection[str],
+    direction: Direction | None = None,
+    *,
+    strict: bool = True,
+) -> GlossaryFile | None:
+    """The rows of every table that has a glossary's header; None if none has.
+
+    A status that is neither approved nor rejected is an error, or unless `strict` a warning.
+    """
+    file, skipped = GlossaryFile(name), []
+    for table in tables:
+        notes = Notes(f"{name} ({table.title})" if len(tables) > 1 else name)
+        notes.unit = "row" if table.title else "line"
+        for start, (_, names) in enumerate(table.rows[:TITLE_ROWS]):
+            if header := _header(names, table.rows[start + 1 :], languages, direction, notes):
+                for number, cells in table.rows[start + 1 :]:
+                    if cells != names:
+                        file.rows.append(_row(header, cells, number, notes, strict))
+                file.warnings += notes.messages()
+                break
+        else:
+            skipped.append(f"{notes.name}: skipped, as no header names two languages")
+    file.warnings += skipped
+    return file if len(skipped) < len(tables) else None
+
+
+def has_status(tables: Iterable[Cells]) -> bool:
+    """Whether a table has a status column, so that only its approved rows count."""
+    return any(
+        len(names) > 2 and any(map(is_status_name, names))
+        for table in tables
+        for _, names in table.rows[:TITLE_ROWS]
+    )
+
+
+def is_status_name(name: str) -> bool:
+    """Whether a column of this name holds statuses."""
+    return bool(re.fullmatch(r"(.+[ -])?status", plain_name(name)))
+
+
+def is_glossary_column(name: str, languages: Collection[str]) -> bool:
+    """Whether a column of this name holds words of one of the `languages`, or their review."""
+    found = _SUFFIX.fullmatch(plain_name(name))
+    return is_status_name(name) or bool(named_language(found[1] if found else name, languages))
+
+
+def approved_pairs(file: GlossaryFile, src: str, tgt: str) -> list[tuple[str, str]]:
+    """The pairs from `src` to `tgt` that are approved, and rejected nowhere in the file."""
+    decided = [one for entry in file.entries for one in entry.decisions(src, tgt)]
+    rejected = {(term_key(a), term_key(b)) for a, b, approved in decided if not approved}
+    return [(a, b) for a, b, _ in decided if (term_key(a), term_key(b)) not in rejected]
+
+
+def join_words(words: Iterable[str]) -> str:
+    """Several words in one cell, between semicolons. One that holds a semicolon is quoted."""
+    return "; ".join(
+        '"' + word.replace('"', '""') + '"' if re.search(r'^"|[;\r\n]', word) else word
+        for word in words
+    )
+
+
+def _split_words(cell: str, place: str) -> list[str]:
+    try:
+        rows = csv.reader(cell.splitlines(True), delimiter=";", skipinitialspace=True)
+        return [word.strip() for row in rows for word in row if word.strip()]
+    except csv.Error as error:
+        raise InputError(f"{place}: {shown(cell)} is no list of words ({error})") from None
+
+
+def _header(
+    names: list[str],
+    rows: Sequence[tuple[int, list[str]]],
+    languages: Collection[str],
+    direction: Direction | None,
+    notes: Notes,
+) -> _Header | None:
+    plain = list(map(plain_name, names))
+    columns = _language_columns(names, rows, languages, notes)
+    statuses = [at for at, name in enumerate(plain) if is_status_name(name)]
+    # "Review status" is the row's too, but "fr status" is not, even without a column of French.
+    loose = [at for at in statuses if not re.fullmatch(r"\w\w([ -]\w\w)?[ -]status", plain[at])]
+    loose = [at for at in loose if all(at not in own.values() for own in columns.values())]
+    status = plain.index("status") if "status" in plain else next(iter(loose), None)
+    if len(columns) < 2:
+        if not (sides := named_columns(names, "source", "target")):
+            return None
+        by_row = direction_columns(names, sides)
+        if not (both := ("source", "target") if by_row else direction):
+            return None
+        columns = {language: {"": at} for language, at in zip(both, sides, strict=True)}
+        if status is None and statuses:
+            status = statuses[-1]
+        return _Header(names, columns, status, by_row)
+    head = next((one for one, own in columns.items() if "status" not in own), next(iter(columns)))
+    header = _Header(names, {head: columns[head]} | columns, status)
+    if header.has_status and status is None:
+        for language in (one for one in columns if one != head and "status" not in columns[one]):
+            notes.add(f"{language} has no status column, unlike others, and counts as not reviewed")
+    return header
+
+
+def _language_columns(
+    names: list[str],
+    rows: Sequence[tuple[int, list[str]]],
+    languages: Collection[str],
+    notes: Notes,
+) -> dict[str, dict[str, int]]:
+    plain = list(map(plain_name, names))
+    parts: dict[str, dict[str, int]] = {}
+    for at, name in enumerate(plain):
+        if found := _SUFFIX.fullmatch(name):
+            owner = named_language(found[1], languages) or found[1]
+            parts.setdefault(owner, {}).setdefault(found[2].replace(" ", "_"), at)
+    words: dict[str, int] = {}
+    for at, name in enumerate(plain):
+        language = named_language(name, languages)
+        if language is None and "status" in parts.get(name, ()):  # one that the run lacks
+            language = names[at]
+            parts[language] = parts[name]
+        # "No" and "id" are languages too, but more often number the rows.
+        if language is None or (name in ("no", "id") and _is_numbers(rows, at)):
+            continue
+        if language in words:
+            raise InputError(
+                f"{notes.name}: both {shown(names[words[language]])} and {shown(names[at])} are "
+                f"columns of {language}; rename or remove one"
+            )
+        words[language] = at
+    if not any(language in languages for language in words):
+        return {}
+    return {language: {"": at} | parts.get(language, {}) for language, at in words.items()}
+
+
+def _is_numbers(rows: Sequence[tuple[int, list[str]]], at: int) -> bool:
+    filled = [cells[at] for _, cells in rows if at < len(cells) and cells[at]]
+    return bool(filled) and all(map(is_number, filled))
+
+
+def _row(header: _Header, cells: list[str], number: int, notes: Notes, strict: bool) -> GlossaryRow:
+    place = notes.at(number)
+    require_decoded(cells, place)
+    if len(cells) > len(header.names):
+        notes.count("cells have no column name; quote a word with a separator", number)
+    cells = [cell.strip() for cell in cells] + [""] * (len(header.names) - len(cells))
+
+    def status_in(cell: str) -> str:
+        if (status := cell.lower()) in (APPROVED, REJECTED, ""):
+            return status
+        if strict:
+            raise InputError(
+                f"{place}: the status {shown(cell)} must be {APPROVED}, {REJECTED} or empty"
+            )
+        notes.count(f"skipped statuses other than {APPROVED} and {REJECTED}", number)
+        return ""
+
+    languages = [cells[at] for at in header.direction] if header.direction else header.columns
+    parts = {
+        language: {part: cells[at] for part, at in own.items()}
+        for language, own in zip(languages, header.columns.values(), strict=True)
+    }
+    head, *others = parts
+    whole = "" if header.status is None else status_in(cells[header.status])
+    whole = whole if header.has_status else APPROVED
+    is_withdrawn = status_in(parts[head].get("status", "")) == REJECTED
+    entry = Entry(notes.name, f"{notes.unit} {number}", head, parts[head][""])
+    taken = {at for own in header.columns.values() for at in own.values()} | {header.status}
+    names = [*header.names, *[""] * (len(cells) - len(header.names))]
+    other_cells: dict[str, str] = {}
+    for at, (name, cell) in enumerate(zip(names, cells, strict=True)):
+        if at not in taken and (name or cell):
+            other_cells[name if name and name not in other_cells else f"column {at + 1}"] = cell
+    row = GlossaryRow(entry, parts, other_cells)
+    for language in others:
+        own = parts[language]
+        stated = status_in(own.get("status", ""))
+        own["status"] = status = (REJECTED if is_withdrawn else stated or whole) if own[""] else ""
+        if stated and not own[""]:
+            if stated == REJECTED and own.get("suggested"):  # rejected, and wiped out as well
+                own[""], own["status"], status = own["suggested"], REJECTED, REJECTED
+            else:
+                notes.count("a status has no word beside it, and is not used", number)
+        if row.is_edited(language) and status != APPROVED:
+            what = "is marked rejected itself" if status else "has no status, and is not used"
+            notes.count(f"a changed word {what}; mark a correction {APPROVED}", number)
+        for kind, part, words in (
+            (APPROVED, "also_approved", entry.approved),
+            (REJECTED, "rejected", entry.rejected),
+        ):
+            listed = _split_words(own[part], place) if own.get(part) else []
+            if (listed := [own[""]] * (status == kind) + listed) and entry.term:
+                words[language] = listed
+    if not entry.term and any(parts[language]["status"] for language in others):
+        return _without_term(row, notes, number)
+    if not header.has_status and not entry.approved:
+        notes.count("a term has no translation, and is not used", number)
+    return row
+
+
+def _without_term(row: GlossaryRow, notes: Notes, number: int) -> GlossaryRow:
+    """A row that lacks the first language can still join two others."""
+    approved = {name: [own[""]] for name, own in row.parts.items() if own.get("status") == APPROVED}
+    approved.pop(row.entry.language, None)
+    if len(approved) < 2:
+        notes.count(f"a row has no {row.entry.language} term, and is not used", number)
+        return row
+    head = next(iter(approved))
+    entry = Entry(row.entry.file, row.entry.place, head, approved.pop(head)[0], approved)
+    return GlossaryRow(entry, row.parts, row.notes)

@@ -1,0 +1,142 @@
+"""The rules by which people's decisions go before a run's translations."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import combinations
+from typing import NamedTuple
+
+from distbli.core.directions import Direction
+from distbli.core.review import Entry, term_key
+
+
+class Decision(NamedTuple):
+    """One pair of words, as typed, and the row that approves or rejects it."""
+
+    source: str
+    target: str
+    approved: bool
+    entry: Entry
+
+
+class Ruling(NamedTuple):
+    """What holds for one term in one direction."""
+
+    approved: Sequence[str] = ()  # as typed, in order
+    rejected: Sequence[str] = ()
+
+    def bars(self) -> set[str]:
+        """The keys of the words that a run may no longer suggest."""
+        return set(map(term_key, (*self.approved, *self.rejected)))
+
+
+class Glossary:
+    """The decisions of some entries, of which earlier ones come first. They hold both ways.
+
+    A rejection beats an approval of the same two spellings.
+    """
+
+    def __init__(self, entries: Iterable[Entry] = ()) -> None:
+        self.entries = list(entries)
+        self._has_rejections = any(entry.rejected for entry in self.entries)
+        self._decided: dict[Direction, dict[str, list[Decision]]] = {}
+
+    def decided(self, src: str, tgt: str) -> dict[str, list[Decision]]:
+        """A direction's decisions, by the key of their source term."""
+        if (src, tgt) not in self._decided:
+            found = defaultdict(list)
+            for entry in self.entries:
+                for one in entry.decisions(src, tgt):
+                    found[term_key(one[0])].append(Decision(*one, entry))
+            self._decided[src, tgt] = dict(found)
+        return self._decided[src, tgt]
+
+    def ruling(self, src: str, tgt: str, term: str) -> Ruling:
+        """What was decided of a term. Case is ignored, except to tell Apple from apple."""
+        if not (decided := self.decided(src, tgt)) or not (all_ := decided.get(term_key(term))):
+            return Ruling()
+        refusals = [one for one in all_ if not one.approved]
+        standing = [
+            one for one in all_ if one.approved and not any(_beats(r, one, term) for r in refusals)
+        ]
+        exact = [one for one in standing if one.source == term]
+        approved = dict.fromkeys(one.target for one in exact or standing)
+        rejected = dict.fromkeys(one.target for one in refusals if one.target not in approved)
+        return Ruling(list(approved), list(rejected))
+
+    def approves(self, language: str, word: str, others: Mapping[str, str]) -> bool:
+        """Whether a word is approved as a translation of any of these words, given by language."""
+        rivals = ((name, other) for name, other in others.items() if name != language)
+        return any(word in self.ruling(name, language, other).approved for name, other in rivals)
+
+    def rejects(self, one: tuple[str, str], other: tuple[str, str]) -> bool:
+        """Whether two (language, word) must not stand as translations of each other."""
+        if not self._has_rejections:
+            return False
+        ruling, key = self.ruling(one[0], other[0], one[1]), term_key(other[1])
+        return key in map(term_key, ruling.rejected) and other[1] not in ruling.approved
+
+    def contradictions(self, directions: Iterable[Direction]) -> Iterator[str]:
+        """A sentence for each two rows that disagree in one of these directions."""
+        said = set()
+        for src, tgt in directions:
+            for decisions in self.decided(src, tgt).values():
+                distinct = {one[:3]: one for one in reversed(decisions)}.values()
+                for later, first in combinations(distinct, 2):
+                    # The way back would say the same of the same rows.
+                    matter = frozenset((first.entry, later.entry, src, tgt, *first[:2], *later[:2]))
+                    if (problem := _disagreement(first, later, src)) and matter not in said:
+                        said.add(matter)
+                        yield f"{_places(first.entry, later.entry)}: {problem}"
+
+    def unused(self, directions: Iterable[Direction], terms: Iterable[str] | None) -> list[Entry]:
+        """The entries that decide nothing in these directions, of these `terms` if any."""
+        keys = None if terms is None else set(map(term_key, terms))
+        used = {
+            one.entry
+            for direction in directions
+            for key, decisions in self.decided(*direction).items()
+            if keys is None or key in keys
+            for one in decisions
+        }
+        return [entry for entry in self.entries if entry not in used]
+
+
+def _beats(refusal: Decision, approval: Decision, term: str) -> bool:
+    """With other capitals in the target, the approval corrects the spelling that was refused."""
+    if refusal.source == approval.source:
+        return refusal.target == approval.target
+    return approval.source != term and term_key(refusal.target) == term_key(approval.target)
+
+
+def _disagreement(first: Decision, later: Decision, src: str) -> str | None:
+    if first.approved != later.approved and term_key(first.target) == term_key(later.target):
+        pair = f"{first.source!r} as {first.target!r}"
+        if first[:2] == later[:2]:
+            return f"{pair} is both approved and rejected; it stays rejected"
+        if first.entry is not later.entry:
+            return f"{pair} is both approved and rejected; each holds for its own capitals"
+    # Two terms may well share a translation, and one row may list synonyms.
+    is_own = first.entry.language == src and first.entry is not later.entry
+    is_second = first.approved and later.approved
+    if is_own and is_second and later.target not in _all_approved(first.entry):
+        if first.source == later.source:
+            return (
+                f"{first.source!r} is approved both as {first.target!r}, which comes first, and as "
+                f"{later.target!r}"
+            )
+        is_name = first.source == first.target or later.source == later.target
+        if not is_name and term_key(first.target) != term_key(later.target):
+            return (
+                f"{first.source!r} is approved as {first.target!r}, but {later.source!r} as "
+                f"{later.target!r}; each holds for its own capitals"
+            )
+    return None
+
+
+def _all_approved(entry: Entry) -> list[str]:
+    return [word for words in entry.approved.values() for word in words]
+
+
+def _places(first: Entry, later: Entry) -> str:
+    other = later.place if later.file == first.file else f"{later.file}, {later.place}"
+    return f"{first.file}, {first.place}" + f" and {other}" * (first is not later)

@@ -1,0 +1,222 @@
+"""The manual's job from terms to delivery, and what else a review round meets."""
+
+import csv
+import io
+import shutil
+from pathlib import Path
+
+import openpyxl
+import pytest
+from translate.storage import tbx
+
+import distbli
+
+TERMS = ["price", "order", "delivery", "gift card", "customer", "store", "Apple", "Zalando"]
+
+
+def rows_of(text):
+    return list(csv.DictReader(io.StringIO(text, newline=""), delimiter="\t"))
+
+
+def tbx_entries(file):
+    lang = "{http://www.w3.org/XML/1998/namespace}lang"
+    return [
+        {
+            own.get(lang): [term.text for term in own.iter("term")]
+            for own in unit.xmlelement.iter("langSet")
+        }
+        for unit in tbx.tbxfile.parsefile(str(file)).units
+    ]
+
+
+def test_the_first_sheet_has_every_term_and_says_where_each_cell_is_from(job):
+    rows = job.before
+    assert list(rows) == TERMS
+    assert (rows["price"]["fr"], rows["price"]["fr_origin"]) == ("prix", "vocabulary")
+    assert 0 < rows["price"]["fr_confidence"] < 1
+    assert len(rows["price"]["fr_alternatives"].split("; ")) == 3
+    phrase = rows["gift card"]
+    assert (phrase["fr_origin"], phrase["fr_confidence"]) == ("word by word", None)
+    assert phrase["fr"].endswith(" carte")
+    assert (rows["Zalando"]["fr"], rows["Zalando"]["fr_origin"]) == (None, "not found")
+    assert not any(row["es_status"] for row in rows.values())
+
+
+def test_the_sheet_keeps_its_review_when_a_language_is_added(job, excel):
+    rows = {row["en"]: row for row in excel.read(job.folder / "sheet.xlsx")}
+    assert list(rows) == TERMS and rows["price"]["it"] == "prezzo"
+    for (term, name), word in job.approved.items():
+        assert (rows[term][name], rows[term][f"{name}_status"]) == (word, "approved")
+    for (term, name), word in job.rejected.items():
+        assert rows[term][name] == job.before[term][f"{name}_alternatives"].split("; ")[0]
+        assert (rows[term][f"{name}_status"], rows[term][f"{name}_rejected"]) == (None, word)
+    assert rows["order"]["Comment"] == "as on the invoice"
+
+
+def test_the_workbook_obeys_the_review(job, excel):
+    file = job.folder / "dictionaries.xlsx"
+    found = {(row["source"], row["tgt"]): row["target"] for row in excel.read(file)}
+    assert job.approved.items() <= found.items()
+    assert all(found[key] != word for key, word in job.rejected.items())
+    assert all(any(map(str.isalnum, source)) and source != "</s>" for source, _ in found)
+
+
+@pytest.mark.parametrize("name", ["terms.tbx", "lexicon.tbx"])
+def test_translate_toolkit_finds_the_review_in_the_tbx(job, name):
+    entries = [entry for entry in tbx_entries(job.folder / name) if "en" in entry]
+    found = {(entry["en"][0], own): entry[own] for entry in entries for own in entry}
+    assert all(found[key] == [word] for key, word in job.approved.items())
+    assert all(word not in found.get(key, ()) for key, word in job.rejected.items())
+    assert found["price", "it"] == ["prezzo"]
+    assert ("gift card", "it") not in found  # word by word, and not approved
+
+
+def test_lucene_finds_the_review_in_the_synonyms(job, lucene):
+    found = lucene(job.folder / "synonyms.txt")
+    assert all(word in found[term] for (term, _), word in job.approved.items() if word != term)
+    assert not found["store"] & set(job.rejected.values())
+    assert "prezzo" in found["price"] and "Zalando" not in found
+
+
+def test_the_pages_python_runs(job, monkeypatch):
+    monkeypatch.chdir(job.folder)
+    exec(job.python, names := {"distbli": distbli})
+    assert names["table"]["fr"].to_pylist() == ["prix", "carte cadeau & bon"]
+    assert names["first"][1:] == ("Bon de commande", 1, None, 1.0, "glossary")
+
+
+def test_a_look_up_obeys_in_both_directions(job, shop):
+    glossary = f"--glossary {job.folder / 'sheet.xlsx'}"
+    rows = rows_of(shop(f"translate en-fr ORDER store 'gift card' -k 10 {glossary}").stdout)
+    assert [row["rank"] for row in rows] == [*map(str, [*range(1, 11), *range(1, 11), 1])]
+    assert (rows[0]["target"], rows[0]["origin"]) == ("Bon de commande", "glossary")
+    assert job.rejected["store", "fr"] not in [row["target"] for row in rows[10:]]
+    back = f"translate fr-en 'bon de commande' {job.rejected['store', 'fr']}"
+    assert "\tstore\t" in shop(back, check=False).stdout
+    obeyed = shop(f"{back} {glossary}").stdout
+    assert "\torder\t1\t" in obeyed and "\tstore\t" not in obeyed
+
+
+def test_only_what_is_approved_can_be_delivered(job, shop):
+    glossary = f"--glossary {job.folder / 'sheet.xlsx'}"
+    shop(f"export --pairs en-fr --min-confidence 1 {glossary} --to a.tbx")
+    found = {(entry["en"][0], "fr"): entry["fr"][0] for entry in tbx_entries("a.tbx")}
+    assert found == {key: word for key, word in job.approved.items() if key[1] == "fr"}
+
+
+def test_a_review_in_excels_csv_survives_two_rounds(shop):
+    terms = "price =1+1 007 store 'a; b'"
+    shop(f"translate en-fr,en-es {terms} --to sheet.csv")
+    with Path("sheet.csv").open(encoding="utf-8-sig", newline="") as file:
+        rows = list(csv.DictReader(file))
+    rejected = rows[3]["fr"]
+    rows[0] |= {"fr": "tarif", "fr_confidence": "0,95", "note": "two\nlines"}  # but no status
+    rows[1] |= {"fr": "'=2", "fr_status": "Approved"}
+    rows[3] |= {"fr_status": "rejected ", "es_rejected": 'uno; "dos; tres"'}
+    with Path("sheet.csv").open("w", encoding="utf-8-sig", newline="") as file:
+        writer = csv.DictWriter(file, rows[0], delimiter=";")
+        writer.writeheader()
+        writer.writerows(rows)
+    for _ in range(2):
+        done = shop(f"translate en-fr,en-es {terms} --glossary sheet.csv --to sheet.csv")
+        assert "a changed word has no status" in done.stderr
+    shop(f"translate en-fr,en-es {terms} --glossary sheet.csv --to sheet.tsv")
+    rows = rows_of(shop(f"translate en-fr,en-es {terms} --glossary sheet.tsv").stdout)
+    assert [row["en"] for row in rows] == ["price", "=1+1", "007", "store", "a; b"]
+    assert [rows[0][name] for name in ("fr", "fr_origin", "note")] == [
+        "tarif",
+        "edited",
+        "two\nlines",
+    ]
+    assert (rows[1]["fr"], rows[1]["fr_status"]) == ("=2", "approved")
+    assert rows[3]["fr_rejected"] == rejected != rows[3]["fr"]
+    assert rows[3]["es_rejected"] == 'uno; "dos; tres"'
+
+
+def test_fewer_terms_and_languages_lose_no_review(job, shop, excel):
+    shutil.copy(job.folder / "sheet.xlsx", "sheet.xlsx")
+    shop("translate en-it customer --glossary sheet.xlsx --to sheet.xlsx")
+    shop("translate 'en-*' customer --glossary sheet.xlsx --to sheet.xlsx")
+    rows = {row["en"]: row for row in excel.read("sheet.xlsx")}
+    assert next(iter(rows)) == "customer"
+    assert all(rows[term][name] == word for (term, name), word in job.approved.items())
+    assert all(rows[t][f"{name}_rejected"] == word for (t, name), word in job.rejected.items())
+
+
+def test_a_company_glossary_that_is_written_over_approves_nothing_new(shop):
+    Path("g.csv").write_text("English,French,Spanish\norder,commande,pedido\norder,ordre,\n")
+    shop("translate en-fr price --glossary g.csv --to g.csv")
+    rows = rows_of(shop("translate en-fr,en-es order price --glossary g.csv").stdout)
+    found = [(row["fr"], row["fr_also_approved"], row["es_status"]) for row in rows]
+    assert found == [("commande", "ordre", "approved"), ("prix", "", "")]
+    assert rows[1]["fr_status"] == ""
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("translate 'en-*' price --to sheet.xlsx", "name it as a --glossary too"),
+        (
+            "translate 'en-*' price --glossary sheet.xlsx --format tbx -o sheet.xlsx",
+            "also an input",
+        ),
+        ("export --glossary sheet.xlsx --to sheet.xlsx", "also an input"),
+        ("export lexicon --glossary sheet.xlsx --to sheet.xlsx", "also an input"),
+        ("translate en-fr price --glossary more.xlsx --to more.xlsx", "other worksheets"),
+        ("translate en-fr --terms terms.csv --to terms.csv", "also an input"),
+        ("translate en-fr price --to excel.csv", "may hold reviews"),
+        ("translate en-fr price --to synonyms.txt", "--format solr"),
+        ("translate en-fr,es-en price", "terms have one language"),
+        ("translate en-fr price --glossary terms.csv", "needs a header that names two languages"),
+    ],
+)
+def test_refusals_leave_every_file_as_it_was(job, shop, line, message):
+    shutil.copy(job.folder / "sheet.xlsx", "sheet.xlsx")
+    book = openpyxl.load_workbook("sheet.xlsx")
+    book.create_sheet("Questions").append(["Is store a verb?"])
+    book.save("more.xlsx")
+    Path("terms.csv").write_text("term\nprice\n")
+    Path("excel.csv").write_text("en;fr;fr_status\nsummer;été;approved\n", "cp1252")
+    before = {file: file.read_bytes() for file in Path().iterdir()}
+    done = shop(line, check=False)
+    assert done.returncode == 2 and message in done.stderr
+    assert {file: file.read_bytes() for file in Path().iterdir()} == before
+
+
+def test_the_same_command_again_replaces_a_sheet_that_nobody_touched(shop):
+    Path("g.csv").write_text("fr,en,es\ncommande,Order,pedido\n")
+    Path("terms.csv").write_text("id,term\n1,order\n2,order\n3,price-order\n")
+    for _ in range(2):
+        shop("translate 'en-*' --terms terms.csv --glossary g.csv --to sheet.tsv")
+    rows = rows_of(Path("sheet.tsv").read_text())
+    found = [(row["id"], row["fr"]) for row in rows]
+    assert found == [("1", "commande"), ("2", "commande"), ("3", "prix-commande")]
+
+
+def test_contradictions_and_unused_rows_are_reported(shop):
+    Path("g.csv").write_text(
+        "en,fr,status\nprice,prix,approved\nprice,prix,rejected\nshoe,chaussure,approved\n"
+    )
+    done = shop("translate en-fr price --glossary g.csv --to -")
+    assert rows_of(done.stdout)[0]["fr"] != "prix"
+    assert "g.csv, line 2 and line 3: 'price' as 'prix' is both approved and rej" in done.stderr
+    assert "1 unused row, for other terms or languages: 'shoe' (line 4)" in done.stderr
+
+
+def test_a_run_into_a_language_serves_a_sheet_from_it(job):
+    table = distbli.open_run(job.out).term_sheet(["prix"], ["fr-*"])
+    assert table["en"].to_pylist() == ["price"]
+
+
+def test_base_forms_pool_both_sides_of_an_export_and_the_lexicon(shop):
+    plain, pooled = (
+        {(row["source"], row["target"]) for row in rows_of(shop(line).stdout)}
+        for line in (
+            f"export --pairs en-fr --max-words 1500 {flag}" for flag in ("", "--base-forms")
+        )
+    )
+    assert {("child", "enfant"), ("child", "enfants"), ("children", "enfants")} <= plain
+    assert ("child", "enfant") in pooled
+    assert not any(source == "children" or target == "enfants" for source, target in pooled)
+    rows = rows_of(shop("export lexicon --languages en,fr --base-forms").stdout)
+    assert [row["en"] for row in rows if row["fr"].startswith("enfant")] == ["child"]

@@ -1,0 +1,93 @@
+"""The rules of a glossary and the forms of words, without a run."""
+
+import pytest
+
+from distbli.core.review import Entry
+from distbli.lexicon import phrases, reviewed_concepts
+from distbli.lexicon.glossary import Glossary
+from distbli.lexicon.reviewed_concepts import Concept, Member
+from distbli.lexicon.word_forms import Choice, Forms, is_word, lemmatiser
+
+
+def glossary(*rows):
+    """Rows such as "order +Bestellung -Ordnung", from English into German."""
+    entries = []
+    for number, row in enumerate(rows, 2):
+        term, *words = row.split()
+        kinds = ([word[1:] for word in words if word[0] == sign] for sign in "+-")
+        decided = [{"de": own} if own else {} for own in kinds]
+        entries.append(Entry("g", f"row {number}", "en", term, *decided))
+    return Glossary(entries)
+
+
+def choices(**words):
+    return [Choice(word, 0.0, confidence, "vocabulary") for word, confidence in words.items()]
+
+
+def test_case_is_ignored_unless_it_tells_two_entries_apart():
+    rules = glossary("Apple +Apple", "apple +Apfel", "price +Preis -preis")
+    found = [rules.ruling("en", "de", term).approved for term in ("Apple", "apple", "PRICE")]
+    assert found == [["Apple"], ["Apfel"], ["Preis"]]
+    assert list(rules.contradictions([("en", "de"), ("de", "en")])) == []
+
+
+def test_a_contradiction_is_said_once_and_a_shared_translation_is_none():
+    rules = glossary("a +x", "a -x", "b +y", "b +z", "c +y")
+    assert list(rules.contradictions([("en", "de"), ("de", "en")])) == [
+        "g, row 2 and row 3: 'a' as 'x' is both approved and rejected; it stays rejected",
+        "g, row 4 and row 5: 'b' is approved both as 'y', which comes first, and as 'z'",
+    ]
+    assert rules.ruling("en", "de", "a") == ([], ["x"])
+
+
+def test_the_forms_of_a_word_pool_their_chances():
+    forms = Forms({"haus": "Haus", "häuser": "Häuser"}, lemmatiser(["de"]))
+    found = choices(alt=0.5, häuser=0.4, haus=0.4)
+    assert [one[::2] for one in forms.choices("x", found, ())] == [("Haus", 0.64), ("alt", 0.5)]
+    assert [one.word for one in forms.choices("x", found, {"haus"})] == ["alt"]
+    assert [one.word for one in forms.choices("x", found, {"häuser"})] == ["alt", "Haus"]
+
+
+def test_a_base_form_spoils_neither_a_noun_nor_a_name():
+    assert [lemmatiser(["de"], has)("land") for has in (False, True)] == ["Land", "landen"]
+    forms = Forms({}, lemmatiser(["de"], False))
+    assert forms.choices("PayPal", choices(paypal=0.9), ())[0].word == "PayPal"
+    assert forms.choices("review", choices(review=0.9), ())[0].word.lower() == "review"
+    assert lemmatiser(["ja", "jpn"]) is None
+
+
+def test_markup_and_punctuation_are_no_words():
+    tokens = ["</s>", "<unk>", "...", "&amp;", "[UNK]", "__", "R&D", "=1+1", "犬", "a<b"]
+    assert list(filter(is_word, tokens)) == ["R&D", "=1+1", "犬", "a<b"]
+
+
+def test_a_phrase_keeps_its_approved_parts_its_signs_and_its_unknown_words():
+    parts = phrases.split_phrase("Zalando gift card (5-day)", {"gift card"}.__contains__)
+    best = {"gift card": choices(Gutschein=1)[0], "day": choices(Tag=0.9)[0]}
+    assert phrases.word_by_word(parts, best).word == "Zalando Gutschein (5-Tag)"
+    assert phrases.word_by_word(parts, {}) is None
+    assert "email" in phrases.other_spellings("E‑mail")
+    assert "apart" not in phrases.other_spellings("a part")
+
+
+@pytest.mark.parametrize(
+    ("rows", "expected"),
+    [
+        (["order -Ordnung"], ["order - ordre", "purchase bestellung achat"]),
+        (["order +Bestellung"], ["order Bestellung ordre", "purchase - achat"]),
+        (["order +A +B"], ["order A ordre", "purchase bestellung achat", "order B -"]),
+    ],
+)
+def test_concepts_obey(rows, expected):
+    languages, rules = ("en", "de", "fr"), glossary(*rows)
+    concepts = [
+        Concept(at, {name: Member(word, 0.5) for name, word in zip(languages, words, strict=True)})
+        for at, words in enumerate(
+            [("order", "ordnung", "ordre"), ("purchase", "bestellung", "achat")]
+        )
+    ]
+    found = [
+        reviewed_concepts.without_rejected(one, rules).members
+        for one in reviewed_concepts.with_approved(concepts, rules, languages)
+    ]
+    assert [" ".join(own.get(name, "-")[0] for name in languages) for own in found] == expected
