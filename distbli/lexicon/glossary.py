@@ -84,7 +84,7 @@ class Glossary:
                 for later, first in combinations(distinct, 2):
                     # The way back would say the same of the same rows.
                     matter = frozenset((first.entry, later.entry, src, tgt, *first[:2], *later[:2]))
-                    if (problem := _disagreement(first, later, src)) and matter not in said:
+                    if (problem := _disagreement(first, later, src, tgt)) and matter not in said:
                         said.add(matter)
                         yield f"{_places(first.entry, later.entry)}: {problem}"
 
@@ -108,7 +108,7 @@ def _beats(refusal: Decision, approval: Decision, term: str) -> bool:
     return approval.source != term and term_key(refusal.target) == term_key(approval.target)
 
 
-def _disagreement(first: Decision, later: Decision, src: str) -> str | None:
+def _disagreement(first: Decision, later: Decision, src: str, tgt: str) -> str | None:
     if first.approved != later.approved and term_key(first.target) == term_key(later.target):
         pair = f"{first.source!r} as {first.target!r}"
         if first[:2] == later[:2]:
@@ -118,7 +118,7 @@ def _disagreement(first: Decision, later: Decision, src: str) -> str | None:
     # Two terms may well share a translation, and one row may list synonyms.
     is_own = first.entry.language == src and first.entry is not later.entry
     is_second = first.approved and later.approved
-    if is_own and is_second and later.target not in _all_approved(first.entry):
+    if is_own and is_second and later.target not in first.entry.approved[tgt]:
         if first.source == later.source:
             return (
                 f"{first.source!r} is approved both as {first.target!r}, which comes first, and as "
@@ -131,10 +131,6 @@ def _disagreement(first: Decision, later: Decision, src: str) -> str | None:
                 f"{later.target!r}; each holds for its own capitals"
             )
     return None
-
-
-def _all_approved(entry: Entry) -> list[str]:
-    return [word for words in entry.approved.values() for word in words]
 
 
 def _places(first: Entry, later: Entry) -> str:

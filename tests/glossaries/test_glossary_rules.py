@@ -40,6 +40,13 @@ def test_a_contradiction_is_said_once_and_a_shared_translation_is_none():
     assert rules.ruling("en", "de", "a") == ([], ["x"])
 
 
+def test_overruling_a_brand_in_one_language_is_reported():
+    sheet = Entry("sheet", "row 2", "en", "Apple", {"de": ["Apple Inc."], "fr": ["Apple"]})
+    rules = Glossary([sheet, *glossary("Apple +Apple").entries])
+    (problem,) = rules.contradictions([("en", "de"), ("en", "fr")])
+    assert problem.startswith("sheet, row 2 and g, row 2: 'Apple' is approved both as 'Apple Inc.'")
+
+
 def test_the_forms_of_a_word_pool_their_chances():
     forms = Forms({"haus": "Haus", "häuser": "Häuser"}, lemmatiser(["de"]))
     found = choices(alt=0.5, häuser=0.4, haus=0.4)
