@@ -34,7 +34,7 @@ class LoopbackCluster:
     def address(self) -> str:
         return self._cluster.address
 
-    def add_node(self, dashboard: bool = False) -> Any:
+    def add_node(self, dashboard: bool = False, **resources: Any) -> Any:
         """The first is the head. Only `ray job submit` needs its dashboard."""
         options: dict[str, Any] = {"node_ip_address": "127.0.0.1", "dashboard_agent_listen_port": 0}
         if not self.nodes:
@@ -42,7 +42,7 @@ class LoopbackCluster:
         with guard.environment(self.environment), ExitStack() as stack:
             if not dashboard:
                 stack.enter_context(lean.few_processes())
-            self.nodes.append(node := self._cluster.add_node(**options))
+            self.nodes.append(node := self._cluster.add_node(**options, **resources))
         return node
 
     def kill_node(self, node: Any) -> None:

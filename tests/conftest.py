@@ -32,7 +32,7 @@ def run_units_here(patch):
     """Spares a start of Ray. The list grows with each one spared."""
     starts = []
 
-    def on_ray(settings, work, modules=()):
+    def on_ray(settings, work, *_):
         starts.append(settings)
         return running.inline(work)
 

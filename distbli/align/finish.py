@@ -1,5 +1,7 @@
 """From the best start to an alignment with its verdict."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from distbli.align import contrastive
@@ -55,7 +57,7 @@ def shared_alignment(source: Language, target: Language, signal: float) -> Align
 
 
 def project(
-    x: Floats, y: Floats, prepared: tuple[Preparation, Preparation], maps: Maps
+    x: Floats, y: Floats, prepared: tuple[Preparation, Preparation], maps: Sequence[Floats | None]
 ) -> tuple[Projection, Projection]:
     """The source's and the target's side of an alignment, given their mapped unit vectors."""
     shortlists = nearest(x, y, csls.NEIGHBOURS + 2, csls.NEIGHBOURS + 2)

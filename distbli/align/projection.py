@@ -51,14 +51,15 @@ class Projection(msgspec.Struct, frozen=True):
     """One language's side of an alignment."""
 
     preparation: Preparation
-    matrix: Floats
+    matrix: Floats | None  # None where the vectors need no map
     # Each word's mean cosine to its ten nearest words of the other language. Format 1 names it.
     hubness: Floats = msgspec.field(name="hubs")
     closest: Floats  # its cosine to the nearest of them
 
     def apply(self, words: Sequence[str], vectors: Floats) -> Floats:
         """The words' vectors in the shared space, not yet of length 1."""
-        return self.preparation.apply(words, vectors) @ self.matrix
+        prepared = self.preparation.apply(words, vectors)
+        return prepared if self.matrix is None else prepared @ self.matrix
 
 
 @dataclass(frozen=True)

@@ -10,9 +10,12 @@ from distbli.api.tables import LOG, PairsLike, VectorsLike, unpack_vectors, warn
 from distbli.config.compose import compose_sweep
 from distbli.config.sweep import quoted
 from distbli.core.errors import ConfigError
+from distbli.formats.encoder_models import encode
 from distbli.formats.vector_files import clean_table
 from distbli.pipeline.load import as_language
 from distbli.pipeline.run_config import Config
+from distbli.rank import weights
+from distbli.rank.encoder_space import encoder_alignment, with_encoder
 from distbli.rank.retrieval import Retrieval
 from distbli.rank.space import Space
 
@@ -68,6 +71,10 @@ def align_vectors(
     if not facts.aligned:
         LOG.warning(facts.warning)
     space = Space.of(first, second, alignment, config.method.part(Retrieval))
+    if model := config.method.encoder:
+        warn(filter(None, [weights.caveat("encoder", model)]))
+        tables = encode(model, first.words), encode(model, second.words)
+        space = with_encoder(space, *tables, encoder_alignment(space, *tables))
     return Pair(MemoryPair(facts, space, (source, target)))
 
 
@@ -88,5 +95,7 @@ def _configure(overrides: Sequence[str], method: str | None, seed: int, seeded: 
     if chosen.supervised != seeded and (seeded or not chosen.optional_seeds):
         problem = "takes no seeds; use method='supervised'" if seeded else "needs seeds"
         raise ConfigError(f"method={chosen.name} {problem}")
+    if chosen.encoder:
+        encode(chosen.encoder, ["a"])  # refuses a wrong name before any alignment
     chosen.plug_ins()  # refuses an unknown stage
     return configs[0]

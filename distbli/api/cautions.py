@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from distbli.api.tables import listed
 from distbli.formats.locations import public
 from distbli.pipeline.plan import Plan
+from distbli.rank import weights
 
 
 def cautions(plan: Plan) -> Iterator[str]:
@@ -22,6 +23,8 @@ def cautions(plan: Plan) -> Iterator[str]:
     if given and not any(inputs.gold for inputs in points):
         folder, example = public(given[0][0]), "-".join(given[0][1])
         yield f"nothing is scored: {folder} holds no gold for these pairs, such as {example}.txt"
+    for model in {point.config.method.encoder for point in plan.points}:
+        yield from filter(None, [model and weights.caveat("encoder", model)])
     kept = {name for row in plan.done for name in (row["src"], row["tgt"])}
     lost = (name for one in points for name in kept & set(one.languages) if one.is_unreadable(name))
     if names := listed(sorted(lost)):

@@ -8,9 +8,10 @@ from functools import cached_property
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from distbli.api.tables import LOG
 from distbli.core.arrays import Floats
 from distbli.core.errors import require_between
-from distbli.pipeline.stored import method_of, read_space
+from distbli.pipeline.stored import method_of, ranker_keys, read_space
 from distbli.rank.ranker import translate
 from distbli.rank.retrieval import MAX_RANK
 from distbli.rank.space import Side, Space
@@ -78,6 +79,10 @@ class MappedPair(ABC):
     def reversed(self) -> "MappedPair":
         """The same map, read the other way."""
 
+    def space_to_rank(self) -> Space:
+        """The `space`, for translations that are not in the written dictionary."""
+        return self.space()
+
     def written(self, k: int) -> pa.Table | None:
         """Ranks 1 to k of the most frequent words, if a dictionary of that depth is at hand."""
         return None
@@ -88,7 +93,7 @@ class MappedPair(ABC):
         written = self.written(k)
         if written is not None and len(written) >= count * k:
             return written.slice(0, count * k)
-        space = self.space()
+        space = self.space_to_rank()
         queries = space.top(count)
         return as_table(queries.words, space.target.words, *translate(space, queries, k))
 
@@ -145,6 +150,14 @@ class StoredPair(MappedPair):
     def space(self) -> Space:
         space = read_space(self.folder, self.row)
         return space.reversed() if self.turned else space
+
+    def space_to_rank(self) -> Space:
+        if not ranker_keys(method_of(self.row)).items() <= provenance_of(self.row).ranker.items():
+            LOG.warning(
+                f"{self.facts.name} was written by an earlier ranker, so what is worked out now "
+                "can differ from it; its `distbli run` brings it up to date without aligning again"
+            )
+        return self.space()
 
     def reversed(self) -> "StoredPair":
         back = Piece.of(self.row)._replace(src=self.facts.tgt, tgt=self.facts.src)

@@ -14,14 +14,16 @@ from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from distbli.api.directions import Facts, Filter, MappedPair, StoredPair
-from distbli.api.tables import LOG, PairsLike, Vectors, VectorsLike, word_pairs
+from distbli.api.tables import LOG, PairsLike, Vectors, VectorsLike, warn, word_pairs
 from distbli.api.unseen import FileFinder, Finder, TableFinder, find_unseen
 from distbli.core.errors import InputError
 from distbli.core.words import normalise_word
 from distbli.evaluation.measures import LOW_COVERAGE, Scores
 from distbli.evaluation.scores import summarise
+from distbli.formats.encoder_models import encode
 from distbli.formats.locations import Location
 from distbli.formats.notes import shown
+from distbli.rank import weights
 from distbli.rank.ranker import translate
 from distbli.rank.space import Queries, Space
 from distbli.store.dictionaries import as_table
@@ -29,7 +31,7 @@ from distbli.store.dictionaries import as_table
 _UNKNOWN_NAMED = 20
 _SIMILAR = 0.7
 
-Origin = Literal["vocabulary", "unseen"]
+Origin = Literal["vocabulary", "unseen", "encoder"]
 
 
 class Translation(NamedTuple):
@@ -40,7 +42,7 @@ class Translation(NamedTuple):
     rank: int  # from 1
     score: float
     confidence: float  # the estimated chance that it is right
-    origin: Origin  # "unseen": the source word is beyond the aligned vocabulary
+    origin: Origin  # "unseen": beyond the aligned vocabulary; "encoder": without any word vector
 
 
 @dataclass(frozen=True)
@@ -103,6 +105,7 @@ class Pair:
 
         Words beyond the vocabulary are sought in the vectors that were aligned, or in `vectors`,
         which is another copy of those: a fastText model composes any word from its subwords.
+        A run with `method.encoder` translates phrases and all other words through its encoder.
         """
         Filter(top_k)
         asked = [words] if isinstance(words, str) else list(words)
@@ -150,7 +153,7 @@ class Pair:
 
     @cached_property
     def _space(self) -> Space:
-        return self._mapped.space()
+        return self._mapped.space_to_rank()
 
     @cached_property
     def _written(self) -> pa.Table | None:
@@ -171,8 +174,8 @@ class Pair:
                         Translation(source, target, rank, score, confidence, origin)
                     )
 
-        def through_map(queries: Queries, origin: Origin) -> None:
-            best = translate(self._space, queries, k, "exact")
+        def through(space: Space, queries: Queries, origin: Origin) -> None:
+            best = translate(space, queries, k, "exact")
             add(as_table(queries.words, self._space.target.words, *best), origin)
 
         if k <= self._facts.top_k and (written := self._written) is not None:
@@ -184,12 +187,22 @@ class Pair:
             return found
         space, known = self._space, self._space.source.language.rows
         if rows := [known[word] for word in words if word in known]:
-            through_map(space.known(rows), "vocabulary")
+            through(space, space.known(rows), "vocabulary")
         unseen, note = self._unseen([word for word in words if word not in found], vectors)
         if unseen:
-            through_map(space.unseen(list(unseen), np.stack(list(unseen.values()))), "unseen")
+            given = np.stack(list(unseen.values()))
+            through(space, space.unseen(list(unseen), given, self._encoded(list(unseen))), "unseen")
+        others = [word for word in words if word not in found and word.strip()]
+        if space.encoder and (encoded := self._encoded(others)):
+            warn(filter(None, [weights.caveat("encoder_alone", space.settings.encoder or "")]))
+            through(space.encoder, encoded, "encoder")
         self._report_unknown([word for word in words if word not in found], note)
         return found
+
+    def _encoded(self, words: list[str]) -> Queries | None:
+        """The words in the encoder's space, where the run has one."""
+        encoder, model = self._space.encoder, self._space.settings.encoder
+        return encoder.unseen(words, encode(model, words)) if encoder and model and words else None
 
     def _unseen(
         self, words: list[str], vectors: Location | VectorsLike | None

@@ -9,6 +9,7 @@ Settings are Hydra overrides; commas make a sweep. Running again with the same o
   pairs=[fr-en,...]  * stands for every language       (default: [*-*])
   method=NAME        auto, unsupervised, supervised, mixed, lsa,
                      aldarmaki2018, artetxe2017, riley2018
+  method.encoder=M   also rank with a multilingual encoder, such as sentence-transformers/LaBSE
   experiment=NAME    pairs and a sweep from a YAML file
   out=DIR            a folder or URI                   (default: runs/default)
   ray.address=auto   join a cluster                    (default: this machine's cores)

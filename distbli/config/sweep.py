@@ -17,7 +17,7 @@ from distbli.core.errors import ConfigError
 
 MAX_POINTS = 2000
 # Taken as typed: Hydra's grammar would refuse accents, `=` and `&`, and read 007 as a number.
-_TEXT_KEYS = {"out", "experiment", "ray.address", "data.name"} | {
+_TEXT_KEYS = {"out", "experiment", "ray.address", "data.name", "method.encoder"} | {
     f"data.{name}" for name in ("vectors", "gold", "seeds", "text", "translations")
 }
 _FILE_KEYS = ("data.vectors.", "data.frequencies.")  # each followed by a language

@@ -24,7 +24,7 @@ class Scores:
     p_at_50: float | None = None
     p_at_100: float | None = None
     mrr: float | None = None
-    p_at_1_all: float | None = None  # untested words count as wrong
+    p_at_1_all: float | None = None  # untested words count as wrong, unless an encoder gets them
     p_at_1_different: float | None = None  # on words that gold does not translate to themselves
     copy_baseline: float | None = None  # P@1 of copying each word
     seed_overlap: float | None = None  # the share of tested words that were seeds
@@ -32,7 +32,7 @@ class Scores:
 
 @dataclass(frozen=True)
 class Prediction:
-    """How one gold source word was translated. An untested one has no rank and no confidence."""
+    """The result for one gold source word. An untested one has translations only by an encoder."""
 
     source: str
     frequency_rank: int | None

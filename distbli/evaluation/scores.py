@@ -3,6 +3,7 @@
 import hashlib
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -11,34 +12,43 @@ from distbli.core.language import Language
 from distbli.evaluation.measures import CUTOFFS, Prediction, Scores
 
 _SHOWN = 10
+Translate = Callable[[list[str], int], Translations]
 
 
 def predict(
     source: Language,
     target: Language,
     gold: Iterable[WordPair],
-    translate: Callable[[list[int], int], Translations],
+    translate: Translate,
+    without_vector: Translate | None = None,
 ) -> list[Prediction]:
-    """A prediction for each source word of the gold. `translate(rows, k)` ranks source rows."""
+    """A prediction for each source word of the gold.
+
+    `translate(words, k)` ranks words of the vocabulary, and `without_vector` any others.
+    """
     answers = defaultdict(list)
     for word, translation in dict.fromkeys(gold):
         answers[word].append(translation)
     right = {w: {target.rows[t] for t in own if t in target.rows} for w, own in answers.items()}
     tested = [word for word in answers if word in source.rows and right[word]]
-    found = translate([source.rows[word] for word in tested], CUTOFFS[-1])
-    ranked = {word: at for at, word in enumerate(tested)}
-    confidences = found.confidence[:, 0].tolist()
-    predictions = []
-    for word, golds in answers.items():
-        frequency_rank = source.rows[word] + 1 if word in source.rows else None
-        if word not in ranked:
-            predictions.append(Prediction(word, frequency_rank, golds))
+    others = [word for word in answers if word not in source.rows]
+    found = {
+        word: Prediction(word, source.rows[word] + 1 if word in source.rows else None, translations)
+        for word, translations in answers.items()
+    }
+    for words, ranked in ((tested, translate), (others, without_vector)):
+        if not words or ranked is None:
             continue
-        rows, confidence = found.rows[ranked[word]].tolist(), confidences[ranked[word]]
-        rank = next((at for at, row in enumerate(rows, 1) if row in right[word]), None)
-        shown = [target.words[row] for row in rows[:_SHOWN]]
-        predictions.append(Prediction(word, frequency_rank, golds, True, shown, rank, confidence))
-    return predictions
+        best = ranked(words, CUTOFFS[-1])
+        for word, rows, sure in zip(
+            words, best.rows.tolist(), best.confidence[:, 0].tolist(), strict=True
+        ):
+            rank = next((at for at, row in enumerate(rows, 1) if row in right[word]), None)
+            shown = [target.words[row] for row in rows[:_SHOWN]]
+            found[word] = replace(
+                found[word], tested=words is tested, predicted=shown, rank=rank, confidence=sure
+            )
+    return list(found.values())
 
 
 def summarise(
@@ -56,7 +66,7 @@ def summarise(
         coverage=len(tested) / len(predictions),
         **{f"p_at_{k}": float(np.mean(ranks <= k)) for k in CUTOFFS},
         mrr=float(np.mean(1 / ranks)),
-        p_at_1_all=float(np.sum(ranks == 1) / len(predictions)),
+        p_at_1_all=sum(one.rank == 1 for one in predictions) / len(predictions),
         p_at_1_different=None if copied.all() else float(np.mean(ranks[~copied] == 1)),
         copy_baseline=float(copied.mean()),
         seed_overlap=None if seed_words is None else float(np.mean(seeded)),

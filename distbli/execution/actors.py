@@ -9,10 +9,10 @@ import os
 import socket
 import time
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from importlib import import_module
-from typing import Any
+from typing import Any, TypeVar
 from weakref import WeakValueDictionary
 
 import ray
@@ -23,6 +23,7 @@ from distbli.execution.pool import Shared, execute
 from distbli.store.records import Timing
 
 _LOG = logging.getLogger("distbli")
+T = TypeVar("T")
 _TRIES = 5
 _FAILED_STARTS = 3  # in a row, beyond one for each actor
 _POLL_SECONDS = 1.0
@@ -88,7 +89,12 @@ class _Actor:
 class ActorPool:
     """Up to `limit` actors, or one for each core. Each imports `modules` before its first unit."""
 
-    def __init__(self, limit: int | None, home: str | None, modules: Sequence[str]) -> None:
+    def __init__(
+        self, limit: int | None, home: str | None, modules: Sequence[str], resource: str = "CPU"
+    ) -> None:
+        self._resource = resource
+        self._gpus: tuple[ActorPool, asyncio.Task[None]] | None = None
+        self._gpu_units = 0
         self._limit, self._home, self._modules = limit, home, modules
         self._handles: set[Any] = set()
         self._idle: deque[_Actor] = deque()
@@ -102,13 +108,14 @@ class ActorPool:
 
     async def maintain(self) -> None:
         """Keep one actor for each core, until cancelled. Raises if none can be started."""
-        remote = ray.remote(num_cpus=1)(Worker)
+        needs = {"num_cpus": 1} if self._resource == "CPU" else {"num_cpus": 0, "num_gpus": 1}
+        remote = ray.remote(**needs)(Worker)  # type: ignore[call-overload]
         warn_at = time.monotonic() + _PATIENCE_SECONDS
         try:
             async with asyncio.TaskGroup() as starting:
                 while True:
                     # Actors beyond the cores stay pending, which an autoscaler answers.
-                    cores = self._limit or int((await _cluster_resources()).get("CPU", 0))
+                    cores = self._limit or int((await _cluster_resources()).get(self._resource, 0))
                     self.workers = max(cores, 1)
                     for _ in range(self.workers - len(self._handles)):
                         self._handles.add(handle := remote.remote(self._home))
@@ -117,7 +124,9 @@ class ActorPool:
                         starting.create_task(self._recheck(self._suspects.pop()))
                     if not self._started and time.monotonic() > warn_at:
                         warn_at = float("inf")
-                        _LOG.warning("still waiting for a free core on the Ray cluster")
+                        _LOG.warning(
+                            f"still waiting for a free {self._resource} on the Ray cluster"
+                        )
                     await asyncio.sleep(_POLL_SECONDS)
         finally:
             for handle in self._handles:
@@ -176,9 +185,16 @@ class ActorPool:
         return (await asyncio.shield(item.copy))[0]
 
     async def call(
-        self, stage: str, function: Callable[..., Any], arguments: Sequence[Any], last: bool = False
+        self,
+        stage: str,
+        function: Callable[..., Any],
+        arguments: Sequence[Any],
+        last: bool = False,
+        gpu: bool = False,
     ) -> tuple[Any, Timing]:
         """See `Pool.call`. A unit that loses its worker is tried on another."""
+        if gpu and (await _cluster_resources(free=True)).get("GPU", 0) + self._gpu_units >= 1:
+            return await self._on_gpu(stage, function, arguments)
         values = [await self._share(item) for item in arguments]
         keys = [item.fingerprint if isinstance(item, Shared) else None for item in arguments]
         for _ in range(_TRIES):
@@ -201,10 +217,35 @@ class ActorPool:
             return result
         raise WorkersLost(f"{stage} lost its worker {_TRIES} times; is memory short? {reason}")
 
+    async def _on_gpu(self, *unit: Any) -> tuple[Any, Timing]:
+        """Actors of their own hold the GPUs, and only while there are such units."""
+        if self._gpus is None:
+            own = ActorPool(None, self._home, (), "GPU")
+            self._gpus = own, asyncio.create_task(own.maintain())
+        pool, upkeep = self._gpus
+        self._gpu_units += 1
+        try:
+            return await beside(pool.call(*unit), upkeep)
+        finally:
+            self._gpu_units -= 1
+            if not self._gpu_units:
+                upkeep.cancel()
+                self._gpus = None
 
-async def _cluster_resources() -> dict[str, float]:
+
+async def beside(work: Awaitable[T], upkeep: asyncio.Task[None]) -> T:
+    """What `work` returns, unless the task that keeps its pool up fails first."""
+    tasks = [asyncio.ensure_future(work), upkeep]
+    done, _ = await asyncio.wait(tasks, return_when="FIRST_COMPLETED")
     try:
-        return await asyncio.to_thread(ray.cluster_resources)
+        return done.pop().result()  # type: ignore[return-value]
+    except ExceptionGroup as group:
+        raise group.exceptions[0] from None
+
+
+async def _cluster_resources(free: bool = False) -> dict[str, float]:
+    try:
+        return await asyncio.to_thread(ray.available_resources if free else ray.cluster_resources)
     except (exceptions.RayError, OSError) as error:
         raise ClusterError(f"the Ray cluster no longer answers: {_last_line(error)}") from None
 

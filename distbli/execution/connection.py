@@ -34,7 +34,7 @@ class RaySettings:
 
 
 @contextmanager
-def connected(settings: RaySettings) -> Iterator[str | None]:
+def connected(settings: RaySettings, gpus: bool = False) -> Iterator[str | None]:
     """Ray for the length of the block. Yields the HOME that workers must get back, if any.
 
     Call it from a thread that outlives the block: Ray's processes die with the one that began them.
@@ -46,13 +46,13 @@ def connected(settings: RaySettings) -> Iterator[str | None]:
         import ray  # noqa: F401
     with ExitStack() as stack:
         if settings.address in (None, "local"):
-            yield _start(stack, settings.num_cpus)
+            yield _start(stack, settings.num_cpus, gpus)
         else:
             _join(stack, str(settings.address))
             yield None
 
 
-def _start(stack: ExitStack, cpus: int | None) -> str:
+def _start(stack: ExitStack, cpus: int | None, gpus: bool) -> str:
     own_environment = stack.enter_context(guard.loopback_only())
     stack.enter_context(guard.own_token())
     import ray
@@ -72,7 +72,7 @@ def _start(stack: ExitStack, cpus: int | None) -> str:
         ray.init(
             address="local",
             num_cpus=cpus,
-            num_gpus=0,
+            num_gpus=None if gpus else 0,
             include_dashboard=False,
             logging_level=logging.ERROR,
             log_to_driver=False,

@@ -26,7 +26,7 @@ class Shared:
     The shared copy is released once nothing refers to a `Shared` that was used with it.
     """
 
-    def __init__(self, fingerprint: str, load: Callable[[], object]) -> None:
+    def __init__(self, fingerprint: str, load: Callable[[], Any]) -> None:
         self.fingerprint, self.load = fingerprint, load
         self.copy: asyncio.Future[Any] | None = None
 
@@ -39,11 +39,17 @@ class Pool(Protocol):
         """How many units can run at once."""
 
     async def call(
-        self, stage: str, function: Callable[..., Any], arguments: Sequence[Any], last: bool = False
+        self,
+        stage: str,
+        function: Callable[..., Any],
+        arguments: Sequence[Any],
+        last: bool = False,
+        gpu: bool = False,
     ) -> tuple[Any, Timing]:
         """The function's result and its time, with each `Shared` argument's value in its place.
 
-        A unit that is `last` lets all other waiting units go first.
+        A unit that is `last` lets all other waiting units go first. One that can use a `gpu`
+        gets one where Ray has one free.
         """
 
 
@@ -87,7 +93,12 @@ class InlinePool:
     workers = 1
 
     async def call(
-        self, stage: str, function: Callable[..., Any], arguments: Sequence[Any], last: bool = False
+        self,
+        stage: str,
+        function: Callable[..., Any],
+        arguments: Sequence[Any],
+        last: bool = False,
+        gpu: bool = False,
     ) -> tuple[Any, Timing]:
         """See `Pool.call`."""
         values = [item.load() if isinstance(item, Shared) else item for item in arguments]

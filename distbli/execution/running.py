@@ -18,20 +18,21 @@ def inline(work: Callable[[Pool], Coroutine[Any, Any, T]]) -> T:
 
 
 def on_ray(
-    settings: RaySettings, work: Callable[[Pool], Awaitable[T]], modules: Sequence[str] = ()
+    settings: RaySettings,
+    work: Callable[[Pool], Awaitable[T]],
+    modules: Sequence[str] = (),
+    gpus: bool = False,
 ) -> T:
-    """What `work` returns, with its units on a started or joined Ray. Actors import `modules`."""
-    with connected(settings) as home:
-        from distbli.execution.actors import ActorPool  # imports Ray, so not before its guard
+    """What `work` returns, with its units on a started or joined Ray.
+
+    Actors import `modules` first. With `gpus`, an embedded Ray looks for this machine's.
+    """
+    with connected(settings, gpus) as home:
+        from distbli.execution.actors import ActorPool, beside  # not before Ray's guard
 
         async def with_pool() -> T:
             pool = ActorPool(settings.num_cpus, home, modules)
-            tasks = [asyncio.ensure_future(work(pool)), asyncio.ensure_future(pool.maintain())]
-            done, _ = await asyncio.wait(tasks, return_when="FIRST_COMPLETED")
-            try:
-                return done.pop().result()  # type: ignore[return-value]
-            except ExceptionGroup as group:
-                raise group.exceptions[0] from None
+            return await beside(work(pool), asyncio.create_task(pool.maintain()))
 
         return _run_coroutine(with_pool())
 

@@ -11,6 +11,7 @@ from distbli.execution import running
 from distbli.execution.pool import Pool
 from distbli.execution.units import Cache
 from distbli.pipeline import mapping, ranking, score, verdict
+from distbli.pipeline.encode import with_encodings
 from distbli.pipeline.load import Library
 from distbli.pipeline.plan import Job, Point
 from distbli.pipeline.publish import publish, publish_error
@@ -38,6 +39,8 @@ class JobRunner:
             self._note_tables(job, mapped)
             if job.step != "score":
                 mapped = await verdict.checked(work, point.config, mapped, job.pair)
+            if point.config.method.encoder:
+                mapped = await with_encodings(work, point, folder, mapped)
             views = [mapped if one == job.pair else mapped.reversed() for one in job.directions]
             ranked: list[Files] = [{} for _ in pieces]
             if job.step != "score":

@@ -36,7 +36,8 @@ def update_lexicon(folder: RunFolder, config_id: str, seed: int, results: Iterab
     """
     rows = sorted((row for row in results if row["status"] == "aligned"), key=Piece.of)
     sources = [
-        (one.map, one.reversed, one.vectors, one.versions) for one in map(provenance_of, rows)
+        (one.map, one.reversed, one.vectors, one.versions, one.ranker)
+        for one in map(provenance_of, rows)
     ]
     key = fingerprint(VERSIONS["lexicon"], list(map(Piece.of, rows)), sources)
     if not is_made_from(folder, config_id, seed, key):

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from distbli.align import verdict
 from distbli.align.finish import finish, shared_alignment
@@ -15,17 +15,34 @@ from distbli.align.settings import Finishing
 from distbli.core.arrays import Pairs, WordPair
 from distbli.core.directions import Direction
 from distbli.core.language import Language
+from distbli.execution.pool import Shared
 from distbli.pipeline.load import Library, Loaded, keep_language
 from distbli.pipeline.plan import Point
 from distbli.pipeline.run_config import Config
 from distbli.pipeline.start import restart_rows, seed_rows
 from distbli.pipeline.texts import check_parallel
 from distbli.pipeline.work import Table, Work
+from distbli.rank.encoder_space import with_encoder
 from distbli.rank.retrieval import Retrieval
 from distbli.rank.space import Space
 from distbli.store.records import Computed, Timing
 from distbli.store.results import Row, provenance_of, read_map
+from distbli.store.schemas import EncodedFiles
 from distbli.text.paired import paired_lsa
+
+
+class Encodings(NamedTuple):
+    """What an encoder makes of a pair: the source's and the target's words, and both together."""
+
+    source: Shared
+    target: Shared
+    alignment: Alignment
+    files: EncodedFiles
+
+    def reversed(self) -> "Encodings":
+        """The same, seen from the target."""
+        files = replace(self.files, source=self.files.target, target=self.files.source)
+        return Encodings(self.target, self.source, self.alignment.reversed(), files)
 
 
 @dataclass(frozen=True)
@@ -43,6 +60,7 @@ class Mapped:
     is_reversed: bool = False  # whether its file runs the other way
     route_agreement: float | None = None  # where the route decided a borderline signal
     contradiction: str | None = None  # what the words say against a map that geometry accepts
+    encodings: Encodings | None = None
 
     @property
     def spaces_match(self) -> bool:
@@ -60,17 +78,20 @@ class Mapped:
             via=self.via[::-1],
             restarts=restarts,
             seeds=None,
+            encodings=self.encodings and self.encodings.reversed(),
             is_reversed=not self.is_reversed,
         )
 
     def in_space(self, config: Config, function: Callable[..., Any], *more: Any) -> tuple[Any, ...]:
         """The function and arguments of a unit that calls `function(space, *more)`."""
         parts = self.source, self.target, self.alignment, config.method.part(Retrieval)
-        return _in_space, function, more, *parts
+        return _in_space, function, *parts, *(self.encodings or [None] * 3)[:3], *more
 
 
-def _in_space(function: Callable[..., Any], more: tuple[Any, ...], *parts: Any) -> Any:
-    return function(Space.of(*parts), *more)
+def _in_space(function: Callable[..., Any], *arguments: Any) -> Any:
+    # In one flat row, as only those arguments of a unit can be shared.
+    space, encodings = Space.of(*arguments[:4]), arguments[4:7]
+    return function(with_encoder(space, *encodings) if encodings[2] else space, *arguments[7:])
 
 
 async def from_vectors(

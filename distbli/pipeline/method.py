@@ -1,6 +1,7 @@
 """A method: the settings of every step. One file of conf/method holds one."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from distbli.align.settings import Finishing, Starting
@@ -29,6 +30,10 @@ class Method(Starting, Finishing, Retrieval):
             object.__setattr__(self, "start", ())
         if "lsa" in self.start or (self.reads_text and self.start):
             raise ConfigError("start: a method that reads text cannot stand beside other starts")
+        if self.encoder and self.reads_text:
+            raise ConfigError("encoder needs a method that reads vectors, such as auto")
+        if self.encoder and (folder := Path(self.encoder).expanduser()).is_dir():
+            object.__setattr__(self, "encoder", str(folder.resolve()))  # for any working directory
         if not self.start and not self.reads_text:
             raise ConfigError("start must name at least one start")
 

@@ -11,12 +11,13 @@ from distbli.core.errors import ConfigError, InputError
 from distbli.formats import locations
 from distbli.pipeline.inputs import Inputs, find_inputs, stamp_if_readable
 from distbli.pipeline.run_config import Config
-from distbli.pipeline.versions import ALIGNING, VERSIONS, is_current
+from distbli.pipeline.stored import ranker_keys
+from distbli.pipeline.versions import ALIGNING, RANKING, VERSIONS, is_current
 from distbli.store.folder import RunFolder
 from distbli.store.inventory import check_files
 from distbli.store.records import fingerprint
 from distbli.store.results import Row, has_dictionary, provenance_of, read_results
-from distbli.store.schemas import Piece
+from distbli.store.schemas import ENCODED, Piece
 
 Step = Literal["start", "rank", "score"]  # where a job can begin
 MAX_DIRECTIONS = 1_000_000
@@ -70,6 +71,19 @@ class Point:
             seeds = inputs.dictionary_key(inputs.seeds, direction)
             keys["seeds"] = fingerprint(seeds, inputs.seeds_are_gold(direction))
         return keys | {"code": self.plug_ins}
+
+    @cached_property
+    def encoder_key(self) -> str:
+        """What tells its encoder from others: a folder's stamp, or else the name."""
+        model = self.config.method.encoder or ""
+        return (model.startswith("/") and self.inputs.stamp(model)) or model
+
+    @cached_property
+    def ranker(self) -> dict[str, str]:
+        """Fingerprints of the weights and of any encoder, by name."""
+        return ranker_keys(self.config.method) | (
+            {"model": self.encoder_key} if self.encoder_key else {}
+        )
 
     def gold_key(self, direction: Direction) -> str | None:
         """A fingerprint of a direction's gold file; None without one."""
@@ -182,7 +196,11 @@ def _first_step(
     ):
         return "start"
     is_ranked = whole.get(("dictionaries", name), not has_dictionary(row))
-    if not is_ranked or not is_judged or not is_current(made.versions, "candidates", "rank"):
+    if files := made.encoded:
+        keys = *files.source, *files.target, files.alignment
+        is_ranked &= all(whole.get((ENCODED, f"{key}.npz")) for key in keys)
+    is_same = made.ranker == point.ranker and is_current(made.versions, *RANKING)
+    if not is_ranked or not is_judged or not is_same:
         return "rank"
     is_scored = whole.get(("predictions", name), row["n_test"] is None) and row["error"] is None
     is_same = made.gold == point.gold_key(direction) and is_current(made.versions, "score")

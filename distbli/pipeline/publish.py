@@ -41,8 +41,8 @@ def publish(
         redone = ("check", "dictionary", "score") if job.step == "rank" else ("score",)
         inputs, seconds = provenance_of(earlier).inputs, earlier["seconds"]
         versions = {step: provenance_of(earlier).versions.get(step, 1) for step in ALIGNING}
-        stored = folder.read_piece("timings", piece).to_pylist()
-        timings[:0] = [one for one in stored if one["stage"] not in redone]
+        stored = folder.read_piece("timings", piece).drop_columns(list(Piece._fields)).to_pylist()
+        timings[:0] = [one for one in stored if one["stage"] not in redone and one not in timings]
     made = Provenance(
         inputs,
         point.gold_key(direction),
@@ -54,6 +54,8 @@ def publish(
         {step: version for step, version in VERSIONS.items() if step != "lexicon"} | versions,
         mapped.route_agreement,
         mapped.contradiction,
+        point.ranker,
+        mapped.encodings.files if mapped.encodings else None,
     )
     row = _identity(job, piece) | asdict(scores)
     row |= {

@@ -23,7 +23,7 @@ async def dictionaries(
 
 def _files(space: Space, settings: DictionarySettings, pieces: list[Piece]) -> list[Files]:
     files: list[Files] = []
-    for piece, found in zip(pieces, shortlists(space, settings, len(pieces) > 1), strict=True):
+    for piece, found in zip(pieces, shortlists(space, settings), strict=False):
         queries = space.top(settings.max_words)
         best = translate(space, queries, settings.top_k, found=found)
         table = as_table(queries.words, space.target.words, *best)

@@ -13,12 +13,14 @@ from distbli.execution import running
 from distbli.execution.pool import Pool, in_flight
 from distbli.execution.units import Cache
 from distbli.formats import locations
+from distbli.formats.encoder_models import encode, require_library
 from distbli.pipeline.lexicon import update_lexicon
 from distbli.pipeline.listener import Listener
 from distbli.pipeline.load import Library
 from distbli.pipeline.plan import Plan, Point
 from distbli.pipeline.spellings import complete_spellings
 from distbli.pipeline.versions import VERSIONS
+from distbli.rank import weights
 from distbli.store.inventory import check_files
 from distbli.store.records import DamagedFile
 from distbli.store.results import Row, index_results
@@ -52,9 +54,14 @@ def carry_out(plan: Plan, listener: Listener) -> list[Row]:
 def _run_jobs(plan: Plan, listener: Listener) -> list[Row]:
     library = Library(plan.folder, listener.warning)
     rows: list[Row] = []
+    models = sorted({job.point.config.method.encoder or "" for job in plan.jobs} - {""})
+    if models:
+        require_library()
 
     async def work(pool: Pool) -> None:
         steps = await asyncio.to_thread(import_module, _STEPS)  # while the actors start
+        for model in models:  # a wrong name ends the run before any alignment
+            await pool.call("encode", encode, (model, ["a"]), gpu=True)
         runner = steps.JobRunner(Cache(pool, plan.folder, listener.unit_done), library)
         each = map(runner.run, plan.jobs)
         async for finished in in_flight(each, lambda: _JOBS_PER_WORKER * pool.workers):
@@ -67,7 +74,9 @@ def _run_jobs(plan: Plan, listener: Listener) -> list[Row]:
             if job.step == "start" and not job.point.config.method.reads_text:
                 for name in job.pair:
                     library.request(job.point, name, job.point.piece(job.directions[0]))
-        running.on_ray(plan.points[0].config.ray, work, [_STEPS, "distbli.search.rounded"])
+        running.on_ray(
+            plan.points[0].config.ray, work, [_STEPS, "distbli.search.rounded"], bool(models)
+        )
     finally:
         library.close()
     return rows
@@ -105,6 +114,7 @@ def _write_provenance(plan: Plan, point: Point) -> None:
         "config": public(msgspec.to_builtins(config)),
         "versions": {name: version(name) for name in ("distbli", "numpy", "numba", "ray")},
         "steps": VERSIONS,
+        "weights": weights.described(config.method),
         "languages": {
             name: {"file": locations.public(file), "fingerprint": point.language_keys[name]}
             for name, file in point.inputs.languages.items()

@@ -15,6 +15,7 @@ from distbli.store.records import fingerprint
 
 SAMPLE = Path(__file__).parents[1] / "sample"
 _NEWER_KEYS = (
+    "encoder",
     "optional_seeds",
     "space",
 )

@@ -3,10 +3,11 @@
 import asyncio
 from collections.abc import Iterator
 
-from distbli.core.arrays import Pairs, WordPair
+from distbli.core.arrays import Pairs, Translations, WordPair
 from distbli.evaluation.measures import LOW_COVERAGE, Prediction, Scores
 from distbli.evaluation.scores import predict, summarise
 from distbli.formats import locations
+from distbli.formats.encoder_models import encode
 from distbli.pipeline.load import Library
 from distbli.pipeline.mapping import Mapped
 from distbli.pipeline.plan import Point
@@ -18,8 +19,18 @@ from distbli.store.schemas import Piece, encode_rows
 
 def predictions(space: Space, gold: list[WordPair]) -> list[Prediction]:
     """What the dictionary of this space gives for each source word of the gold."""
+    known = space.source.language.rows
+
+    def ranked(words: list[str], k: int) -> Translations:
+        return translate(space, space.known([known[word] for word in words]), k)
+
+    def by_encoder(words: list[str], k: int) -> Translations:
+        assert space.encoder and space.settings.encoder
+        queries = space.encoder.unseen(words, encode(space.settings.encoder, words))
+        return translate(space.encoder, queries, k)
+
     languages = space.source.language, space.target.language
-    return predict(*languages, gold, lambda rows, k: translate(space, space.known(rows), k))
+    return predict(*languages, gold, ranked, by_encoder if space.encoder else None)
 
 
 async def scores(

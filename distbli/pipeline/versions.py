@@ -10,12 +10,14 @@ VERSIONS = {
     "start": 1,
     "map": 1,
     "verdict": 2,
-    "candidates": 1,
-    "rank": 1,
+    "encode": 1,
+    "candidates": 2,
+    "rank": 2,
     "score": 1,
     "lexicon": 1,
 }
 ALIGNING = ("load", "start", "map")
+RANKING = ("encode", "candidates", "rank")
 # Format 1 began with unit keys that named a Python module. They still find that work.
 _FIRST_MODULES = {
     "chance_level": "distbli.align.signal",

@@ -9,11 +9,13 @@ from distbli.rank.space import Queries, Space
 from distbli.search import csls, dinu
 from distbli.search.neighbours import BLOCK_SCORES, Backend, Found, nearest, products
 
-RIVALS = 20  # the candidates that evidence may reorder
+RIVALS = 14  # of the retrieval's best, those that evidence may reorder
+HEAD = 16  # they are the best of this many by the 8-bit search
+ENCODER_RIVALS = 5
 
 
 def _depth(k: int) -> int:
-    return max(k, RIVALS) * 6 // 5  # a fifth more, for the rounding of the 8-bit search
+    return max(HEAD, k + max(6, k // 5))  # some more than k, for the search's rounding
 
 
 def shortlist(space: Space, queries: Queries, k: int, backend: Backend = "symmetric") -> Neighbours:
@@ -28,12 +30,11 @@ def shortlist(space: Space, queries: Queries, k: int, backend: Backend = "symmet
     return found
 
 
-def shortlist_both_ways(space: Space, count: int | None, k: int) -> Found:
-    """The `shortlist` of the top `count` words of either side, from one search if possible."""
-    sizes = len(space.source.words), len(space.target.words)
-    if space.settings.retrieve in ("csls", "cosine") and (count is None or count >= max(sizes)):
-        return _search(space, space.top(None), k, _depth(k), "symmetric")
-    return Found(*(shortlist(one, one.top(count), k) for one in (space, space.reversed())))
+def shortlist_both_ways(space: Space, k: int) -> Found | None:
+    """The `shortlist` of every word of both sides, where one search can give it; else None."""
+    if space.settings.retrieve not in ("csls", "cosine"):
+        return None
+    return _search(space, space.top(None), k, _depth(k), "symmetric")
 
 
 def _search(space: Space, queries: Queries, k: int, back: int, backend: Backend) -> Found:
@@ -44,63 +45,65 @@ def _search(space: Space, queries: Queries, k: int, back: int, backend: Backend)
     return nearest(queries.vectors, keys, _depth(k), back, used, backend)
 
 
+def rescored(space: Space, queries: Queries, found: Neighbours, backend: Backend) -> Neighbours:
+    """A shortlist by its exact retrieval scores. Its first places do not depend on its length."""
+    rows, scores = found
+    if space.settings.retrieve != "dinu":
+        cosines = products(queries.vectors, space.target.vectors, rows, backend)
+        rows, scores = rows.copy(), _retrieval_scores(space, queries, rows, cosines)
+        for part in (np.s_[:, :HEAD], np.s_[:, RIVALS:]):
+            rows[part], scores[part] = Neighbours(rows[part], scores[part]).sorted()
+    return Neighbours(rows, scores)
+
+
+def _retrieval_scores(space: Space, queries: Queries, rows: Ints, cosines: Floats) -> Floats:
+    if space.settings.retrieve == "csls":
+        return csls.score(cosines, queries.hubness[:, None], space.target.projection.hubness[rows])
+    return cosines * space.target.lengths[rows, 0] if space.settings.retrieve == "dot" else cosines
+
+
 @dataclass(frozen=True)
 class Candidates:
-    """Some words' candidates. Each array is (words, places), by falling retrieval score.
-
-    The last place is for the word's namesake: the target that is spelt the same, if need be
-    once both are in Latin letters.
-    """
+    """Some words' candidates: the retrieval's best, and then those that other evidence proposes."""
 
     space: Space
     queries: Queries
-    rows: Ints
-    cosines: Floats
-    scores: Floats
-    namesakes: Ints  # (words, 1): the namesake's row, or -1
-    rivals: np.ndarray  # the places that compete for the top; the last only if it adds a word
+    rows: Ints  # (words, places)
+    rivals: np.ndarray  # false where a place is empty or repeats an earlier one
+    namesakes: Ints  # (words, 1): the target that is spelt the same, or -1
+    backend: Backend
+    back: Neighbours | None = None  # every target's shortlist of sources, if that is at hand
 
     @classmethod
     def of(
-        cls, space: Space, queries: Queries, found: Neighbours, k: int, backend: Backend
+        cls,
+        space: Space,
+        queries: Queries,
+        best: Ints,
+        backend: Backend,
+        back: Neighbours | None = None,
     ) -> "Candidates":
-        """Score the queries' `shortlist` exactly, and keep enough of it to fill k ranks."""
-        settings, target = space.settings, space.target
-        twins = _namesakes(space, queries)
-        rows = np.hstack([found.rows, np.maximum(twins, 0)])
-        scores = cosines = products(queries.vectors, target.vectors, rows, backend)
-        if settings.retrieve == "csls":
-            scores = csls.score(cosines, queries.hubness[:, None], target.projection.hubness[rows])
-        elif settings.retrieve == "dot":
-            scores = cosines * target.lengths[rows, 0]
-        elif settings.retrieve == "dinu":
-            scores = np.hstack([found.scores, found.scores[:, :1]])
-        order = _in_order(scores, k)
-        rows, cosines, scores = (np.take_along_axis(a, order, 1) for a in (rows, cosines, scores))
-        if settings.retrieve != "csls":  # a namesake that is put first must not lower the others
-            scores[:, -1] = scores[:, 0]
-        rivals = np.tile(np.arange(rows.shape[1]) < RIVALS, (len(rows), 1))
-        rivals[:, -1] = (twins[:, 0] >= 0) & (rows[:, :-1][:, :RIVALS] != twins).all(axis=1)
-        return cls(space, queries, rows, cosines, scores, twins, rivals)
+        """The candidates of queries whose `rescored` shortlist has the rows `best`."""
+        namesakes = _namesakes(space, queries)
+        rows = np.hstack([best[:, :RIVALS], namesakes, *_proposals(space, queries, backend)])
+        rivals = rows >= 0
+        for place in range(best[:, :RIVALS].shape[1], rows.shape[1]):
+            rivals[:, place] &= (rows[:, :place] != rows[:, place, None]).all(axis=1)
+        rows = np.where(rows < 0, rows[:, :1], rows)
+        return cls(space, queries, rows, rivals, namesakes, backend, back)
 
 
 def _namesakes(space: Space, queries: Queries) -> Ints:
-    settings, target = space.settings, space.target
-    known = target.language.rows if settings.spelling or settings.identity else {}
-    rows = np.array([known.get(word, -1) for word in queries.words], np.int32)
-    if settings.spelling:
-        rows[rows < 0] = [
-            target.romanised_rows.get(word, -1) for word in queries.romanised[rows < 0]
-        ]
-    return rows[:, None]
+    settings = space.settings
+    counts = settings.spelling or settings.identity or settings.encoder
+    known = space.target.language.rows if counts else {}
+    return np.array([known.get(word, -1) for word in queries.words], np.int32)[:, None]
 
 
-def _in_order(scores: Floats, k: int) -> np.ndarray:
-    """Places by falling score, and then the last. The rivals are the same whatever k is."""
-    listed, head = scores[:, :-1], _depth(0)
-    order = np.broadcast_to(np.arange(listed.shape[1]), listed.shape).copy()
-    order[:, :head] = np.argsort(-listed[:, :head], axis=1, kind="stable")
-    rest = order[:, RIVALS:]
-    by_score = np.argsort(-np.take_along_axis(listed, rest, 1), axis=1, kind="stable")
-    rest[:] = np.take_along_axis(rest, by_score, 1)
-    return np.hstack([order[:, : max(k, RIVALS)], np.full((len(order), 1), listed.shape[1])])
+def _proposals(space: Space, queries: Queries, backend: Backend) -> list[Ints]:
+    """Further target rows for each word, from each source of evidence. -1 is an empty place."""
+    found = []
+    if space.encoder and (encoded := queries.encoded):
+        near = shortlist(space.encoder, encoded, ENCODER_RIVALS, backend)
+        found.append(rescored(space.encoder, encoded, near, backend).rows[:, :ENCODER_RIVALS])
+    return found

@@ -1,21 +1,18 @@
-"""Two linear models over the evidence: the candidates' order, and each one's chance of being right.
+"""The candidates' order, and each one's chance of being right, from the evidence on them."""
 
-Their weights are in weights.json, and are the same for every language.
-"""
-
-import json
-import math
-from importlib.resources import files
+from collections.abc import Sequence
 
 import numpy as np
 
 from distbli.core.arrays import Floats, Neighbours, Translations, blocks
-from distbli.rank.candidates import Candidates, shortlist
-from distbli.rank.evidence import Evidence
-from distbli.rank.space import BLOCK_WORDS, Queries, Space
+from distbli.rank import weights
+from distbli.rank.candidates import RIVALS, Candidates, rescored, shortlist
+from distbli.rank.evidence import SHARPNESS, Evidence, lead, log_share
+from distbli.rank.space import Queries, Space
+from distbli.rank.weights import Weights
 from distbli.search.neighbours import Backend
 
-_WEIGHTS = json.loads(files(__package__).joinpath("weights.json").read_text("utf-8"))
+BLOCK_WORDS = 2000
 _UNALIGNED_FACTOR = 0.05
 
 
@@ -24,51 +21,79 @@ def translate(
     queries: Queries,
     k: int,
     backend: Backend = "symmetric",
-    found: Neighbours | None = None,
+    found: Sequence[Neighbours] | None = None,
+    sets: Sequence[Weights] | None = None,
 ) -> Translations:
-    """The k best translations of each query. `found` is their shortlist, if that is at hand.
+    """The k best translations of each query.
 
     Dictionaries, scores and look-ups all come from here. A word's translations depend neither on
-    k nor on the other queries.
+    k nor on the other queries. `found` is the shortlists of the queries and of all targets, if
+    those are at hand, and `sets` stands in for the shipped weights.
     """
-    found = shortlist(space, queries, k, backend) if found is None else found
-    k = min(k, len(space.target.words))
-    best = Translations(*Neighbours.empty(len(found.rows), k), np.empty((len(found.rows), k), "f4"))
-    for part in blocks(len(found.rows), BLOCK_WORDS):
-        some = Neighbours(found.rows[part], found.scores[part])
-        ranked = _rank(Candidates.of(space, queries.part(part), some, k, backend), k)
-        best.rows[part], best.scores[part], best.confidence[part] = ranked
+    own, back = found or (shortlist(space, queries, k, backend), None)
+    sets = sets or [weights.load(name) for name in weights.names(space.settings)]
+    count, k = len(queries.rows), min(k, len(space.target.words))
+    best = Translations(*Neighbours.empty(count, k), np.empty((count, k), np.float32))
+    for part in blocks(count, BLOCK_WORDS):
+        some = queries.part(part)
+        listed = rescored(space, some, Neighbours(own.rows[part], own.scores[part]), backend)
+        candidates = Candidates.of(space, some, listed.rows, backend, back)
+        best.rows[part], best.scores[part], best.confidence[part] = _rank(
+            candidates, listed, sets, k
+        )
     return best
 
 
-def _weighted(evidence: Evidence, weights: dict[str, float]) -> Floats:
-    terms = (w * math.prod(evidence[name] for name in t.split("*")) for t, w in weights.items())
-    return np.asarray(sum(terms), np.float32)
+def weigh(
+    evidence: dict[str, Floats], rivals: np.ndarray, sets: Sequence[Weights]
+) -> tuple[Floats, Floats]:
+    """Each candidate's logit of coming first, and its log odds of being right, by the last set.
+
+    What one network makes of the candidates is added to the evidence, for the next.
+    """
+    for one in sets:
+        logits = one.order(evidence, rivals.shape) if one.order else SHARPNESS * evidence["csls"]
+        evidence.update(order_columns(logits, rivals))
+        odds = one.confidence(evidence, rivals.shape)
+        evidence.update(prior_share=evidence["log_share"], prior_odds=odds)
+    return logits, odds
 
 
-def _rank(candidates: Candidates, k: int) -> Translations:
-    settings, rows, rivals = candidates.space.settings, candidates.rows, candidates.rivals
-    weights = _WEIGHTS["spelling" if settings.spelling else settings.space]
-    logits = _weighted(evidence := Evidence(candidates), weights["order"])
-    # Only the rivals share the probability, so that k does not matter.
-    shifted = logits - np.where(rivals, logits, -np.inf).max(axis=1, keepdims=True)
-    total = np.where(rivals, np.exp(np.minimum(shifted, 0)), 0).sum(axis=1, keepdims=True)
-    log_share = np.minimum(shifted - np.log(total), 0)
-    evidence.update(bias=np.ones_like(logits), log_share=log_share, share=np.exp(log_share))
-    odds = np.maximum(_weighted(evidence, weights["confidence"]), -60)
-    confidence = (1 if candidates.space.alignment.aligned else _UNALIGNED_FACTOR) / (
-        1 + np.exp(-odds)
+def order_columns(logits: Floats, rivals: np.ndarray) -> dict[str, Floats]:
+    """What the confidence learns from the order: each candidate's share, and its lead."""
+    share = log_share(logits, rivals)
+    return {"log_share": share, "share": np.exp(share), "order_lead": lead(logits, rivals)}
+
+
+def _rank(
+    candidates: Candidates, listed: Neighbours, sets: Sequence[Weights], k: int
+) -> Translations:
+    space, rows, rivals = candidates.space, candidates.rows, candidates.rivals
+    logits, odds = weigh(evidence := Evidence(candidates), rivals, sets)
+    confidence = (1 if space.alignment.aligned else _UNALIGNED_FACTOR) / (
+        1 + np.exp(-odds.clip(-60))
     )
-
-    # Rivals come first and the others keep their order, so no rank depends on k.
-    scores, keys = candidates.scores, np.where(rivals, 0.0, 1e6) + np.arange(rows.shape[1])
-    if settings.spelling:  # the logits, on the scale of CSLS
-        scores = 2 * logits / weights["order"]["cosine"] - candidates.queries.hubness[:, None]
-        keys = np.where(rivals, -logits, keys)
-    keys[~rivals & (rows == candidates.namesakes)] = np.inf  # it stands among the rivals
-    keys[~rivals[:, -1], -1] = np.inf
-    if settings.identity:
-        keys[rivals & (evidence["same"] > 0)] = -np.inf
+    last = min(RIVALS, listed.rows.shape[1]) - 1
+    if sets[-1].order:  # on the scale of CSLS, from that of the retrieval's best
+        keys = np.where(rivals, -logits, np.inf)
+        scores = evidence["csls"][:, :1] + (logits + keys.min(axis=1, keepdims=True)) / SHARPNESS
+    else:  # a namesake that is put first must not lower the others
+        keys = np.where(rivals, np.arange(rows.shape[1]), np.inf)
+        scores = np.hstack(
+            [listed.scores[:, : last + 1], listed.scores[:, :1].repeat(rows.shape[1] - last - 1, 1)]
+        )
+    if space.settings.identity:
+        keys[rivals & (rows == candidates.namesakes)] = -np.inf
+    if k > last + 1:  # the others follow in their order, ever less likely than the last rival
+        rest, fall = (
+            listed.rows[:, last + 1 :],
+            listed.scores[:, last + 1 :] - listed.scores[:, last, None],
+        )
+        is_rival = (rest[:, :, None] == rows[:, None, last + 1 :]).any(axis=2)
+        keys = np.hstack([keys, np.where(is_rival, np.inf, 1e6 + np.arange(rest.shape[1]))])
+        rows, scores = np.hstack([rows, rest]), np.hstack([scores, scores[:, last, None] + fall])
+        less = np.exp(SHARPNESS * np.minimum(fall, 0))
+        confidence = np.hstack([confidence, confidence[:, last, None] * less])
     order = np.argsort(keys, axis=1, kind="stable")[:, :k]
     falling = (
         np.minimum.accumulate(np.take_along_axis(values, order, 1), axis=1)

@@ -14,3 +14,4 @@ class Retrieval:
     spelling: bool = False
     identity: bool = False  # a word that the target vocabulary also has translates to itself
     space: Literal["mapped", "lsa"] = "mapped"  # from two tables of vectors, or from parallel text
+    encoder: str | None = None  # a hub name or a folder

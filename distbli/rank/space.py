@@ -1,20 +1,21 @@
 """The shared space of one direction, which candidates and evidence are drawn from."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from distbli.align.projection import Alignment, Projection
 from distbli.core.arrays import Floats, Ints, blocks, lengths, unit
 from distbli.core.language import Language
-from distbli.core.spelling import first_rows, romanise
+from distbli.core.spelling import romanise
 from distbli.rank.retrieval import Retrieval
 from distbli.search import csls, dinu
 from distbli.search.neighbours import nearest
 
-BLOCK_WORDS = 20_000
+_BLOCK_WORDS = 20_000
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,7 @@ class Queries:
     rows: Ints
     vectors: Floats
     hubness: Floats
+    encoded: "Queries | None" = None  # the same words in the encoder's space
 
     @cached_property
     def romanised(self) -> np.ndarray:
@@ -33,7 +35,8 @@ class Queries:
 
     def part(self, part: slice) -> "Queries":
         """These of the words."""
-        return Queries(self.words[part], self.rows[part], self.vectors[part], self.hubness[part])
+        fields = self.words[part], self.rows[part], self.vectors[part], self.hubness[part]
+        return Queries(*fields, self.encoded and self.encoded.part(part))
 
 
 class Side:
@@ -41,17 +44,13 @@ class Side:
 
     def __init__(self, language: Language, projection: Projection) -> None:
         self.language, self.projection, self.words = language, projection, language.words
+        width = (language.vectors if projection.matrix is None else projection.matrix).shape[1]
         # All are mapped in fixed blocks, so that a word has the same bits whoever asks for it.
-        self.vectors = np.empty((len(self.words), projection.matrix.shape[1]), np.float32)
-        for part in blocks(len(self.words), BLOCK_WORDS):
+        self.vectors = np.empty((len(self.words), width), np.float32)
+        for part in blocks(len(self.words), _BLOCK_WORDS):
             self.vectors[part] = projection.apply(self.words[part], language.vectors[part])
         self.lengths = lengths(self.vectors)
         self.vectors *= np.reciprocal(self.lengths)
-
-    @cached_property
-    def romanised_rows(self) -> dict[str, int]:
-        """For each romanised spelling, the row of the most frequent word that has it."""
-        return first_rows(self.language.romanised)
 
 
 @dataclass(frozen=True)
@@ -62,6 +61,8 @@ class Space:
     target: Side
     alignment: Alignment
     settings: Retrieval
+    encoder: "Space | None" = None  # the same words as a multilingual encoder sees them
+    memo: dict[Any, Any] = field(default_factory=dict, init=False)  # for the evidence
 
     @classmethod
     def of(
@@ -73,27 +74,35 @@ class Space:
 
     def reversed(self) -> "Space":
         """The same space, seen from the target."""
-        alignment = self.alignment.reversed()
-        return replace(self, source=self.target, target=self.source, alignment=alignment)
+        encoder = self.encoder and self.encoder.reversed()
+        return Space(self.target, self.source, self.alignment.reversed(), self.settings, encoder)
 
     def top(self, count: int | None) -> Queries:
         """The `count` most frequent source words, or all."""
         side = self.source
         rows = np.arange(len(side.words), dtype=np.int32)
-        return Queries(side.words, rows, side.vectors, side.projection.hubness).part(slice(count))
+        encoded = self.encoder.top(None) if self.encoder else None
+        every = Queries(side.words, rows, side.vectors, side.projection.hubness, encoded)
+        return every.part(slice(count))
 
     def known(self, rows: Sequence[int] | np.ndarray) -> Queries:
         """The source words at these rows."""
         rows, side = np.asarray(rows, np.int32), self.source
         words = [side.words[row] for row in rows]
-        return Queries(words, rows, side.vectors[rows], side.projection.hubness[rows])
+        encoded = self.encoder.known(rows) if self.encoder else None
+        return Queries(words, rows, side.vectors[rows], side.projection.hubness[rows], encoded)
 
-    def unseen(self, words: Sequence[str], vectors: Floats) -> Queries:
-        """Words beyond the vocabulary, from their unmapped vectors. They count as the rarest."""
-        mapped = unit(self.source.projection.apply(words, vectors))
+    def unseen(
+        self, words: Sequence[str], vectors: Floats, encoded: Queries | None = None
+    ) -> Queries:
+        """Words beyond the vocabulary, from their unmapped vectors. They count as the rarest.
+
+        With an encoder, `encoded` is the same words as `unseen` ones of its space.
+        """
+        mapped = unit(self.source.projection.apply(words, vectors.astype(np.float32)))
         near = nearest(mapped, self.target.vectors, csls.NEIGHBOURS, backend="exact").forward
         rows = np.full(len(words), len(self.source.words), np.int32)
-        return Queries(words, rows, mapped, csls.hubness(near))
+        return Queries(words, rows, mapped, csls.hubness(near), encoded)
 
     @cached_property
     def reference_cosines(self) -> Floats:

@@ -17,10 +17,18 @@ from pyarrow.fs import FileInfo, LocalFileSystem
 from distbli.core.errors import ConfigError, InputError, StoreError
 from distbli.formats import locations
 from distbli.store.records import DamagedFile, check_version, read_record, write_record
-from distbli.store.schemas import FORMAT_VERSION, SCHEMAS, TABLES, VERSION_KEY, Piece, encode_table
+from distbli.store.schemas import (
+    ENCODED,
+    FORMAT_VERSION,
+    SCHEMAS,
+    TABLES,
+    VERSION_KEY,
+    Piece,
+    encode_table,
+)
 
 _MARKER = "distbli.json"
-_ENTRIES = (*TABLES, "maps", "vectors", "spellings", "units", "provenance", _MARKER)
+_ENTRIES = (*TABLES, "maps", "vectors", "spellings", ENCODED, "units", "provenance", _MARKER)
 # Files are written here and then moved, as DuckDB's `*.parquet` matches hidden ones too. While a
 # direction's pieces are being moved, `<piece>.json` here says which file is whose.
 _PARTIAL = ".partial"

@@ -6,20 +6,20 @@ from contextlib import suppress
 from distbli.core.errors import StoreError
 from distbli.store.folder import RunFolder
 from distbli.store.results import READERS
-from distbli.store.schemas import SCHEMAS
+from distbli.store.schemas import ENCODED, SCHEMAS
 
 # Opening thousands of files takes too long for every command, so the sound ones are listed here.
 _CHECKED = ".whole-files"
 
 
 def check_files(folder: RunFolder, remember: bool = False) -> dict[tuple[str, str], bool]:
-    """For each (folder, name) of the tables, maps and languages, whether the file is whole.
+    """For each (folder, name) of the tables and their sources, whether the file is whole.
 
     `remember` spares later calls the files that are whole now and do not change.
     """
     stamps = {
         (place, name): f"{place}/{stamp}"
-        for place in (*SCHEMAS, "maps", "vectors")
+        for place in (*SCHEMAS, "maps", "vectors", ENCODED)
         for name, stamp in folder.file_stamps(place).items()
     }
     known: set[str] = set()

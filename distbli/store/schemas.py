@@ -9,6 +9,7 @@ import pyarrow.parquet as pq
 
 FORMAT_VERSION = 1
 VERSION_KEY = "distbli_format_version"
+ENCODED = "encoded"
 Files = dict[str, bytes | None]  # a piece's Parquet files by table; None where it has no rows
 
 
@@ -38,6 +39,15 @@ class Piece(NamedTuple):
 
 
 @dataclass(frozen=True)
+class EncodedFiles:
+    """The names of a result's files under encoded/."""
+
+    source: list[str]  # its shards, in order
+    target: list[str]
+    alignment: str  # which runs as the result's map does
+
+
+@dataclass(frozen=True)
 class Provenance:
     """What one result was made from: the JSON in the results' `provenance` column."""
 
@@ -52,6 +62,8 @@ class Provenance:
     # Either of these overrules the verdict in the map's file, and the second overrules the first.
     route_agreement: float | None = None  # where the route vouched for a borderline signal
     contradiction: str | None = None  # what the words say against the map, with the remedy
+    ranker: dict[str, str] = field(default_factory=dict)  # fingerprints of its weights and encoder
+    encoded: EncodedFiles | None = None
 
 
 def versioned_schema(**columns: pa.DataType) -> pa.Schema:

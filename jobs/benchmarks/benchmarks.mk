@@ -8,7 +8,7 @@ TABLES = $(JOB)/accuracy_tables.py $(RUNS)/$@
 BENCHMARKS := $(addprefix bench-,data unsupervised auto supervised baselines stages orthography \
 	five all-pairs speed formats paper text chaos glossaries)
 
-.PHONY: $(BENCHMARKS)
+.PHONY: $(BENCHMARKS) ranker ranker-encoder
 $(BENCHMARKS): $(VENV)/installed-dev
 
 # Needs micromamba. LANGUAGES='de en-large' makes only those.
@@ -19,6 +19,29 @@ bench-data:
 bench-unsupervised bench-auto:
 	$(RUN) 'pairs=[*-en]' method=$(@:bench-%=%)
 	$(TABLES)
+
+# Refits distbli/rank/weights/, and reports with each language left out. FREEDICT is optional.
+FIT = $(BIN)/python jobs/tools/ranker/fit.py $(BENCH) $(call need,MUSE) $(call need,MUSE_OPEN) \
+	$(RUNS)/ranker-examples
+ALIGN = $(BIN)/distbli run data.vectors=$(call need,BENCH) dictionary.max_words=0
+LABSE := sentence-transformers/LaBSE
+MINILM := sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
+ranker: $(VENV)/installed-dev
+	rm -rf $(RUNS)/ranker-examples
+	$(ALIGN) 'pairs=[*-en,en-*]' out=$(RUNS)/$@
+	$(ALIGN) 'pairs=[*-en,en-*]' method=unsupervised method.pivots=false method.anneal.restarts=3 \
+		out=$(RUNS)/$@
+	$(ALIGN) 'pairs=[*-en]' method=supervised data.seeds=$(call need,MUSE) out=$(RUNS)/$@
+	$(FIT) --fit $(RUNS)/$@ $(if $(FREEDICT),--freedict $(FREEDICT))
+
+# The encoder's weights build on those, so this follows every `make ranker`.
+ENCODER_PAIRS ?= *-en,en-*
+ranker-encoder: $(VENV)/installed-dev
+	$(BIN)/python -m pip install -q -e '.[encoder]'
+	$(ALIGN) 'pairs=[$(ENCODER_PAIRS)]' method.encoder=$(LABSE) out=$(RUNS)/$@
+	$(ALIGN) 'pairs=[de-en,en-de,ko-en,en-ko]' method.encoder=$(MINILM) out=$(RUNS)/$@-check
+	$(FIT) --sets encoder --fit $(RUNS)/$@ --check $(RUNS)/$@-check --holds-with $(LABSE) $(MINILM)
+	$(FIT) --sets encoder_alone --fit $(RUNS)/$@ --check $(RUNS)/$@-check --holds-with $(LABSE)
 
 bench-supervised:
 	$(RUN) 'pairs=[*-en]' method=supervised data.seeds=$(MUSE)

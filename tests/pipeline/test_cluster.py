@@ -133,3 +133,33 @@ def test_the_pool_retries_lost_units_only_and_takes_in_a_new_node(running_cluste
     with guard.environment(running_cluster.environment):
         on_ray(RaySettings(running_cluster.address), work)
     running_cluster.kill_node(running_cluster.nodes[nodes])
+
+
+def test_a_unit_gets_a_gpu_where_ray_has_one_and_gives_it_back(running_cluster):
+    """The node only claims one, which is all that Ray goes by."""
+
+    def devices():
+        import ray
+
+        return ray.get_runtime_context().get_accelerator_ids().get("GPU")
+
+    async def work(pool):
+        import ray
+
+        async def free_gpu():
+            while not ray.available_resources().get("GPU"):
+                await asyncio.sleep(0.1)
+
+        assert not (await pool.call("test", devices, [], gpu=True))[0]
+        running_cluster.add_node(num_cpus=0, num_gpus=1)
+        async with asyncio.timeout(300):
+            await free_gpu()
+            found = await asyncio.gather(
+                *(pool.call("test", devices, [], gpu=g) for g in (True, True, False))
+            )
+            assert [bool(ids) for ids, _ in found] == [True, True, False]
+            await free_gpu()
+
+    with guard.environment(running_cluster.environment):
+        on_ray(RaySettings(running_cluster.address), work)
+    running_cluster.kill_node(running_cluster.nodes[-1])

@@ -1,5 +1,7 @@
 """Whole dictionaries from the 8-bit search, against comparing every word with every other."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -41,16 +43,15 @@ def test_shortlists_lose_only_to_more_ties_than_they_hold(learned, retrieve):
 
 
 @pytest.mark.parametrize(
-    ("settings", "count"),
-    [(Retrieval(spelling=True), None), (Retrieval("cosine"), None), (Retrieval("dot"), 800)],
+    "settings", [Retrieval(spelling=True), Retrieval("cosine"), Retrieval("cosine", spelling=True)]
 )
-def test_both_ways_at_once_give_the_bits_of_each_alone(learned, monkeypatch, settings, count):
+def test_both_ways_at_once_give_the_bits_of_each_alone(learned, monkeypatch, settings):
     monkeypatch.setattr(ranker, "BLOCK_WORDS", 350)  # which leaves a last block of one word
     space = Space.of(*learned, settings)
-    both = shortlist_both_ways(space, count, 20)
-    for found, one in zip(both, (space, space.reversed()), strict=True):
-        together = translate(one, one.top(count), 20, found=found)
-        for own, other in zip(together, translate(one, one.top(count), 20), strict=True):
+    both = shortlist_both_ways(space, 20)
+    for found, one in zip((both, both[::-1]), (space, space.reversed()), strict=True):
+        together = translate(replace(one), one.top(None), 20, found=found)
+        for own, other in zip(together, translate(one, one.top(None), 20), strict=True):
             np.testing.assert_array_equal(own, other)
 
 
@@ -60,5 +61,7 @@ def test_a_words_ranks_depend_neither_on_k_nor_on_the_other_words(learned, setti
     whole, deep = translate(space, space.top(None), 10), translate(space, space.known(rows), 100)
     vectors = learned[1].vectors  # as tied words may swap
     np.testing.assert_array_equal(vectors[deep.rows[:, :10]], vectors[whole.rows[rows]])
-    np.testing.assert_allclose(deep.confidence[:, :10], whole.confidence[rows], atol=1e-5)
+    untied = ~(vectors[deep.rows[:, :20]] == vectors[100]).all(axis=2).any(axis=1)
+    sure = deep.confidence[untied, :10], whole.confidence[rows[untied]]
+    np.testing.assert_allclose(*sure, atol=1e-5)
     assert all(len(set(ranks)) == 100 for ranks in deep.rows.tolist())

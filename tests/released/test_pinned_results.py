@@ -258,7 +258,8 @@ def test_results_are_the_pinned_ones(group, results):
 
 
 def test_every_step_and_method_is_pinned():
-    assert {step for steps in GROUPS.values() for step in steps} == set(VERSIONS)
+    # Encodings need an extra, and are pinned in tests/pipeline/test_encoder.py.
+    assert {step for steps in GROUPS.values() for step in steps} == VERSIONS.keys() - {"encode"}
     methods = Path(__file__).parents[2].glob("conf/method/*.yaml")
     assert {file.stem for file in methods} == set(CASES)
 

@@ -2,27 +2,38 @@
 
 import numpy as np
 
-from distbli.core.arrays import Floats, Ints
-from distbli.rank.evidence import Evidence, column
-
-
-def _rarity(rows: Ints) -> Floats:
-    return np.log(rows + 200, dtype=np.float32) - 8
-
-
-@column
-def source_rarity(evidence: Evidence) -> Floats:
-    """The log of the word's frequency rank, up to that of about 22,000."""
-    return np.minimum(_rarity(evidence.candidates.queries.rows[:, None]), 2)
+from distbli.rank.evidence import (
+    Evidence,
+    column,
+    rarity,
+)
 
 
 @column
-def target_rarity(evidence: Evidence) -> Floats:
+def source_rarity(evidence: Evidence) -> np.ndarray:
+    """The log of the word's frequency rank."""
+    return rarity(evidence.queries.rows[:, None])
+
+
+@column
+def target_rarity(evidence: Evidence) -> np.ndarray:
     """The log of the candidate's frequency rank."""
-    return _rarity(evidence.rows)
+    return rarity(evidence.rows)
 
 
 @column
-def rarity_gap(evidence: Evidence) -> Floats:
-    """How far apart the logs of the two ranks are."""
-    return np.abs(_rarity(evidence.candidates.queries.rows[:, None]) - evidence["target_rarity"])
+def rarity_gap(evidence: Evidence) -> np.ndarray:
+    """How far apart the two are."""
+    return np.abs(evidence["target_rarity"] - evidence["source_rarity"])
+
+
+@column
+def target_size(evidence: Evidence) -> np.ndarray:
+    """The log of the size of the target's vocabulary."""
+    return np.log([[len(evidence.space.target.words)]], dtype=np.float32)
+
+
+@column
+def room(evidence: Evidence) -> np.ndarray:
+    """Below 0, a translation as rare as the word would be beyond the target's vocabulary."""
+    return evidence["target_size"] - evidence["source_rarity"]

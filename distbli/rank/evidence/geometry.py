@@ -2,37 +2,44 @@
 
 import numpy as np
 
-from distbli.core.arrays import Floats
-from distbli.rank.evidence import Evidence, column
+from distbli.rank.evidence import (
+    SHARPNESS,
+    Evidence,
+    column,
+    lead,
+    log_share,
+)
 from distbli.search.csls import score
+from distbli.search.neighbours import products
 
 
 @column
-def cosine(evidence: Evidence) -> Floats:
+def cosine(evidence: Evidence) -> np.ndarray:
     """The cosine of the word and the candidate."""
-    return evidence.candidates.cosines
+    vectors = evidence.queries.vectors, evidence.space.target.vectors
+    return products(*vectors, evidence.rows, evidence.candidates.backend)
 
 
 @column
-def target_hubness(evidence: Evidence) -> Floats:
-    """The candidate's mean cosine to its ten nearest source words."""
-    return evidence.space.target.projection.hubness[evidence.rows]
+def source_hubness(evidence: Evidence) -> np.ndarray:
+    """How crowded the word's surroundings are."""
+    return evidence.queries.hubness[:, None]
 
 
 @column
-def csls(evidence: Evidence) -> Floats:
+def csls(evidence: Evidence) -> np.ndarray:
     """The CSLS of the word and the candidate."""
-    own = evidence.candidates.queries.hubness[:, None]
-    return score(evidence["cosine"], own, evidence["target_hubness"])
+    target_hubness = evidence.space.target.projection.hubness[evidence.rows]
+    return score(evidence["cosine"], evidence["source_hubness"], target_hubness)
 
 
 @column
-def closest(evidence: Evidence) -> Floats:
-    """The candidate's cosine to its nearest source word."""
-    return evidence.space.target.projection.closest[evidence.rows]
+def csls_lead(evidence: Evidence) -> np.ndarray:
+    """The candidate's CSLS less that of the best other one."""
+    return lead(evidence["csls"], evidence.rivals)
 
 
 @column
-def outdone(evidence: Evidence) -> Floats:
-    """By how much another source word is closer to the candidate."""
-    return np.maximum(evidence["closest"] - evidence["cosine"], 0)
+def csls_share(evidence: Evidence) -> np.ndarray:
+    """The candidate's share of a softmax over the CSLS of all."""
+    return np.exp(log_share(SHARPNESS * evidence["csls"], evidence.rivals))

@@ -2,27 +2,35 @@
 
 import numpy as np
 
-from distbli.core.arrays import Floats
 from distbli.core.spelling import similarity
-from distbli.rank.evidence import Evidence, column
+from distbli.rank.evidence import (
+    Evidence,
+    column,
+    lead,
+)
 
 
 @column
-def spelling(evidence: Evidence) -> Floats:
-    """The square of 1 − edit distance / longer length."""
+def spelling(evidence: Evidence) -> np.ndarray:
+    """1 − edit distance / longer length."""
     targets = evidence.space.target.language.romanised[evidence.rows]
-    return similarity(evidence.candidates.queries.romanised[:, None], targets) ** 2
+    return similarity(evidence.queries.romanised[:, None], targets)
 
 
 @column
-def same(evidence: Evidence) -> Floats:
-    """1 where the candidate is the word itself."""
-    rows, words = evidence.space.target.language.rows, evidence.candidates.queries.words
-    return (evidence.rows == np.array([[rows.get(word, -1)] for word in words])).astype(np.float32)
+def spelling_lead(evidence: Evidence) -> np.ndarray:
+    """That, less the same of the best other candidate."""
+    return lead(evidence["spelling"], evidence.rivals)
 
 
 @column
-def length(evidence: Evidence) -> Floats:
-    """The word's letters as a share of eight. Short words are alike by chance: French "car"."""
-    words = evidence.candidates.queries.romanised
-    return np.array([[min(len(word), 8) / 8] for word in words], np.float32)
+def length(evidence: Evidence) -> np.ndarray:
+    """The log of the word's length, as short words are alike by chance: French "car"."""
+    lengths = [[min(max(len(word), 1), 12)] for word in evidence.queries.romanised]
+    return np.log(lengths, dtype=np.float32)
+
+
+@column
+def letterless(evidence: Evidence) -> np.ndarray:
+    """Whether the word is a numeral or punctuation."""
+    return np.array([[not any(map(str.isalpha, word))] for word in evidence.queries.words])

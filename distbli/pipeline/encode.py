@@ -1,0 +1,64 @@
+"""The encode step, for `method.encoder`: each language goes through the model once, in shards."""
+
+import asyncio
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from distbli.align.projection import Alignment
+from distbli.core.arrays import blocks
+from distbli.execution.pool import Shared
+from distbli.execution.units import Unit
+from distbli.formats.encoder_models import encode
+from distbli.pipeline.mapping import Encodings, Mapped
+from distbli.pipeline.plan import Point
+from distbli.pipeline.stored import read_encodings
+from distbli.pipeline.versions import VERSIONS
+from distbli.pipeline.work import Table, Work
+from distbli.rank.encoder_space import encoder_alignment
+from distbli.store.folder import RunFolder
+from distbli.store.records import fingerprint
+from distbli.store.schemas import ENCODED, EncodedFiles
+
+SHARD_WORDS = 2000
+
+
+def shard_key(model_key: str, words: list[str]) -> str:
+    """The name under encoded/ of these words' encodings. Every pair and point finds them by it."""
+    return fingerprint("encode", VERSIONS["encode"], model_key, words)
+
+
+async def with_encodings(work: Work, point: Point, folder: RunFolder, mapped: Mapped) -> Mapped:
+    """The pair with the encodings of both languages, which are computed unless they are stored."""
+    keys = await asyncio.gather(
+        *(_shards(work, point, one) for one in (mapped.source, mapped.target))
+    )
+    tables = [Shared(fingerprint(own), partial(read_encodings, folder, own)) for own in keys]
+    # From one side only, so that the stored file is the same whichever direction asks.
+    turned = mapped.reversed() if mapped.is_reversed else mapped
+    unit = turned.in_space(
+        point.config, encoder_alignment, *tables[:: -1 if mapped.is_reversed else 1]
+    )
+    key = fingerprint(
+        "encode", VERSIONS["encode"], mapped.key, point.config.method.retrieve, sorted(keys)
+    )
+    compute = partial(work.cache.pool.call, "encode", unit[0], unit[1:])
+    _, computed = await work.cache.result(Unit([key], Alignment, compute, ENCODED), work.owner)
+    found = work.note(key, computed)
+    files = EncodedFiles(keys[0], keys[1], key)
+    seen = found.reversed() if mapped.is_reversed else found
+    return replace(mapped, encodings=Encodings(tables[0], tables[1], seen, files))
+
+
+async def _shards(work: Work, point: Point, table: Table) -> list[str]:
+    async def stored(words: list[str]) -> str:
+        arguments = point.config.method.encoder, words
+        compute = partial(work.cache.pool.call, "encode", encode, arguments, gpu=True)
+        unit = Unit([shard_key(point.encoder_key, words)], np.ndarray, compute, ENCODED)
+        key, computed = await work.cache.result(unit, work.owner)
+        work.note(key, computed)
+        return key
+
+    words = (await asyncio.to_thread(table.load)).words
+    return await asyncio.gather(*(stored(words[part]) for part in blocks(len(words), SHARD_WORDS)))

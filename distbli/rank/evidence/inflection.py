@@ -1,0 +1,67 @@
+"""Forms of one word, seen as words that begin with the same four letters."""
+
+import numpy as np
+
+from distbli.core.arrays import Floats
+from distbli.rank.evidence import (
+    SHARPNESS,
+    Evidence,
+    column,
+    log_share,
+    per_space,
+)
+from distbli.rank.space import Space
+
+
+def _stems(romanised: np.ndarray) -> np.ndarray:
+    return np.array([word.encode() for word in romanised], "S4").view(np.uint32)
+
+
+@per_space
+def _vocabularies(space: Space) -> tuple[np.ndarray, np.ndarray, Floats]:
+    """The stems of the source's and of the target's words, and the lengths of the target's."""
+    sources, targets = space.source.language.romanised, space.target.language.romanised
+    return _stems(sources), _stems(targets), np.array(list(map(len, targets)), np.float32)
+
+
+def _above_kin(evidence: Evidence, values: Floats) -> Floats:
+    return values - np.einsum("ijk,ik->ij", evidence["kin"], values) / evidence["stem_share"]
+
+
+@column
+def kin(evidence: Evidence) -> np.ndarray:
+    """For each candidate, the weights of those with its stem: (words, places, places)."""
+    stems = _vocabularies(evidence.space)[1][evidence.rows]
+    weights = np.exp(log_share(SHARPNESS / 2 * evidence["csls"], evidence.rivals)) * evidence.rivals
+    return (stems[:, :, None] == stems[:, None, :]) * weights[:, None, :]
+
+
+@column
+def stem_share(evidence: Evidence) -> np.ndarray:
+    """The weight of all candidates with this one's stem."""
+    return np.einsum("ijk->ij", evidence["kin"]) + np.float32(1e-6)
+
+
+@column
+def stem_rivals(evidence: Evidence) -> np.ndarray:
+    """The same without this one."""
+    return evidence["stem_share"] - np.einsum("ijj->ij", evidence["kin"])
+
+
+@column
+def longer_form(evidence: Evidence) -> np.ndarray:
+    """How much longer the candidate is than those with its stem."""
+    return _above_kin(evidence, _vocabularies(evidence.space)[2][evidence.rows])
+
+
+@column
+def rarer_form(evidence: Evidence) -> np.ndarray:
+    """How much rarer it is than those."""
+    return _above_kin(evidence, evidence["target_rarity"])
+
+
+@column
+def back_stem(evidence: Evidence) -> np.ndarray:
+    """Whether the way back leads to a form of the word."""
+    reached = _vocabularies(evidence.space)[0][evidence["back_source"]]
+    return reached == _stems(evidence.queries.romanised)[:, None]

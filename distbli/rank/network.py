@@ -1,0 +1,34 @@
+"""A small network of rectified linear units over named columns of evidence."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from distbli.core.arrays import Floats
+
+
+@dataclass(frozen=True)
+class Network:
+    """Gives each candidate one number. With one layer it is a linear model."""
+
+    columns: dict[str, tuple[float, float]]  # each with the range that it was fitted on
+    layers: list[tuple[Floats, Floats]]  # weights (outputs, inputs) and biases (outputs, 1)
+
+    @classmethod
+    def of(cls, stored: dict[str, Any]) -> "Network":
+        """A network from its JSON."""
+        layers = [(np.float32(a), np.float32(b)[:, None]) for a, b in stored["layers"]]  # type: ignore[index]
+        return cls(stored["columns"], layers)  # type: ignore[arg-type]
+
+    def __call__(self, evidence: Mapping[str, Floats], shape: tuple[int, ...]) -> Floats:
+        """The output for candidates of this shape. Evidence is held to the ranges of the fit."""
+        table = np.empty((len(self.columns), *shape), np.float32)
+        for row, (name, (low, high)) in zip(table, self.columns.items(), strict=True):
+            row[:] = np.clip(np.asarray(evidence[name], np.float32), low, high)
+        values = table.reshape(len(table), -1)
+        for at, (weights, biases) in enumerate(self.layers):
+            values = weights @ (np.maximum(values, 0, out=values) if at else values)
+            values += biases
+        return values.reshape(shape)
