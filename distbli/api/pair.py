@@ -14,7 +14,7 @@ from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from distbli.api.directions import Facts, Filter, MappedPair, StoredPair
-from distbli.api.tables import LOG, PairsLike, Vectors, VectorsLike, warn, word_pairs
+from distbli.api.tables import LOG, PairsLike, Vectors, VectorsLike, as_words, warn, word_pairs
 from distbli.api.unseen import FileFinder, Finder, TableFinder, find_unseen
 from distbli.core.errors import InputError
 from distbli.core.words import normalise_word
@@ -31,7 +31,7 @@ from distbli.store.dictionaries import as_table
 _UNKNOWN_NAMED = 20
 _SIMILAR = 0.7
 
-Origin = Literal["vocabulary", "unseen", "encoder"]
+Origin = Literal["vocabulary", "unseen", "encoder", "glossary"]
 
 
 class Translation(NamedTuple):
@@ -40,7 +40,7 @@ class Translation(NamedTuple):
     source: str  # as it was asked for
     target: str
     rank: int  # from 1
-    score: float
+    score: float  # None for an approved one, whose origin is "glossary"
     confidence: float  # the estimated chance that it is right
     origin: Origin  # "unseen": beyond the aligned vocabulary; "encoder": without any word vector
 
@@ -108,12 +108,7 @@ class Pair:
         A run with `method.encoder` translates phrases and all other words through its encoder.
         """
         Filter(top_k)
-        asked = [words] if isinstance(words, str) else list(words)
-        for word in asked:
-            if not isinstance(word, str):
-                raise InputError(f"cannot translate {word!r}, which is not a string")
-        # Through UTF-8, for arguments in another encoding: Arrow refuses their stand-ins.
-        asked = [word.encode(errors="replace").decode() for word in asked]
+        asked = as_words(words)
         keys = [normalise_word(word, self._facts.lowercase) for word in asked]
         found = self._look_up(list(dict.fromkeys(keys)), top_k, vectors)
         return [

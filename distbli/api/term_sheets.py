@@ -94,7 +94,9 @@ def _translate(
     def is_approved(term: str) -> bool:
         return bool(editor.glossary.ruling(pair.src, pair.tgt, term).approved)
 
-    missing = [term for term in terms if not found[term] and not is_approved(term)]
+    # An encoder gives one word for a whole phrase, so the words' own translations stand beside it.
+    missing = [term for term in terms if all(one.origin == "encoder" for one in found[term])]
+    missing = [term for term in missing if not is_approved(term)]
     parts = {term: phrases.split_phrase(term, is_approved) for term in missing}
     words = {word for own in parts.values() if len(own) > 1 for word in own[::2]}
     words = set(filter(phrases.has_letters, words))
@@ -109,9 +111,11 @@ def _translate(
     chosen = {}
     for term in terms:
         own = choices(term)
-        if not own and term in parts and (glossed := phrases.word_by_word(parts[term], best)):
+        is_whole = term not in parts or (own and term in known)
+        if not is_whole and (glossed := phrases.word_by_word(parts[term], best)):
             is_rejected = editor.glossary.rejects((pair.src, term), (pair.tgt, glossed.word))
-            own = [] if is_rejected else [glossed]
+            if not is_rejected and all(one.word != glossed.word for one in own):
+                own.insert(1, glossed)
         chosen[term] = own
     return chosen
 

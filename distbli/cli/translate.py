@@ -164,8 +164,9 @@ def _show_sheet(columns: dict[str, list[Any]]) -> None:
     def cells(language: str) -> Iterator[str]:
         parts = (columns[language + part] for part in ("", "_confidence", "_origin"))
         for word, confidence, origin in zip(*parts, strict=True):
-            remark = f"{confidence:.2f}" if origin == "vocabulary" else f"({origin})"
-            yield f"{_printable(word or '')} {remark}".lstrip()
+            chance = f"{confidence:.2f}" if confidence is not None and origin != "glossary" else ""
+            remark = f"({origin})" * (origin != "vocabulary")
+            yield " ".join(filter(None, [_printable(word or ""), chance, remark]))
 
     src, targets = next(iter(columns)), [name for name in columns if f"{name}_origin" in columns]
     heads = (Column(name, overflow="fold") for name in (src, *targets))

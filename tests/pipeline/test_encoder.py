@@ -86,6 +86,14 @@ def test_phrases_and_words_without_a_vector_are_translated_and_marked(encoded, c
 
 
 @needs_library
+def test_a_sheet_has_the_encoders_word_for_a_phrase_and_the_phrase_word_by_word(encoded):
+    sheet = open_run(encoded.out).term_sheet(["una gran ciudad"], ["es-fr"], **encoded.chosen)
+    (row,) = sheet.to_pylist()
+    assert (row["fr"], row["fr_origin"]) == ("ville", "encoder")
+    assert row["fr_alternatives"].startswith("une grand")
+
+
+@needs_library
 def test_an_encoding_that_is_cut_short_is_made_again(encoded, without_ray, monkeypatch, tmp_path):
     out = shutil.copytree(encoded.out, tmp_path / "out")
     file = min((out / "encoded").iterdir(), key=lambda one: -one.stat().st_size)
