@@ -105,7 +105,8 @@ class Editor:
     def choices(self, pair: StoredPair, term: str, found: Iterable[Choice]) -> list[Choice]:
         """A term's approved translations, and then those of the run's that may be shown."""
         ruling = self.glossary.ruling(pair.facts.src, pair.facts.tgt, term)
-        found = (one for one in found if not self.printed or is_word(one.word))
+        if self.printed:
+            found = [one for one in found if is_word(one.word)]
         own = self.forms(pair.facts.tgt).choices(term, found, ruling.bars())
         return [Choice(word, None, 1.0, FROM_GLOSSARY) for word in ruling.approved] + own
 
@@ -122,7 +123,7 @@ class Editor:
         for some in ([t for t in found if not rejected[t]], [t for t in found if rejected[t]]):
             depth = self.depth(source.stored, k + max((rejected[t] for t in some), default=0))
             for one in source.translate(some, depth, vectors=vectors) if some else ():
-                found[one.source].append(Choice(one.target, *one[3:6]))
+                found[one.source].append(Choice(one.target, one.score, one.confidence, one.origin))
         return found
 
     def depth(self, pair: StoredPair, k: int) -> int:

@@ -112,7 +112,7 @@ class Pair:
         keys = [normalise_word(word, self._facts.lowercase) for word in asked]
         found = self._look_up(list(dict.fromkeys(keys)), top_k, vectors)
         return [
-            one._replace(source=word)
+            one if word == key else one._replace(source=word)
             for word, key in zip(asked, keys, strict=True)
             for one in found.get(key, ())
         ]
@@ -161,13 +161,9 @@ class Pair:
         found: dict[str, list[Translation]] = defaultdict(list)
 
         def add(table: pa.Table, origin: Origin) -> None:
-            for source, target, rank, score, confidence in zip(
-                *table.to_pydict().values(), strict=True
-            ):
-                if rank <= k:
-                    found[source].append(
-                        Translation(source, target, rank, score, confidence, origin)
-                    )
+            columns = table.filter(pc.less_equal(table["rank"], k)).to_pydict().values()
+            for source, target, rank, score, confidence in zip(*columns, strict=True):
+                found[source].append(Translation(source, target, rank, score, confidence, origin))
 
         def through(space: Space, queries: Queries, origin: Origin) -> None:
             best = translate(space, queries, k, "exact")

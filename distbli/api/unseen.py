@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, Protocol
 
 import numpy as np
@@ -48,7 +49,7 @@ class FileFinder:
             raise InputError(
                 f"{self.name} is large, and is searched only when named as the vectors"
             )
-        return lookup_vectors(self.file, words, lowercase=self.lowercase, encoding=self.encoding)
+        return _search(self, locations.stamp(self.file), tuple(words))
 
     def _is_quick(self) -> bool:
         if locations.is_folder(self.file):
@@ -58,6 +59,11 @@ class FileFinder:
                 return True
         with streams.open_bytes(self.file) as stream:
             return fasttext.looks_like_model(stream.peek(1024))
+
+
+@lru_cache(2)  # a term sheet asks for the same terms, and then their words, for every language
+def _search(finder: FileFinder, stamp: str, words: tuple[str, ...]) -> dict[str, np.ndarray]:
+    return lookup_vectors(finder.file, words, lowercase=finder.lowercase, encoding=finder.encoding)
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,7 @@ from distbli.formats.pair_tables import TITLE_ROWS, direction_columns, named_col
 
 # The columns `<lang>_<part>` of a term sheet. The word's own column is the part "".
 PARTS = ("confidence", "status", "origin", "alternatives", "also_approved", "rejected", "suggested")
+_NEEDS_QUOTES = re.compile(r'^"|[;\r\n]')
 _SUFFIX = re.compile(rf"(.+?)[ -]({'|'.join(PARTS).replace('_', ' ')})")
 
 
@@ -137,7 +138,7 @@ def approved_pairs(file: GlossaryFile, src: str, tgt: str) -> list[tuple[str, st
 def join_words(words: Iterable[str]) -> str:
     """Several words in one cell, between semicolons. One that holds a semicolon is quoted."""
     return "; ".join(
-        '"' + word.replace('"', '""') + '"' if re.search(r'^"|[;\r\n]', word) else word
+        '"' + word.replace('"', '""') + '"' if _NEEDS_QUOTES.search(word) else word
         for word in words
     )
 

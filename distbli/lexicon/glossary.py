@@ -26,7 +26,7 @@ class Ruling(NamedTuple):
 
     def bars(self) -> set[str]:
         """The keys of the words that a run may no longer suggest."""
-        return set(map(term_key, (*self.approved, *self.rejected)))
+        return {term_key(word) for words in self for word in words}
 
 
 class Glossary:

@@ -99,14 +99,14 @@ class Forms:
         The forms of one word become one choice, which is right if any of them is.
         """
         pooled: dict[str, Choice] = {}
-        own = term_key(term)
+        own, shown, lemma = term_key(term), self.shown, self._lemma
         for one in self.allowed(found, barred) if barred else found:
-            word = self._namesake(own, term) if one.word == own else self.shown(one.word)
-            key = word.lower() if self._lemma else word
+            word = self._namesake(own, term) if one.word == own else shown(one.word)
+            key = word.lower() if lemma else word
             if first := pooled.get(key):
                 either = 1 - (1 - first.confidence) * (1 - one.confidence)
                 pooled[key] = first._replace(confidence=min(either, max(first.confidence, SUREST)))
             else:
                 pooled[key] = one if word == one.word else Choice(word, *one[1:])
         choices = list(pooled.values())
-        return sorted(choices, key=lambda one: -one.confidence) if self._lemma else choices
+        return sorted(choices, key=lambda one: -one.confidence) if lemma else choices
