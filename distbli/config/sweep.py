@@ -51,7 +51,8 @@ def _values(key: str, text: str) -> list[str]:
     if is_text and text[0] not in "'\"{" and text != "null":
         # pathlib would raise where a long sweep is no possible file name
         is_one = key == "out" or os.path.exists(os.path.expanduser(text))  # noqa: PTH110, PTH111
-        return [quoted(part) for part in ([text] if is_one else text.split(","))]
+        parts = [text] if is_one else text.split(",")
+        return [part if part == "null" else quoted(part) for part in parts]
     if _GROUPED_NUMBER.fullmatch(text):
         raise ConfigError(f"{key}={text}: commas make a sweep; write {text.replace(',', '')}")
     text = _with_accents_quoted(text)
