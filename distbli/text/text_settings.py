@@ -61,6 +61,18 @@ class PairedLsaSettings:
 
 
 @dataclass(frozen=True)
+class LinkSettings:
+    """The word aligner."""
+
+    rounds: int = 5
+    stem_letters: int = 4  # words that share so many first letters lend each other links; 0: none
+
+    def __post_init__(self) -> None:
+        require_between(self, 1, 100, "rounds")
+        require_between(self, 0, 100, "stem_letters")
+
+
+@dataclass(frozen=True)
 class DocumentLsaSettings:
     """LSA with one column for each document of each language."""
 
