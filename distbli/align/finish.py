@@ -14,6 +14,7 @@ from distbli.align.starts import Attempt
 from distbli.align.verdict import judge
 from distbli.core.arrays import Floats, Pairs, unit
 from distbli.core.language import Language
+from distbli.core.links import WordLinks
 from distbli.search import csls
 from distbli.search.neighbours import nearest, rescored
 from distbli.text.text_settings import PAIRED_SIGNAL
@@ -48,12 +49,14 @@ def finish(
     )
 
 
-def shared_alignment(source: Language, target: Language, signal: float) -> Alignment:
+def shared_alignment(
+    source: Language, target: Language, signal: float, links: WordLinks | None = None
+) -> Alignment:
     """The alignment of unit vectors that parallel text put in one space: no map is needed."""
     identity = np.eye(source.vectors.shape[1], dtype=np.float32)
     as_given = Preparation("none", source.centre), Preparation("none", target.centre)
     sides = project(source.vectors, target.vectors, as_given, Maps(identity, identity))
-    return Alignment(*sides, signal, None, signal >= PAIRED_SIGNAL)
+    return Alignment(*sides, signal, None, signal >= PAIRED_SIGNAL, links=links)
 
 
 def project(

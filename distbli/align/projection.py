@@ -10,6 +10,7 @@ import numpy as np
 from distbli.align.settings import Finishing, Scaling
 from distbli.core.arrays import Floats, unit
 from distbli.core.language import Language
+from distbli.core.links import WordLinks
 
 _MAX_LETTERS = 100  # of each language; CJK would add thousands of dimensions
 
@@ -71,7 +72,9 @@ class Alignment:
     signal: float
     agreement: float | None  # of its own first choices with the pairs behind the signal
     aligned: bool
+    links: WordLinks | None = None  # where a word aligner has read parallel text
 
     def reversed(self) -> "Alignment":
         """The same alignment from target to source."""
-        return replace(self, source=self.target, target=self.source)
+        links = self.links and self.links.reversed()
+        return replace(self, source=self.target, target=self.source, links=links)

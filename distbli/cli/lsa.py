@@ -1,7 +1,7 @@
 """Map parallel documents and their terms by latent semantic analysis, and query them.
 
 Settings are Hydra overrides. Running again with the same out resumes, so new queries are quick.
-`distbli report OUT` draws the maps. For a dictionary, use `distbli run method=lsa`.
+`distbli report OUT` draws the maps. For a dictionary, use `distbli run method=parallel`.
 
   data.text=DIR           a folder <lang>/ of documents for each language; partners share a name
   data.max_documents=30   the first pairs in name order              (default: all)

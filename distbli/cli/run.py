@@ -5,9 +5,9 @@ Settings are Hydra overrides; commas make a sweep. Running again with the same o
   data.vectors=DIR   <lang>.vec or another format      (default: the bundled sample)
   data.gold=DIR      <src>-<tgt>.txt, for scoring only
   data.seeds=DIR     the same, for method=supervised
-  data.text=DIR      parallel text, for method=lsa
+  data.text=DIR      parallel text, for method=parallel or lsa
   pairs=[fr-en,...]  * stands for every language       (default: [*-*])
-  method=NAME        auto, unsupervised, supervised, mixed, lsa,
+  method=NAME        auto, unsupervised, supervised, mixed, parallel, lsa,
                      aldarmaki2018, artetxe2017, riley2018
   method.encoder=M   also rank with a multilingual encoder, such as sentence-transformers/LaBSE
   experiment=NAME    pairs and a sweep from a YAML file

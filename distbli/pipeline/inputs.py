@@ -97,7 +97,7 @@ def _vector_files(data: Data) -> dict[str, str]:
         return {name: locations.absolute(file) for name, file in sorted(data.vectors.items())}
     if data.vectors is None and data.text is not None:
         raise ConfigError(
-            "data.text needs method=lsa; other methods read what `distbli embed` writes"
+            "data.text needs method=lsa or parallel; other methods read what `distbli embed` writes"
         )
     folder = locations.absolute(data.vectors or SAMPLE / "vectors")
     if not (found := find_vectors(folder)):

@@ -15,6 +15,7 @@ from distbli.align.settings import Finishing
 from distbli.core.arrays import Pairs, WordPair
 from distbli.core.directions import Direction
 from distbli.core.language import Language
+from distbli.core.links import WordLinks
 from distbli.execution.pool import Shared
 from distbli.pipeline.load import Library, Loaded, keep_language
 from distbli.pipeline.plan import Point
@@ -28,7 +29,8 @@ from distbli.rank.space import Space
 from distbli.store.records import Computed, Timing
 from distbli.store.results import Row, provenance_of, read_map
 from distbli.store.schemas import EncodedFiles
-from distbli.text.paired import paired_lsa
+from distbli.text.paired import PairedSpace, paired_lsa
+from distbli.text.parallel import linked_space
 
 
 class Encodings(NamedTuple):
@@ -147,31 +149,36 @@ class _KeptSpace:
     source: Loaded
     target: Loaded
     signal: float
+    links: WordLinks | None = None
 
 
 async def from_text(work: Work, point: Point, library: Library, pair: Direction) -> Mapped:
-    """Put both languages into one space by the LSA of their parallel text."""
+    """Put both languages into one space by their parallel text, and link its words if asked."""
     config, folder = point.config, library.folder
     texts = [library.text(point, name) for name in pair]
-    arguments = *texts, config.method.lsa, config.seed, config.data.max_words
+    stage, is_linked = config.method.space, config.method.space == "links"
+    function: Callable[..., PairedSpace] = linked_space if is_linked else paired_lsa
+    arguments: tuple[Any, ...] = (*texts, config.method.lsa, config.seed, config.data.max_words)
+    arguments += (config.method.links,) * is_linked
 
     async def compute() -> tuple[_KeptSpace, Timing]:
         await asyncio.to_thread(check_parallel, *texts)
-        space, timing = await work.cache.pool.call("lsa", paired_lsa, arguments)
+        space, timing = await work.cache.pool.call(stage, function, arguments)
         sides = (Language.of(side.words, side.vectors) for side in (space.source, space.target))
         kept = [await asyncio.to_thread(keep_language, folder, side) for side in sides]
-        return _KeptSpace(kept[0], kept[1], space.signal), timing
+        return _KeptSpace(kept[0], kept[1], space.signal, space.links), timing
 
     def has_tables(space: _KeptSpace) -> bool:
         return all(folder.has_record("vectors", side.key) for side in (space.source, space.target))
 
     unit = {"kind": _KeptSpace, "compute": compute, "is_usable": has_tables}
-    _, space = await work.kept("map", "lsa", paired_lsa, *arguments, **unit)
+    _, space = await work.kept("map", stage, function, *arguments, **unit)
     for text in texts:
         if text.timing:
             work.note(text.fingerprint, Computed(None, text.timing, work.owner))
     tables = library.kept(space.source), library.kept(space.target)
-    found = await work.kept("map", "finish", shared_alignment, *tables, space.signal, place="maps")
+    learned = (space.signal, space.links) if is_linked else (space.signal,)  # as keys have it
+    found = await work.kept("map", "finish", shared_alignment, *tables, *learned, place="maps")
     # Readers of restarts/ expect every result to have a selected row.
     only = {
         "restart": 0,

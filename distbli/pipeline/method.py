@@ -10,7 +10,7 @@ from distbli.core.directions import Direction
 from distbli.core.errors import ConfigError, require_between
 from distbli.pipeline.versions import plug_in_key
 from distbli.rank.retrieval import Retrieval
-from distbli.text.text_settings import PairedLsaSettings, TokenSettings
+from distbli.text.text_settings import LinkSettings, PairedLsaSettings, TokenSettings
 
 
 @dataclass(frozen=True)
@@ -20,6 +20,7 @@ class Method(Starting, Finishing, Retrieval):
     name: str = "custom"
     optional_seeds: bool = False  # a direction without seeds takes the other starts
     lsa: PairedLsaSettings = PairedLsaSettings()  # noqa: RUF009 (frozen)
+    links: LinkSettings = LinkSettings()  # noqa: RUF009 (frozen)
     tokens: TokenSettings = TokenSettings()  # noqa: RUF009 (frozen)
 
     def __post_init__(self) -> None:

@@ -12,6 +12,7 @@ from distbli.search.neighbours import BLOCK_SCORES, Backend, Found, nearest, pro
 RIVALS = 14  # of the retrieval's best, those that evidence may reorder
 HEAD = 16  # they are the best of this many by the 8-bit search
 ENCODER_RIVALS = 5
+LINK_RIVALS = 8
 
 
 def _depth(k: int) -> int:
@@ -106,4 +107,6 @@ def _proposals(space: Space, queries: Queries, backend: Backend) -> list[Ints]:
     if space.encoder and (encoded := queries.encoded):
         near = shortlist(space.encoder, encoded, ENCODER_RIVALS, backend)
         found.append(rescored(space.encoder, encoded, near, backend).rows[:, :ENCODER_RIVALS])
+    if links := space.alignment.links:
+        found.append(links.best(queries.rows, LINK_RIVALS))
     return found

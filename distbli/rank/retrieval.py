@@ -13,5 +13,5 @@ class Retrieval:
     retrieve: Literal["csls", "cosine", "dot", "dinu"] = "csls"
     spelling: bool = False
     identity: bool = False  # a word that the target vocabulary also has translates to itself
-    space: Literal["mapped", "lsa"] = "mapped"  # from two tables of vectors, or from parallel text
+    space: Literal["mapped", "lsa", "links"] = "mapped"  # from two tables, or from parallel text
     encoder: str | None = None  # a hub name or a folder

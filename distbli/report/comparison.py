@@ -158,8 +158,10 @@ class Comparison:
                 "Some results of one direction were tested on different words, as when seeds are "
                 "split from the gold."
             )
-        if self.measure == "signal" and len({one.is_lsa for one in results}) > 1:
-            notes.append("The signal of method=lsa is a share, on another scale than the others.")
+        if self.measure == "signal" and len({one.reads_text for one in results}) > 1:
+            notes.append(
+                "The signal of parallel text is a share, on another scale than the others."
+            )
         return notes
 
     def _differences_grid(self) -> Grid:

@@ -52,7 +52,7 @@ def heat_maps(runs: Runs, configs: list[str]) -> dict[str, HeatMap]:
 
 def _heat_map(comparison: Comparison, config: str) -> HeatMap:
     runs, scores = comparison.runs, comparison.scores.get(config, {})
-    is_ratio = comparison.measure == "signal" and not runs.by_config[config][0].is_lsa
+    is_ratio = comparison.measure == "signal" and not runs.by_config[config][0].reads_text
     low, high = (1, max([2, *scores.values()])) if is_ratio else (0, 1)
 
     def number(value: float) -> str:

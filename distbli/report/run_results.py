@@ -49,9 +49,10 @@ class Result:
         return self.row["status"]
 
     @cached_property
-    def is_lsa(self) -> bool:
+    def reads_text(self) -> bool:
         """Whether it came from parallel text, whose signal is a share and not a ratio to chance."""
-        return "lsa" in settings_of(self.row)["method.start"]
+        settings = settings_of(self.row)
+        return "lsa" in settings["method.start"] or settings["method.space"] != "mapped"
 
     @property
     def page(self) -> str:

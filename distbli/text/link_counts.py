@@ -90,12 +90,7 @@ def _piece(side: TextSide, at: int, piece: int, pieces: int) -> tuple[np.ndarray
 
 @njit(cache=True, nogil=True)
 def _meet(
-    source: TextSide,
-    target: TextSide,
-    done: int,
-    table: np.ndarray,
-    sums: np.ndarray,
-    room: int
+    source: TextSide, target: TextSide, done: int, table: np.ndarray, sums: np.ndarray, room: int
 ) -> int:
     for at in range(done, len(source.lines)):
         if _cells(source, target, at) > room:

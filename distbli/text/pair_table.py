@@ -11,10 +11,10 @@ FULLEST = 0.7  # the share of its slots that a table may fill
 def slot_of(table: np.ndarray, key: int) -> int:
     """The slot that holds the key, or else the EMPTY one where it belongs."""
     mixed = np.uint64(key) * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(32)
-    slot = np.int64(mixed * np.uint64(len(table)) >> np.uint64(32))
+    slot = int(np.int64(mixed * np.uint64(len(table)) >> np.uint64(32)))
     while table[slot] != key and table[slot] != EMPTY:
         slot = slot + 1 if slot + 1 < len(table) else 0
-    return int(slot)
+    return slot
 
 
 def table_of(keys: np.ndarray, room: int = 0) -> tuple[np.ndarray, np.ndarray]:

@@ -55,9 +55,9 @@ def occurrences(corpus: EncodedCorpus, lines: np.ndarray) -> np.ndarray:
     return len(corpus.ids) - left
 
 
-def frozen(*arrays: np.ndarray) -> tuple[np.ndarray, ...]:
+def frozen(ids: np.ndarray, offsets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Read-only views, as workers get them, so that a kernel is compiled for one kind only."""
-    views = tuple(array.view() for array in arrays)
+    views = ids.view(), offsets.view()
     for view in views:
         view.flags.writeable = False
     return views

@@ -2,10 +2,11 @@
 
 embed      train both languages' vectors
 align      method=unsupervised and method=auto on those vectors
-lsa        method=lsa, with the calibration of its confidence
-shuffled   the same, with the French lines shuffled
-scaling    the same on every tenth document
+shuffled   method=lsa and method=parallel, with the French lines shuffled
+scaling    the same two on every tenth document
 documents  the paper's analysis of the first 30 pairs, and its report
+
+All are scored on words that no ranker was fitted on. bench_parallel.py runs the whole text.
 """
 
 import argparse
@@ -14,11 +15,10 @@ import shutil
 import sys
 from pathlib import Path
 
-import numpy as np
 import pyarrow.parquet as pq
 from measure import measure
 
-STAGES = ("embed", "align", "lsa", "shuffled", "scaling", "documents")
+STAGES = ("embed", "align", "shuffled", "scaling", "documents")
 
 
 def timed(label: str, *arguments: str) -> None:
@@ -35,17 +35,6 @@ def run(label: str, out: Path, *settings: str) -> None:
         f"== {label}: {row['status']}, signal {row['signal']:.3f}, P@1 {100 * row['p_at_1']:.1f} "
         f"of {row['n_test']} words, vocabularies {row['n_src_words']} and {row['n_tgt_words']}"
     )
-
-
-def print_calibration(out: Path) -> None:
-    rows = [row for row in pq.read_table(out / "predictions").to_pylist() if row["tested"]]
-    confidence = np.array([row["confidence"] for row in rows])
-    right = np.array([row["rank"] == 1 for row in rows])
-    for number, fifth in enumerate(np.array_split(np.argsort(confidence), 5), start=1):
-        print(
-            f"== fifth {number} by confidence: mean {confidence[fifth].mean():.2f}, "
-            f"right {right[fifth].mean():.2f}"
-        )
 
 
 def write_shuffled(text: Path, out: Path) -> None:
@@ -69,24 +58,22 @@ def write_tenth(text: Path, out: Path) -> None:
 
 
 def run_stage(stage: str, data: Path, out: Path) -> None:
-    text = data / "hansard"
-    lsa = ("method=lsa", f"data.gold={data / 'hansard-gold-all'}")
+    text, gold = data / "hansard", f"data.gold={data / 'hansard-gold'}"
     if stage == "embed":
         timed("embed", "embed", f"data.text={text}", f"out={out}")
     elif stage == "align":
-        inputs = f"data.vectors={out.parent / 'embed'}", f"data.gold={data / 'hansard-gold-train'}"
+        inputs = f"data.vectors={out.parent / 'embed'}", gold
         for method in ("unsupervised", "auto"):
             run(method, out / method, f"method={method}", *inputs)
-    elif stage == "lsa":
-        run("lsa", out, f"data.text={text}", *lsa)
-        print_calibration(out)
     elif stage == "documents":
         settings = ("pairs=[fr-en]", "data.max_documents=30", "queries=[aboriginals,autochtones]")
         timed("documents", "lsa", f"data.text={text}", f"out={out}", *settings)
         timed("report", "report", str(out))
     else:
         (write_shuffled if stage == "shuffled" else write_tenth)(text, out / "text")
-        run(stage, out / "run", f"data.text={out / 'text'}", *lsa)
+        for method in ("lsa", "parallel"):
+            inputs = f"data.text={out / 'text'}", gold
+            run(f"{stage}, {method}", out / method, f"method={method}", *inputs)
 
 
 def main() -> None:

@@ -6,9 +6,9 @@ COMMAND = $(BIN)/distbli run data.vectors=$(call need,BENCH) data.gold=$(call ne
 RUN = $(JOB)/measure.py $(COMMAND)
 TABLES = $(JOB)/accuracy_tables.py $(RUNS)/$@
 BENCHMARKS := $(addprefix bench-,data unsupervised auto supervised baselines stages orthography \
-	five all-pairs speed formats paper text chaos glossaries)
+	five all-pairs speed formats paper text parallel chaos glossaries)
 
-.PHONY: $(BENCHMARKS) ranker ranker-encoder
+.PHONY: $(BENCHMARKS) ranker ranker-encoder ranker-links
 $(BENCHMARKS): $(VENV)/installed-dev
 
 # Needs micromamba. LANGUAGES='de en-large' makes only those.
@@ -92,9 +92,23 @@ bench-formats:
 bench-paper:
 	$(JOB)/reproduce_paper.py $(call need,PAPER) $(RUNS)/$@
 
+PREPARE_HANSARD = $(JOB)/prepare_hansard.py $(call need,HANSARD) $(call need,MUSE) \
+	$(call need,MUSE_OPEN) $(RUNS)/hansard
 bench-text:
-	$(JOB)/prepare_hansard.py $(call need,HANSARD) $(call need,MUSE) $(RUNS)/hansard
+	$(PREPARE_HANSARD)
 	$(JOB)/bench_hansard.py $(RUNS)/hansard $(RUNS)/$@
+
+# PEER is eflomal's command eflomal-align, from an environment of its own.
+bench-parallel:
+	$(PREPARE_HANSARD)
+	$(JOB)/bench_parallel.py $(RUNS)/$@ --peer '$(PEER)' \
+		--corpus lv-en $(call need,BIBLE)/text $(BIBLE)/gold \
+		--corpus fr-en $(RUNS)/hansard/hansard $(RUNS)/hansard/hansard-gold
+
+# Fits distbli/rank/weights/links.json again.
+ranker-links: $(VENV)/installed-dev
+	$(PREPARE_HANSARD)
+	$(BIN)/python jobs/tools/ranker/fit_links.py $(RUNS)/hansard $(RUNS)/$@
 
 bench-chaos:
 	$(BIN)/python jobs/chaos.py

@@ -43,6 +43,7 @@ CASES = {
     "artetxe2017": ["method=artetxe2017", "pairs=[es-pt]", _FORWARD],
     "riley2018": ["method=riley2018", "pairs=[es-pt]", _FORWARD],
     "lsa": ["method=lsa", "pairs=[fr-en]", "method.lsa.dimensions=100"],
+    "parallel": ["method=parallel", "pairs=[fr-en]", "method.lsa.dimensions=100"],
 }
 
 # Each group of pins, with the steps that it rests on. A config's id never changes.
@@ -223,7 +224,8 @@ def run_case(without_ray, tmp_path_factory):
     write_parallel_text(data / "text")
 
     def run(case, *overrides):
-        kind, out = "text" if case == "lsa" else "vectors", tmp_path_factory.mktemp(case)
+        kind = "text" if case in ("lsa", "parallel") else "vectors"
+        out = tmp_path_factory.mktemp(case)
         inputs = f"data.{kind}={data / kind}", f"data.gold={GOLD}"
         with threadpool_limits(1):
             without_ray("run", *CASES[case], *overrides, *inputs, f"out={out}")

@@ -43,3 +43,19 @@ def write_text():
         return folder
 
     return write
+
+
+@pytest.fixture(scope="module")
+def data(tmp_path_factory, write_text, parallel_lines):
+    """A folder with `text/`, of which only y matches x, and `gold/`."""
+    source, target = parallel_lines
+    words = sorted({word[1:] for line in source for word in line.split()})
+    files = {
+        "text/x.txt": source,
+        "text/y.txt": target,
+        "text/shuffled.txt": np.random.default_rng(0).permutation(target),
+        "text/short.txt": target[1:],
+        "text/folder/a.txt": target,
+        "gold/x-y.txt": [f"x{word} y{word}" for word in words],
+    }
+    return write_text(tmp_path_factory.mktemp("parallel"), files)

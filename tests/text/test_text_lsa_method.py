@@ -14,21 +14,6 @@ from distbli.store.schemas import SCHEMAS
 
 
 @pytest.fixture(scope="module")
-def data(tmp_path_factory, write_text, parallel_lines):
-    source, target = parallel_lines
-    words = sorted({word[1:] for line in source for word in line.split()})
-    files = {
-        "text/x.txt": source,
-        "text/y.txt": target,
-        "text/shuffled.txt": np.random.default_rng(0).permutation(target),
-        "text/short.txt": target[1:],
-        "text/folder/a.txt": target,
-        "gold/x-y.txt": [f"x{word} y{word}" for word in words],
-    }
-    return write_text(tmp_path_factory.mktemp("parallel"), files)
-
-
-@pytest.fixture(scope="module")
 def finished(without_ray, data):
     inputs = f"data.text={data / 'text'}", f"data.gold={data / 'gold'}", "pairs=[x-*,y-x]"
     out = data / "out"

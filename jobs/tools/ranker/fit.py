@@ -62,7 +62,12 @@ def main() -> None:
         add(name, type=Path)
     add("--fit", nargs="+", required=True, metavar="RUN", help="runs to fit on and to measure")
     add("--check", nargs="*", default=[], metavar="RUN", help="runs only to measure")
-    add("--sets", nargs="+", choices=RECIPES, default=["spelling", "geometry"])
+    add(
+        "--sets",
+        nargs="+",
+        choices=sorted(set(RECIPES) - {"links"}),
+        default=["spelling", "geometry"],
+    )
     add("--freedict", type=Path, help="a folder of en-<lang>.tsv")
     add("--folds", type=int, default=7, help="groups of languages to leave out in turn")
     add("--holds-with", nargs="*", default=[], help="encoders that the report bears out")
