@@ -78,19 +78,19 @@ def test_the_stored_encodings_give_the_written_dictionary_again(encoded, name):
 @needs_library
 def test_phrases_and_words_without_a_vector_are_translated_and_marked(encoded, caplog):
     pair = open_run(encoded.out).pair("es-fr", **encoded.chosen)
-    found = pair.translate(["ciudad", "una gran ciudad", "guerritas", "xqzzv kkw"], 1)
-    assert [one.target for one in found[:2]] == ["ville", "ville"]
+    found = pair.translate(["ciudad", "guerra mundial", "guerritas", "xqzzv kkw"], 1)
+    assert [one.target for one in found[:2]] == ["ville", "guerre"]
     assert [one.origin for one in found] == ["vocabulary", "encoder", "encoder", "encoder"]
-    assert found[3].confidence < 0.3
+    assert found[3].confidence < 0.3 < found[1].confidence
     assert "phrases and words without a vector is known to hold with" in caplog.text
 
 
 @needs_library
 def test_a_sheet_has_the_encoders_word_for_a_phrase_and_the_phrase_word_by_word(encoded):
-    sheet = open_run(encoded.out).term_sheet(["una gran ciudad"], ["es-fr"], **encoded.chosen)
+    sheet = open_run(encoded.out).term_sheet(["guerra mundial"], ["es-fr"], **encoded.chosen)
     (row,) = sheet.to_pylist()
-    assert (row["fr"], row["fr_origin"]) == ("ville", "encoder")
-    assert row["fr_alternatives"].startswith("une grand")
+    assert (row["fr"], row["fr_origin"]) == ("guerre", "encoder")
+    assert row["fr_alternatives"].startswith("guerre ")
 
 
 @needs_library

@@ -34,15 +34,15 @@ def test_names_and_numerals_stay_and_false_friends_do_not(en_fr):
     assert [word for word, one in found.items() if one.target == word] == []
 
 
-def test_confidence_falls_where_the_translation_is_cut_off(gold):
-    """4,000 words against 600: most have no translation there, and the surest must be right."""
-    words, vectors = distbli.read_sample("en")
-    pair = distbli.align_vectors(distbli.read_sample("fr"), (words[:600], vectors[:600]))
+def test_confidence_falls_where_the_translation_is_cut_off(gold, narrow_sample):
+    """4,000 words against 1,000: most have no translation there, and the surest must be right."""
+    tables = narrow_sample("fr", 4000), narrow_sample("en", 1000)
+    pair = distbli.align_vectors(*tables, "method.start=[identical]")
     pairs = set(gold("fr", "en"))
     found = firsts(pair, sorted({word for word, _ in pairs})).values()
     confidence = np.array([one.confidence for one in found])
     right = np.array([(one.source, one.target) in pairs for one in found])
-    assert right.mean() < 0.35
+    assert right.mean() < 0.45
     assert abs(confidence.mean() - right.mean()) < 0.07
     assert right[confidence >= 0.8].mean() > 0.75
 

@@ -35,6 +35,7 @@ _FORWARD = "method.forward.max_rounds=5"
 CASES = {
     "auto": ["method=auto", "pairs=[fr-en,en-fr,es-fr]"],
     "supervised": ["method=supervised", "pairs=[it-en]", f"data.seeds={GOLD}"],
+    "mixed": ["method=mixed", "pairs=[it-en]", f"data.seeds={GOLD}"],
     "unsupervised": ["method=unsupervised", "pairs=[es-pt,es-it,es-fr,it-pt,fr-it]", _ANNEAL],
     "aldarmaki2018": [
         *("method=aldarmaki2018", "pairs=[es-pt]", "method.greedy.words=300"),
