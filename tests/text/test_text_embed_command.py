@@ -12,7 +12,7 @@ from distbli.formats.vector_files import find_vectors, read_vectors
 from distbli.pipeline.embedding import embed_all
 from distbli.pipeline.listener import Listener
 from distbli.pipeline.text_configs import EmbedConfig, TextData
-from distbli.text import embed as training
+from distbli.text import skipgram
 from distbli.text.text_settings import EmbedSettings
 
 SMALL = ("embed.dimensions=8", "embed.epochs=1")
@@ -60,8 +60,8 @@ class Steps(Listener):
 
 
 def test_a_stopped_training_resumes_to_the_same_file(text, tmp_path, ray_starts, monkeypatch):
-    monkeypatch.setattr(training, "_STEP_TOKENS", 1500)
-    monkeypatch.setattr(training, "_STEP_TOKENS_PER_WORD", 1)
+    monkeypatch.setattr(skipgram, "_STEP_TOKENS", 1500)
+    monkeypatch.setattr(skipgram, "_STEP_TOKENS_PER_WORD", 1)
 
     def train(out, listener):
         settings = EmbedSettings(dimensions=8, epochs=1)
@@ -105,7 +105,7 @@ def test_the_users_own_vectors_are_never_replaced(text, tmp_path, write_text, ra
 
 
 def test_missing_gensim_is_said_before_ray_starts(text, tmp_path, ray_starts, monkeypatch):
-    monkeypatch.setattr(training, "find_spec", lambda name: None)
+    monkeypatch.setattr(skipgram, "find_spec", lambda name: None)
     with pytest.raises(ConfigError, match=r"extra distbli\[text\]"):
         embed(text, tmp_path / "out")
     assert not ray_starts
