@@ -10,7 +10,7 @@ from distbli.core.errors import InputError
 from distbli.core.review import APPROVED, REJECTED, Entry, term_key
 from distbli.formats import locations
 from distbli.formats.delimited import Cells, is_number, read_tables, require_decoded
-from distbli.formats.languages import named_language, plain_name
+from distbli.formats.languages import is_language, named_language, plain_name
 from distbli.formats.locations import Location
 from distbli.formats.notes import Notes, shown
 from distbli.formats.pair_tables import TITLE_ROWS, direction_columns, named_columns
@@ -212,7 +212,24 @@ def _language_columns(
         words[language] = at
     if not any(language in languages for language in words):
         return {}
-    return {language: {"": at} | parts.get(language, {}) for language, at in words.items()}
+    columns = {language: {"": at} | parts.get(language, {}) for language, at in words.items()}
+    return _other_terms(names, rows, columns) | columns
+
+
+def _other_terms(
+    names: list[str], rows: Sequence[tuple[int, list[str]]], columns: dict[str, dict[str, int]]
+) -> dict[str, dict[str, int]]:
+    """The column of the terms, where all `columns` translate a language that is not asked for.
+
+    Without it, one language's unreviewed suggestions would count as the terms.
+    """
+    if len(columns) < 2 or not all("status" in own for own in columns.values()):
+        return {}
+    taken = {at for own in columns.values() for at in own.values()}
+    free = [at for at, name in enumerate(names) if name and at not in taken]
+    named = [at for at in free if is_language(names[at]) and not _is_numbers(rows, at)]
+    is_sheet = 0 in free and any("suggested" in own for own in columns.values())
+    return {names[at]: {"": at} for at in (named or [0] * is_sheet)[:1]}
 
 
 def _is_numbers(rows: Sequence[tuple[int, list[str]]], at: int) -> bool:

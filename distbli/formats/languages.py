@@ -45,3 +45,8 @@ def named_language(name: str, languages: Collection[str]) -> str | None:
     bare = tag[1] if (tag := _TAG.fullmatch(bare)) else bare
     found = [language for language in languages if bare in aliases(language)]
     return found[0] if len(found) == 1 else None
+
+
+def is_language(name: str) -> bool:
+    """Whether a column of this name is for a well-known language, of the run or not."""
+    return any(named_language(name, [code]) for code in _ALIASES)

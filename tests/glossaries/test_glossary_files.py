@@ -98,6 +98,17 @@ def test_only_approved_rows_are_seeds_or_gold(save, name, role):
         read_dictionary(save(name, [REVIEWED[0], *REVIEWED[2:]]), "en", "de")
 
 
+@pytest.mark.parametrize(("term", "last"), [("en", "note"), ("shop", "de_suggested")])
+def test_two_translations_are_a_pair_only_if_both_are_approved(save, term, last):
+    file = save(
+        "sheet.csv",
+        f"{term},de,de_status,fr,fr_status,{last}\n"
+        "order,Ordnung,,commande,approved,Ordnung\nprice,Preis,approved,prix,approved,Preis\n",
+    )
+    assert read_dictionary(file, "de", "fr").pairs == [("preis", "prix")]
+    assert read_dictionary(file, "fr", "de").pairs == [("prix", "preis")]
+
+
 def test_a_workbook_without_a_header_is_a_dictionary(save):
     file = save("a.xlsx", [["ice cream", "Eis"], [], [2010, 2010], [True, "wahr"]])
     expected = [("ice cream", "eis"), ("2010", "2010"), ("true", "wahr")]
