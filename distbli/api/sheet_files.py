@@ -84,7 +84,8 @@ def export_sheet(
     file, is_given = to.file("terms"), editor.was_given(earlier)
     table = term_sheets.as_table(sheet, editor, earlier if is_given else None)
     if earlier and (lost := next(_lost_work(earlier, table, sheet, editor), None)):
-        mend = "mend any contradiction" if is_given else "name it as a --glossary too"
+        mend = "add any missing status, mend any contradiction"
+        mend = mend if is_given else "name it as a --glossary too"
         raise ConfigError(
             f"{earlier.name} is not replaced, as that would lose {lost}: {mend}, or write to "
             "another name"
@@ -115,7 +116,12 @@ def _lost_work(
             for _, word, approved in entry.decisions(entry.language, language):
                 if (word, approved) not in (one[1:3] for one in same):
                     yield f"the review of {entry.term!r} as {word!r} ({entry.place})"
-        typed = [term_of(row, language) for language in filter(row.is_edited, row.parts)]
+        # Where no suggestion is on record, a word may be somebody's draft.
+        typed = [
+            own[""]
+            for language, own in row.parts.items()
+            if row.is_edited(language) or (language != entry.language and "suggested" not in own)
+        ]
         for text in typed + [cell for name, cell in row.notes.items() if name not in renewed]:
             if text not in written and term_key(text) not in _decided_words(kept, entry):
                 yield f"{shown(text)} ({entry.place})"

@@ -23,12 +23,13 @@ def dress_for_review(columns: Sequence[str], book: Any, sheet: Any, rows: int) -
         choice = {"validate": "list", "source": [APPROVED, REJECTED]}
         sheet.data_validation(1, parts["status"], rows, parts["status"], choice)
         rules = {_GREEN: f'{cell["status"]}="{APPROVED}"', _RED: f'{cell["status"]}="{REJECTED}"'}
-        if "suggested" in parts:
+        # A language that is only carried along lacks the columns that a reviewer has deleted.
+        if {"suggested", "confidence", "origin"} <= parts.keys():
             sure = f'{cell["confidence"]}>={_DOUBTFUL},{cell["origin"]}<>"word by word"'
             rules[_AMBER] = f"NOT(AND({sure},EXACT({cell[language]},{cell['suggested']})))"
-            sheet.set_column(parts["suggested"], parts["suggested"], None, faint, {"hidden": True})
-            for part, width in (("origin", 13), ("alternatives", 32)):
-                sheet.set_column(parts[part], parts[part], width, faint)
+        for part, width in (("origin", 13), ("alternatives", 32), ("suggested", None)):
+            if (place := at.get(f"{language}_{part}")) is not None:
+                sheet.set_column(place, place, width, faint, {"hidden": width is None})
         for colour, rule in rules.items():
             look = {"type": "formula", "criteria": f"={rule}", "format": fills[colour]}
             sheet.conditional_format(

@@ -143,6 +143,15 @@ def test_fewer_terms_and_languages_lose_no_review(job, shop, excel):
     assert all(rows[t][f"{name}_rejected"] == word for (t, name), word in job.rejected.items())
 
 
+def test_a_language_is_carried_along_without_the_columns_that_were_deleted(job, shop, excel):
+    book = openpyxl.load_workbook(job.folder / "sheet.xlsx")
+    for name in ("fr_confidence", "es_alternatives"):
+        book.active.delete_cols([cell.value for cell in book.active[1]].index(name) + 1)
+    book.save("sheet.xlsx")
+    shop("translate en-it order --glossary sheet.xlsx --to sheet.xlsx")
+    assert excel.read("sheet.xlsx")[0]["fr"] == "Bon de commande"
+
+
 def test_a_company_glossary_that_is_written_over_approves_nothing_new(shop):
     Path("g.csv").write_text("English,French,Spanish\norder,commande,pedido\norder,ordre,\n")
     shop("translate en-fr price --glossary g.csv --to g.csv")
@@ -165,6 +174,7 @@ def test_a_company_glossary_that_is_written_over_approves_nothing_new(shop):
         ("translate en-fr price --glossary more.xlsx --to more.xlsx", "other worksheets"),
         ("translate en-fr --terms terms.csv --to terms.csv", "also an input"),
         ("translate en-fr price --to excel.csv", "may hold reviews"),
+        ("translate en-fr order --glossary draft.csv --to draft.csv", "lose 'bon de commande'"),
         ("translate en-fr price --to synonyms.txt", "--format solr"),
         ("translate en-fr,es-en price", "terms have one language"),
         ("translate en-fr price --glossary terms.csv", "needs a header that names two languages"),
@@ -177,6 +187,7 @@ def test_refusals_leave_every_file_as_it_was(job, shop, line, message):
     book.save("more.xlsx")
     Path("terms.csv").write_text("term\nprice\n")
     Path("excel.csv").write_text("en;fr;fr_status\nsummer;été;approved\n", "cp1252")
+    Path("draft.csv").write_text("en,fr,status\nprice,prix,approved\norder,bon de commande,\n")
     before = {file: file.read_bytes() for file in Path().iterdir()}
     done = shop(line, check=False)
     assert done.returncode == 2 and message in done.stderr
