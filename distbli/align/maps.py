@@ -47,12 +47,13 @@ def reweighted(x: Floats, y: Floats) -> Maps:
 
     Artetxe et al. (2018) undo the whitening afterwards. Leaving it in is more accurate.
     """
-    white_x, white_y = _whitening(x), _whitening(y)
+    white_x, white_y = whitening(x), whitening(y)
     u, correlations, vt = svd(white_x.T @ (x.T @ y) @ white_y)
     return Maps(white_x @ (u * correlations), white_y @ (vt.T * correlations))
 
 
-def _whitening(vectors: Floats) -> Floats:
+def whitening(vectors: Floats) -> Floats:
+    """The matrix that gives these (n, d) vectors uncorrelated axes of equal spread."""
     count, dimensions = vectors.shape
     scatter = (vectors.T @ vectors).astype(np.float64)
     # With few pairs for the dimensions, whitening would fit their noise.

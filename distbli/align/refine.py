@@ -56,14 +56,15 @@ def grow(task: Task, start: Attempt) -> Pairs:
         if at == 0:
             task.shortlists.forget()  # the start's few pairs give too poor a map
         if task.settings.spelling:
-            forward = _with_spelling(found.forward, task.source, task.target)
-            found = Found(forward, _with_spelling(found.backward, task.target, task.source))
+            forward = with_spelling(found.forward, task.source, task.target)
+            found = Found(forward, with_spelling(found.backward, task.target, task.source))
         choose = _best_pairs if task.settings.spelling else csls.mutual_pairs
         pairs = choose(csls.first_choices(found)).joined(task.seeds)
     return pairs
 
 
-def _with_spelling(found: Neighbours, own: Language, other: Language) -> Neighbours:
+def with_spelling(found: Neighbours, own: Language, other: Language) -> Neighbours:
+    """The same lists, with higher scores for words that are spelt alike."""
     alike = spelling.similarity(own.romanised[: len(found.rows), None], other.romanised[found.rows])
     return Neighbours(found.rows, found.scores + _SPELLING_WEIGHT * alike**2)
 

@@ -16,6 +16,8 @@ import pyarrow.compute as pc
 from distbli.api.directions import Filter, StoredPair
 from distbli.api.edited_pairs import edited_dictionary
 from distbli.api.editing import Editor
+from distbli.api.tables import listed
+from distbli.core.arrays import Floats
 from distbli.core.errors import ConfigError
 from distbli.formats import locations, workbooks, writers
 from distbli.formats.locations import Location
@@ -100,7 +102,7 @@ class Destination:
 def vectors_folder(to: Location | None, run: RunFolder) -> str:
     """The absolute location of `to`, which must be a folder outside the run's own."""
     if to is None or to == "-" or locations.is_file(to) or str(to).endswith(".vec"):
-        raise ConfigError("vectors are two files for each pair: name a folder to export them to")
+        raise ConfigError("vectors are a file for each language: name a folder to export them to")
     return run.outside(to)
 
 
@@ -158,14 +160,31 @@ def export_vectors(pairs: Sequence[StoredPair], folder: str) -> Exported:
         sides = zip((facts.src, facts.tgt), pair.shared_space(), strict=True)
         for language, (words, vectors) in sides:
             file = locations.join(folder, _file_name(facts.name), f"{_file_name(language)}.vec")
-            if changed := writers.write_vectors(file, words, vectors):
-                done.warnings.append(
-                    f"{_shown(file)}: in {changed:,} words, spaces became underscores"
-                )
-            done.files[_shown(file)] = len(words)
+            _write_vectors(file, words, vectors, done)
     if len(spaces) < len(pairs):
         done.warnings.append("a pair's two directions share their vectors, which are written once")
     return done
+
+
+def export_shared_vectors(pairs: Sequence[StoredPair], folder: str) -> Exported:
+    """Write `<language>.vec` for each language of the pairs, all in one space."""
+    from distbli.api.shared_vectors import in_one_space  # which loads scipy and numba
+
+    done, names = Exported(), set()
+    for language, words, vectors in in_one_space(pairs):
+        names.add(name := f"{_file_name(language)}.vec")
+        _write_vectors(locations.join(folder, name), words, vectors, done)
+    if others := sorted(
+        n for n in locations.list_folder(folder).keys() - names if n[-4:] == ".vec"
+    ):
+        done.warnings.append(f"the folder also holds {listed(others)}, not in this space")
+    return done
+
+
+def _write_vectors(file: str, words: list[str], vectors: Floats, done: Exported) -> None:
+    if changed := writers.write_vectors(file, words, vectors):
+        done.warnings.append(f"{_shown(file)}: in {changed:,} words, spaces became underscores")
+    done.files[_shown(file)] = len(words)
 
 
 def export_lexicon(lexicon: pa.Table, to: Destination) -> Exported:

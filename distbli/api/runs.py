@@ -201,12 +201,21 @@ class Run:
         to: Location,
         pairs: Sequence[str] | None = None,
         *,
+        shared: bool = False,
         unaligned: bool = False,
         config: str | None = None,
         seed: int | None = None,
     ) -> dict[str, int]:
-        """Write `to/<src>-<tgt>/<language>.vec`, and return each file's number of words."""
+        """Write `to/<src>-<tgt>/<language>.vec`, and return each file's number of words.
+
+        With `shared` the files are `to/<language>.vec`, all in one space.
+        """
         folder = export.vectors_folder(to, self._folder)
+        if shared:
+            if unaligned:
+                raise ConfigError("a shared space takes aligned pairs only: leave out --unaligned")
+            chosen = self._usable(self._choose(pairs, config, seed), unaligned=False, advice="")
+            return _reported(export.export_shared_vectors(chosen, folder))
         chosen = self._exportable(pairs, unaligned, config, seed)
         return _reported(export.export_vectors(chosen, folder))
 

@@ -2,7 +2,8 @@
 
   dictionaries   source, target, rank, score and confidence (the default)
   lexicon        one wide table: a row for each concept, a column for each language
-  vectors        FOLDER/<src>-<tgt>/<language>.vec, both in the pair's shared space
+  vectors        FOLDER/<src>-<tgt>/<language>.vec, both in the pair's shared space;
+                 with --shared FOLDER/<language>.vec, all languages in one space
 
 tsv and jsonl keep words exact. csv is for spreadsheets, and keeps a word such as =1+1 text.
 muse is `source target` lines, by default of rank 1. xlsx is Excel, tbx is for translation tools,
@@ -27,6 +28,7 @@ distbli export runs/demo --mutual --min-confidence 0.8 --format muse --to seeds/
 distbli export runs/demo --pairs 'en-*' --glossary sheet.xlsx --base-forms --to glossary.tbx
 distbli export runs/demo lexicon --to lexicon.tsv
 distbli export runs/demo vectors --pairs fr-en --to aligned/
+distbli export runs/demo vectors --shared --to space/
 """
 _OPTIONS = {
     "dictionaries": (
@@ -34,7 +36,7 @@ _OPTIONS = {
         *("top_k", "max_words", "min_confidence", "mutual"),
     ),
     "lexicon": ("format", "languages", "min_support", "glossary", "base_forms"),
-    "vectors": ("pairs", "unaligned"),
+    "vectors": ("pairs", "unaligned", "shared"),
 }
 
 
@@ -62,6 +64,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("lexicon").add_argument
     add("--languages", action="append", metavar="en,fr", help="the columns (default: all)")
     add("--min-support", type=float, metavar="P", help="of each word, from 0 to 1")
+    add = parser.add_argument_group("vectors").add_argument
+    add("--shared", action="store_true", default=None, help="one space for all languages")
 
 
 def main(args: argparse.Namespace) -> int:

@@ -6,7 +6,7 @@ COMMAND = $(BIN)/distbli run data.vectors=$(call need,BENCH) data.gold=$(call ne
 RUN = $(JOB)/measure.py $(COMMAND)
 TABLES = $(JOB)/accuracy_tables.py $(RUNS)/$@
 BENCHMARKS := $(addprefix bench-,data unsupervised auto supervised baselines stages orthography \
-	five all-pairs speed formats paper text parallel chaos glossaries)
+	five shared all-pairs speed formats paper text parallel chaos glossaries)
 
 .PHONY: $(BENCHMARKS) ranker ranker-encoder ranker-links
 $(BENCHMARKS): $(VENV)/installed-dev
@@ -66,6 +66,11 @@ bench-five:
 	$(RUN) 'pairs=[$(subst $(empty) $(empty),$(comma),$(FIVE_PAIRS))]' method=unsupervised \
 		method.hub=false,true dictionary.max_words=0
 	$(TABLES)
+
+# The space is made from the pairs into English; the other 20 are run for comparison.
+bench-shared:
+	$(RUN) 'pairs=[*-en,$(subst $(empty) $(empty),$(comma),$(FIVE_PAIRS))]'
+	$(JOB)/score_shared_space.py $(RUNS)/$@ $(MUSE) --into en --among $(FIVE)
 
 bench-all-pairs:
 	$(JOB)/products.py $(BENCH) $(COMMAND) 'pairs=[*-*]'
