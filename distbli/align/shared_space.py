@@ -95,7 +95,7 @@ class SharedSpace:
             reach[name] = reach[parent] @ self._down[name]
         # Each language's translations of the hub's commonest words, or zeros.
         words = np.stack([unit(reach[name] @ self._mapped[name].vectors) for name in names])
-        has, flat = words.any(axis=2).astype(np.float32), words.reshape(len(names), -1)
+        has, flat = np.asarray(words.any(axis=2), np.float32), words.reshape(len(names), -1)
         cosines = flat @ flat.T / np.maximum(has @ has.T, 1)
         found = {}
         for name, own in zip(names, cosines, strict=True):
@@ -177,4 +177,5 @@ def _mean(ties: Iterable[csr_array], places: Iterable[Floats], shape: tuple[int,
     for weights, vectors in zip(ties, places, strict=True):
         total[: weights.shape[0]] += weights @ vectors
         weight[: weights.shape[0], 0] += weights.sum(axis=1)
-    return total / np.maximum(weight, 1)
+    total /= np.maximum(weight, 1)
+    return total

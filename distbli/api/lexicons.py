@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 
 from distbli.api.editing import Editor
 from distbli.lexicon import reviewed_concepts
+from distbli.lexicon.numbering import FIRST_GLOSSARY_ID
 from distbli.lexicon.reviewed_concepts import Concept, Member
 from distbli.lexicon.word_forms import is_word
 
@@ -37,7 +38,7 @@ def edited_lexicon(
         concepts = [reviewed_concepts.without_rejected(one, glossary) for one in concepts]
         concepts = reviewed_concepts.in_forms(concepts, forms)
     concepts = reviewed_concepts.with_approved(concepts, glossary, languages)
-    new_numbers = count(max(long["concept"].to_pylist(), default=-1) + 1)
+    new_numbers = count(FIRST_GLOSSARY_ID)
     rows = []
     for concept in concepts:
         number = next(new_numbers) if concept.number is None else concept.number

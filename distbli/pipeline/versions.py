@@ -14,7 +14,7 @@ VERSIONS = {
     "candidates": 2,
     "rank": 2,
     "score": 1,
-    "lexicon": 1,
+    "lexicon": 2,
 }
 ALIGNING = ("load", "start", "map")
 RANKING = ("encode", "candidates", "rank")

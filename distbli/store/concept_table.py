@@ -1,11 +1,13 @@
 """The file of one config and seed under `lexicon/`."""
 
+from contextlib import suppress
 from typing import Any
 
 import pyarrow as pa
 
 from distbli.core.errors import StoreError
 from distbli.store.folder import RunFolder
+from distbli.store.records import DamagedFile
 from distbli.store.schemas import LEXICON_SCHEMA, encode_table
 
 _MADE_FROM = b"distbli_made_from"
@@ -23,6 +25,15 @@ def read_lexicon(folder: RunFolder, config_id: str, seed: int) -> pa.Table:
             "it is written when `distbli run` finishes"
         )
     return folder.read_parquet(*_file(config_id, seed))
+
+
+def earlier_lexicon(folder: RunFolder, config_id: str, seed: int) -> pa.Table:
+    """The stored concepts and their words, or no rows where the file is missing or damaged."""
+    columns = ["concept", "language", "word"]
+    with suppress(DamagedFile):
+        if folder.has_file(*_file(config_id, seed)):
+            return folder.read_parquet(*_file(config_id, seed), columns=columns)
+    return LEXICON_SCHEMA.empty_table().select(columns)
 
 
 def is_made_from(folder: RunFolder, config_id: str, seed: int, key: str) -> bool:

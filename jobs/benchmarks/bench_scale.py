@@ -64,7 +64,8 @@ def make_up_results(plan: Plan, count: int, top_k: int) -> None:
         if top_k:
             targets = rng.integers(count, size=(count, top_k))
             targets[:, 0] = np.where(rng.random(count) < _RIGHT, np.arange(count), targets[:, 0])
-            confidence = rng.uniform(0.3, 1, targets.size).astype(np.float32)
+            falling = rng.uniform(0.3, 1, targets.shape) / np.arange(1, top_k + 1) ** 3
+            confidence = falling.ravel().astype(np.float32)
             columns = {
                 "source": arrays[src].take(np.repeat(np.arange(count), top_k)),
                 "target": arrays[tgt].take(targets.ravel()),

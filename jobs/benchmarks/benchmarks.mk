@@ -75,7 +75,7 @@ bench-shared:
 bench-all-pairs:
 	$(JOB)/products.py $(BENCH) $(COMMAND) 'pairs=[*-*]'
 	$(TABLES)
-	$(JOB)/score_lexicon.py $(RUNS)/$@ $(MUSE)
+	$(JOB)/score_lexicon.py $(RUNS)/$@ $(MUSE) --added fi it
 	$(JOB)/project_timings.py $(RUNS)/$@
 
 bench-speed:

@@ -51,12 +51,10 @@ def main() -> None:
     }
     began = time.process_time()
     used = [pair for (_, tgt), pair in pairs.items() if args.into in (None, tgt)]
-    tables = {name: table if name in args.among else None for name, *table in in_one_space(used)}
+    tables = {one[0]: one[1:] for one in in_one_space(used) if one[0] in args.among}
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6  # Linux counts kB
     seconds = time.process_time() - began
-    print(
-        f"{len(tables)} languages from {len(used)} directions: {seconds:.0f} CPU s, {peak:.1f} GB"
-    )
+    print(f"From {len(used)} directions: {seconds:.0f} CPU s, {peak:.1f} GB")
 
     print("| direction | own space | shared space | difference |\n| --- | ---: | ---: | ---: |")
     figures, scored = [], [one for one in pairs if set(one) <= set(args.among)]

@@ -1,0 +1,59 @@
+"""Concept ids that survive a new language.
+
+A concept is numbered after one of its words, its anchor, so two runs agree wherever they have the
+same anchor. One that an earlier lexicon already had keeps its number, whatever its anchor is now.
+"""
+
+import zlib
+from collections.abc import Sequence
+
+import numpy as np
+
+from distbli.core.arrays import Ints
+
+SLOTS = 1024  # ids for each frequency rank; a language's name picks one of them
+FIRST_GLOSSARY_ID = 2_000_000_000  # so that no later concept of a run gets the id of a glossary's
+
+
+def anchor_ids(
+    concept: Ints, language: Ints, rank: Ints, names: Sequence[str], hub: int | None
+) -> Ints:
+    """An id for each concept, rising with its anchor's frequency rank. Two may rarely be equal.
+
+    The arrays have an entry for each word, and `concept` counts from 0. The anchor is the word of
+    the language `hub`, and otherwise the word that is the most frequent in its own language.
+    """
+    slots = np.array([zlib.crc32(name.encode()) % SLOTS for name in names], np.int64)
+    ids = rank.astype(np.int64) * SLOTS + slots[language]
+    order = np.lexsort((ids, language != hub, concept))
+    anchors = order[np.unique(concept[order], return_index=True)[1]]
+    return (ids[anchors] % (FIRST_GLOSSARY_ID // 2)).astype(np.int32)
+
+
+def lasting_ids(wanted: Ints, concept: Ints, earlier: Ints, used: Ints) -> Ints:
+    """A distinct id for each concept: an earlier one's, or else the first free one from `wanted`.
+
+    `concept` and `earlier` give each word's concept and the id that it had, or -1. An id goes to
+    the concept with most of its words, if those are two or the anchor. No other concept gets any
+    of the ids that were `used`.
+    """
+    codes, shared = np.unique(
+        (concept.astype(np.int64) << 32 | earlier)[earlier >= 0], return_counts=True
+    )
+    heirs, ids = codes >> 32, codes & 0xFFFFFFFF
+    same_anchor = wanted[heirs] == ids
+    claims = np.flatnonzero((shared > 1) | same_anchor)
+    claims = claims[np.lexsort((~same_anchor[claims], -shared[claims]))]
+    found, taken = [-1] * len(wanted), set()
+    for heir, number in zip(heirs[claims].tolist(), ids[claims].tolist(), strict=True):
+        if found[heir] < 0 and number not in taken:
+            found[heir] = number
+            taken.add(number)
+    taken.update(used.tolist())
+    for at, number in enumerate(wanted.tolist()):
+        if found[at] < 0:
+            while number in taken:
+                number += 1
+            found[at] = number
+            taken.add(number)
+    return np.array(found, np.int32)

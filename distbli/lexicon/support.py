@@ -1,0 +1,54 @@
+"""A word's support: the estimated chance that it translates the other words of its concept."""
+
+import numpy as np
+from scipy.special import expit, logit
+
+from distbli.core.arrays import Floats, Ints
+from distbli.lexicon.links import Links, Words
+
+# Log odds for each unit of `evidence`, from jobs/tools/fit_support.py.
+WEIGHTS = {"base": 0.89, "links": 1.16, "alone": -1.06, "copied": -0.45}
+_SUREST_LINK = 0.995
+
+
+def support(links: Links, concept: Ints, words: Words, compared: np.ndarray) -> Floats:
+    """Each word's support, from 0 to 1. The arguments are those of `evidence`."""
+    columns = evidence(links, concept, words, compared)
+    return expit(sum(weight * columns[name] for name, weight in WEIGHTS.items())).astype(np.float32)
+
+
+def evidence(
+    links: Links, concept: Ints, words: Words, compared: np.ndarray
+) -> dict[str, np.ndarray]:
+    """What speaks for and against each word's place, as columns that `WEIGHTS` names.
+
+    `concept` is what `find_concepts` made of the `links` and `compared`.
+    """
+    count = len(concept)
+    source, target, weight = links.where(concept[links.source] == concept[links.target])
+    sizes = np.bincount(concept, minlength=count)[concept]
+
+    def linked(values: np.ndarray) -> np.ndarray:
+        forward = np.bincount(source, weight * values[target], count)
+        return forward + np.bincount(target, weight * values[source], count)
+
+    def over_compared(values: np.ndarray) -> np.ndarray:
+        """For each word, the sum over the words of its concept that it could be linked to."""
+        total = np.zeros(count)
+        for language, partners in enumerate(compared):
+            sums = np.bincount(concept, values * partners[words.language], count)
+            own = words.language == language
+            total[own] = sums[concept[own]]
+        return np.maximum(total, 1e-9)
+
+    possible = over_compared(ones := np.ones(count))
+    trust = (linked(ones) / possible) ** 2  # a doubtful word says little about the others
+    codes = concept.astype(np.int64) << 32 | words.spelling
+    _, alike, copies = np.unique(codes, return_inverse=True, return_counts=True)
+    mean = linked(trust) / over_compared(trust)
+    return {
+        "base": ones,
+        "links": logit(mean.clip(1 - _SUREST_LINK, _SUREST_LINK)),
+        "alone": 1 / np.maximum(possible, 1),
+        "copied": (copies[alike] - 1) / np.maximum(sizes - 1, 1),
+    }
