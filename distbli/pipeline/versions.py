@@ -12,7 +12,7 @@ VERSIONS = {
     "verdict": 2,
     "encode": 1,
     "candidates": 2,
-    "rank": 2,
+    "rank": 3,
     "score": 1,
     "lexicon": 2,
 }

@@ -62,7 +62,7 @@ class Space:
     alignment: Alignment
     settings: Retrieval
     encoder: "Space | None" = None  # the same words as a multilingual encoder sees them
-    memo: dict[Any, Any] = field(default_factory=dict, init=False)  # for the evidence
+    memo: dict[str, Any] = field(default_factory=dict, init=False)  # for the evidence
 
     @classmethod
     def of(

@@ -93,6 +93,6 @@ def test_corrected_retrieval_takes_the_target_that_ranks_the_word_best(rng):
     sources, targets = (unit(rng.standard_normal((n, 12), np.float32)) for n in (100, 150))
     cosines = sources @ targets.T
     ranks = (cosines[None] > cosines[:, None] + 1e-5).sum(axis=1)
-    found = dinu.corrected(cosines, dinu.pivot_cosines(sources, targets))
+    found = dinu.corrected(cosines, dinu.reference_cosines(sources, targets))
     np.testing.assert_allclose(found, cosines / 2 - ranks, atol=1e-5)
     assert (found.argmax(1) != cosines.argmax(1)).any()

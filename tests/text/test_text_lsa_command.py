@@ -90,7 +90,7 @@ def test_the_maps_show_the_chosen_dimensions(out):
     assert cognates["hovertext"] == ["ottawa"] and {word[0] for word in own["hovertext"]} == {"x"}
 
 
-def test_a_broken_pair_names_both_files_and_leaves_no_stale_rows(text, out, ray_starts, capsys):
+def test_a_broken_pair_names_both_files_and_keeps_its_analysis(text, out, ray_starts, capsys):
     copy = shutil.copytree(text, out.parent / "text")
     (copy / "y/d3.txt").write_text("one line\n")
     assert lsa(copy, out) == 1
@@ -98,7 +98,8 @@ def test_a_broken_pair_names_both_files_and_leaves_no_stale_rows(text, out, ray_
     (copy / "y/d3.txt").unlink()
     assert lsa(copy, out) == 1
     assert f"{copy}/x/d3.txt has no partner {copy}/y/d3.txt" in capsys.readouterr().err
-    assert len(read(out, "documents")) == 0 and not ray_starts
+    assert len(read(out, "documents")) == 16 and not ray_starts
+    assert "out of date" in read(out, "analyses")["warning"][0].as_py()
     assert main(["report", str(out)]) == 0
 
 

@@ -56,9 +56,9 @@ def per_space(function: Callable[[Space], T]) -> Callable[[Space], T]:
 
     @wraps(function)
     def remembered(space: Space) -> T:
-        if function not in space.memo:
-            space.memo[function] = function(space)
-        return space.memo[function]
+        if (name := f"{function.__module__}.{function.__name__}") not in space.memo:
+            space.memo[name] = function(space)
+        return space.memo[name]
 
     return remembered
 

@@ -34,7 +34,7 @@ _CUT = """ca:6000:1000 de:6000:1000 el:6000:1000 es:6000:1000 fi:6000:1000 pt:60
 # Without English, and some so close that most shared words are the right translation.
 _OTHERS = "ca-es da-no de-nl fi-pl hr-sl it-ro"
 _OTHERS_WORDS = 10_000
-_FIT_WORDS = {"spelling": 4000, "geometry": 2000, "encoder": 2000, "encoder_alone": 400}
+_FIT_WORDS = {"spelling": 10_000, "geometry": 2000, "encoder": 2000, "encoder_alone": 400}
 _RULE_WORDS, _VECTORLESS_WORDS = 60, 200
 
 

@@ -48,7 +48,7 @@ class Recipe:
 
 RECIPES = {
     "spelling": Recipe(
-        f"{_GEOMETRY} {_LETTERS} {_COPIES} {_INFLECTION}", ((48, 16), 5), ((32, 16), 8)
+        f"{_GEOMETRY} {_LETTERS} {_COPIES} {_INFLECTION}", ((48, 16), 4), ((32, 16), 6)
     ),
     "links": Recipe(_LINKS, ((24, 8), 8), ((16, 8), 10)),
     "geometry": Recipe(_GEOMETRY, None, ((16, 8), 5)),
