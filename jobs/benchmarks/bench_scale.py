@@ -27,6 +27,7 @@ from distbli.pipeline.plan import Plan, make_plan
 from distbli.pipeline.run_config import Config
 from distbli.pipeline.versions import VERSIONS
 from distbli.store.concept_table import read_lexicon
+from distbli.store.inventory import check_files
 from distbli.store.results import index_results, read_results
 from distbli.store.schemas import Provenance, encode_columns, encode_rows
 
@@ -54,7 +55,9 @@ def make_up_results(plan: Plan, count: int, top_k: int) -> None:
     for src, tgt in point.inputs.directions:
         piece, inputs = point.piece((src, tgt)), point.dependencies((src, tgt), [], True)
         vectors = keys[src], keys[tgt]
-        made = Provenance(inputs, None, "any", False, vectors, {}, None, VERSIONS)
+        made = Provenance(
+            inputs, None, "any", src > tgt, vectors, {}, None, VERSIONS, ranker=point.ranker
+        )
         row = {"status": "aligned", "signal": 2.0, "via": [], "config": json.dumps(config.identity)}
         row["provenance"] = msgspec.json.encode(made).decode()
         Path(folder.path("results", piece.file_name)).write_bytes(
@@ -95,6 +98,7 @@ def main() -> None:
             make_up_results(plan, *((20, 0) if planning else (args.words, 10)))
         with timed("reading results that have no index, as after a killed run"):
             index_results(plan.folder)
+            check_files(plan.folder, remember=True)
         with timed("planning a finished job"):
             plan = make_plan(configs)
         print(f"{plan.pending:,} directions to do, {len(plan.done):,} done")
