@@ -41,7 +41,10 @@ def read_gold(file: Path, src: str, tgt: str) -> Gold:
 
 
 def joined_gold(folder: Path, src: str, tgt: str, via: str) -> Gold:
-    """Gold for two languages that each have files to and from a third."""
+    """Gold for two languages that each have files to and from a third.
+
+    It misses too many forms to fit a confidence, and serves for the order only.
+    """
     first, onward, back = (
         read_gold(folder / f"{a}-{b}.tsv.gz", a, b) for a, b in ((src, via), (via, tgt), (tgt, via))
     )
