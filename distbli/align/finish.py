@@ -9,7 +9,7 @@ from distbli.align.maps import Maps
 from distbli.align.projection import Alignment, Preparation, Projection
 from distbli.align.refine import Task
 from distbli.align.settings import Finishing
-from distbli.align.stages import find_stage
+from distbli.align.stages import Params, find_stage
 from distbli.align.starts import Attempt
 from distbli.align.verdict import judge
 from distbli.core.arrays import Floats, Pairs, unit
@@ -27,6 +27,7 @@ def finish(
     seeds: Pairs,
     settings: Finishing,
     chance: float,
+    params: Params | None = None,
 ) -> Alignment:
     """Refine a start's pairs, fit the maps and judge them.
 
@@ -35,8 +36,8 @@ def finish(
     prepared = Preparation.of(source, target, settings), Preparation.of(target, source, settings)
     x = prepared[0].apply(source.words, source.vectors)
     y = prepared[1].apply(target.words, target.vectors)
-    task = Task(source, target, x, y, seeds, settings, find_stage("map", settings.map))
-    pairs = Pairs.of(*find_stage("refine", settings.refine)(task, start))
+    task = Task(source, target, x, y, seeds, settings, find_stage("map", settings.map, params))
+    pairs = Pairs.of(*find_stage("refine", settings.refine, params)(task, start))
     maps = task.fit(pairs)
     if settings.contrastive:
         maps = contrastive.tune(x, y, maps, pairs, task.shortlists)

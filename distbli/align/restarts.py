@@ -12,6 +12,7 @@ from distbli.align import signal, starts
 from distbli.align.anneal import SCHEDULES
 from distbli.align.settings import Starting
 from distbli.align.spectral import spectral_seeds
+from distbli.align.stages import unit_params
 from distbli.align.starts import Attempt
 from distbli.core.arrays import Floats, Pairs
 from distbli.core.errors import InputError
@@ -104,8 +105,9 @@ class Trial:
         elif start == "greedy":
             await self._greedy()
         elif start != "seeds":
+            params = unit_params([("start", start)], self.method.params)
             try:
-                self._add(await unit("start", starts.from_stage, *arguments))
+                self._add(await unit("start", starts.from_stage, *arguments, *params))
             except InputError as error:
                 self.refusal = error
         elif seeds is not None:

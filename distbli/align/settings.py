@@ -1,7 +1,7 @@
 """The settings of the start and map steps. Imports the standard library only."""
 
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, field
+from typing import Any, Literal
 
 from distbli.core.errors import require_between
 
@@ -90,6 +90,11 @@ class Finishing:
         require_between(self, 20, 1e9, "rounds")
         require_between(self, 0, 100, "letter_weight")
 
+    @property
+    def finishing_stages(self) -> list[tuple[str, str]]:
+        """The keys that may name a plug-in, each with its value."""
+        return [("refine", self.refine), ("map", self.map)]
+
 
 @dataclass(frozen=True)
 class Starting:
@@ -102,6 +107,7 @@ class Starting:
     greedy: GreedySettings = GreedySettings()
     anneal: AnnealSettings = AnnealSettings()
     seeds: SeedSettings = SeedSettings()
+    params: dict[str, Any] = field(default_factory=dict, hash=False)  # for plug-ins
 
     @property
     def has_second_try(self) -> bool:

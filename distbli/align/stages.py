@@ -2,11 +2,16 @@
 
 import hashlib
 import inspect
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
+from functools import partial
 from pkgutil import resolve_name
 from typing import Any
 
 from distbli.core.errors import ConfigError
+
+Params = Mapping[str, Any]  # `method.params`, or some of them
+Stage = tuple[str, str]  # a key of the method, and the name that it holds
 
 # Starts that are no single function, as they need the user's files or many restarts.
 SEARCHES = ("anneal", "greedy")
@@ -17,18 +22,68 @@ _BUILT_IN = {
     "refine": ("distbli.align.refine", ("grow", "forward", "none")),
     "map": ("distbli.align.maps", ("reweighted", "procrustes", "least_squares")),
 }
+_INPUTS = (None, None)  # every stage is called with two arguments, and then its parameters
 
 
-def find_stage(kind: str, name: str) -> Callable[..., Any]:
-    """The function of the start, refine or map stage `name`. An unknown one is an error."""
-    module, names = _BUILT_IN[kind]
+def find_stage(kind: str, name: str, params: Params | None = None) -> Callable[..., Any]:
+    """The function of the stage `name`, given those of the `params` that it takes.
+
+    An unknown stage is an error.
+    """
+    module, names = _BUILT_IN.get(kind, ("", ()))
     if name not in names and ":" not in name:
         choices = ", ".join((*names, *_COMPOSITE_STARTS) if kind == "start" else names)
         raise ConfigError(f"method.{kind}: {name!r} is none of {choices}, nor module:function")
     try:
-        return resolve_name(f"{module}:{name}" if name in names else name)
-    except (ImportError, AttributeError, ValueError) as error:
+        function = resolve_name(f"{module}:{name}" if name in names else name)
+    except (ImportError, AttributeError, ValueError, SyntaxError) as error:
         raise ConfigError(f"method.{kind}: cannot import {name}: {error}") from None
+    own = params_of([(kind, name)], params or {})
+    return partial(function, **own) if own else function
+
+
+def params_of(stages: Iterable[Stage], params: Params) -> dict[str, Any]:
+    """Those of the `params` that a plug-in among the stages names in its signature.
+
+    One with `**keywords` takes them all.
+    """
+    taken = {}
+    for kind, name in stages:
+        if params and ":" in name:
+            signature = _signature(kind, name)
+            for key, value in params.items():
+                with suppress(TypeError):
+                    signature.bind_partial(*_INPUTS, **{key: value})
+                    taken[key] = value
+    return taken
+
+
+def unit_params(stages: Iterable[Stage], params: Params) -> tuple[Params, ...]:
+    """The last argument of a unit that runs these stages, or none if they take no parameter.
+
+    So a parameter is in the keys of only those units that it can change.
+    """
+    return (own,) if (own := params_of(stages, params)) else ()
+
+
+def check_call(kind: str, name: str, params: Params) -> None:
+    """Refuse a plug-in that cannot be called with its two inputs and its share of `params`."""
+    function = find_stage(kind, name, params)
+    try:
+        # Not through a decorator, which may supply arguments of its own.
+        with suppress(ValueError):
+            inspect.signature(function, follow_wrapped=False).bind(*_INPUTS)
+    except TypeError as error:
+        raise ConfigError(
+            f"method.{kind}: {name} is called with two inputs and method.params: {error}"
+        ) from None
+
+
+def _signature(kind: str, name: str) -> inspect.Signature:
+    try:
+        return inspect.signature(find_stage(kind, name))
+    except (TypeError, ValueError) as error:
+        raise ConfigError(f"method.{kind}: {name} is no Python function: {error}") from None
 
 
 def plug_in_digest(starts: Sequence[str], refine: str, map: str) -> str:

@@ -10,7 +10,7 @@ from distbli.align.anneal import Schedule, anneal
 from distbli.align.greedy import iterative_mapping, mapping_loss
 from distbli.align.settings import SeedSettings
 from distbli.align.spectral import distances, spectral_features
-from distbli.align.stages import find_stage
+from distbli.align.stages import Params, find_stage
 from distbli.core.arrays import Floats, Pairs, normalise
 from distbli.core.errors import InputError
 from distbli.core.language import Language
@@ -105,9 +105,12 @@ def from_pairs(name: str, source: Language, target: Language, pairs: Pairs) -> A
     return replace(tried, pairs=pairs, n_seeds=pairs.size)
 
 
-def from_stage(name: str, source: Language, target: Language) -> Attempt:
+def from_stage(
+    name: str, source: Language, target: Language, params: Params | None = None
+) -> Attempt:
     """The attempt from the pairs that the start stage `name` gives."""
-    return from_pairs(name, source, target, Pairs.of(*find_stage("start", name)(source, target)))
+    stage = find_stage("start", name, params)
+    return from_pairs(name, source, target, Pairs.of(*stage(source, target)))
 
 
 def from_route(name: str, links: list[Pairs], *languages: Language) -> Attempt:

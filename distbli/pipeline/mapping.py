@@ -12,6 +12,7 @@ from distbli.align.projection import Alignment
 from distbli.align.restarts import Trial
 from distbli.align.routes import Router
 from distbli.align.settings import Finishing
+from distbli.align.stages import unit_params
 from distbli.core.arrays import Pairs, WordPair
 from distbli.core.directions import Direction
 from distbli.core.language import Language
@@ -131,7 +132,8 @@ async def _finished(
     """The map from one attempt. A sound route that it came by can vouch for a borderline one."""
     (start, via), finishing = trial.attempts[at], config.method.part(Finishing)
     arguments = source, target, start, seeds or Pairs.of([], []), finishing, trial.chance
-    key, alignment = await work.kept("map", "finish", finish, *arguments, place="maps")
+    params = unit_params(finishing.finishing_stages, config.method.params)
+    key, alignment = await work.kept("map", "finish", finish, *arguments, *params, place="maps")
     mapped = Mapped(source, target, alignment, key, start.start, via, seeds=seeds)
     if (route := trial.sound_routes.get(via)) and verdict.is_borderline(alignment):
         chain = alignment, route.links, *route.tables

@@ -18,6 +18,7 @@ _NEWER_KEYS = (
     "encoder",
     "links",
     "optional_seeds",
+    "params",
     "space",
 )
 
@@ -119,8 +120,9 @@ class Config:
 
 
 def _changes(settings: dict[str, Any], defaults: dict[str, Any]) -> dict[str, Any]:
+    # `params` has no default keys, and counts as a whole.
     return {
-        key: _changes(value, defaults[key]) if isinstance(value, dict) else value
+        key: _changes(value, defaults[key]) if isinstance(value, dict) and defaults[key] else value
         for key, value in settings.items()
         if value != defaults[key]
     }

@@ -10,14 +10,16 @@ import pyarrow.parquet as pq
 DOCS = Path(__file__).parents[2] / "docs"
 
 
-def last_block(page, language):
-    return re.findall(f"```{language}\n(.*?)```", (DOCS / page).read_text("utf-8"), re.S)[-1]
+def block(language, holding):
+    found = re.findall(f"```{language}\n(.*?)```", (DOCS / "sweeps.md").read_text("utf-8"), re.S)
+    (one,) = (text for text in found if holding in text)
+    return one
 
 
 def test_a_new_method_is_one_file_and_one_function(distbli, tmp_path):
-    (tmp_path / "prefixes.py").write_text(last_block("methods.md", "python"))
-    (tmp_path / "prefixes.yaml").write_text(last_block("methods.md", "yaml"))
-    setting, _, *arguments = shlex.split(last_block("methods.md", "sh"))
+    (tmp_path / "prefixes.py").write_text(block("python", "same_prefix"))
+    (tmp_path / "prefixes.yaml").write_text(block("yaml", "same_prefix"))
+    setting, _, *arguments = shlex.split(block("sh", "prefixes"))
     quick = "data.max_words=2000", "ray.num_cpus=1"
     distbli(*arguments, *quick, cwd=tmp_path, env=os.environ | dict([setting.split("=")]))
     (row,) = pq.read_table(tmp_path / "runs/prefixes/results").to_pylist()
@@ -27,6 +29,6 @@ def test_a_new_method_is_one_file_and_one_function(distbli, tmp_path):
 
 
 def test_the_experiment_file_plans_its_six_points(distbli, tmp_path):
-    (tmp_path / "mine.yaml").write_text(last_block("sweeps.md", "yaml"))
-    done = distbli(*shlex.split(last_block("sweeps.md", "sh"))[1:], cwd=tmp_path)
+    (tmp_path / "mine.yaml").write_text(block("yaml", "variants"))
+    done = distbli(*shlex.split(block("sh", "mine.yaml"))[1:], cwd=tmp_path)
     assert "24 directions to do" in done.stdout
