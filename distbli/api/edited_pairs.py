@@ -36,6 +36,7 @@ class EditedPair(Pair):
     ) -> list[Translation]:
         Filter(top_k)
         asked, editor, plain = as_words(words), self._editor, self._plain
+        editor.glossary.asked = set(asked)
         rulings = ((word, editor.glossary.ruling(self.src, self.tgt, word)) for word in asked)
         plain.named = {term_key(word) for word, ruling in rulings if not ruling.approved}
         found = editor.candidates(plain, asked, top_k, vectors)
@@ -85,6 +86,7 @@ def _headwords(
 ) -> Iterator[tuple[str, list[Choice]]]:
     """Each source word as it is shown, with its choices; then the glossary's other terms."""
     src, tgt = pair.facts.src, pair.facts.tgt
+    editor.glossary.asked = ()
     forms, decided = editor.forms(src), editor.glossary.decided(src, tgt)
     names = "source", "target", "score", "confidence"
     rows = zip(*(table[name].to_pylist() for name in names), strict=True)
@@ -112,6 +114,8 @@ def _headwords(
         typed = _typed(editor, pair, left.pop(term_key(head), ()))
         # In a run that keeps case, Apple and apple each have a turn of their own.
         typed = [term for term in typed if term == word or term not in found]
+        if typed and head not in typed and not editor.glossary.ruling(src, tgt, head).approved:
+            typed.append(head)  # the glossary has it as a term of its own
         own = found[word]
         if head != word:  # what was rejected for this form must not come back with another
             barred = editor.glossary.ruling(src, tgt, word).bars()

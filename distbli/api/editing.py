@@ -53,7 +53,7 @@ class Editor:
         self.locations = given
         self.files = [read_glossary(file, self.languages, only) for file in given]
         # As with settings, the file that is named last comes first.
-        self.glossary = Glossary(entry for file in self.files[::-1] for entry in file.entries)
+        self.glossary = Glossary(row.entry for file in self.files[::-1] for row in file.rows)
         self.base_forms, self.printed = base_forms, printed or base_forms
         self._forms: dict[str, Forms] = {}
         if base_forms:

@@ -77,7 +77,14 @@ class Destination:
                 f"{locations.public(to)}: cannot tell the format from this name; end it in "
                 f"{', '.join(_FORMATS)} (or / for a folder), or name the format"
             )
-        return cls(run.outside(to), False, format or _FORMATS[extension])
+        format = format or _FORMATS[extension]
+        is_misnamed = _FORMATS.get(extension, format) != format
+        if format == "xlsx" and (is_misnamed or _PACKING.search(locations.base_name(to))):
+            raise ConfigError(
+                f"{locations.public(to)}: neither Excel nor distbli would open a workbook of this "
+                "name; end it in .xlsx, which is compressed already"
+            )
+        return cls(run.outside(to), False, format)
 
     def file(self, stem: str) -> str | None:
         """The file to write: the one that was named, or in a folder one called `stem`."""

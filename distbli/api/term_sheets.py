@@ -57,6 +57,7 @@ def translate_terms(
 ) -> TermSheet:
     """Every term's choices in each of the `pairs`, which have one source. Gaps draw a warning."""
     distinct = list(dict.fromkeys(terms.terms))
+    editor.glossary.asked = set(distinct)
     sheet = TermSheet(pairs[0].facts.src, terms, {})
     k = wanted.top_k or 1
     gaps: dict[str, dict[str, list[str]]] = {NOT_FOUND: {}, phrases.WORD_BY_WORD: {}}

@@ -1,7 +1,7 @@
 """The rules by which people's decisions go before a run's translations."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from itertools import combinations
 from typing import NamedTuple
 
@@ -32,11 +32,15 @@ class Ruling(NamedTuple):
 class Glossary:
     """The decisions of some entries, of which earlier ones come first. They hold both ways.
 
-    A rejection beats an approval of the same two spellings.
+    A rejection beats an approval of the same two spellings. An entry that decides nothing still
+    shows that its term is one of its own, as "apple" beside "Apple".
     """
 
     def __init__(self, entries: Iterable[Entry] = ()) -> None:
-        self.entries = list(entries)
+        rows = list(entries)
+        self.entries = [entry for entry in rows if entry.approved or entry.rejected]
+        self.asked: Container[str] = ()  # the terms that are being translated together
+        self._rows = {(entry.file, entry.language, entry.term) for entry in rows}
         self._has_rejections = any(entry.rejected for entry in self.entries)
         self._decided: dict[Direction, dict[str, list[Decision]]] = {}
 
@@ -54,6 +58,7 @@ class Glossary:
         """What was decided of a term. Case is ignored, except to tell Apple from apple."""
         if not (decided := self.decided(src, tgt)) or not (all_ := decided.get(term_key(term))):
             return Ruling()
+        all_ = [one for one in all_ if not self.tells_apart(one.entry, src, one.source, term)]
         refusals = [one for one in all_ if not one.approved]
         standing = [
             one for one in all_ if one.approved and not any(_beats(r, one, term) for r in refusals)
@@ -62,6 +67,18 @@ class Glossary:
         approved = dict.fromkeys(one.target for one in exact or standing)
         rejected = dict.fromkeys(one.target for one in refusals if one.target not in approved)
         return Ruling(list(approved), list(rejected))
+
+    def tells_apart(self, entry: Entry, language: str, word: str, term: str) -> bool:
+        """Whether a term is another one than the entry's word, which differs in its case alone.
+
+        It is if the entry's file has a row for each. Where both are only asked for, "price" still
+        speaks for "Price", but "Apple" not for "apple".
+        """
+        if word == term:
+            return False
+        if entry.language == language and (entry.file, language, term) in self._rows:
+            return True
+        return term.islower() and not word.islower() and term in self.asked and word in self.asked
 
     def approves(self, language: str, word: str, others: Mapping[str, str]) -> bool:
         """Whether a word is approved as a translation of any of these words, given by language."""

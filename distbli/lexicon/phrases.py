@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Mapping
 
+from distbli.core.review import term_key
 from distbli.lexicon.word_forms import Choice
 
 WORD_BY_WORD = "word by word"
@@ -41,9 +42,40 @@ def has_letters(part: str) -> bool:
 def word_by_word(parts: list[str], best: Mapping[str, Choice]) -> Choice | None:
     """The `split_phrase` parts with each word's `best` translation; None if no word has one.
 
-    An unknown word stays. However sure its words are, the whole earns no confidence.
+    An unknown word stays, and so does a letter that names something, as in "vitamin C". However
+    sure its words are, the whole earns no confidence.
     """
-    if not any(part in best for part in parts):
+    own = {
+        at: best[part].word
+        for at, part in enumerate(parts)
+        if part in best and (best[part].score is None or not _is_label(parts, at))
+    }
+    if not own:
         return None
-    text = "".join(best[part].word if part in best else part for part in parts)
-    return Choice(text, None, 0.0, WORD_BY_WORD)
+    pieces = [own.get(at, part) for at, part in enumerate(parts)]
+    for at in range(1, len(parts), 2):
+        if whole := _holding_both(parts[at - 1 : at + 2], pieces[at - 1 : at + 2]):
+            pieces[at - 1 : at + 2] = "", "", whole
+    return Choice("".join(pieces), None, 0.0, WORD_BY_WORD)
+
+
+def _is_label(parts: list[str], at: int) -> bool:
+    """Whether a part is a single letter but no word, unlike the first of "A gift"."""
+    letter, beside = parts[at], "".join(parts[max(at - 1, 0) : at + 2])
+    is_cased = len(letter) == 1 and letter.lower() != letter.upper()
+    return is_cased and (bool(_HYPHEN.search(beside)) or (at > 0 and letter.isupper()))
+
+
+def _holding_both(typed: list[str], translated: list[str]) -> str | None:
+    """Of two neighbours' translations the one that has the other in it, as "T-Shirt" for "shirt".
+
+    Each list is a word, what follows it, and the next word.
+    """
+    left, mark, right = translated
+    is_joined = mark.isspace() or _HYPHEN.fullmatch(mark)
+    if not is_joined or not (left and right) or term_key(typed[0]) == term_key(typed[2]):
+        return None
+    first, second = (re.split(r"[\s\-‐‑_]", term_key(word)) for word in (left, right))
+    if second[: len(first)] == first:
+        return right
+    return left if first[-len(second) :] == second else None

@@ -72,16 +72,22 @@ def with_approved(
         for key in concept.keys():  # noqa: SIM118
             homes.setdefault(key, []).append(concept)
     added = []
-    for words in _approved_rows(glossary, languages):
-        head, term = next(iter(words.items()))
+    for entry, words in _approved_rows(glossary, languages):
+        head, term = entry.language, entry.term
         options = homes.setdefault((head, term_key(term)), [])
-        home = next((one for one in options if _takes(one, head, words)), None)
+        apart = [
+            one
+            for one in options
+            if head in one.members
+            and glossary.tells_apart(entry, head, term, one.members[head].word)
+        ]
+        home = next((one for one in options if one not in apart and _takes(one, head, words)), None)
         if home is None:
             added.append(home := Concept(None, {}))
             options.append(home)
         for language, word in words.items():
             for other in homes.get((language, term_key(word)), ()):
-                old = other.members.get(language)
+                old = None if language == head and other in apart else other.members.get(language)
                 if old and not old.approved and term_key(old.word) == term_key(word):
                     del other.members[language]
             home.members[language] = Member(word, 1.0, True)
@@ -96,7 +102,9 @@ def _takes(concept: Concept, head: str, words: dict[str, str]) -> bool:
     return has_term and not any(taken)
 
 
-def _approved_rows(glossary: Glossary, languages: Collection[str]) -> list[dict[str, str]]:
+def _approved_rows(
+    glossary: Glossary, languages: Collection[str]
+) -> list[tuple[Entry, dict[str, str]]]:
     """For each entry its term and first approved words, and then rows of any further ones."""
 
     def standing(entry: Entry, language: str) -> list[str]:
@@ -108,5 +116,5 @@ def _approved_rows(glossary: Glossary, languages: Collection[str]) -> list[dict[
         words = {name: standing(entry, name) for name in entry.approved if name in languages}
         for at in range(max(map(len, words.values()), default=0)):
             further = {name: own[at] for name, own in words.items() if at < len(own)}
-            rows.append({entry.language: entry.term} | further)
+            rows.append((entry, {entry.language: entry.term} | further))
     return rows

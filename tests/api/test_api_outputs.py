@@ -95,6 +95,13 @@ def test_a_link_is_followed_and_its_own_name_chooses_the_compression(old, name):
     assert gzip.decompress(old.with_name(name).read_bytes()) == b"new"
 
 
+def test_a_backup_by_hard_link_keeps_the_old_content(old):
+    (backup := old.with_name("backup.tsv")).hardlink_to(old)
+    before = old.read_bytes()
+    write(old)
+    assert (old.read_bytes(), backup.read_bytes()) == (b"new", before)
+
+
 @pytest.mark.parametrize("name", ["pipe", "pipe.tsv.gz"])
 def test_a_named_pipe_is_written_into(run_here, without_ray, name):
     os.mkfifo(name)

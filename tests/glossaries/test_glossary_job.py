@@ -176,6 +176,8 @@ def test_a_company_glossary_that_is_written_over_approves_nothing_new(shop):
         ("translate en-fr price --to excel.csv", "may hold reviews"),
         ("translate en-fr order --glossary draft.csv --to draft.csv", "lose 'bon de commande'"),
         ("translate en-fr price --to synonyms.txt", "--format solr"),
+        ("translate en-fr price --to new.xlsx.gz", "end it in .xlsx"),
+        ("export --format xlsx --to new.csv", "end it in .xlsx"),
         ("translate en-fr,es-en price", "terms have one language"),
         ("translate en-fr price --glossary terms.csv", "needs a header that names two languages"),
     ],
@@ -231,3 +233,13 @@ def test_base_forms_pool_both_sides_of_an_export_and_the_lexicon(shop):
     assert not any(source == "children" or target == "enfants" for source, target in pooled)
     rows = rows_of(shop("export lexicon --languages en,fr --base-forms").stdout)
     assert [row["en"] for row in rows if row["fr"].startswith("enfant")] == ["child"]
+
+
+def test_approving_a_brand_leaves_the_plain_word_to_be_reviewed(shop):
+    Path("brands.csv").write_text("en,fr\nPrice,Price\n")
+    shop("translate en-fr Price price --glossary brands.csv --to sheet.tsv")
+    rows = rows_of(Path("sheet.tsv").read_text())
+    assert [(row["fr"], row["fr_status"]) for row in rows] == [("Price", "approved"), ("prix", "")]
+    rows = rows_of(shop("export --pairs en-fr --top-k 1 --glossary sheet.tsv").stdout)
+    found = [(row["source"], row["target"]) for row in rows if row["source"].lower() == "price"]
+    assert found == [("Price", "Price"), ("price", "prix")]

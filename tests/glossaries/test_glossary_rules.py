@@ -31,6 +31,23 @@ def test_case_is_ignored_unless_it_tells_two_entries_apart():
     assert list(rules.contradictions([("en", "de"), ("de", "en")])) == []
 
 
+def test_a_decision_stays_with_its_own_row_where_both_spellings_have_one():
+    rules = glossary("Apple +Apple -Apfel", "apple", "may +darf", "May", "Zalando +Zalando")
+    assert rules.ruling("en", "de", "apple") == rules.ruling("en", "de", "May") == ([], [])
+    assert rules.ruling("en", "de", "zalando").approved == ["Zalando"]
+    fruit = Concept(0, {"en": Member("apple", 0.5), "de": Member("apfel", 0.5)})
+    found = reviewed_concepts.with_approved([fruit], rules, ("en", "de"))
+    words = [[one.word for one in concept.members.values()] for concept in found[:2]]
+    assert words == [["apple", "apfel"], ["Apple", "Apple"]]
+
+
+def test_of_two_spellings_that_are_asked_for_only_the_plain_one_speaks_for_both():
+    rules = glossary("Apple +Apple", "price +Preis")
+    rules.asked = terms = ["Apple", "apple", "Price", "price"]
+    found = [rules.ruling("en", "de", term).approved for term in terms]
+    assert found == [["Apple"], [], ["Preis"], ["Preis"]]
+
+
 def test_a_contradiction_is_said_once_and_a_shared_translation_is_none():
     rules = glossary("a +x", "a -x", "b +y", "b +z", "c +y")
     assert list(rules.contradictions([("en", "de"), ("de", "en")])) == [
@@ -75,6 +92,29 @@ def test_a_phrase_keeps_its_approved_parts_its_signs_and_its_unknown_words():
     assert phrases.word_by_word(parts, {}) is None
     assert "email" in phrases.other_spellings("E‑mail")
     assert "apart" not in phrases.other_spellings("a part")
+
+
+@pytest.mark.parametrize(
+    ("term", "expected"),
+    [
+        ("T-shirt", "T-Shirt"),
+        ("red t-shirt", "rot T-Shirt"),
+        ("red shirt", "rot T-Shirt"),
+        ("vitamin C", "Vitamin C"),
+        ("A-line", "A-Linie"),
+        ("A line", "ein Linie"),
+        ("credit card", "Kreditkarte"),
+        ("credit, card", "Kreditkarte, Kreditkarte"),
+        ("red red", "rot rot"),
+        ("wi-fi line", "Wi-Fi Linie"),
+    ],
+)
+def test_word_by_word_keeps_a_letter_and_says_nothing_twice(term, expected):
+    words = {"T": "t", "t": "nicht", "C": "b", "A": "ein", "shirt": "T-Shirt", "red": "rot"}
+    words |= {"vitamin": "Vitamin", "line": "Linie", "credit": "Kreditkarte", "card": "Kreditkarte"}
+    words |= {"wi": "Wi-Fi", "fi": "fi"}
+    best = {part: Choice(word, 0.0, 0.5, "vocabulary") for part, word in words.items()}
+    assert phrases.word_by_word(phrases.split_phrase(term, lambda _: False), best).word == expected
 
 
 @pytest.mark.parametrize(
