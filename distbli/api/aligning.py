@@ -70,6 +70,7 @@ def align_vectors(
     )
     if not facts.aligned:
         LOG.warning(facts.warning)
+    warn(filter(None, [config.method.confidence_caveat]))
     space = Space.of(first, second, alignment, config.method.part(Retrieval))
     if model := config.method.encoder:
         warn(filter(None, [weights.caveat("encoder", model)]))

@@ -25,6 +25,7 @@ def cautions(plan: Plan) -> Iterator[str]:
         yield f"nothing is scored: {folder} holds no gold for these pairs, such as {example}.txt"
     for model in {point.config.method.encoder for point in plan.points}:
         yield from filter(None, [model and weights.caveat("encoder", model)])
+    yield from dict.fromkeys(filter(None, (p.config.method.confidence_caveat for p in plan.points)))
     kept = {name for row in plan.done for name in (row["src"], row["tgt"])}
     lost = (name for one in points for name in kept & set(one.languages) if one.is_unreadable(name))
     if names := listed(sorted(lost)):

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -10,7 +11,7 @@ import pyarrow.compute as pc
 
 from distbli.api.tables import LOG
 from distbli.core.arrays import Floats
-from distbli.core.errors import require_between
+from distbli.core.errors import ConfigError, require_between
 from distbli.pipeline.stored import method_of, ranker_keys, read_space
 from distbli.rank.ranker import translate
 from distbli.rank.retrieval import MAX_RANK
@@ -152,7 +153,10 @@ class StoredPair(MappedPair):
         return space.reversed() if self.turned else space
 
     def space_to_rank(self) -> Space:
-        if not ranker_keys(method_of(self.row)).items() <= provenance_of(self.row).ranker.items():
+        today: dict[str, str] = {}
+        with suppress(ConfigError):  # a plug-in that is missing is refused where it is needed
+            today = ranker_keys(method_of(self.row))
+        if not today.items() <= provenance_of(self.row).ranker.items():
             LOG.warning(
                 f"{self.facts.name} was written by an earlier ranker, so what is worked out now "
                 "can differ from it; its `distbli run` brings it up to date without aligning again"

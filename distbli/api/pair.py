@@ -16,14 +16,14 @@ from rapidfuzz.distance import OSA
 from distbli.api.directions import Facts, Filter, MappedPair, StoredPair
 from distbli.api.tables import LOG, PairsLike, Vectors, VectorsLike, as_words, warn, word_pairs
 from distbli.api.unseen import FileFinder, Finder, TableFinder, find_unseen
-from distbli.core.errors import InputError
+from distbli.core.errors import ConfigError, InputError
 from distbli.core.words import normalise_word
 from distbli.evaluation.measures import LOW_COVERAGE, Scores
 from distbli.evaluation.scores import summarise
 from distbli.formats.encoder_models import encode
 from distbli.formats.locations import Location
 from distbli.formats.notes import shown
-from distbli.rank import weights
+from distbli.rank import plug_ins, weights
 from distbli.rank.ranker import translate
 from distbli.rank.space import Queries, Space
 from distbli.store.dictionaries import as_table
@@ -204,10 +204,12 @@ class Pair:
         if not words or (finder := self._finder(vectors)) is None:
             return {}, ""
         try:
-            return find_unseen(
-                finder, words, self._space.source.language
-            ), f", nor in {finder.name}"
-        except InputError as error:
+            if found := find_unseen(finder, words, self._space.source.language):
+                plug_ins.digests(
+                    self._space.settings
+                )  # a missing one must not cost the other words
+            return found, f", nor in {finder.name}"
+        except (InputError, ConfigError) as error:
             if vectors is not None:
                 raise
             LOG.warning(f"rarer words were not looked up: {error}")

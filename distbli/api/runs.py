@@ -19,6 +19,7 @@ from distbli.api.term_sheets import Terms
 from distbli.core.directions import split_pair
 from distbli.core.errors import ConfigError, StoreError
 from distbli.formats.locations import Location
+from distbli.pipeline.stored import method_of
 from distbli.store.concept_table import read_lexicon
 from distbli.store.folder import RunFolder
 from distbli.store.results import (
@@ -46,6 +47,7 @@ class Run:
 
     def __init__(self, folder: RunFolder, rows: list[Row]) -> None:
         self._folder, self._rows = folder, rows
+        self._cautioned: set[str] = set()  # config ids
 
     def __repr__(self) -> str:
         aligned = sum(row["status"] == "aligned" for row in self._rows)
@@ -313,6 +315,9 @@ class Run:
     def _stored(self, row: Row, turned: bool) -> StoredPair:
         provenance_of(row)  # raises the error of a direction that has no result
         self._warn_if_out_of_date([row])
+        if row["config_id"] not in self._cautioned:
+            self._cautioned.add(row["config_id"])
+            warn(filter(None, [method_of(row).confidence_caveat]))
         stored = StoredPair(self._folder, row, self._by_piece)
         return stored.reversed() if turned else stored
 

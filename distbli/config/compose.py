@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from copy import deepcopy
-from dataclasses import dataclass, field
 from functools import cache, partial
 from typing import Any, TypeVar
 
@@ -15,18 +14,15 @@ from hydra.errors import HydraException
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
-from distbli.config import files, sweep
+from distbli.config import files, hydra_keys, sweep
+from distbli.config.defaults_lists import register_file
+from distbli.config.experiments import Experiment, read_experiment
+from distbli.config.params import without_idle_params
 from distbli.config.validation import to_settings
 from distbli.core.errors import ConfigError
+from distbli.pipeline.run_config import Config
 
 T = TypeVar("T")
-
-
-@dataclass
-class _Experiment:
-    body: dict[str, Any] = field(default_factory=dict)
-    axes: sweep.Axes = field(default_factory=dict)
-    variants: list[sweep.Axes] = field(default_factory=lambda: [{}])
 
 
 def compose_sweep(
@@ -38,19 +34,20 @@ def compose_sweep(
     """
     given = sweep.parse_axes(overrides)
     chosen = [str(_value(value)) for value in given.pop("experiment", [])]
-    experiments = [_read_experiment(one, config_dir) for one in chosen] or [_Experiment()]
-    configs = []
+    # Of Hydra's own keys, only this one bears on composing.
+    own = [f"++hydra.searchpath={one}" for one in given.pop("hydra.searchpath", [])[-1:]]
+    given = _without_hydras(given)
+    configs: list[Any] = []
     with _own_hydra():
-        for experiment in experiments:
-            layers = [experiment.axes | variant | given for variant in experiment.variants]
+        for experiment in [read_experiment(one, config_dir) for one in chosen] or [Experiment()]:
+            axes, *variants = map(_without_hydras, (experiment.axes, *experiment.variants))
+            layers = [axes | variant | given for variant in variants]
             # Hydra takes a fifth of a second, so it composes the files once for each method.
             composed = cache(partial(_compose, name, experiment.body, config_dir))
             for point in sweep.points(layers):
-                hydras = [key for key in point if key.startswith("hydra.")]
-                own = [f"++{key}={point.pop(key)}" for key in hydras]
                 base = composed(point.pop("method", None), *own)
                 configs.append(to_settings(_overridden(base, point), kind))
-    return configs
+    return without_idle_params(configs) if kind is Config else configs  # type: ignore[return-value]
 
 
 def as_yaml(configs: Sequence[object]) -> str:
@@ -68,7 +65,7 @@ def _own_hydra() -> Iterator[None]:
             yield
     except (HydraException, OmegaConfBaseException) as error:
         lines = str(error.__cause__ or error).strip().splitlines() or [type(error).__name__]
-        raise ConfigError(lines[0]) from None
+        raise ConfigError(files.as_named(lines[0])) from None
     finally:
         GlobalHydra.instance().hydra = theirs
 
@@ -77,27 +74,10 @@ def _value(text: str) -> Any:
     return OverridesParser.create().parse_override(f"key={text}").value()
 
 
-def _read_experiment(name: str, config_dir: str | None) -> _Experiment:
-    body = files.read_yaml(files.find_file("experiment", name, config_dir))
-    hydra_sweep = body.pop("hydra", None) or {}
-    for key in ("sweeper", "params"):
-        if not isinstance(hydra_sweep, dict):
-            raise ConfigError(f"experiment={name}: hydra must hold keys, as hydra.sweeper.params")
-        hydra_sweep = hydra_sweep.get(key) or {}
-    axes = {}
-    for entry in body.pop("defaults", []):  # Hydra's own way to choose the method
-        for group, choice in entry.items() if isinstance(entry, dict) else ():
-            key = str(group).rpartition("/")[2].removeprefix("override ")
-            axes[key] = [sweep.as_override(choice)]
-    if isinstance(body.get("method"), str):
-        axes["method"] = [sweep.quoted(body.pop("method"))]
-    axes |= sweep.experiment_axes(hydra_sweep) | sweep.experiment_axes(body.pop("sweep", {}))
-    variants = body.pop("variants", [{}])
-    if not isinstance(variants, list):
-        raise ConfigError(f"experiment={name}: variants must be a list of sweeps")
-    for key in [key for key in body if "." in str(key)]:
-        axes.setdefault(key, [sweep.as_override(body.pop(key))])
-    return _Experiment(body, axes, [sweep.experiment_axes(variant) for variant in variants])
+def _without_hydras(axes: sweep.Axes) -> sweep.Axes:
+    hydras = [key for key in axes if hydra_keys.is_hydras(key)]
+    hydra_keys.check({key: ",".join(str(_value(one)) for one in axes[key]) for key in hydras})
+    return {key: values for key, values in axes.items() if key not in hydras}
 
 
 def _compose(
@@ -106,12 +86,8 @@ def _compose(
     overrides = list(for_hydra)
     if method is not None:
         path = files.find_file("method", str(_value(method)), config_dir)
-        choice = path.stem
-        if path.parent != files.CONF / "method":
-            content: dict[str, Any] = {"name": path.stem} | files.read_yaml(path)
-            if "_self_" not in content.get("defaults", ["_self_"]):
-                content["defaults"].append("_self_")
-            choice = files.register("method", content, "method")
+        is_packaged = path.parent == files.CONF / "method"
+        choice = path.stem if is_packaged else register_file(path, "method", config_dir)
         overrides.append(f"method={choice}")
     if body:
         overrides.append(f"+experiment={files.register('experiment', body, '_global_')}")

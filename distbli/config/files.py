@@ -1,6 +1,7 @@
 """The YAML files of methods and experiments: the packaged ones and the user's."""
 
 import hashlib
+import re
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,8 @@ from distbli.core.errors import ConfigError
 _PACKAGE = Path(__file__).resolve().parents[1]
 # A wheel holds conf/ inside the package; a checkout beside it.
 CONF = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent / "conf"
+ENDINGS = (".yaml", ".yml")
+_HEADER = re.compile(r"(?:\s*#.*\n)*?\s*#\s*@package\s+(\S+)")
 
 
 def find_file(group: str, name: str, config_dir: str | None) -> Path:
@@ -23,8 +26,8 @@ def find_file(group: str, name: str, config_dir: str | None) -> Path:
         if not Path(config_dir).is_dir():
             raise ConfigError(f"--config-dir {config_dir}: no such folder")
         folders[:0] = [Path(config_dir, group), Path(config_dir)]
-    candidates = [folder / f"{name}{ending}" for folder in folders for ending in (".yaml", ".yml")]
-    if name.endswith((".yaml", ".yml")):
+    candidates = [folder / f"{name}{ending}" for folder in folders for ending in ENDINGS]
+    if name.endswith(ENDINGS):
         candidates = [Path(name).expanduser(), *(folder / name for folder in folders)]
     for path in candidates:
         if path.is_file():
@@ -51,8 +54,38 @@ def read_yaml(path: Path) -> dict[str, Any]:
     return content  # type: ignore[return-value]
 
 
-def register(group: str, content: dict[str, Any], package: str) -> str:
+def nested(content: dict[str, Any], path: Path) -> dict[str, Any]:
+    """The `content` of the file `path`, with each dotted key such as `data.gold` spelt out."""
+    dotted = [key for key in content if isinstance(key, str) and "." in key]
+    tree = {key: value for key, value in content.items() if key not in dotted}
+    for key in dotted:
+        *groups, last = key.lstrip("+").split(".")
+        branch = tree
+        for group in groups:
+            if branch.get(group) is None:
+                branch[group] = {}
+            if not isinstance(branch := branch[group], dict):
+                raise ConfigError(f"{path}: {key}: {group} is set too, and holds no keys")
+        if isinstance(value := content[key], dict) and isinstance(branch.get(last), dict):
+            value = OmegaConf.to_container(OmegaConf.merge(branch[last], value))
+        branch[last] = value
+    return tree
+
+
+def package_of(path: Path) -> str | None:
+    """Where a file's `# @package` header puts its keys, if it has one."""
+    header = _HEADER.match(path.read_text("utf-8-sig"))
+    return header[1] if header else None
+
+
+def register(group: str, content: dict[str, Any], package: str | None, stem: str = "own") -> str:
     """Give `content` to Hydra, and return a name for it that no packaged file can shadow."""
-    name = "own_" + hashlib.sha256(repr(content).encode()).hexdigest()[:16]
-    ConfigStore.instance().store(name, content, group=group, package=package)
+    digest = hashlib.sha256(repr((content, package)).encode()).hexdigest()[:16]
+    name = f"{re.sub('[^A-Za-z0-9_-]', '_', stem)}_own_{digest}"
+    ConfigStore.instance().store(name, content, group=group or None, package=package)
     return name
+
+
+def as_named(message: str) -> str:
+    """A message of Hydra's, with the files' own names in place of the registered ones."""
+    return re.sub(r"_own_[0-9a-f]{16}", "", message)

@@ -50,6 +50,11 @@ def _checked(values: dict[str, Any], kind: Any, prefix: str) -> dict[str, Any]:
             except ConfigError as error:
                 named = str(error).startswith(f"{prefix}{key}.")
                 raise error if named else ConfigError(f"{prefix}{key}.{error}") from None
+        elif is_dataclass(hints[key]) and isinstance(value, str):
+            raise ConfigError(
+                f"{prefix}{key}={value}: {key} holds keys. Only method and experiment are chosen "
+                "by name; files of other groups go in an experiment's defaults list"
+            )
         elif getattr(hints[key], "__origin__", None) is tuple and isinstance(value, str | int):
             value = [value]
         checked[key] = value

@@ -1,15 +1,17 @@
 """A method: the settings of every step. One file of conf/method holds one."""
 
+import json
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from distbli.align.settings import Finishing, Starting
-from distbli.align.stages import plug_in_digest
+from distbli.align.stages import Stage, check_call, params_of, plug_in_digest
 from distbli.core.directions import Direction
 from distbli.core.errors import ConfigError, require_between
 from distbli.pipeline.versions import plug_in_key
-from distbli.rank.retrieval import Retrieval
+from distbli.rank.retrieval import RETRIEVALS, Retrieval
 from distbli.text.text_settings import LinkSettings, PairedLsaSettings, TokenSettings
 
 
@@ -37,14 +39,49 @@ class Method(Starting, Finishing, Retrieval):
             object.__setattr__(self, "encoder", str(folder.resolve()))  # for any working directory
         if not self.start and not self.reads_text:
             raise ConfigError("start must name at least one start")
+        if self.retrieve not in RETRIEVALS and not self.has_plug_in_retrieval:
+            choices = ", ".join(RETRIEVALS)
+            raise ConfigError(
+                f"retrieve: {self.retrieve!r} is none of {choices}, nor module:function"
+            )
+        for name in self.evidence:
+            if ":" not in name:
+                raise ConfigError(f"evidence: {name!r} is not of the form module:function")
+        for key, value in self.params.items():
+            if not _survives_json(value):
+                raise ConfigError(
+                    f"params.{key}: numbers must be finite and keys text, not {value!r}"
+                )
 
     def part(self, kind: Any) -> Any:
         """Its settings as one of its base classes, so that a unit's key holds no others."""
         return kind(**{name: getattr(self, name) for name in kind.__match_args__})
 
     def plug_ins(self) -> str:
-        """A fingerprint of the code of its plug-ins. An unknown stage is an error."""
-        return plug_in_key(plug_in_digest(self.start, self.refine, self.map))
+        """A fingerprint of the code of its aligning plug-ins. Any unusable stage is an error."""
+        digest = plug_in_digest(self.start, self.refine, self.map)
+        _ = self.ranking_digests  # now, as a file may be edited while the run goes on
+        for kind, name in self._plug_in_stages:
+            check_call(kind, name, self.params)
+        return plug_in_key(digest)
+
+    @cached_property
+    def ranking_digests(self) -> dict[str, str]:
+        """A fingerprint of the code of each ranking plug-in, by its name."""
+        if not self.ranking_plug_ins:
+            return {}
+        from distbli.rank.plug_ins import digests  # which loads the search
+
+        return digests(self)
+
+    def taken_params(self) -> dict[str, Any]:
+        """Those of its `params` that one of its plug-ins takes."""
+        return params_of(self._plug_in_stages, self.params)
+
+    @property
+    def _plug_in_stages(self) -> list[Stage]:
+        aligning = [("start", name) for name in self.start] + self.finishing_stages
+        return [stage for stage in aligning if ":" in stage[1]] + self.ranking_plug_ins
 
     @property
     def supervised(self) -> bool:
@@ -62,3 +99,11 @@ class Method(Starting, Finishing, Retrieval):
         if seeded or self.has_plug_in_start or not symmetric:
             return direction
         return min(direction), max(direction)
+
+
+def _survives_json(value: Any) -> bool:
+    """Results and keys hold parameters as JSON, where two that differ must still do so."""
+    try:
+        return json.loads(json.dumps(value, allow_nan=False)) == value
+    except (TypeError, ValueError):
+        return False

@@ -16,6 +16,7 @@ from distbli.store.records import fingerprint
 SAMPLE = Path(__file__).parents[1] / "sample"
 _NEWER_KEYS = (
     "encoder",
+    "evidence",
     "links",
     "optional_seeds",
     "params",

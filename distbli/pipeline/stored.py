@@ -39,5 +39,9 @@ def read_encodings(folder: RunFolder, keys: list[str]) -> np.ndarray:
 
 
 def ranker_keys(method: Method) -> dict[str, str]:
-    """The fingerprint of each set of weights that a method ranks with today."""
-    return {name: about["fingerprint"] for name, about in weights.described(method).items()}
+    """The fingerprint of each set of weights, and of each plug-in, that a method ranks with today.
+
+    A plug-in that cannot be imported is an error.
+    """
+    sets = {name: about["fingerprint"] for name, about in weights.described(method).items()}
+    return sets | method.ranking_digests

@@ -1,13 +1,14 @@
 """The candidates' order, and each one's chance of being right, from the evidence on them."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from distbli.core.arrays import Floats, Neighbours, Translations, blocks
-from distbli.rank import weights
+from distbli.core.arrays import Floats, Ints, Neighbours, Translations, blocks
+from distbli.rank import plug_ins, weights
 from distbli.rank.candidates import RIVALS, Candidates, rescored, shortlist
-from distbli.rank.evidence import SHARPNESS, Evidence, lead, log_share
+from distbli.rank.evidence import SHARPNESS, Evidence, lead, log_share, per_space
 from distbli.rank.space import Queries, Space
 from distbli.rank.weights import Weights
 from distbli.search.neighbours import Backend
@@ -30,6 +31,10 @@ def translate(
     k nor on the other queries. `found` is the shortlists of the queries and of all targets, if
     those are at hand, and `sets` stands in for the shipped weights.
     """
+    if space.settings.has_plug_in_retrieval:
+        theirs, space = space, _with_csls(space)
+    else:
+        theirs = None
     own, back = found or (shortlist(space, queries, k, backend), None)
     sets = sets or [weights.load(name) for name in weights.names(space.settings)]
     count, k = len(queries.rows), min(k, len(space.target.words))
@@ -38,10 +43,31 @@ def translate(
         some = queries.part(part)
         listed = rescored(space, some, Neighbours(own.rows[part], own.scores[part]), backend)
         candidates = Candidates.of(space, some, listed.rows, backend, back)
+        odds = None
+        if theirs:
+            usual, listed = candidates, plug_ins.retrieved(theirs, some, max(k, RIVALS))
+            candidates = Candidates.of(space, some, listed.rows, backend, back)
+            odds = _odds_beside(usual, candidates.rows, sets)
         best.rows[part], best.scores[part], best.confidence[part] = _rank(
-            candidates, listed, sets, k
+            candidates, listed, sets, k, odds
         )
     return best
+
+
+@per_space
+def _with_csls(space: Space) -> Space:
+    return replace(space, settings=replace(space.settings, retrieve="csls"))
+
+
+def _odds_beside(usual: Candidates, rows: Ints, sets: Sequence[Weights]) -> Floats:
+    """The log odds of the targets `rows`, measured against the `usual` candidates.
+
+    Among themselves, the best of some poor candidates would look sure.
+    """
+    rivals = np.hstack([usual.rivals, np.zeros(rows.shape, bool)])
+    both = replace(usual, rows=np.hstack([usual.rows, rows]), rivals=rivals)
+    first_places = (rows[:, :, None] == both.rows[:, None, :]).argmax(axis=2)
+    return np.take_along_axis(weigh(Evidence(both), rivals, sets)[1], first_places, 1)
 
 
 def weigh(
@@ -66,10 +92,11 @@ def order_columns(logits: Floats, rivals: np.ndarray) -> dict[str, Floats]:
 
 
 def _rank(
-    candidates: Candidates, listed: Neighbours, sets: Sequence[Weights], k: int
+    candidates: Candidates, listed: Neighbours, sets: Sequence[Weights], k: int, odds: Floats | None
 ) -> Translations:
     space, rows, rivals = candidates.space, candidates.rows, candidates.rivals
-    logits, odds = weigh(evidence := Evidence(candidates), rivals, sets)
+    logits, own_odds = weigh(evidence := Evidence(candidates), rivals, sets)
+    odds = own_odds if odds is None else odds
     confidence = (1 if space.alignment.aligned else _UNALIGNED_FACTOR) / (
         1 + np.exp(-odds.clip(-60))
     )
@@ -82,6 +109,11 @@ def _rank(
         scores = np.hstack(
             [listed.scores[:, : last + 1], listed.scores[:, :1].repeat(rows.shape[1] - last - 1, 1)]
         )
+    if space.settings.evidence:
+        added = plug_ins.bonus(space, candidates.queries, rows)
+        scores = scores + added
+        # From the logits where there are any: scores are rounded more, which would make ties.
+        keys = np.where(rivals, keys - SHARPNESS * added if sets[-1].order else -scores, np.inf)
     if space.settings.identity:
         keys[rivals & (rows == candidates.namesakes)] = -np.inf
     if k > last + 1:  # the others follow in their order, ever less likely than the last rival

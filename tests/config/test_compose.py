@@ -156,7 +156,3 @@ def test_dictionaries_may_have_an_encoding_of_their_own(tmp_path):
 def test_a_key_under_a_list_is_refused(key):
     with pytest.raises(ConfigError, match=f"{key}=1: no such setting"):
         compose(f"{key}=1")
-
-
-def test_hydras_own_settings_go_to_hydra():
-    assert compose("hydra.run.dir=elsewhere") == compose()

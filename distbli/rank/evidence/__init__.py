@@ -2,7 +2,7 @@
 
 To add evidence, put a file in this folder with functions marked `@column`, and name them in the
 weights. A column is worked out only when weights or another column ask for it. None may depend on
-which other words are asked for.
+which other words are asked for. A user's own evidence, which needs no weights, is in `plug_ins.py`.
 """
 
 from collections.abc import Callable
