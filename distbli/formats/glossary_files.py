@@ -17,6 +17,7 @@ from distbli.formats.pair_tables import TITLE_ROWS, direction_columns, named_col
 
 # The columns `<lang>_<part>` of a term sheet. The word's own column is the part "".
 PARTS = ("confidence", "status", "origin", "alternatives", "also_approved", "rejected", "suggested")
+_NO_TABLE = re.compile(r"\.(jsonl?|ndjson|tbx)(\.gz|\.bz2)?$", re.IGNORECASE)
 _NEEDS_QUOTES = re.compile(r'^"|[;\r\n]')
 _SUFFIX = re.compile(rf"(.+?)[ -]({'|'.join(PARTS).replace('_', ' ')})")
 
@@ -68,7 +69,10 @@ def read_glossary(
 
     With a `direction`, the header may say source and target instead.
     """
-    name, tables = locations.public(loc), read_tables(loc, "utf-8")
+    name = locations.public(loc)
+    if _NO_TABLE.search(locations.base_name(loc)):
+        raise InputError(f"{name}: a glossary is an .xlsx, .csv or .tsv; write or save it as one")
+    tables = read_tables(loc, "utf-8")
     found = parse_glossary(tables, name, languages, direction)
     if found is None:
         first = next((table.rows[0][1] for table in tables if table.rows), [])

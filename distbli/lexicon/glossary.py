@@ -130,7 +130,9 @@ def _disagreement(first: Decision, later: Decision, src: str, tgt: str) -> str |
         pair = f"{first.source!r} as {first.target!r}"
         if first[:2] == later[:2]:
             return f"{pair} is both approved and rejected; it stays rejected"
-        if first.entry is not later.entry:
+        approval = first if first.approved else later
+        is_brand = approval.source == approval.target and first.source != later.source
+        if first.entry is not later.entry and not is_brand:
             return f"{pair} is both approved and rejected; each holds for its own capitals"
     # Two terms may well share a translation, and one row may list synonyms.
     is_own = first.entry.language == src and first.entry is not later.entry

@@ -7,7 +7,15 @@ from distbli.core.review import term_key
 from distbli.lexicon.word_forms import Choice
 
 WORD_BY_WORD = "word by word"
-_BETWEEN = re.compile(r"([\s\-‐‑–/,;:()\[\]\"“”!?®™]+)")
+# What a program reads in a user interface's text, and must find unchanged.
+_CODE = (
+    r"\$?\{(?:[^{}]|\{[^{}]*\})*\}",  # {count}, ${name}, {{name}} and ICU's plurals
+    r"%(?:\(\w+\)|\d+\$)?[\d.]*[sdif@](?![a-z])",
+    r"</?\w[^<>]*>|&#?\w+;",
+    r"\b(?:https?://|www\.)\S+",
+)
+_MARKS = r"[\s\-‐‑–—/,;:()\[\]\"“”„«»!?¡¿®™*…]|\.(?!\w)"
+_BETWEEN = re.compile(f"((?:{'|'.join(_CODE)}|{_MARKS})+)")
 _HYPHEN = re.compile("[-‐‑]")
 _LONGEST_KNOWN = 6  # words of a glossary's phrase inside a longer one
 
@@ -23,7 +31,8 @@ def other_spellings(term: str) -> list[str]:
 def split_phrase(term: str, is_known: Callable[[str], bool]) -> list[str]:
     """A term's words at the even places, and what lies between them at the odd ones.
 
-    The longest runs of words that are `is_known` stay whole.
+    Placeholders, tags and links are no words. The longest runs of words that are `is_known` stay
+    whole.
     """
     pieces, parts, at = _BETWEEN.split(term), [], 0
     while at < len(pieces):

@@ -178,6 +178,7 @@ def test_a_company_glossary_that_is_written_over_approves_nothing_new(shop):
         ("translate en-fr price --to synonyms.txt", "--format solr"),
         ("translate en-fr price --to new.xlsx.gz", "end it in .xlsx"),
         ("export --format xlsx --to new.csv", "end it in .xlsx"),
+        ("translate en-fr price --glossary sheet.jsonl", "an .xlsx, .csv or .tsv"),
         ("translate en-fr,es-en price", "terms have one language"),
         ("translate en-fr price --glossary terms.csv", "needs a header that names two languages"),
     ],

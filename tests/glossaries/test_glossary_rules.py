@@ -34,6 +34,7 @@ def test_case_is_ignored_unless_it_tells_two_entries_apart():
 def test_a_decision_stays_with_its_own_row_where_both_spellings_have_one():
     rules = glossary("Apple +Apple -Apfel", "apple", "may +darf", "May", "Zalando +Zalando")
     assert rules.ruling("en", "de", "apple") == rules.ruling("en", "de", "May") == ([], [])
+    assert not list(glossary("Apple +Apple", "apple -apple").contradictions([("en", "de")]))
     assert rules.ruling("en", "de", "zalando").approved == ["Zalando"]
     fruit = Concept(0, {"en": Member("apple", 0.5), "de": Member("apfel", 0.5)})
     found = reviewed_concepts.with_approved([fruit], rules, ("en", "de"))
@@ -106,6 +107,10 @@ def test_a_phrase_keeps_its_approved_parts_its_signs_and_its_unknown_words():
         ("credit card", "Kreditkarte"),
         ("credit, card", "Kreditkarte, Kreditkarte"),
         ("red red", "rot rot"),
+        ("red... line.", "rot... Linie."),
+        ("{red line} line {n, plural, one {red}}", "{red line} Linie {n, plural, one {red}}"),
+        ('<a class="red">line</a> %(red)s', '<a class="red">Linie</a> %(red)s'),
+        ("line: https://example.com/red", "Linie: https://example.com/red"),
         ("wi-fi line", "Wi-Fi Linie"),
     ],
 )
