@@ -9,10 +9,10 @@ the words that move.
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 from scipy.linalg.blas import get_blas_funcs
 
 from distbli.core.arrays import Floats, Ints, Pairs
+from distbli.core.kernels import kernel
 
 _BLOCK = 32  # words whose costs are brought up to date by one product
 _BATCH = 192  # moves that are folded into the whole cost matrix at once
@@ -28,7 +28,7 @@ class GreedyResult:
     sweeps: int
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def mapping_loss(dx: Floats, dy: Floats, mapping: Ints) -> float:
     """The paper's loss of a mapping from rows of dx to rows of dy, summed in float64."""
     total = 0.0
@@ -39,7 +39,7 @@ def mapping_loss(dx: Floats, dy: Floats, mapping: Ints) -> float:
     return total
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def _visit(
     words: Ints,
     products: Floats,

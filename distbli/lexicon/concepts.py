@@ -1,10 +1,10 @@
 """Concepts: sets of words, one for each language, that translate each other."""
 
-import numba
 import numpy as np
 from scipy.sparse import csr_array
 
 from distbli.core.arrays import Floats, Ints
+from distbli.core.kernels import kernel
 from distbli.lexicon.links import Links
 
 MIN_WEIGHT = 0.5  # of a link that can start a merge
@@ -41,7 +41,7 @@ def _matched(first: Ints, second: Ints, count: int) -> Ints:
     return concept
 
 
-@numba.njit(cache=True)
+@kernel()
 def _merge(
     first: Ints,
     second: Ints,

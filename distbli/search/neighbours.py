@@ -3,10 +3,13 @@
 `rounded`    8-bit codes, the fastest: for training pairs.
 `symmetric`  The same with both sides rounded alike, so swapping them swaps the results to the bit.
 `exact`      float32 in numpy, which starts at once: for a few words.
+
+A large table can be given as `Indexed`. The 8-bit backends then look only at a part of it.
 """
 
 from contextvars import ContextVar
-from typing import Literal, NamedTuple
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -26,9 +29,36 @@ class Found(NamedTuple):
     backward: Neighbours
 
 
+@dataclass(frozen=True)
+class Cells:
+    """How a large table is divided into cells of similar words: the costly part of its index."""
+
+    centres: Floats  # (cells, dimensions)
+    homes: Ints  # (words, 2): each word stands in two cells
+    visits: int  # the number of cells that a query looks into
+
+
+@dataclass(frozen=True)
+class Indexed:
+    """Unit vectors with their `Cells`. The index itself is laid out at the first search."""
+
+    vectors: Floats
+    cells: Cells
+    effort: float = 1.0  # the share of the cells' visits to make
+    built: list[Any] = field(default_factory=list)
+
+    def search(self, x: Floats, k: int, penalties: Penalties) -> Neighbours:
+        """The `forward` lists of `nearest`."""
+        from distbli.search.cells import Index
+
+        if not self.built:
+            self.built.append(Index(self.vectors, self.cells))
+        return self.built[0].search(x, k, penalties, round(self.effort * self.cells.visits))
+
+
 def nearest(
     x: Floats,
-    y: Floats,
+    y: Floats | Indexed,
     k: int,
     back: int = 0,
     penalties: Penalties = (None, None),
@@ -39,6 +69,10 @@ def nearest(
     A pair's score is x·y less the penalties of its two rows, which are (n,) and (m,). The 8-bit
     backends get both directions from one product, with scores that are off by about 0.002.
     """
+    if isinstance(y, Indexed):
+        if backend != "exact" and not back:
+            return Found(y.search(x, k, penalties), Neighbours.empty(len(y.vectors), 0))
+        y = y.vectors
     if backend == "exact":
         return Found(_exact(x, y, k, penalties), _exact(y, x, back, penalties[::-1]))
     from distbli.search import rounded

@@ -8,31 +8,33 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from distbli.core.arrays import Floats, Ints, Neighbours
+from distbli.core.kernels import kernel
 from distbli.search import best_lists, tile
 from distbli.search.tile import COLUMNS, GROUP, MAX_HALF_LENGTH, ROWS, score_tile
 
 # numba renews its cache only when this file changes, so it must change with the two it inlines.
-INLINED_DIGEST = "947d64a293af"
+INLINED_DIGEST = "f2e5608dc5a9"
 
-_QUERY_LEVELS, _KEY_LEVELS = 63, 127
-_BLOCK = 96 * ROWS  # queries that stay in the second-level cache while all keys pass
+QUERY_LEVELS, _KEY_LEVELS = 63, 127
+BLOCK = 96 * ROWS  # queries that stay in the second-level cache while all keys pass
 _MERGED_ENTRIES = 1 << 24  # each thread has lists of its own for all keys: about 0.5 GB to merge
-_SCALE, _PENALTY, _FLOOR = range(3)
+SCALE, PENALTY, FLOOR = range(3)
 
 
 @dataclass(frozen=True)
-class _Rounded:
+class Rounded:
+    """A table in 8 bits."""
+
     codes: np.ndarray  # int8, padded to whole tiles
     terms: Floats  # (3, padded rows): scale, penalty, floor
     count: int
 
 
 # No fastmath: with it, LLVM divides in a way of its own on each processor, and the codes differ.
-@njit(cache=True, nogil=True)
+@kernel()
 def _round_rows(vectors: Floats, levels: int, codes: np.ndarray, scales: Floats) -> None:
     dimensions = vectors.shape[1]
     magnitudes = vectors.view(np.int32)  # as integers, the maximum vectorises
@@ -58,16 +60,17 @@ def _round_rows(vectors: Floats, levels: int, codes: np.ndarray, scales: Floats)
             codes[i, d] = np.int8(np.int32(np.rint(vectors[i, d] * inverse)))
 
 
-def _round(vectors: Floats, levels: int, multiple: int, penalty: Floats | None) -> _Rounded:
+def round_table(vectors: Floats, levels: int, multiple: int, penalty: Floats | None) -> Rounded:
+    """The vectors as codes between ±`levels`, in a number of rows that `multiple` divides."""
     count, dimensions = vectors.shape
     padded = -(-count // multiple) * multiple
     codes = np.zeros((padded, -(-dimensions // GROUP) * GROUP), np.int8)
     terms = np.zeros((3, padded), np.float32)
-    _round_rows(frozen(vectors), levels, codes, terms[_SCALE])
-    terms[_PENALTY, :count] = 0 if penalty is None else penalty
-    terms[_PENALTY, count:] = np.inf  # padding never enters a list
-    terms[_FLOOR] = -np.inf
-    return _Rounded(codes, terms, count)
+    _round_rows(frozen(vectors), levels, codes, terms[SCALE])
+    terms[PENALTY, :count] = 0 if penalty is None else penalty
+    terms[PENALTY, count:] = np.inf  # padding never enters a list
+    terms[FLOOR] = -np.inf
+    return Rounded(codes, terms, count)
 
 
 def frozen(array: np.ndarray, dtype: type = np.float32) -> np.ndarray:
@@ -81,15 +84,15 @@ _Lists = tuple[Ints, Floats, Floats, int]  # rows, scores, terms, k
 
 
 # Without its runtime, numba counts no references in the hot loop.
-@njit(cache=True, nogil=True, forceinline=True, _nrt=False)  # type: ignore[call-overload]
+@kernel(forceinline=True, _nrt=False)
 def _offer(lists: _Lists, word: int, other: int, score: float) -> None:
     rows, scores, terms, k = lists
-    if score > terms[_FLOOR, word]:
+    if score > terms[FLOOR, word]:
         best_lists.insert(rows, scores, word, other, score)  # type: ignore[call-arg]
-        terms[_FLOOR, word] = scores[word, np.uint64(k)]
+        terms[FLOOR, word] = scores[word, np.uint64(k)]
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _scan_tiles(
     queries: np.ndarray,
     keys: np.ndarray,
@@ -102,9 +105,9 @@ def _scan_tiles(
     query_terms, key_terms = of_queries[2], of_keys[2]
     scores = np.empty((ROWS, COLUMNS), np.float32)
     hits = np.empty(ROWS, np.uint64)
-    for block in range(start, stop, _BLOCK):
+    for block in range(start, stop, BLOCK):
         for column in range(0, len(offsets), COLUMNS):
-            for row in range(block, min(block + _BLOCK, stop), ROWS):
+            for row in range(block, min(block + BLOCK, stop), ROWS):
                 score_tile(  # type: ignore[call-arg]  # numba supplies the first argument
                     queries, row, keys, offsets, column, query_terms, key_terms, scores, hits
                 )
@@ -118,31 +121,14 @@ def _scan_tiles(
                         _offer(of_keys, key, query, scores[i, j])
 
 
-@njit(cache=True, nogil=True)
-def _scan_sums(sums: Floats, start: int, of_queries: _Lists, of_keys: _Lists) -> None:
-    """For processors without the tile: the same integer sums, from a float32 product."""
-    query_terms, key_terms = of_queries[2], of_keys[2]
-    for query in range(start, start + len(sums)):
-        scale, penalty = query_terms[_SCALE, query], query_terms[_PENALTY, query]
-        row = sums[query - start]
-        for key in range(len(row)):
-            row[key] = row[key] * (scale * key_terms[_SCALE, key]) - (
-                penalty + key_terms[_PENALTY, key]
-            )
-        for key in range(len(row)):
-            if row[key] > min(query_terms[_FLOOR, query], key_terms[_FLOOR, key]):
-                _offer(of_queries, query, key, row[key])
-                _offer(of_keys, key, query, row[key])
-
-
-def _empty_lists(side: _Rounded, k: int) -> _Lists:
+def _empty_lists(side: Rounded, k: int) -> _Lists:
     terms = side.terms.copy()
     if k == 0:
-        terms[_FLOOR] = np.inf
+        terms[FLOOR] = np.inf
     return *best_lists.empty(len(side.codes), k), terms, k
 
 
-def _filled(lists: _Lists, side: _Rounded) -> Neighbours:
+def _filled(lists: _Lists, side: Rounded) -> Neighbours:
     rows, scores, _, k = lists
     return Neighbours(rows[: side.count, 1 : k + 1], scores[: side.count, 1 : k + 1])
 
@@ -157,28 +143,19 @@ def search(
     threads: int,
 ) -> tuple[Neighbours, Neighbours]:
     """The 8-bit backends of `neighbours.nearest`. `symmetric` rounds y as coarsely as x."""
-    queries = _round(x, _QUERY_LEVELS, ROWS, penalties[0])
-    keys = _round(y, _QUERY_LEVELS if symmetric else _KEY_LEVELS, COLUMNS, penalties[1])
+    queries = round_table(x, QUERY_LEVELS, ROWS, penalties[0])
+    keys = round_table(y, QUERY_LEVELS if symmetric else _KEY_LEVELS, COLUMNS, penalties[1])
     of_queries = _empty_lists(queries, min(k, keys.count))
-    if tile.SUPPORTED:
-        unsigned = queries.codes + np.int8(tile.QUERY_ZERO)
-        packed, offsets = tile.pack(keys.codes)
-    else:
-        floats = keys.codes.astype(np.float32).T
+    unsigned, (packed, offsets) = tile.unsigned(queries.codes), tile.pack(keys.codes)
 
     def scan(start: int, stop: int) -> Neighbours:
         of_keys = _empty_lists(keys, min(reverse_k, queries.count))
-        if tile.SUPPORTED:
-            _scan_tiles(unsigned, packed, offsets, start, stop, of_queries, of_keys)
-        else:
-            for row in range(start, stop, 256):
-                sums = queries.codes[row : min(row + 256, stop)].astype(np.float32) @ floats
-                _scan_sums(sums, row, of_queries, of_keys)
+        _scan_tiles(unsigned, packed, offsets, start, stop, of_queries, of_keys)
         return _filled(of_keys, keys)
 
     tiles = len(queries.codes) // ROWS
     affordable = _MERGED_ENTRIES // max(len(keys.codes) * reverse_k, 1)
-    threads = max(1, min(threads, len(queries.codes) // (4 * _BLOCK), affordable))
+    threads = max(1, min(threads, len(queries.codes) // (4 * BLOCK), affordable))
     if threads == 1:
         backward = scan(0, len(queries.codes))
     else:
@@ -190,7 +167,7 @@ def search(
     return _filled(of_queries, queries), backward
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def products_of(x: Floats, y: Floats, sources: Ints, targets: Ints) -> Floats:
     """The kernel of `neighbours.pair_products`, for `frozen` arrays."""
     products = np.empty(len(sources), np.float32)

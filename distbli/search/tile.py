@@ -1,9 +1,9 @@
 """The innermost step of the search: one tile of an 8-bit matrix product, as LLVM vector code.
 
-Neither numpy nor numba emits the integer dot-product instructions, which do two to four (VNNI)
-times the multiplications of float32 in a cycle. Without VNNI the sums have 16 bits and wrap around.
-They come out exact all the same, as long as queries are unsigned 7-bit and each half of a vector
-is no longer than `MAX_HALF_LENGTH`. So every processor gets the same sums.
+Neither numpy nor numba emits the integer dot-product instructions, which do two to four times the
+multiplications of float32 in a cycle. Without VNNI or Arm's dot product the sums have 16 bits and
+wrap around. They come out exact all the same, as long as queries are unsigned 7-bit and each half
+of a vector is no longer than `MAX_HALF_LENGTH`. So every processor gets the same sums.
 """
 
 from dataclasses import dataclass
@@ -13,8 +13,10 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.core.registry import cpu_target
 from numba.extending import intrinsic
+
+from distbli.core.arrays import blocks
+from distbli.core.kernels import PROCESSOR
 
 GROUP = 4  # bytes of a 32-bit lane. The first two of each group form one half of a vector.
 MAX_HALF_LENGTH = 181  # its square fits 16 bits
@@ -22,44 +24,81 @@ QUERY_ZERO = 64  # added to the queries to make them unsigned
 
 
 @dataclass(frozen=True)
-class Shape:
-    """A tile that fills the vector registers: `rows` queries by `registers * lanes` keys."""
+class Instructions:
+    """How a processor multiplies, in a tile of `rows` queries by `registers * lanes` keys."""
 
     rows: int
     registers: int
     lanes: int
+    dot: str = ""  # adds four products to each 32-bit sum
+    octets: str = ""  # or else gives 16-bit sums of two products,
+    shorts: str = ""  # which this one adds in pairs at the end
 
 
-_FEATURES = cpu_target.target_context.codegen().magic_tuple()[2].split(",")
-_HAS_VNNI = "+avx512vnni" in _FEATURES
-_IS_WIDE = "+avx512bw" in _FEATURES
-SUPPORTED = "+avx2" in _FEATURES
-_SHAPE = Shape(6, 4, 16) if _IS_WIDE else Shape(4, 2, 8)
-ROWS = _SHAPE.rows
-COLUMNS = _SHAPE.registers * _SHAPE.lanes
+# By the feature that they need, the fastest first. Each tile fills the vector registers.
+_BY_FEATURE = {
+    "+avx512vnni": Instructions(6, 4, 16, dot="llvm.x86.avx512.vpdpbusd.512"),
+    "+avx512bw": Instructions(
+        6, 4, 16, octets="llvm.x86.avx512.pmaddubs.w.512", shorts="llvm.x86.avx512.pmaddw.d.512"
+    ),
+    "+avx2": Instructions(
+        4, 2, 8, octets="llvm.x86.avx2.pmadd.ub.sw", shorts="llvm.x86.avx2.pmadd.wd"
+    ),
+    "+ssse3": Instructions(
+        4, 2, 4, octets="llvm.x86.ssse3.pmadd.ub.sw.128", shorts="llvm.x86.sse2.pmadd.wd"
+    ),
+    "+dotprod": Instructions(4, 4, 4, dot="llvm.aarch64.neon.sdot.v4i32.v16i8"),
+}
+# Plain 16-bit multiplication, which every vector unit has. The codes are widened beforehand.
+PORTABLE = Instructions(6, 2, 4)
 
-_MULTIPLY_OCTETS, _MULTIPLY_SHORTS = (
-    ("llvm.x86.avx512.pmaddubs.w.512", "llvm.x86.avx512.pmaddw.d.512")
-    if _IS_WIDE
-    else ("llvm.x86.avx2.pmadd.ub.sw", "llvm.x86.avx2.pmadd.wd")
-)
+
+def _features() -> list[str]:
+    triple, _, listed = PROCESSOR
+    # LLVM lists no features on Apple's processors, all of which have the dot product.
+    return [*listed.split(","), *["+dotprod"] * triple.startswith("arm64-apple")]
+
+
+USED = next((one for name, one in _BY_FEATURE.items() if name in _features()), PORTABLE)
+ROWS = USED.rows
+COLUMNS = USED.registers * USED.lanes
+
 _I32, _I64 = ir.IntType(32), ir.IntType(64)
-_INTS = ir.VectorType(_I32, _SHAPE.lanes)
-_SHORTS = ir.VectorType(ir.IntType(16), _SHAPE.lanes * 2)
-_OCTETS = ir.VectorType(ir.IntType(8), _SHAPE.lanes * GROUP)
-_SUMS = _INTS if _HAS_VNNI else _SHORTS
-_FLOATS = ir.VectorType(ir.FloatType(), _SHAPE.lanes)
+_INTS = ir.VectorType(_I32, USED.lanes)
+_SHORTS = ir.VectorType(ir.IntType(16), USED.lanes * 2)
+_OCTETS = ir.VectorType(ir.IntType(8), USED.lanes * GROUP)
+_SUMS = _INTS if USED.dot else _SHORTS
+_FLOATS = ir.VectorType(ir.FloatType(), USED.lanes)
+
+
+def _as_read(codes: np.ndarray) -> np.ndarray:
+    """Rows of bytes. In the portable tile a lane holds two 16-bit codes, one of each half."""
+    if USED is not PORTABLE:
+        return codes
+    halves = codes.reshape(len(codes), -1, 2, 2).transpose(0, 1, 3, 2)
+    return np.ascontiguousarray(halves, np.int16).reshape(len(codes), -1).view(np.int8)
+
+
+def unsigned(queries: np.ndarray) -> np.ndarray:
+    """The int8 queries as `score_tile` reads them."""
+    return _as_read(queries + np.int8(QUERY_ZERO))
 
 
 def pack(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The int8 keys in the order of reading, and first sums that take `QUERY_ZERO` out again."""
-    groups = keys.view(np.int32).reshape(len(keys) // COLUMNS, COLUMNS, -1)
+    groups = _as_read(keys).view(np.int32).reshape(len(keys) // COLUMNS, COLUMNS, -1)
     packed = np.ascontiguousarray(groups.transpose(0, 2, 1)).view(np.int8)
-    by_byte = np.einsum("ijk->ik", keys.reshape(len(keys), -1, GROUP), dtype=np.int32)
-    halves = -QUERY_ZERO * (by_byte[:, ::2] + by_byte[:, 1::2])
-    if _HAS_VNNI:
+    halves = -QUERY_ZERO * _sums_of_halves(keys)
+    if USED.dot:
         return packed, halves.sum(axis=1, dtype=np.int32)
     return packed, np.ascontiguousarray(halves, np.int16).view(np.int32).ravel()
+
+
+def _sums_of_halves(keys: np.ndarray) -> np.ndarray:
+    in_half = np.arange(keys.shape[1])[:, None] % GROUP // 2 == np.arange(2)
+    # A float32 product is the quickest way in numpy, and exact for numbers of this size.
+    parts = (keys[part].astype(np.float32) @ np.float32(in_half) for part in blocks(len(keys), 512))
+    return np.vstack(list(parts)).astype(np.int32)
 
 
 def spread(builder: ir.IRBuilder, value: ir.Value, lanes: int) -> ir.Value:
@@ -89,28 +128,39 @@ class _Emitter:
         function = cgutils.get_or_insert_function(self.builder.module, signature, name)
         return self.builder.call(function, arguments)
 
-    def add_products(self, total: ir.Value, unsigned: ir.Value, signed: ir.Value) -> ir.Value:
-        if _HAS_VNNI:
-            return self.call("llvm.x86.avx512.vpdpbusd.512", _INTS, total, unsigned, signed)
-        operands = (self.builder.bitcast(value, _OCTETS) for value in (unsigned, signed))
-        return self.builder.add(total, self.call(_MULTIPLY_OCTETS, _SHORTS, *operands))
+    def add_products(self, total: ir.Value, query: ir.Value, keys: ir.Value) -> ir.Value:
+        builder = self.builder
+        if "x86" in USED.dot:
+            return self.call(USED.dot, _INTS, total, query, keys)
+        kind = _SHORTS if USED is PORTABLE else _OCTETS
+        operands = [builder.bitcast(value, kind) for value in (query, keys)]
+        if USED.dot:
+            return self.call(USED.dot, _INTS, total, *operands)
+        if USED.octets:
+            return builder.add(total, self.call(USED.octets, _SHORTS, *operands))
+        return builder.add(total, builder.mul(*operands))
 
     def whole(self, total: ir.Value) -> ir.Value:
-        if _HAS_VNNI:
+        if USED.dot:
             return total
-        return self.call(_MULTIPLY_SHORTS, _INTS, total, _SHORTS([1] * _SHORTS.count))
+        if USED.shorts:
+            return self.call(USED.shorts, _INTS, total, _SHORTS([1] * _SHORTS.count))
+        builder, sixteen = self.builder, _INTS([16] * USED.lanes)
+        both = builder.bitcast(total, _INTS)
+        low = builder.ashr(builder.shl(both, sixteen), sixteen)
+        return builder.add(low, builder.ashr(both, sixteen))
 
     def bits_above(self, values: ir.Value, floor: ir.Value, shift: int) -> ir.Value:
         above = self.builder.fcmp_ordered(">", values, floor)
-        bits = self.builder.bitcast(above, ir.IntType(_SHAPE.lanes))
+        bits = self.builder.bitcast(above, ir.IntType(USED.lanes))
         return self.builder.shl(self.builder.zext(bits, _I64), _I64(shift))
 
 
 def _emit_sums(
     emit: _Emitter, queries: ir.Value, keys: ir.Value, offsets: ir.Value, width: ir.Value
 ) -> list[list[ir.Value]]:
-    builder, lanes = emit.builder, _SHAPE.lanes
-    registers = range(_SHAPE.registers)
+    builder, lanes = emit.builder, USED.lanes
+    registers = range(USED.registers)
     sums = [
         [
             cgutils.alloca_once_value(builder, emit.load(offsets, r * lanes, _SUMS))
@@ -144,7 +194,7 @@ def score_tile(  # type: ignore[no-untyped-def]
     )
 
     def generate(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> None:
-        emit, lanes = _Emitter(builder), _SHAPE.lanes
+        emit, lanes = _Emitter(builder), USED.lanes
         row, column = values[1], values[4]
         queries, keys, offsets, query_terms, key_terms, scores, hits = (
             context.make_array(kind)(context, builder, value)

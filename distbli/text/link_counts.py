@@ -6,8 +6,8 @@ A pair's key is its source word's number × 2³² + its target word's.
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from distbli.core.kernels import kernel
 from distbli.text.pair_table import EMPTY, FULLEST, slot_of, table_of
 
 LONGEST = 200  # tokens; longer lines are cut in proportion, as their cost is quadratic
@@ -59,23 +59,23 @@ def expected_links(
     return sums[slots], by_zones
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _length(side: TextSide, at: int) -> int:
     return side.offsets[side.lines[at] + 1] - side.offsets[side.lines[at]]
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _cells(source: TextSide, target: TextSide, at: int) -> int:
     """No fewer than the pairs of tokens in all pieces of a pair of lines."""
     return _length(source, at) * min(_length(target, at), LONGEST)
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _pieces(source: TextSide, target: TextSide, at: int) -> int:
     return (max(_length(source, at), _length(target, at)) + LONGEST - 1) // LONGEST
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _piece(side: TextSide, at: int, piece: int, pieces: int) -> tuple[np.ndarray, np.ndarray]:
     """The word numbers and the zones of one of a line's equal pieces."""
     length = _length(side, at)
@@ -88,7 +88,7 @@ def _piece(side: TextSide, at: int, piece: int, pieces: int) -> tuple[np.ndarray
     return numbers, zones
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _meet(
     source: TextSide, target: TextSide, done: int, table: np.ndarray, sums: np.ndarray, room: int
 ) -> int:
@@ -109,7 +109,7 @@ def _meet(
     return len(source.lines)
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _link(
     source: TextSide,
     target: TextSide,

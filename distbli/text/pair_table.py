@@ -1,13 +1,14 @@
 """A hash table of pairs of word numbers, for kernels. Values live in arrays beside its keys."""
 
 import numpy as np
-from numba import njit
+
+from distbli.core.kernels import kernel
 
 EMPTY = -1
 FULLEST = 0.7  # the share of its slots that a table may fill
 
 
-@njit(cache=True, nogil=True, inline="always")
+@kernel(inline="always")
 def slot_of(table: np.ndarray, key: int) -> int:
     """The slot that holds the key, or else the EMPTY one where it belongs."""
     mixed = np.uint64(key) * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(32)
@@ -25,7 +26,7 @@ def table_of(keys: np.ndarray, room: int = 0) -> tuple[np.ndarray, np.ndarray]:
     return table, slots
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _insert(table: np.ndarray, keys: np.ndarray, slots: np.ndarray) -> None:
     for at in range(len(keys)):
         slots[at] = slot = slot_of(table, keys[at])

@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 import numpy as np
-from numba import njit
 
+from distbli.core.kernels import kernel
 from distbli.text.corpus import EncodedCorpus, paired_lines
 
 Lines = tuple[np.ndarray, np.ndarray]  # line numbers of the source, and of their partners
@@ -63,7 +63,7 @@ def frozen(ids: np.ndarray, offsets: np.ndarray) -> tuple[np.ndarray, np.ndarray
     return views
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _hash_on(hashes: np.ndarray, ids: np.ndarray, offsets: np.ndarray, lines: np.ndarray) -> None:
     for at in range(len(lines)):
         start, end = offsets[lines[at]], offsets[lines[at] + 1]
@@ -74,7 +74,7 @@ def _hash_on(hashes: np.ndarray, ids: np.ndarray, offsets: np.ndarray, lines: np
         hashes[at] = mixed
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _cover(
     keep: np.ndarray, ids: np.ndarray, offsets: np.ndarray, lines: np.ndarray, wanted: np.ndarray
 ) -> None:

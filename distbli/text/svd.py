@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import scipy.linalg
 import scipy.sparse as sp
-from numba import njit
+
+from distbli.core.kernels import kernel
 
 _OVERSAMPLING = 32
 _STRIP = 64  # columns multiplied at a time: few enough for a vocabulary's rows to stay in cache
@@ -55,7 +56,7 @@ def gram_product(matrix: sp.csr_array, dense: np.ndarray) -> np.ndarray:
     return product
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def _strip_product(
     indptr: np.ndarray, indices: np.ndarray, weights: np.ndarray, strip: np.ndarray
 ) -> np.ndarray:

@@ -2,15 +2,12 @@
 
 import hashlib
 import inspect
-import os
-import subprocess
-import sys
 
 import numpy as np
 import pytest
 
 from distbli.core.arrays import Pairs, unit
-from distbli.search import best_lists, csls, neighbours, rounded, tile
+from distbli.search import best_lists, cells, csls, neighbours, rounded, tile
 from distbli.search.csls import Shortlists
 from distbli.search.neighbours import nearest
 
@@ -21,6 +18,18 @@ ROUNDING = 0.002
 
 def units(rng, *shape):
     return unit(rng.standard_normal(shape, np.float32))
+
+
+def extremes(rng, dimensions):
+    even, one_half = np.ones(dimensions), np.arange(dimensions) % 4 < 2
+    x = np.vstack([even, one_half, ~one_half, rng.choice([-1, 1], dimensions)])
+    return unit(np.vstack([x, -x, units(rng, 3, dimensions)]).astype(np.float32))
+
+
+def plain_scores(x, y):
+    queries, keys = rounded.round_table(x, 63, 1, None), rounded.round_table(y, 127, 1, None)
+    sums = queries.codes.astype(int) @ keys.codes.astype(int).T
+    return sums.astype(np.float32) * np.outer(queries.terms[0], keys.terms[0])
 
 
 def assert_best(found, scores, k, rounding=ROUNDING):
@@ -62,6 +71,7 @@ def test_real_cosines_are_off_by_what_the_manual_says(language):
 def test_compiled_kernels_cannot_outlive_the_code_that_they_inline():
     sources = "".join(map(inspect.getsource, (tile, best_lists)))
     assert hashlib.sha256(sources.encode()).hexdigest()[:12] == rounded.INLINED_DIGEST
+    assert cells.INLINED_DIGEST == rounded.INLINED_DIGEST
 
 
 def test_recall_on_real_vectors(language):
@@ -71,7 +81,7 @@ def test_recall_on_real_vectors(language):
     assert np.mean([np.isin(*both).mean() for both in zip(exact, found, strict=True)]) > 0.999
 
 
-def test_threads_and_the_fallback_give_the_same_bits(rng, monkeypatch):
+def test_threads_give_the_same_bits(rng):
     x, y = units(rng, 5000, 20), units(rng, 300, 20)
     x[2500:] = x[:2500]  # ties, which must fall the same way
     alone = nearest(x, y, 4, 4)
@@ -80,35 +90,22 @@ def test_threads_and_the_fallback_give_the_same_bits(rng, monkeypatch):
         np.testing.assert_array_equal(nearest(x, y, 4, 4)[1], alone[1])
     finally:
         neighbours.THREADS.reset(token)
-    monkeypatch.setattr(tile, "SUPPORTED", False)
-    for plain, fast in zip(nearest(x, y, 4, 4), alone, strict=True):
-        np.testing.assert_array_equal(plain, fast)
 
 
 @pytest.mark.parametrize("dimensions", [3, 64, 300, 4097, 16_384])
-def test_the_largest_products_do_not_overflow(rng, monkeypatch, dimensions):
-    even, one_half = np.ones(dimensions), np.arange(dimensions) % 4 < 2
-    x = np.vstack([even, one_half, ~one_half, rng.choice([-1, 1], dimensions)])
-    x = unit(np.vstack([x, -x, units(rng, 3, dimensions)]).astype(np.float32))
+def test_the_largest_products_do_not_overflow(rng, dimensions):
+    x = extremes(rng, dimensions)
     found = nearest(x, x, len(x)).forward
     exact = np.take_along_axis(x @ x.T, found.rows, 1)
     np.testing.assert_allclose(found.scores, exact, rtol=dimensions**0.5 / 150, atol=4 * ROUNDING)
-    monkeypatch.setattr(tile, "SUPPORTED", False)
-    np.testing.assert_array_equal(nearest(x, x, len(x)).forward, found)
+    np.testing.assert_array_equal(found.scores, -np.sort(-plain_scores(x, x)))
 
 
-@pytest.mark.skipif(not tile.SUPPORTED, reason="the processor has no AVX2")
-def test_the_avx2_tile_gives_the_same_bits(rng, tmp_path):
-    x, y = units(rng, 2000, 50), units(rng, 1900, 50)  # enough for a rare rounding to show
-    np.savez(tmp_path / "in.npz", x=x, y=y)
-    script = (
-        "import numpy as np; from distbli.search import neighbours, tile; a = np.load('in.npz');"
-        "assert tile.SUPPORTED and tile.ROWS == 4;"
-        "np.save('out.npy', neighbours.nearest(a['x'], a['y'], 5)[0])"
+def test_the_tile_gives_the_bits_of_a_plain_product_of_the_codes(rng):
+    x, y = units(rng, 200, 50), units(rng, 190, 50)
+    np.testing.assert_array_equal(
+        nearest(x, y, 5).forward.scores, -np.sort(-plain_scores(x, y))[:, :5]
     )
-    older = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx,+avx2,+fma"}
-    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, env=os.environ | older, check=True)
-    np.testing.assert_array_equal(np.load(tmp_path / "out.npy"), nearest(x, y, 5).forward)
 
 
 def test_shared_read_only_arrays_are_accepted_and_rescored_exactly(rng):

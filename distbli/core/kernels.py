@@ -1,0 +1,27 @@
+"""Compiling with numba, for nodes that share an installation or cannot write to it."""
+
+import hashlib
+from collections.abc import Callable
+from typing import Any
+
+from numba import njit
+from numba.core.registry import cpu_target
+
+# The target's triple, the processor's name, and its features, as in "+avx2,-avx512f".
+PROCESSOR: tuple[str, str, str] = cpu_target.target_context.codegen().magic_tuple()
+_TAG = hashlib.sha256(repr(PROCESSOR).encode()).hexdigest()[:10]
+
+
+def kernel(**options: Any) -> Callable[[Callable[..., Any]], Any]:
+    """A decorator like `numba.njit(**options)` that frees the GIL and caches where it can."""
+
+    def compiled(function: Callable[..., Any]) -> Any:
+        # numba names a cache's files after this, and numbers them without a lock: under one name,
+        # two processors that compile at the same time can each get the other's code.
+        function.__qualname__ += f"_{_TAG}"
+        try:
+            return njit(cache=True, nogil=True, **options)(function)
+        except RuntimeError:  # no folder is writable, so each process compiles for itself
+            return njit(nogil=True, **options)(function)
+
+    return compiled
