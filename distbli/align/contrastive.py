@@ -36,10 +36,18 @@ class Contests(NamedTuple):
         return cls(Pairs.of(codes >> 32, codes & 0xFFFFFFFF), rows.reshape(sources.shape))
 
 
-def tune(x: Floats, y: Floats, maps: Maps, pairs: Pairs, shortlists: Shortlists) -> Maps:
+def tune(
+    x: Floats,
+    y: Floats,
+    maps: Maps,
+    pairs: Pairs,
+    shortlists: Shortlists,
+    in_one_step: bool = False,
+) -> Maps:
     """Better maps for the prepared vectors x and y, trained on `pairs`.
 
     It descends the cross-entropy of each word's partner among its nearest rivals, both ways.
+    `in_one_step` makes a single longer step, which gains nearly as much.
     """
     source, target = pairs.where((pairs.source < WORDS) & (pairs.target < WORDS))
     x, y = unit(x[:WORDS] @ maps.source), unit(y[:WORDS] @ maps.target)
@@ -54,7 +62,8 @@ def tune(x: Floats, y: Floats, maps: Maps, pairs: Pairs, shortlists: Shortlists)
     )
     size = STEP_SIZE * min(1, min(len(x), len(y)) / (_WORDS_PER_DIMENSION * x.shape[1]))
     tuned = Maps(*(np.eye(x.shape[1], dtype=np.float32) for _ in range(2)))
-    for _ in range(STEPS):
+    steps, size = (1, 2 * size) if in_one_step else (STEPS, size)
+    for _ in range(steps):
         slopes = gradients(x, y, tuned, contests)
         tuned = Maps(tuned.source - size * slopes.source, tuned.target - size * slopes.target)
     return Maps(maps.source @ tuned.source, maps.target @ tuned.target)

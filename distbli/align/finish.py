@@ -1,10 +1,11 @@
 """From the best start to an alignment with its verdict."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from distbli.align import contrastive
+from distbli.align import contrastive, signal
 from distbli.align.maps import Maps
 from distbli.align.projection import Alignment, Preparation, Projection
 from distbli.align.refine import Task
@@ -18,6 +19,19 @@ from distbli.core.links import WordLinks
 from distbli.search import csls
 from distbli.search.neighbours import nearest, rescored
 from distbli.text.text_settings import PAIRED_SIGNAL
+
+# Two more than hubness needs, for the search's rounding.
+NEAR = csls.NEIGHBOURS + 2
+
+
+@dataclass(frozen=True)
+class Learned:
+    """Both maps with the pairs behind them. The sides may still be `Projection.unmeasured`."""
+
+    source: Projection
+    target: Projection
+    pairs: Pairs
+    settling_rounds: int = signal.ROUNDS  # of the self-learning that gives its signal
 
 
 def finish(
@@ -33,21 +47,60 @@ def finish(
 
     The user's `seeds` stay in every round, and `chance` is the pair's `signal.chance_level`.
     """
-    prepared = Preparation.of(source, target, settings), Preparation.of(target, source, settings)
-    x = prepared[0].apply(source.words, source.vectors)
-    y = prepared[1].apply(target.words, target.vectors)
-    task = Task(source, target, x, y, seeds, settings, find_stage("map", settings.map, params))
+    return complete(source, target, learn(source, target, start, seeds, settings, params), chance)
+
+
+def learn(
+    source: Language,
+    target: Language,
+    start: Attempt,
+    seeds: Pairs,
+    settings: Finishing,
+    params: Params | None = None,
+) -> Learned:
+    """The first half of `finish`, whose cost hardly grows with the vocabularies."""
+    words = None
+    if settings.refine == "grow":
+        given = (start.settled or start).pairs.joined(seeds)
+        words = max(*settings.rounds, contrastive.WORDS, int(np.max(given, initial=0)) + 1)
+    prepared, task = prepare(source, target, seeds, settings, words, params)
     pairs = Pairs.of(*find_stage("refine", settings.refine, params)(task, start))
     maps = task.fit(pairs)
     if settings.contrastive:
-        maps = contrastive.tune(x, y, maps, pairs, task.shortlists)
-    del task
-    x = unit(x @ maps.source)
-    y = unit(y @ maps.target)
-    sides = project(x, y, prepared, maps)
-    return Alignment(
-        sides[0], sides[1], *judge(source, target, x, y, sides[1].hubness, pairs, chance)
+        maps = contrastive.tune(task.x, task.y, maps, pairs, task.shortlists)
+    first, second = map(Projection.unmeasured, prepared, maps)
+    return Learned(first, second, pairs)
+
+
+def prepare(
+    source: Language,
+    target: Language,
+    seeds: Pairs,
+    settings: Finishing,
+    words: int | None,
+    params: Params | None = None,
+) -> tuple[tuple[Preparation, Preparation], Task]:
+    """How each side is prepared, and the task of refining on its first `words` words, or on all."""
+    prepared = Preparation.of(source, target, settings), Preparation.of(target, source, settings)
+    x = prepared[0].apply(source.words[:words], source.vectors[:words])
+    y = prepared[1].apply(target.words[:words], target.vectors[:words])
+    map_stage = find_stage("map", settings.map, params)
+    return prepared, Task(source, target, x, y, seeds, settings, map_stage)
+
+
+def complete(source: Language, target: Language, learned: Learned, chance: float) -> Alignment:
+    """The second half of `finish`: every word's hubness, unless it is known, and the verdict."""
+    sides = learned.source, learned.target
+    words = signal.WORDS if len(learned.source.hubness) else None
+    x, y = (
+        unit(side.apply(language.words[:words], language.vectors[:words]))
+        for side, language in zip(sides, (source, target), strict=True)
     )
+    if words is None:
+        sides = _measured(x, y, sides)
+    start = signal.rotation_of(source, target, learned.pairs)
+    settled = signal.settle(source, target, start, learned.settling_rounds)
+    return Alignment(sides[0], sides[1], *judge(x, y, sides[1].hubness, settled, chance))
 
 
 def shared_alignment(
@@ -64,10 +117,10 @@ def project(
     x: Floats, y: Floats, prepared: tuple[Preparation, Preparation], maps: Sequence[Floats | None]
 ) -> tuple[Projection, Projection]:
     """The source's and the target's side of an alignment, given their mapped unit vectors."""
-    shortlists = nearest(x, y, csls.NEIGHBOURS + 2, csls.NEIGHBOURS + 2)
+    return _measured(x, y, list(map(Projection.unmeasured, prepared, maps)))
 
-    def side(at: int, own: Floats, other: Floats) -> Projection:
-        exact = rescored(own, other, shortlists[at].rows)
-        return Projection(prepared[at], maps[at], csls.hubness(exact), exact.scores[:, 0].copy())
 
-    return side(0, x, y), side(1, y, x)
+def _measured(x: Floats, y: Floats, sides: Sequence[Projection]) -> tuple[Projection, Projection]:
+    forward, backward = nearest(x, y, NEAR, NEAR)
+    first = sides[0].measured(rescored(x, y, forward.rows))
+    return first, sides[1].measured(rescored(y, x, backward.rows))

@@ -8,9 +8,11 @@ import msgspec
 import numpy as np
 
 from distbli.align.settings import Finishing, Scaling
-from distbli.core.arrays import Floats, unit
+from distbli.core.arrays import Floats, Neighbours, unit
 from distbli.core.language import Language
 from distbli.core.links import WordLinks
+from distbli.search import csls
+from distbli.search.neighbours import Cells
 
 _MAX_LETTERS = 100  # of each language; CJK would add thousands of dimensions
 
@@ -48,7 +50,7 @@ class Preparation:
         return unit(np.hstack([vectors, self.letter_weight * counts]))
 
 
-class Projection(msgspec.Struct, frozen=True):
+class Projection(msgspec.Struct, frozen=True, omit_defaults=True):
     """One language's side of an alignment."""
 
     preparation: Preparation
@@ -56,6 +58,17 @@ class Projection(msgspec.Struct, frozen=True):
     # Each word's mean cosine to its ten nearest words of the other language. Format 1 names it.
     hubness: Floats = msgspec.field(name="hubs")
     closest: Floats  # its cosine to the nearest of them
+    cells: Cells | None = None  # where its vocabulary is large, and searched through an index
+
+    @classmethod
+    def unmeasured(cls, preparation: Preparation, matrix: Floats | None) -> "Projection":
+        """A side whose words have not been searched for yet."""
+        return cls(preparation, matrix, np.empty(0, np.float32), np.empty(0, np.float32))
+
+    def measured(self, near: Neighbours) -> "Projection":
+        """The same side, given each word's nearest of the other language with their cosines."""
+        closest = near.scores[:, 0].copy()
+        return msgspec.structs.replace(self, hubness=csls.hubness(near), closest=closest)
 
     def apply(self, words: Sequence[str], vectors: Floats) -> Floats:
         """The words' vectors in the shared space, not yet of length 1."""

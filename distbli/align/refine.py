@@ -50,17 +50,28 @@ def grow(task: Task, start: Attempt) -> Pairs:
     for at, words in enumerate(rounds):
         if at < len(rounds) - 1 or words != rounds[at - 1]:
             task.shortlists.forget()  # only a last round that adds no words does without a search
-        maps = task.fit(pairs)
-        x, y = unit(task.x[:words] @ maps.source), unit(task.y[:words] @ maps.target)
-        found = csls.neighbours(x, y, task.shortlists)
+        pairs = pair_anew(task, pairs, words)
         if at == 0:
             task.shortlists.forget()  # the start's few pairs give too poor a map
-        if task.settings.spelling:
-            forward = with_spelling(found.forward, task.source, task.target)
-            found = Found(forward, with_spelling(found.backward, task.target, task.source))
-        choose = _best_pairs if task.settings.spelling else csls.mutual_pairs
-        pairs = choose(csls.first_choices(found)).joined(task.seeds)
     return pairs
+
+
+def pair_anew(task: Task, pairs: Pairs, words: int) -> Pairs:
+    """One round of `grow`: the pairs among the first `words` words, by the map of these `pairs`."""
+    maps = task.fit(pairs)
+    x, y = unit(task.x[:words] @ maps.source), unit(task.y[:words] @ maps.target)
+    found = csls.neighbours(x, y, task.shortlists)
+    first = first_choices(found, task.source, task.target, task.settings.spelling)
+    choose = best_pairs if task.settings.spelling else csls.mutual_pairs
+    return choose(first).joined(task.seeds)
+
+
+def first_choices(found: Found, source: Language, target: Language, by_spelling: bool) -> Found:
+    """Each word's best partner among the CSLS neighbours `found`, with or without spelling."""
+    if by_spelling:
+        forward = with_spelling(found.forward, source, target)
+        found = Found(forward, with_spelling(found.backward, target, source))
+    return csls.first_choices(found)
 
 
 def with_spelling(found: Neighbours, own: Language, other: Language) -> Neighbours:
@@ -69,7 +80,7 @@ def with_spelling(found: Neighbours, own: Language, other: Language) -> Neighbou
     return Neighbours(found.rows, found.scores + _SPELLING_WEIGHT * alike**2)
 
 
-def _best_pairs(first: Found) -> Pairs:
+def best_pairs(first: Found) -> Pairs:
     """Every word with its first choice, but for the lowest scores. Mutual pairs count twice."""
 
     def confident(best: Neighbours) -> Pairs:

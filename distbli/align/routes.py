@@ -4,7 +4,7 @@ Every choice rests on the vectors and the signal, so the same command takes the 
 """
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Collection, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Sequence
 from dataclasses import dataclass
 from itertools import combinations, takewhile
 from typing import TypeVar
@@ -63,8 +63,7 @@ class Router:
         trial = await self._direct(units, pair, cheap, seeds)
         if trial.promising:
             return trial
-        hub = await self._once("hub", lambda: self._elect_hub(units))
-        if hub is None or hub in pair:
+        if (hub := await self.hub_between(units, pair)) is None:
             return await self._search(units, pair, seeds)
         legs = await self._hub_legs(units, pair, hub)
         await self._compose(trial, "hub", hub, *legs)
@@ -73,6 +72,15 @@ class Router:
         if not trial.promising and (not trial.attempts or (legs[0] is None) == (legs[1] is None)):
             await self._run(trial, self._method.start[len(cheap) :], seeds, quick=True)
         return trial
+
+    async def hub_between(self, units: Units, pair: Direction) -> str | None:
+        """The run's hub, if it has one and that is neither language of the pair."""
+        hub = await self._once("hub", lambda: self._elect_hub(units)) if self._use_hub else None
+        return None if hub in pair else hub
+
+    async def for_language(self, name: str, make: Callable[[], Awaitable[T]]) -> T | None:
+        """What `make` gives, made once for each language; None if that language is a bad one."""
+        return await self._once(("language", name), lambda: _if_sound(make()))
 
     async def further(
         self, trial: Trial, pair: Direction, seeds: Pairs | None = None
@@ -92,10 +100,8 @@ class Router:
         self, trial: Trial, pair: Direction, seeds: Pairs | None
     ) -> AsyncIterator[Trial]:
         """A trial for the hub, each start and each pivot. What was tried before is cached."""
-        units, hub = trial.units, None
-        if self._use_hub:
-            hub = await self._once("hub", lambda: self._elect_hub(units))
-        if hub is not None and hub not in pair:
+        units = trial.units
+        if (hub := await self.hub_between(units, pair)) is not None:
             legs = await self._hub_legs(units, pair, hub)
             if not all(legs) and trial.signal < signal.PROMISING:
                 return  # a language that has failed a whole search does not get one for each pair

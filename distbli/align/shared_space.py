@@ -15,12 +15,11 @@ import numpy as np
 from scipy.sparse import csr_array, diags_array
 
 from distbli.align.maps import whitening
-from distbli.align.refine import with_spelling
+from distbli.align.refine import first_choices
 from distbli.core.arrays import Floats, unit
 from distbli.core.directions import Direction
 from distbli.core.language import Language
 from distbli.search import csls
-from distbli.search.neighbours import Found
 
 WORDS = 20_000  # of each language: the maps are fitted on these, and others move towards them
 ROUNDS = 3
@@ -108,9 +107,7 @@ class SharedSpace:
         """A 1 for each two frequent words of `a` and `b` that are each other's nearest by CSLS."""
         x, y = self._mapped[a], self._mapped[b]
         found = csls.neighbours(x.vectors, y.vectors)
-        if spelling:
-            found = Found(with_spelling(found.forward, x, y), with_spelling(found.backward, y, x))
-        pairs = csls.mutual_pairs(csls.first_choices(found))
+        pairs = csls.mutual_pairs(first_choices(found, x, y, spelling))
         return csr_array((np.ones(pairs.size, np.float32), pairs), (len(x.words), len(y.words)))
 
     def tie(self, a: str, b: str, links: csr_array) -> None:

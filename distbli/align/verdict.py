@@ -16,20 +16,14 @@ MIN_ROUTE_AGREEMENT = 0.4
 
 
 def judge(
-    source: Language,
-    target: Language,
-    x: Floats,
-    y: Floats,
-    target_hubness: Floats,
-    pairs: Pairs,
-    chance: float,
+    x: Floats, y: Floats, target_hubness: Floats, reference: signal.Settled, chance: float
 ) -> tuple[float, float, bool]:
-    """The signal, the agreement and the verdict of mapped unit vectors x and y, fitted to `pairs`.
+    """The signal, the agreement and the verdict of mapped unit vectors x and y.
 
-    Self-learning can rescue a weak method's pairs, so a good signal is not enough: the map's own
-    first choices must agree with the pairs that self-learning ends with.
+    `reference` is where self-learning leads from the pairs that the map was fitted to. It can
+    rescue a weak method's pairs, so a good signal is not enough: the map's own first choices must
+    agree with it.
     """
-    reference = signal.settle(source, target, signal.rotation_of(source, target, pairs))
     agreement = _agreement(x, y, target_hubness, reference.pairs)
     strength = reference.objective / chance
     return strength, agreement, strength >= ALIGNED_SIGNAL and agreement >= MIN_AGREEMENT

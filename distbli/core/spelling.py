@@ -14,7 +14,8 @@ _COMPARED_LETTERS = 64  # bounds the edit distance's quadratic cost
 
 def romanise(words: Sequence[str]) -> np.ndarray:
     """An object array of the words in lower-case ASCII; one without such a form stays itself."""
-    return np.array([(anyascii(w).lower() or w)[:_COMPARED_LETTERS] for w in words], dtype=object)
+    plain = ((word if word.isascii() else anyascii(word)).lower() or word for word in words)
+    return np.array([word[:_COMPARED_LETTERS] for word in plain], dtype=object)
 
 
 def similarity(left: np.ndarray, right: np.ndarray) -> Floats:

@@ -10,7 +10,7 @@ from distbli.core.language import Language
 from distbli.execution import running
 from distbli.execution.pool import Pool
 from distbli.execution.units import Cache
-from distbli.pipeline import mapping, ranking, score, verdict
+from distbli.pipeline import mapping, ranking, score, spaces, verdict
 from distbli.pipeline.encode import with_encodings
 from distbli.pipeline.load import Library
 from distbli.pipeline.plan import Job, Point
@@ -91,5 +91,8 @@ def align_in_memory(
         mapped = await mapping.from_vectors(work, config, router, pair, seeds)
         return await verdict.checked(work, config, mapped, pair)
 
-    mapped = running.inline(steps)
+    try:
+        mapped = running.inline(steps)
+    finally:
+        spaces.forget()
     return mapped if pair == (src, tgt) else mapped.reversed()

@@ -6,28 +6,29 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple
 
-from distbli.align import verdict
-from distbli.align.finish import finish, shared_alignment
+from distbli.align import joint, verdict
+from distbli.align.finish import finish, learn, shared_alignment
 from distbli.align.projection import Alignment
 from distbli.align.restarts import Trial
 from distbli.align.routes import Router
 from distbli.align.settings import Finishing
+from distbli.align.signal import chance_level
 from distbli.align.stages import unit_params
 from distbli.core.arrays import Pairs, WordPair
 from distbli.core.directions import Direction
 from distbli.core.language import Language
 from distbli.core.links import WordLinks
 from distbli.execution.pool import Shared
+from distbli.pipeline import shards, spaces
 from distbli.pipeline.load import Library, Loaded, keep_language
 from distbli.pipeline.plan import Point
 from distbli.pipeline.run_config import Config
-from distbli.pipeline.start import restart_rows, seed_rows
+from distbli.pipeline.start import only_attempt, restart_rows, seed_rows
 from distbli.pipeline.texts import check_parallel
 from distbli.pipeline.work import Table, Work
-from distbli.rank.encoder_space import with_encoder
 from distbli.rank.retrieval import Retrieval
-from distbli.rank.space import Space
-from distbli.store.records import Computed, Timing
+from distbli.search.neighbours import Found
+from distbli.store.records import Computed, Timing, fingerprint
 from distbli.store.results import Row, provenance_of, read_map
 from distbli.store.schemas import EncodedFiles
 from distbli.text.paired import PairedSpace, paired_lsa
@@ -87,14 +88,14 @@ class Mapped:
 
     def in_space(self, config: Config, function: Callable[..., Any], *more: Any) -> tuple[Any, ...]:
         """The function and arguments of a unit that calls `function(space, *more)`."""
-        parts = self.source, self.target, self.alignment, config.method.part(Retrieval)
-        return _in_space, function, *parts, *(self.encodings or [None] * 3)[:3], *more
-
-
-def _in_space(function: Callable[..., Any], *arguments: Any) -> Any:
-    # In one flat row, as only those arguments of a unit can be shared.
-    space, encodings = Space.of(*arguments[:4]), arguments[4:7]
-    return function(with_encoder(space, *encodings) if encodings[2] else space, *arguments[7:])
+        stored = self.reversed() if self.is_reversed else self
+        settings, encodings = config.method.part(Retrieval), stored.encodings
+        name = fingerprint(
+            self.key, self.alignment.aligned, settings, encodings and encodings.files
+        )
+        parts = stored.source, stored.target, stored.alignment, settings
+        encoded = (encodings or [None] * 3)[:3]
+        return spaces.in_space, function, name, self.is_reversed, *parts, *encoded, *more
 
 
 async def from_vectors(
@@ -107,6 +108,8 @@ async def from_vectors(
     """
     source, target = [await work.table(name) for name in pair]
     seeds = await seed_rows(work, config, source, target, words)
+    if seeds is None and (joined := await _through_hub(work, config, router, pair)):
+        return joined
     trial = await router.start(work, pair, seeds)
     finished = partial(_finished, work, config, source, target, seeds, trial)
     mapped = await finished(selected := trial.selected)
@@ -131,9 +134,14 @@ async def _finished(
 ) -> Mapped:
     """The map from one attempt. A sound route that it came by can vouch for a borderline one."""
     (start, via), finishing = trial.attempts[at], config.method.part(Finishing)
-    arguments = source, target, start, seeds or Pairs.of([], []), finishing, trial.chance
+    arguments = source, target, start, seeds or Pairs.of([], []), finishing
     params = unit_params(finishing.finishing_stages, config.method.params)
-    key, alignment = await work.kept("map", "finish", finish, *arguments, *params, place="maps")
+    if shards.needs_index(config.method, source, target):
+        _, learned = await work.kept("map", "finish", learn, *arguments, *params)
+        key, alignment = await shards.completed(work, source, target, learned, trial.chance)
+    else:
+        whole = *arguments, trial.chance, *params
+        key, alignment = await work.kept("map", "finish", finish, *whole, place="maps")
     mapped = Mapped(source, target, alignment, key, start.start, via, seeds=seeds)
     if (route := trial.sound_routes.get(via)) and verdict.is_borderline(alignment):
         chain = alignment, route.links, *route.tables
@@ -142,6 +150,55 @@ async def _finished(
             vouched = replace(alignment, aligned=True)
             return replace(mapped, alignment=vouched, route_agreement=agreement)
     return mapped
+
+
+class _Leg(NamedTuple):
+    """A language's finished map with the hub, as its pairs need it."""
+
+    choices: Found
+    via: tuple[str, ...]
+
+
+async def _through_hub(
+    work: Work, config: Config, router: Router, pair: Direction
+) -> Mapped | None:
+    """The map that follows from both languages' maps with the hub, if it passes the verdict."""
+    method, finishing = config.method, config.method.part(Finishing)
+    source, target = [await work.table(name) for name in pair]
+    is_worthwhile = method.is_joint and min(source.words, target.words) > joint.LEAST_WORDS
+    if not is_worthwhile or (hub := await router.hub_between(work, pair)) is None:
+        return None
+    if (await work.table(hub)).words <= joint.LEAST_WORDS:
+        return None
+
+    async def leg(name: str) -> _Leg | None:
+        ordered = method.aligned_as((name, hub), False)
+        mapped = await from_vectors(work, config, router, ordered, None)
+        view = mapped if ordered[0] == name else mapped.reversed()
+        if not view.alignment.aligned:
+            return None
+        unit = joint.hub_choices, view.source, view.target, view.alignment, finishing
+        return _Leg((await work.kept("map", "route", *unit))[1], view.via)
+
+    chance, first, second = await asyncio.gather(
+        work.unit("signal", chance_level, source, target),
+        router.for_language(pair[0], partial(leg, pair[0])),
+        router.for_language(pair[1], partial(leg, pair[1])),
+    )
+    if first is None or second is None:
+        return None
+    arguments = source, target, first.choices, second.choices, finishing
+    if shards.needs_index(method, source, target):
+        _, learned = await work.kept("map", "finish", joint.learn_through_hub, *arguments)
+        key, alignment = await shards.completed(work, source, target, learned, chance)
+    else:
+        unit = joint.finish_through_hub, *arguments, chance
+        key, alignment = await work.kept("map", "finish", *unit, place="maps")
+    if not alignment.aligned:
+        return None
+    via = (*first.via, hub, *second.via[::-1])
+    restarts = only_attempt("hub", alignment.signal, via)
+    return Mapped(source, target, alignment, key, "hub", via, restarts)
 
 
 @dataclass(frozen=True)
@@ -181,15 +238,8 @@ async def from_text(work: Work, point: Point, library: Library, pair: Direction)
     tables = library.kept(space.source), library.kept(space.target)
     learned = (space.signal, space.links) if is_linked else (space.signal,)  # as keys have it
     found = await work.kept("map", "finish", shared_alignment, *tables, *learned, place="maps")
-    # Readers of restarts/ expect every result to have a selected row.
-    only = {
-        "restart": 0,
-        "start": config.method.space,
-        "signal": space.signal,
-        "via": [],
-        "selected": True,
-    }
-    return Mapped(*tables, found[1], found[0], config.method.space, restarts=[only])
+    restarts = only_attempt(config.method.space, space.signal)
+    return Mapped(*tables, found[1], found[0], config.method.space, restarts=restarts)
 
 
 async def from_result(

@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from distbli.align.settings import Finishing, Starting
 from distbli.align.stages import Stage, check_call, params_of, plug_in_digest
@@ -20,6 +20,8 @@ class Method(Starting, Finishing, Retrieval):
     """The `method` keys. A stage is a built-in name, or a plug-in's `module:function`."""
 
     name: str = "custom"
+    search: Literal["auto", "exact"] = "auto"  # auto: large vocabularies go through an index
+    joint: bool = True  # with a hub, pairs build on their two languages' maps with it
     optional_seeds: bool = False  # a direction without seeds takes the other starts
     lsa: PairedLsaSettings = PairedLsaSettings()  # noqa: RUF009 (frozen)
     links: LinkSettings = LinkSettings()  # noqa: RUF009 (frozen)
@@ -93,10 +95,19 @@ class Method(Starting, Finishing, Retrieval):
         """Whether its shared space comes from parallel text, and not from vectors."""
         return self.space != "mapped"
 
+    @property
+    def is_joint(self) -> bool:
+        """Whether pairs may be refined through the hub. Other stages would have to be skipped."""
+        return self.joint and self._is_symmetric and not self.letters
+
+    @property
+    def _is_symmetric(self) -> bool:
+        is_built_in = self.refine == "grow" and self.map in ("reweighted", "procrustes")
+        return is_built_in and not self.has_plug_in_start
+
     def aligned_as(self, direction: Direction, seeded: bool) -> Direction:
         """The order in which a direction is aligned: alphabetical where one map serves both."""
-        symmetric = self.refine == "grow" and self.map in ("reweighted", "procrustes")
-        if seeded or self.has_plug_in_start or not symmetric:
+        if seeded or not self._is_symmetric:
             return direction
         return min(direction), max(direction)
 

@@ -1,12 +1,20 @@
 """The rank step: from a shared space to the pieces of `dictionaries/`."""
 
+import asyncio
+
+from distbli.core.arrays import Neighbours, Translations
+from distbli.core.language import Language
+from distbli.execution.pool import Shared
+from distbli.pipeline import candidates, shards
 from distbli.pipeline.candidates import shortlists
 from distbli.pipeline.mapping import Mapped
 from distbli.pipeline.run_config import Config, DictionarySettings
 from distbli.pipeline.work import Work
 from distbli.rank.ranker import translate
 from distbli.rank.space import Space
+from distbli.search.csls import NEIGHBOURS
 from distbli.store.dictionaries import COLUMNS, as_table
+from distbli.store.records import fingerprint
 from distbli.store.schemas import Files, Piece, encode_columns
 
 
@@ -16,6 +24,8 @@ async def dictionaries(
     """The dictionary of the direction of `mapped`, and of its reverse if there are two pieces."""
     if config.dictionary.max_words == 0:
         return [{"dictionaries": None} for _ in pieces]
+    if _is_sharded(config, mapped):
+        return await _in_shards(work, config, mapped, pieces)
     # Little follows it. As it goes last, a few are left to busy the workers at a run's end.
     unit = mapped.in_space(config, _files, config.dictionary, pieces)
     return await work.unkept("dictionary", *unit, last=True)
@@ -24,10 +34,49 @@ async def dictionaries(
 def _files(space: Space, settings: DictionarySettings, pieces: list[Piece]) -> list[Files]:
     files: list[Files] = []
     for piece, found in zip(pieces, shortlists(space, settings), strict=False):
-        queries = space.top(settings.max_words)
-        best = translate(space, queries, settings.top_k, found=found)
-        table = as_table(queries.words, space.target.words, *best)
-        columns = {name: table[name] for name in COLUMNS}
-        files.append({"dictionaries": encode_columns("dictionaries", piece, columns)})
+        best = translate(space, space.top(settings.max_words), settings.top_k, found=found)
+        files.append(_encoded(space.source.language, space.target.language, best, piece))
         space = space.reversed()
     return files
+
+
+def _encoded(source: Language, target: Language, best: Translations, piece: Piece) -> Files:
+    table = as_table(source.words[: len(best.rows)], target.words, *best)
+    columns = {name: table[name] for name in COLUMNS}
+    return {"dictionaries": encode_columns("dictionaries", piece, columns)}
+
+
+def _is_sharded(config: Config, mapped: Mapped) -> bool:
+    """A short dictionary needs few words of the way back, and finds those in one unit."""
+    is_long = (config.dictionary.max_words or mapped.source.words) > shards.SHARD_WORDS
+    is_usual = not config.method.has_plug_in_retrieval
+    return mapped.alignment.target.cells is not None and is_long and is_usual
+
+
+async def _in_shards(
+    work: Work, config: Config, mapped: Mapped, pieces: list[Piece]
+) -> list[Files]:
+    views, settings = [mapped, mapped.reversed()], config.dictionary
+    found = await candidates.in_shards(work, config, views)
+    back = [one.first(NEIGHBOURS) for one in found[::-1]]
+    shared = [Shared(fingerprint(one), lambda one=one: one) for one in back]  # type: ignore[misc]
+
+    async def shard(side: int, part: slice) -> Translations:
+        own = Neighbours(found[side].rows[part], found[side].scores[part])
+        unit = views[side].in_space(config, _ranked, part, settings.top_k, own, shared[side])
+        return await work.unkept("dictionary", *unit)
+
+    counts = [min(view.source.words, settings.max_words or view.source.words) for view in views]
+    ranked = await shards.by_side(counts[: len(pieces)], shard)
+    return await asyncio.gather(
+        *(
+            work.unkept(
+                "dictionary", _encoded, view.source, view.target, Translations(*best), piece
+            )
+            for view, best, piece in zip(views, ranked, pieces, strict=False)
+        )
+    )
+
+
+def _ranked(space: Space, part: slice, k: int, own: Neighbours, back: Neighbours) -> Translations:
+    return translate(space, space.top(None).part(part), k, found=(own, back))

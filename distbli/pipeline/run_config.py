@@ -17,9 +17,11 @@ SAMPLE = Path(__file__).parents[1] / "sample"
 _NEWER_KEYS = (
     "encoder",
     "evidence",
+    "joint",
     "links",
     "optional_seeds",
     "params",
+    "search",
     "space",
 )
 

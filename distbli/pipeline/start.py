@@ -36,3 +36,8 @@ def restart_rows(trial: Trial, selected: int) -> list[Row]:
         row["signal"] = attempt.settled and attempt.objective / trial.chance
         rows.append(row | {"restart": at, "via": list(via), "selected": at == selected})
     return rows
+
+
+def only_attempt(start: str, signal: float, via: tuple[str, ...] = ()) -> list[Row]:
+    """The `restart_rows` of a map that needed no start, as readers expect a selected row."""
+    return [{"restart": 0, "start": start, "signal": signal, "via": list(via), "selected": True}]

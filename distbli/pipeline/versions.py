@@ -8,16 +8,18 @@ from distbli.store.records import fingerprint
 VERSIONS = {
     "load": 1,
     "start": 1,
-    "map": 1,
+    "map": 2,
     "verdict": 2,
     "encode": 1,
-    "candidates": 2,
+    "candidates": 3,
     "rank": 3,
     "score": 1,
     "lexicon": 2,
 }
 ALIGNING = ("load", "start", "map")
 RANKING = ("encode", "candidates", "rank")
+# A version that is only quicker than these earlier ones leaves their results as they are.
+_STILL_SERVING = {("map", 2): (1,)}
 # Format 1 began with unit keys that named a Python module. They still find that work.
 _FIRST_MODULES = {
     "chance_level": "distbli.align.signal",
@@ -35,8 +37,9 @@ def plug_in_key(digest: str) -> str:
 
 def unit_keys(step: str, name: str, plug_ins: str, arguments: tuple[object, ...]) -> list[str]:
     """The key of a step's unit `name` with these arguments, and then any that it once had."""
-    keys = [fingerprint(step, VERSIONS[step], name, plug_ins, arguments)]
-    if VERSIONS[step] == 1:
+    serving = _serving(step)
+    keys = [fingerprint(step, version, name, plug_ins, arguments) for version in serving]
+    if 1 in serving:
         module = _FIRST_MODULES.get(name, "distbli.align.starts")
         keys.append(fingerprint(plug_ins, module, name, arguments))
     return keys
@@ -44,4 +47,8 @@ def unit_keys(step: str, name: str, plug_ins: str, arguments: tuple[object, ...]
 
 def is_current(versions: dict[str, int], *steps: str) -> bool:
     """Whether a result that records these `versions` was made by today's `steps`."""
-    return all(versions.get(step, 1) == VERSIONS[step] for step in steps)
+    return all(versions.get(step, 1) in _serving(step) for step in steps)
+
+
+def _serving(step: str) -> tuple[int, ...]:
+    return VERSIONS[step], *_STILL_SERVING.get((step, VERSIONS[step]), ())

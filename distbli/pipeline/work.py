@@ -63,7 +63,7 @@ class Work:
         """The result of a unit that the caller stores itself. `last` is as in `Pool.call`."""
         value, timing = await self.cache.pool.call(stage, function, arguments, last)
         self.cache.on_unit(timing)
-        return self.note(stage, Computed(value, timing, self.owner))
+        return self.note(repr(timing), Computed(value, timing, self.owner))
 
     def note(self, key: str, computed: Computed[T]) -> T:
         """Count a unit's time, and return its value."""

@@ -31,16 +31,25 @@ def shortlist(space: Space, queries: Queries, k: int, backend: Backend = "symmet
     return found
 
 
-def shortlist_both_ways(space: Space, k: int) -> Found | None:
-    """The `shortlist` of every word of both sides, where one search can give it; else None."""
-    if space.settings.retrieve not in ("csls", "cosine"):
+def ranked_shortlist(
+    space: Space, queries: Queries, k: int, backend: Backend = "symmetric"
+) -> Neighbours:
+    """The `shortlist` of each query, `rescored`."""
+    return rescored(space, queries, shortlist(space, queries, k, backend), backend)
+
+
+def ranked_both_ways(space: Space, k: int) -> Found | None:
+    """The `ranked_shortlist` of every word of both sides, where one search can do it; else None."""
+    if space.settings.retrieve not in ("csls", "cosine") or space.target.projection.cells:
         return None
-    return _search(space, space.top(None), k, _depth(k), "symmetric")
+    found = _search(space, space.top(None), k, _depth(k), "symmetric")
+    views = zip((space, space.reversed()), found, strict=True)
+    return Found(*(rescored(view, view.top(None), own, "symmetric") for view, own in views))
 
 
 def _search(space: Space, queries: Queries, k: int, back: int, backend: Backend) -> Found:
     target, retrieve = space.target, space.settings.retrieve
-    keys = target.vectors * target.lengths if retrieve == "dot" else target.vectors
+    keys = target.vectors * target.lengths if retrieve == "dot" else target.searched
     penalties = csls.penalty(queries.hubness), csls.penalty(target.projection.hubness)
     used = penalties if retrieve == "csls" else (None, None)
     return nearest(queries.vectors, keys, _depth(k), back, used, backend)
@@ -73,7 +82,7 @@ class Candidates:
     rivals: np.ndarray  # false where a place is empty or repeats an earlier one
     namesakes: Ints  # (words, 1): the target that is spelt the same, or -1
     backend: Backend
-    back: Neighbours | None = None  # every target's shortlist of sources, if that is at hand
+    back: Neighbours | None = None  # every target's `ranked_shortlist`, if that is at hand
 
     @classmethod
     def of(
@@ -105,8 +114,8 @@ def _proposals(space: Space, queries: Queries, backend: Backend) -> list[Ints]:
     """Further target rows for each word, from each source of evidence. -1 is an empty place."""
     found = []
     if space.encoder and (encoded := queries.encoded):
-        near = shortlist(space.encoder, encoded, ENCODER_RIVALS, backend)
-        found.append(rescored(space.encoder, encoded, near, backend).rows[:, :ENCODER_RIVALS])
+        near = ranked_shortlist(space.encoder, encoded, ENCODER_RIVALS, backend)
+        found.append(near.rows[:, :ENCODER_RIVALS])
     if links := space.alignment.links:
         found.append(links.best(queries.rows, LINK_RIVALS))
     return found

@@ -7,7 +7,7 @@ import numpy as np
 
 from distbli.core.arrays import Floats, Ints, Neighbours, Translations, blocks
 from distbli.rank import plug_ins, weights
-from distbli.rank.candidates import RIVALS, Candidates, rescored, shortlist
+from distbli.rank.candidates import RIVALS, Candidates, ranked_shortlist
 from distbli.rank.evidence import SHARPNESS, Evidence, lead, log_share, per_space
 from distbli.rank.space import Queries, Space
 from distbli.rank.weights import Weights
@@ -28,20 +28,20 @@ def translate(
     """The k best translations of each query.
 
     Dictionaries, scores and look-ups all come from here. A word's translations depend neither on
-    k nor on the other queries. `found` is the shortlists of the queries and of all targets, if
-    those are at hand, and `sets` stands in for the shipped weights.
+    k nor on the other queries. `found` is the `ranked_shortlist` of the queries and of all targets,
+    if that is at hand, and `sets` stands in for the shipped weights.
     """
     if space.settings.has_plug_in_retrieval:
         theirs, space = space, _with_csls(space)
     else:
         theirs = None
-    own, back = found or (shortlist(space, queries, k, backend), None)
+    own, back = found or (ranked_shortlist(space, queries, k, backend), None)
     sets = sets or [weights.load(name) for name in weights.names(space.settings)]
     count, k = len(queries.rows), min(k, len(space.target.words))
     best = Translations(*Neighbours.empty(count, k), np.empty((count, k), np.float32))
     for part in blocks(count, BLOCK_WORDS):
         some = queries.part(part)
-        listed = rescored(space, some, Neighbours(own.rows[part], own.scores[part]), backend)
+        listed = Neighbours(own.rows[part], own.scores[part])
         candidates = Candidates.of(space, some, listed.rows, backend, back)
         odds = None
         if theirs:

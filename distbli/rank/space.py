@@ -1,6 +1,7 @@
 """The shared space of one direction, which candidates and evidence are drawn from."""
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -13,7 +14,7 @@ from distbli.core.language import Language
 from distbli.core.spelling import romanise
 from distbli.rank.retrieval import Retrieval
 from distbli.search import csls, dinu
-from distbli.search.neighbours import nearest
+from distbli.search.neighbours import Indexed, nearest
 
 _BLOCK_WORDS = 20_000
 
@@ -27,16 +28,19 @@ class Queries:
     vectors: Floats
     hubness: Floats
     encoded: "Queries | None" = None  # the same words in the encoder's space
+    language: Language | None = None  # where they are words of its vocabulary
 
     @cached_property
     def romanised(self) -> np.ndarray:
         """The words in lower-case ASCII, as an object array."""
+        if self.language:
+            return self.language.romanised[self.rows]
         return romanise(self.words)
 
     def part(self, part: slice) -> "Queries":
         """These of the words."""
         fields = self.words[part], self.rows[part], self.vectors[part], self.hubness[part]
-        return Queries(*fields, self.encoded and self.encoded.part(part))
+        return Queries(*fields, self.encoded and self.encoded.part(part), self.language)
 
 
 class Side:
@@ -51,6 +55,29 @@ class Side:
             self.vectors[part] = projection.apply(self.words[part], language.vectors[part])
         self.lengths = lengths(self.vectors)
         self.vectors *= np.reciprocal(self.lengths)
+        self._indexed: Indexed | None = None
+
+    @property
+    def searched(self) -> Floats | Indexed:
+        """Its words as a search takes them: through their index, where the map has one."""
+        if (cells := self.projection.cells) is None:
+            return self.vectors
+        if not self._indexed or not np.array_equal(self._indexed.cells.homes, cells.homes):
+            self._indexed = Indexed(self.vectors, cells)
+        return self._indexed
+
+    def under(self, language: Language, projection: Projection) -> "Side | None":
+        """This side with another projection, if that puts the same words in the same places."""
+        own, other = (
+            (one.preparation.scaling, one.preparation.alphabet, one.preparation.letter_weight)
+            for one in (self.projection, projection)
+        )
+        is_same = language is self.language and own == other
+        if not is_same or not np.array_equal(self.projection.matrix, projection.matrix):  # type: ignore[arg-type]
+            return None
+        side = copy(self)
+        side.projection = projection
+        return side
 
 
 @dataclass(frozen=True)
@@ -74,15 +101,19 @@ class Space:
 
     def reversed(self) -> "Space":
         """The same space, seen from the target."""
-        encoder = self.encoder and self.encoder.reversed()
-        return Space(self.target, self.source, self.alignment.reversed(), self.settings, encoder)
+        if "reversed" not in self.memo:  # kept, with what the evidence works out in it
+            parts = self.target, self.source, self.alignment.reversed(), self.settings
+            self.memo["reversed"] = Space(*parts, self.encoder and self.encoder.reversed())
+        return self.memo["reversed"]
 
     def top(self, count: int | None) -> Queries:
         """The `count` most frequent source words, or all."""
         side = self.source
         rows = np.arange(len(side.words), dtype=np.int32)
         encoded = self.encoder.top(None) if self.encoder else None
-        every = Queries(side.words, rows, side.vectors, side.projection.hubness, encoded)
+        every = Queries(
+            side.words, rows, side.vectors, side.projection.hubness, encoded, side.language
+        )
         return every.part(slice(count))
 
     def known(self, rows: Sequence[int] | np.ndarray) -> Queries:
@@ -90,7 +121,8 @@ class Space:
         rows, side = np.asarray(rows, np.int32), self.source
         words = [side.words[row] for row in rows]
         encoded = self.encoder.known(rows) if self.encoder else None
-        return Queries(words, rows, side.vectors[rows], side.projection.hubness[rows], encoded)
+        fields = words, rows, side.vectors[rows], side.projection.hubness[rows]
+        return Queries(*fields, encoded, side.language)
 
     def unseen(
         self, words: Sequence[str], vectors: Floats, encoded: Queries | None = None

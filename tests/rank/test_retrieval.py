@@ -10,7 +10,7 @@ from distbli.align.finish import finish
 from distbli.align.settings import Finishing
 from distbli.core.arrays import Pairs
 from distbli.rank import ranker
-from distbli.rank.candidates import shortlist_both_ways
+from distbli.rank.candidates import ranked_both_ways
 from distbli.rank.ranker import translate
 from distbli.rank.retrieval import Retrieval
 from distbli.rank.space import Space
@@ -48,7 +48,7 @@ def test_shortlists_lose_only_to_more_ties_than_they_hold(learned, retrieve):
 def test_both_ways_at_once_give_the_bits_of_each_alone(learned, monkeypatch, settings):
     monkeypatch.setattr(ranker, "BLOCK_WORDS", 350)  # which leaves a last block of one word
     space = Space.of(*learned, settings)
-    both = shortlist_both_ways(space, 20)
+    both = ranked_both_ways(space, 20)
     for found, one in zip((both, both[::-1]), (space, space.reversed()), strict=True):
         together = translate(replace(one), one.top(None), 20, found=found)
         for own, other in zip(together, translate(one, one.top(None), 20), strict=True):

@@ -25,14 +25,14 @@ def _table(space: Space) -> Floats:
 
 def _fill(evidence: Evidence, targets: Ints) -> None:
     space, backend, at_hand = evidence.space, evidence.candidates.backend, evidence.candidates.back
-    x, own = space.target.vectors[targets], space.target.projection.hubness[targets]
-    y, other = space.source.vectors, space.source.projection.hubness
     if at_hand and space.settings.retrieve == "csls":
-        rows = at_hand.rows[targets, :HEAD]
+        rows, scores = (values[targets, :NEIGHBOURS] for values in at_hand)
     else:
-        rows = nearest(x, y, HEAD, 0, (penalty(own), penalty(other)), backend).forward.rows
-    scores = score(products(x, y, rows, backend), own[:, None], other[rows])
-    rows, scores = Neighbours(rows, scores).sorted().first(NEIGHBOURS)
+        x, own = space.target.vectors[targets], space.target.projection.hubness[targets]
+        y, other = space.source, space.source.projection.hubness
+        rows = nearest(x, y.searched, HEAD, 0, (penalty(own), penalty(other)), backend).forward.rows
+        scores = score(products(x, y.vectors, rows, backend), own[:, None], other[rows])
+        rows, scores = Neighbours(rows, scores).sorted().first(NEIGHBOURS)
     _table(space)[targets] = np.hstack([scores[:, :2], log_total(SHARPNESS * scores), rows[:, :1]])
 
 
