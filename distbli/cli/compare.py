@@ -6,15 +6,23 @@ and an error as 0 wherever another result scores its direction; a note names any
 
 import argparse
 import sys
+from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import PurePath
+from typing import TYPE_CHECKING
 
 from distbli.cli.reading import run_folder
 from distbli.core.errors import ConfigError
 
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+    from distbli.report.comparison import Comparison
+
 EXAMPLES = """\
 distbli compare runs/demo
 distbli compare runs/monday runs/friday --measure mrr --config auto
-distbli compare OUT --table differences --output differences.tex
+distbli compare OUT --table pairs --measure p_at_1,mrr --baseline auto --output table.tex
 distbli compare OUT --table sources --output sources.parquet
 """
 _TABLES = ("configs", "differences", "sources", "targets")
@@ -26,9 +34,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("runs", nargs="+", type=run_folder, metavar="OUT", help="the out of a run")
     measures = "p_at_1, p_at_5 ... p_at_100, mrr, p_at_1_all, p_at_1_different or signal"
-    add("--measure", help=f"{measures} (default: p_at_1, or signal without gold)")
+    add(
+        "--measure",
+        help=f"{measures}; several with commas (default: p_at_1, or signal without gold)",
+    )
     add("--config", action="append", default=[], help="only this id, method or label; repeatable")
-    add("--table", choices=_TABLES, help="default: all, or configs for CSV and Parquet")
+    add("--pairs", action="append", default=[], metavar="fr-en,*-de", help="default: all")
+    tables = "pairs is the one for a paper (default: the others, or configs for CSV and Parquet)"
+    add("--table", choices=(*_TABLES, "pairs"), help=tables)
+    add("--baseline", metavar="CONFIG", help="what --table pairs tests against (default: the best)")
     add("--format", choices=_FORMATS.values(), help="default: by the output's ending")
     add("-o", "--output", metavar="FILE", help=f"ending in {', '.join(_FORMATS)}")
 
@@ -43,45 +57,91 @@ def _format(args: argparse.Namespace) -> str | None:
     raise ConfigError(f"--output must end in one of {', '.join(_FORMATS)}, or have a --format")
 
 
-def main(args: argparse.Namespace) -> int:
-    """Run the command, and return its exit status."""
+def _listed(texts: Iterable[str]) -> list[str]:
+    return list(dict.fromkeys(one.strip("[] ") for text in texts for one in text.split(",")))
+
+
+def _comparisons(args: argparse.Namespace) -> list["Comparison"]:
+    """One for each measure."""
     from distbli.api.runs import require_results
     from distbli.formats import locations
-    from distbli.formats.writers import write_csv
-    from distbli.report import grids
     from distbli.report.comparison import MEASURES, Comparison
     from distbli.report.run_results import Runs
     from distbli.store.results import open_folder, read_results
-    from distbli.store.schemas import encode_table
 
-    kind = _format(args)
-    if args.measure not in (None, *MEASURES):
-        raise ConfigError(f"--measure: {args.measure!r} is none of {', '.join(MEASURES)}")
+    measures = [] if args.measure is None else _listed([args.measure])
+    for measure in measures:
+        if measure not in MEASURES:
+            raise ConfigError(f"--measure: {measure!r} is none of {', '.join(MEASURES)}")
     if args.output and locations.is_folder(args.output):
         raise ConfigError(f"--output {locations.public(args.output)} is a folder: name a file")
     folders = [open_folder(out) for out in args.runs]
-    runs = Runs(folders, args.config)
+    runs = Runs(folders, args.config, _listed(args.pairs))
     for folder in folders:
         require_results(folder, read_results(folder))
         if args.output:
             folder.outside(args.output)
-    if args.measure and not runs.has(args.measure):
-        raise ConfigError(f"no result has {args.measure}: it needs data.gold and a finished pair")
-    comparison = Comparison(runs, args.measure or runs.default_measure)
+    for measure in measures:
+        if not runs.has(measure):
+            raise ConfigError(f"no result has {measure}: it needs data.gold and a finished pair")
+    return [Comparison(runs, measure) for measure in measures or [runs.default_measure]]
 
-    if kind == "csv":
-        table = comparison.table(args.table or "configs")
-        write_csv(args.output, table.to_batches(), table.column_names)
+
+def _by_pairs(args: argparse.Namespace, kind: str | None) -> "pa.Table | str | None":
+    """The table of configs by directions in this format; None once it is printed."""
+    from distbli.report import pair_table_text
+    from distbli.report.pair_table import PairTable
+
+    table = PairTable(_comparisons(args), args.baseline, args.config)
+    if not table.directions:
+        raise ConfigError("no result has a score: every one ended in an error")
+    if kind is None:
+        pair_table_text.print_table(table)
+        return None
+    if kind in ("csv", "parquet"):
+        return table.table()
+    return (pair_table_text.latex if kind == "latex" else pair_table_text.markdown)(table)
+
+
+def _aggregates(args: argparse.Namespace, kind: str | None) -> "pa.Table | str | None":
+    """The same of the other tables."""
+    import pyarrow as pa
+
+    from distbli.report import grids
+
+    if args.baseline is not None:
+        raise ConfigError("--baseline goes with --table pairs")
+    comparisons = _comparisons(args)
+    if kind in ("csv", "parquet"):
+        return pa.concat_tables(one.table(args.table or "configs") for one in comparisons)
+    names = [args.table] if args.table else _TABLES
+    shown = [one.grid(name) for one in comparisons for name in names]
+    if args.table in ("sources", "targets"):
+        both = zip(shown, comparisons, strict=True)
+        shown = [replace(grid, notes=[*grid.notes, *one.cautions]) for grid, one in both]
+    shown = [grid for grid in shown if grid.rows or args.table]
+    if kind is None:
+        grids.print_grids(shown)
+        return None
+    return "\n".join(map(grids.latex if kind == "latex" else grids.markdown, shown))
+
+
+def main(args: argparse.Namespace) -> int:
+    """Run the command, and return its exit status."""
+    from distbli.formats import locations
+    from distbli.formats.writers import write_csv
+    from distbli.store.schemas import encode_table
+
+    kind = _format(args)
+    if (found := (_by_pairs if args.table == "pairs" else _aggregates)(args, kind)) is None:
         return 0
-    if kind == "parquet":
-        data = encode_table(comparison.table(args.table or "configs"))
+    if isinstance(found, str):
+        data = found.encode()
+    elif kind == "parquet":
+        data = encode_table(found)
     else:
-        shown = [comparison.grid(name) for name in _TABLES if args.table in (None, name)]
-        shown = [grid for grid in shown if grid.rows or args.table]
-        if kind is None:
-            grids.print_grids(shown)
-            return 0
-        data = "\n".join(map(grids.latex if kind == "latex" else grids.markdown, shown)).encode()
+        write_csv(args.output, found.to_batches(), found.column_names)
+        return 0
     if args.output is None:
         sys.stdout.buffer.write(data)
     else:

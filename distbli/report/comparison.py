@@ -12,6 +12,7 @@ from distbli.evaluation import aggregates
 from distbli.evaluation.aggregates import Difference, Direction, Mean
 from distbli.evaluation.measures import CUTOFFS
 from distbli.evaluation.word_precision import word_scores
+from distbli.report import score_cautions
 from distbli.report.grids import Grid
 from distbli.report.pages import decimal, percent, plural
 from distbli.report.run_results import Runs
@@ -74,6 +75,29 @@ class Comparison:
             pairs = list(combinations(configs, 2))
         return [aggregates.difference(*pair, self.scores, by_word) for pair in pairs]
 
+    @cached_property
+    def repeated(self) -> set[tuple[str, Direction]]:
+        """The configs and directions whose seeds all repeat one alignment."""
+        return {cell for cell in self.runs.by_cell if score_cautions.is_one_run(self.runs, *cell)}
+
+    @property
+    def seed_notes(self) -> list[str]:
+        """What the spread over seeds cannot show."""
+        return list(score_cautions.seed_notes(self.runs, self.repeated))
+
+    @property
+    def cautions(self) -> list[str]:
+        """What a reader of any table of means should know. That of the configs has them."""
+        return self.seed_notes + self._score_notes
+
+    @cached_property
+    def _score_notes(self) -> list[str]:
+        return list(score_cautions.score_notes(self.runs, [self.measure]))
+
+    def _seed_sd(self, mean: Mean) -> str:
+        cells = ((mean.config, one.direction) for one in self.runs.by_config[mean.config])
+        return self.format(None if self.repeated.issuperset(cells) else mean.seed_sd)
+
     def _by_language(self, name: str) -> list[tuple[str, Mean]]:
         groups = aggregates.grouped(self.outcomes, lambda one: one.direction[_SIDES[name][0]])
         return [(key, mean) for key in sorted(groups) for mean in aggregates.means(groups[key])]
@@ -117,7 +141,7 @@ class Comparison:
             columns["shared"] = [str(mean.shared) for mean in means]
         columns[self.name] = [self.format(mean.mean) for mean in means]
         if any(mean.seeds > 1 for mean in means):
-            columns["seed SD"] = [self.format(mean.seed_sd) for mean in means]
+            columns["seed SD"] = list(map(self._seed_sd, means))
             columns["seeds"] = [str(mean.seeds) for mean in means]
         columns["scored"] = [f"{mean.scored}/{mean.pairs}" for mean in means]
         columns["aligned"] = [f"{percent(mean.aligned)}%" for mean in means]
@@ -126,6 +150,7 @@ class Comparison:
         notes = self._failure_notes()
         if header == ["config"]:
             notes += self._fairness_notes(is_uneven)
+            notes += self.cautions
         return Grid(f"Mean {self.name} by {title}", [*header, *columns], rows, len(header), notes)
 
     def _failure_notes(self) -> list[str]:
@@ -158,10 +183,6 @@ class Comparison:
                 "Some results of one direction were tested on different words, as when seeds are "
                 "split from the gold."
             )
-        if self.measure == "signal" and len({one.reads_text for one in results}) > 1:
-            notes.append(
-                "The signal of parallel text is a share, on another scale than the others."
-            )
         return notes
 
     def _differences_grid(self) -> Grid:
@@ -181,6 +202,8 @@ class Comparison:
         ]
         header = ["config", "minus", self.name, "95% interval", "directions", "resampled"]
         notes = ["Paired bootstrap, on the directions that both configs have."]
+        if len(rows) > 1:
+            notes.append("No interval is corrected for the number of comparisons.")
         few = f"fewer than {aggregates.MIN_CLUSTERS} language pairs"
         if any(one.resampled == "words" for one in self.differences):
             notes.append(
@@ -189,4 +212,4 @@ class Comparison:
             )
         if any(one.pairs and not one.resampled for one in self.differences):
             notes.append(f"There is no interval for {few} without a score for each word.")
-        return Grid(f"Differences in {self.name}", header, rows, 2, notes)
+        return Grid(f"Differences in {self.name}", header, rows, 2, notes + self._score_notes)

@@ -20,7 +20,6 @@ _LATEX = {
     # After a row's end, these would be read as its options.
     "[": "{[}",
     "*": "{*}",
-    "–": "--",
 }
 
 
@@ -67,24 +66,36 @@ def _one_line(text: str) -> str:
     return " ".join(text.split())
 
 
+def markdown_text(text: str) -> str:
+    """The text on one line, with whatever Markdown would act on escaped."""
+    # An underscore between letters marks nothing, and most config names have one.
+    return re.sub(r"[\\`*\[\]<>|&~$]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", _one_line(text))
+
+
+def markdown_rows(header: Sequence[str], rows: Iterable[Iterable[str]], names: int) -> str:
+    """A table of cells that are Markdown already. All but the first `names` are numbers."""
+    rule = ["---" if at < names else "---:" for at in range(len(header))]
+    return "\n".join(f"| {' | '.join(row)} |" for row in (header, rule, *rows))
+
+
 def markdown(grid: Grid) -> str:
     """The grid as a Markdown heading, table and notes, with its text escaped."""
-
-    def text(cell: str) -> str:
-        # An underscore between letters marks nothing, and most config names have one.
-        return re.sub(r"[\\`*\[\]<>|&~$]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", _one_line(cell))
-
-    rule = ["---" if at < grid.names else "---:" for at in range(len(grid.header))]
-    rows = [map(text, grid.header), rule, *(map(text, row) for row in grid.rows)]
-    table = "\n".join(f"| {' | '.join(row)} |" for row in rows)
+    text = markdown_text
+    rows = (map(text, row) for row in grid.rows)
+    table = markdown_rows(list(map(text, grid.header)), rows, grid.names)
     return "\n\n".join([f"### {text(grid.title)}", table, *map(text, grid.notes)]) + "\n"
+
+
+def latex_text(text: str) -> str:
+    """The text on one line, with whatever LaTeX would act on escaped."""
+    return re.sub("-(?=-)", "-{}", _one_line(text).translate(str.maketrans(_LATEX))).replace(
+        "–", "--"
+    )
 
 
 def latex(grid: Grid) -> str:
     """The grid as a LaTeX table for the booktabs package, with its text escaped."""
-
-    def text(cell: str) -> str:
-        return _one_line(cell).translate(str.maketrans(_LATEX))
+    text = latex_text
 
     def line(cells: Sequence[str]) -> str:
         return " & ".join(map(text, cells)) + r" \\"

@@ -8,6 +8,7 @@ from functools import cached_property
 from statistics import fmean
 from typing import Any
 
+from distbli.core.directions import expand_pairs
 from distbli.core.errors import ConfigError
 from distbli.evaluation.aggregates import Direction, Outcome, grouped, with_failures
 from distbli.evaluation.word_precision import Ranks
@@ -67,12 +68,14 @@ def mean_of(results: Iterable[Result], column: str) -> float | None:
 
 
 class Runs:
-    """The results of one or more folders, by config. `selectors` keep only the configs named.
+    """The results of one or more folders, by config. `selectors` and `pairs` keep only some.
 
     Folders that hold different parts of one config are merged; repeats of it are kept apart.
     """
 
-    def __init__(self, folders: Iterable[RunFolder], selectors: Sequence[str] = ()) -> None:
+    def __init__(
+        self, folders: Iterable[RunFolder], selectors: Sequence[str] = (), pairs: Sequence[str] = ()
+    ) -> None:
         distinct = {folder.location: folder for folder in folders}.values()
         found = [(folder, row) for folder in distinct for row in stored.read_results(folder)]
         labels = stored.config_labels(row for _, row in found)
@@ -86,6 +89,7 @@ class Runs:
             return f"{text} in {folder.name}" if config_id in repeated else text
 
         results = [Result(folder, row, label(folder, row["config_id"])) for folder, row in found]
+        results = _in_pairs(results, pairs) if pairs and results else results
         self.results = _selected(results, selectors) if selectors and results else results
         self.by_config = grouped(self.results, lambda result: result.config)
         self.by_cell = grouped(self.results, lambda result: (result.config, result.direction))
@@ -115,20 +119,31 @@ class Runs:
         ]
         return with_failures(found)
 
-    def ranks(self, config: str, direction: Direction, seeds: Collection[int] = ()) -> Ranks:
+    def ranks(
+        self, config: str, direction: Direction, seeds: Collection[int] = (), among: str = "tested"
+    ) -> Ranks:
         """Each tested word's rank of its first right translation, in each of `seeds` or in all.
 
-        Empty if one of those results is an error, as its words are not known.
+        Empty if one of those results is an error, as its words are not known. `among` may also be
+        `all` gold words, or the tested ones whose translations are all spelt `different`ly.
         """
         results = self.by_cell.get((config, direction), [])
         results = [one for one in results if not seeds or one.piece.seed in seeds]
         ranks = defaultdict(list)
         for one in results if all(one.status != "error" for one in results) else ():
-            words = one.folder.read_piece("predictions", one.piece, ["source", "tested", "rank"])
-            for word, tested, rank in zip(*words.to_pydict().values(), strict=True):
-                if tested:
+            columns = ["source", "tested", "rank"] + ["gold"] * (among == "different")
+            words = one.folder.read_piece("predictions", one.piece, columns)
+            for word, tested, rank, *gold in zip(*words.to_pydict().values(), strict=True):
+                if among == "all" or (tested and not any(word in own for own in gold)):
                     ranks[word].append(rank or math.inf)
         return dict(ranks)
+
+
+def _in_pairs(results: list[Result], pairs: Sequence[str]) -> list[Result]:
+    wanted = set(expand_pairs(pairs, {name for one in results for name in one.direction}))
+    if not (kept := [one for one in results if one.direction in wanted]):
+        raise ConfigError(f"no result is of {', '.join(pairs)}")
+    return kept
 
 
 def _selected(results: list[Result], selectors: Sequence[str]) -> list[Result]:
