@@ -8,8 +8,8 @@ from distbli.report.grids import Grid, latex_text, markdown_text
 from distbli.report.pair_table import SIGNIFICANT, Column, PairTable, Panel
 
 # In LaTeX's small type on an article's page: digits across, and rows down.
-_PAGE_WIDTH, _PAGE_ROWS = 72, 38
-_LABEL_WIDTH = 24
+_PAGE_WIDTH, _PAGE_ROWS = 70, 42
+_LABEL_WIDTH = 28
 _NOTE_WIDTH = 100
 _GAP = 2
 _SYMBOLS = str.maketrans({SIGNIFICANT: r"$\dagger$", "±": r"$\pm$"})
@@ -120,19 +120,24 @@ def markdown(table: PairTable) -> str:
 
 def latex(table: PairTable) -> str:
     """It as a LaTeX table that needs only booktabs. A long one goes on in further tables."""
-    label_width = min(max(map(len, _names(table))), _LABEL_WIDTH)
+    short = _short_names(table)
+    label_width = max(len(short.get(name, name)) for name in _names(table))
 
-    def width(one: _Text) -> float:  # spreads and marks are in smaller type
-        return len(one.value) + 0.8 * len(one.spread + one.marks)
+    def width(one: _Text) -> float:  # marks are in smaller type
+        return len(one.value + one.spread) + 0.8 * len(one.marks)
 
-    blocks = list(_blocks(table, _parts(table, _PAGE_WIDTH - label_width, width)))
+    blocks = [
+        block._replace(rows=[(short.get(name, name), cells) for name, cells in block.rows])
+        for block in _blocks(table, _parts(table, _PAGE_WIDTH - label_width, width))
+    ]
+    keys = [f"{name} is {config}." for config, name in short.items()]
     marks = [rf"\textsuperscript{{{mark}}}\,{text}." for mark, text in table.marks.items()]
-    notes = " ".join([*marks, *map(_latex_text, table.notes())])
+    notes = " ".join([*marks, *map(_latex_text, keys + table.notes())])
     caption = _latex_text(f"{_title(table)}. {table.legend('Bold')}")
     pages: list[list[_Block]] = [[]]
     used = (len(notes) + len(caption)) // _NOTE_WIDTH
     for block in blocks:
-        height = 2 + len(block.counts) + sum(-(-len(n) // _LABEL_WIDTH) for n, _ in block.rows)
+        height = 2 + len(block.counts) + len(block.rows)
         if pages[-1] and used + height > _PAGE_ROWS:
             pages.append([])
             used = 0
@@ -141,6 +146,13 @@ def latex(table: PairTable) -> str:
     continued = _latex_text(f"{_title(table)}, continued.")
     floats = [_latex_float(caption, pages[0], notes)]
     return "\n".join(floats + [_latex_float(continued, page, "") for page in pages[1:]])
+
+
+def _short_names(table: PairTable) -> dict[str, str]:
+    """For each label that is too long for a page, its method with a number."""
+    long = [config for config in table.configs if len(config) > _LABEL_WIDTH]
+    methods = (table.runs.by_config[config][0].row["method"][:_LABEL_WIDTH] for config in long)
+    return dict(zip(long, (f"{name} ({at})" for at, name in enumerate(methods, 1)), strict=True))
 
 
 def _latex_text(text: str) -> str:
@@ -155,11 +167,7 @@ def _latex_row(name: str, cells: Sequence[_Text]) -> str:
             one.marks and rf"\textsuperscript{{{_latex_text(one.marks)}}}"
         )
 
-    label = latex_text(name)
-    if len(name) > _LABEL_WIDTH:
-        label = label.replace("=", r"=\allowbreak{}")
-        label = rf"\parbox[t]{{{_LABEL_WIDTH / 2:g}em}}{{\raggedright\hangindent1em {label}\strut}}"
-    return " & ".join([label, *map(cell, cells)]) + r" \\"
+    return " & ".join([latex_text(name), *map(cell, cells)]) + r" \\"
 
 
 def _latex_float(caption: str, blocks: Sequence[_Block], notes: str) -> str:

@@ -126,6 +126,6 @@ def gold_notes(runs: Runs, measures: Sequence[str]) -> Iterator[str]:
     if copies and counts_copies and (mean := fmean(copies)) >= _MANY_COPIES:
         yield f"Copying each word would have a mean P@1 of {percent(mean)}."
     if rows and (names := named(one.config for one in runs.results if _has_fitted_order(one))):
-        yield f"Ordered by a ranker that was fitted on MUSE's dictionaries: {names}."
+        yield f"Translations were reranked by weights fitted on MUSE's dictionaries: {names}."
     if "signal" in measures:
         yield "The signal is no accuracy, and has no test: it says how well two spaces match."

@@ -12,6 +12,7 @@ import pytest
 from scipy import stats
 
 from distbli.evaluation.significance import holm, paired_p, randomisation_p
+from distbli.formats.writers import write_vectors
 from distbli.pipeline.run_config import SAMPLE
 from distbli.report.grids import latex_text
 
@@ -120,8 +121,6 @@ def test_a_ragged_sweep_is_marked(made_up, cells, command):
 @pytest.fixture(scope="module")
 def leaky(without_ray, narrow_sample, tmp_path_factory):
     """Two seeds of auto, and of supervised with a fifth of the gold's words among its seeds."""
-    from distbli.formats.writers import write_vectors
-
     folder = tmp_path_factory.mktemp("leaky")
     for name in ("es", "pt"):
         write_vectors(folder / f"{name}.vec", *narrow_sample(name, 600))
@@ -133,6 +132,8 @@ def leaky(without_ray, narrow_sample, tmp_path_factory):
     quick = "method.contrastive=false", "method.rounds=[600]", "dictionary.max_words=0"
     sweep = "pairs=[es-pt]", "method=auto,supervised", "seed=0,1"
     without_ray("run", *data, *quick, *sweep, f"out={folder / 'out'}")
+    split = f"data.seeds={SAMPLE / 'gold'}", "method=supervised"
+    without_ray("run", *data, *quick, *sweep, *split, f"out={folder / 'split'}")
     return folder / "out"
 
 
@@ -141,6 +142,13 @@ def test_seeds_that_repeat_one_alignment_give_no_spread(leaky, command, name):
     text = command("compare", leaky, "--table", name)[1]
     assert not re.search(r"±|\b0\.0\b", text)
     assert "no sign of stability: auto (1 of 1 direction); supervised (1 of 1 direction)" in text
+
+
+def test_seeds_that_hold_out_other_words_keep_their_spread(leaky, command):
+    text = command("compare", leaky.parent / "split", "--table", "pairs")[1]
+    assert "±" in text
+    assert "stability" not in text
+    assert "inflates" not in text
 
 
 @pytest.mark.parametrize("name", ["pairs", "configs", "differences", "targets"])
@@ -183,6 +191,7 @@ def test_names_stay_text_and_no_column_is_lost(wide):
     assert r"| a_b--c\|\<i\>\&50%\[x\]{y}\$#\~^\\ | 1.5 ±0.7<sup>†u</sup> |" in wide("markdown")
     latex = wide("latex")
     assert latex_text(ODD) in latex
+    assert f"(1) is {'a long name=' * 4}." in latex
     assert latex_text("a--b 1–2") == "a-{}-b 1--2"
     assert latex.count(r"\textbf{61.5}") == 31
     assert latex.count(r"\begin{table}") > 1
