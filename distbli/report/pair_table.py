@@ -35,7 +35,7 @@ _TEXT, _FLOAT = pa.string(), pa.float64()
 _SCHEMA = versioned_schema(
     **dict.fromkeys(("measure", "config_id", "config", "src", "tgt"), _TEXT),
     **dict.fromkeys(("value", "seed_sd"), _FLOAT),
-    best=pa.bool_(),
+    best=pa.int32(),  # 1 or 0, which CSV keeps as they are
     against=_TEXT,
     **dict.fromkeys(("p", "p_holm"), _FLOAT),
     marks=_TEXT,
@@ -240,7 +240,7 @@ class PairTable:
                 **dict(zip(("src", "tgt"), column or (), strict=False)),
                 "value": cell.value,
                 "seed_sd": cell.seed_sd,
-                "best": cell.is_best,
+                "best": int(cell.is_best),
                 "against": cell.against,
                 "p": cell.p,
                 "p_holm": cell.p_holm,

@@ -77,7 +77,11 @@ def test_holm():
 def test_each_score_is_tested_against_the_best_among_all_comparisons(three, cells, command):
     found = cells(three)
     assert found["value"]["old", "mean"] == pytest.approx(0.475)
-    assert set(found.index[found["best"]]) == {("new", "de-en"), ("old", "fr-en"), ("new", "mean")}
+    assert set(found.query("best == 1").index) == {
+        ("new", "de-en"),
+        ("old", "fr-en"),
+        ("new", "mean"),
+    }
     # Six words against none is significant alone, and not as one of nine comparisons.
     near = found.loc["near", "de-en"]
     assert (near["against"], near["p"]) == ("new", pytest.approx(2 / 64))
