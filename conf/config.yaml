@@ -9,9 +9,9 @@ seed: 0
 
 data:
   vectors: null       # a folder, or {language: file}; null is the bundled sample
-  gold: null          # a folder of dictionaries, for scoring only
-  seeds: null         # a folder of dictionaries, or a glossary, for method=supervised or mixed
-  text: null          # a folder of parallel text, for method=parallel or lsa
+  gold: null          # a folder of dictionaries, one glossary, or {src-tgt: file}; for scoring only
+  seeds: null         # the same, for method=supervised or mixed
+  text: null          # a folder or a TMX of parallel text, or {language: file}; for method=parallel or lsa
   frequencies: null   # {language: file}, for tables that are not in frequency order
   name: null          # part of the config id; null is the name of the vectors' folder
   max_words: 50000

@@ -15,6 +15,7 @@ from distbli.core.arrays import Floats, Pairs, normalise
 from distbli.core.errors import InputError
 from distbli.core.language import Language
 from distbli.core.spelling import equal_words
+from distbli.core.words import known_pairs
 from distbli.search.neighbours import nearest
 
 _MAX_ROUNDS = 30
@@ -69,6 +70,7 @@ def seed_pairs(
 
     Their order in the file does not matter.
     """
+    words = known_pairs(words, source.rows, target.rows)
     known = sorted(
         (source.rows[a], target.rows[b]) for a, b in words if a in source.rows and b in target.rows
     )

@@ -21,7 +21,8 @@ def cautions(plan: Plan) -> Iterator[str]:
         yield "method=mixed aligns the directions without seeds as auto does"
     given = [(inputs.data.gold, inputs.directions[0]) for inputs in points if inputs.data.gold]
     if given and not any(inputs.gold for inputs in points):
-        folder, example = public(given[0][0]), "-".join(given[0][1])
+        folder = public(given[0][0]) if isinstance(given[0][0], str) else "data.gold"
+        example = "-".join(given[0][1])
         yield f"nothing is scored: {folder} holds no gold for these pairs, such as {example}.txt"
     for model in {point.config.method.encoder for point in plan.points}:
         yield from filter(None, [model and weights.caveat("encoder", model)])

@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from distbli.api.tables import LOG
 from distbli.core.arrays import Floats
 from distbli.core.errors import ConfigError, require_between
+from distbli.core.words import normalise_word
 from distbli.pipeline.stored import method_of, ranker_keys, read_space
 from distbli.rank.ranker import translate
 from distbli.rank.retrieval import MAX_RANK
@@ -50,6 +51,16 @@ class Facts:
     top_k: int  # this and the next are the config's dictionary settings
     max_words: int | None
     contradiction: str | None = None  # what the words say against the map
+    by_language: bool = True  # whether case follows the languages, as it did not in release 0.1.0
+
+    @property
+    def rules(self) -> tuple[str, str]:
+        """The languages by whose rules the two vocabularies were lowercased."""
+        return (self.src, self.tgt) if self.by_language else ("", "")
+
+    def key(self, word: str) -> str:
+        """A source word as the vocabulary would have it."""
+        return normalise_word(word, self.lowercase, self.rules[0])
 
     @property
     def warning(self) -> str:
@@ -145,6 +156,7 @@ class StoredPair(MappedPair):
             config["dictionary"]["top_k"],
             config["dictionary"]["max_words"] or None,
             contradiction_of(row),
+            provenance_of(row).is_by_language,
         )
         return facts.reversed() if self.turned else facts
 

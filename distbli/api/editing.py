@@ -13,7 +13,6 @@ from distbli.api.tables import LOG, VectorsLike, listed, warn
 from distbli.core.directions import Direction
 from distbli.core.errors import InputError
 from distbli.core.review import term_key
-from distbli.core.words import normalise_word
 from distbli.formats.glossary_files import GlossaryFile, read_glossary
 from distbli.formats.languages import aliases
 from distbli.formats.locations import Location
@@ -154,9 +153,9 @@ class PlainPair(Pair):
         """For the terms that the vocabulary has in another spelling only, that spelling."""
         found: dict[str, str] = {}
         for term in terms:
-            known, lowercase = self._space.source.language.rows, self._facts.lowercase
+            known = self._space.source.language.rows
             options = (term, *other_spellings(term))
-            first = next((one for one in options if normalise_word(one, lowercase) in known), term)
+            first = next((one for one in options if self._key(one) in known), term)
             found |= {term: first} if first != term else {}
         return found
 

@@ -17,12 +17,13 @@ from distbli.api.directions import Facts, Filter, MappedPair, StoredPair
 from distbli.api.tables import LOG, PairsLike, Vectors, VectorsLike, as_words, warn, word_pairs
 from distbli.api.unseen import FileFinder, Finder, TableFinder, find_unseen
 from distbli.core.errors import ConfigError, InputError
-from distbli.core.words import normalise_word
+from distbli.core.words import APOSTROPHES, known_spelling, normalise_word
 from distbli.evaluation.measures import LOW_COVERAGE, Scores
 from distbli.evaluation.scores import summarise
 from distbli.formats.encoder_models import encode
 from distbli.formats.locations import Location
 from distbli.formats.notes import shown
+from distbli.formats.word_marks import without_tag
 from distbli.rank import plug_ins, weights
 from distbli.rank.ranker import translate
 from distbli.rank.space import Queries, Space
@@ -109,7 +110,7 @@ class Pair:
         """
         Filter(top_k)
         asked = as_words(words)
-        keys = [normalise_word(word, self._facts.lowercase) for word in asked]
+        keys = list(map(self._key, asked))
         found = self._look_up(list(dict.fromkeys(keys)), top_k, vectors)
         return [
             one if word == key else one._replace(source=word)
@@ -135,7 +136,8 @@ class Pair:
         """Scores against word pairs, a dict or a dictionary file, computed as a run's are."""
         from distbli.pipeline.score import predictions
 
-        pairs = word_pairs(gold, "gold", (self.src, self.tgt), self._facts.lowercase)
+        facts, direction = self._facts, (self.src, self.tgt)
+        pairs = word_pairs(gold, "gold", direction, facts.lowercase, facts.by_language)
         scores = summarise(predictions(self._space, pairs))
         if (scores.coverage or 0) < LOW_COVERAGE:
             LOG.warning(f"few gold words have vectors: does it run from {self.src} to {self.tgt}?")
@@ -153,6 +155,19 @@ class Pair:
     @cached_property
     def _written(self) -> pa.Table | None:
         return self._mapped.written(self._facts.top_k)
+
+    def _key(self, word: str) -> str:
+        """A word as the vocabulary has it. That is loaded only for one that has other spellings."""
+        facts = self._facts
+        keys = [facts.key(word), normalise_word(word, facts.lowercase, facts.src)]
+        # A table in memory may have been read as Turkish, under another name than it now has.
+        if isinstance(self._mapped, MemoryPair):
+            keys.append(normalise_word(word, facts.lowercase, "tr"))
+        keys.append(facts.key(without_tag(word) or word))
+        if len(set(keys)) == 1 and not any(mark in word for mark in APOSTROPHES):
+            return keys[0]
+        known = self._space.source.language.rows
+        return next((one for key in keys if (one := known_spelling(key, known)) in known), keys[0])
 
     def _look_up(
         self, words: list[str], k: int, vectors: Location | VectorsLike | None
@@ -216,15 +231,15 @@ class Pair:
             return {}, ""
 
     def _finder(self, vectors: Location | VectorsLike | None) -> Finder | None:
-        mapped, lowercase = self._mapped, self._facts.lowercase
+        mapped, lowercase, rules = self._mapped, self._facts.lowercase, self._facts.rules[0]
         file, encoding = mapped.source_file() if isinstance(mapped, StoredPair) else (None, "utf-8")
         if isinstance(vectors, str | os.PathLike):
-            return FileFinder(vectors, lowercase, encoding)
+            return FileFinder(vectors, lowercase, encoding, language=rules or None)
         if vectors is not None:
-            return TableFinder(vectors, lowercase)
+            return TableFinder(vectors, lowercase, rules)
         if isinstance(mapped, MemoryPair):
-            return TableFinder(mapped.tables[0], lowercase)
-        return FileFinder(file, lowercase, encoding, any_size=False) if file else None
+            return TableFinder(mapped.tables[0], lowercase, rules)
+        return FileFinder(file, lowercase, encoding, False, rules or None) if file else None
 
     def _report_unknown(self, words: Sequence[str], note: str) -> None:
         known = self._space.source.words

@@ -42,11 +42,20 @@ def warn(messages: Iterable[str]) -> None:
 
 
 def read_vectors(
-    path: Location, *, max_words: int = 50_000, lowercase: bool = True, encoding: str = "utf-8"
+    path: Location,
+    *,
+    max_words: int = 50_000,
+    lowercase: bool = True,
+    encoding: str = "utf-8",
+    language: str | None = None,
 ) -> Vectors:
-    """The first `max_words` words of a file or URI in any supported format."""
+    """The first `max_words` words of a file or URI in any supported format.
+
+    `language` decides their case and picks its rows from a file of several; a name such as `tr.vec`
+    tells it too.
+    """
     table = vector_files.read_vectors(
-        path, max_words=max_words, lowercase=lowercase, encoding=encoding
+        path, max_words=max_words, lowercase=lowercase, encoding=encoding, language=language
     )
     warn(table.warnings)
     return Vectors(table.words, table.vectors)
@@ -82,23 +91,29 @@ def unpack_vectors(given: VectorsLike, name: str) -> tuple[list[str], Any]:
 
 
 def word_pairs(
-    given: PairsLike, name: str, direction: tuple[str, str], lowercase: bool
+    given: PairsLike,
+    name: str,
+    direction: tuple[str, str],
+    lowercase: bool,
+    by_language: bool = True,
 ) -> list[tuple[str, str]]:
     """Distinct normalised pairs. `direction` tells a file's header from its first pair."""
     if isinstance(given, str | os.PathLike):
-        read = read_dictionary(given, *direction, lowercase=lowercase)
+        read = read_dictionary(given, *direction, lowercase=False)
         warn(read.warnings)
-        return read.pairs
+        given = read.pairs
     if isinstance(given, Mapping):
         given = [(word, one) for word, some in given.items() for one in _as_list(some)]
     if not isinstance(given, Iterable):
         raise InputError(f"{name}: needs word pairs, a dict or a file, not {type(given).__name__}")
-    pairs = {}
+    pairs, (src, tgt) = {}, direction if by_language else ("", "")
     for number, item in enumerate(given, 1):
         words = _as_list(item)
         if len(words) != 2 or not all(isinstance(word, str) for word in words):
             raise InputError(f"{name}, item {number}: {item!r} is not a pair of words")
-        pairs[normalise_word(words[0], lowercase), normalise_word(words[1], lowercase)] = 0
+        pairs[
+            normalise_word(words[0], lowercase, src), normalise_word(words[1], lowercase, tgt)
+        ] = 0
     if not pairs:
         raise InputError(f"{name}: has no pairs")
     return list(pairs)

@@ -39,6 +39,7 @@ class FileFinder:
     lowercase: bool
     encoding: str = "utf-8"
     any_size: bool = True
+    language: str | None = ""  # as for `lookup_vectors`
 
     @property
     def name(self) -> str:
@@ -63,7 +64,13 @@ class FileFinder:
 
 @lru_cache(2)  # a term sheet asks for the same terms, and then their words, for every language
 def _search(finder: FileFinder, stamp: str, words: tuple[str, ...]) -> dict[str, np.ndarray]:
-    return lookup_vectors(finder.file, words, lowercase=finder.lowercase, encoding=finder.encoding)
+    return lookup_vectors(
+        finder.file,
+        words,
+        lowercase=finder.lowercase,
+        encoding=finder.encoding,
+        language=finder.language,
+    )
 
 
 @dataclass(frozen=True)
@@ -72,6 +79,7 @@ class TableFinder:
 
     table: VectorsLike
     lowercase: bool
+    language: str = ""
     name: str = "the given table"
 
     def find(self, words: Sequence[str]) -> dict[str, np.ndarray]:
@@ -79,7 +87,7 @@ class TableFinder:
         wanted = set(words)
         rows: dict[str, int] = {}
         for row, word in enumerate(listed):
-            if (key := normalise_word(str(word), self.lowercase)) in wanted:
+            if (key := normalise_word(str(word), self.lowercase, self.language)) in wanted:
                 rows.setdefault(key, row)
         found = dict(zip(rows, np.asarray(matrix)[list(rows.values())], strict=True))
         model: Any = getattr(self.table, "wv", self.table)

@@ -15,6 +15,7 @@ from distbli.store.schemas import Piece
 
 _DESCRIPTION = progress.TextColumn("{task.description}", markup=False)
 _LISTED_PAIRS = 40
+_LISTED_FILES = 12
 _STATES = {"start": "to align", "rank": "to rank again", "score": "to rescore"}
 
 
@@ -71,6 +72,12 @@ class ProgressDisplay(_Display):
         self._plan, self._units, self._results = plan, 0, 0
         self._task = self._bars.add_task("starting", total=plan.pending)
         self._console.print(f"{plan.pending} directions to do, {len(plan.done)} already done")
+
+    def understood(self, files: list[str]) -> None:
+        for line in files[:_LISTED_FILES]:
+            self._console.print(line)
+        if (more := len(files) - _LISTED_FILES) > 0:
+            self._console.print(f"and {more:,} more files, which --dry-run lists")
 
     def unit_done(self, timing: Timing) -> None:
         self._units += 1

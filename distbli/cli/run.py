@@ -3,9 +3,9 @@
 Settings are Hydra overrides; commas make a sweep. Running again with the same out resumes.
 
   data.vectors=DIR   <lang>.vec or another format      (default: the bundled sample)
-  data.gold=DIR      <src>-<tgt>.txt, for scoring only
+  data.gold=DIR      <src>-<tgt>.txt, or {fr-en: FILE}; for scoring only
   data.seeds=DIR     the same, for method=supervised
-  data.text=DIR      parallel text, for method=parallel or lsa
+  data.text=DIR      parallel text, or {fr: FILE, en: FILE}; for method=parallel or lsa
   pairs=[fr-en,...]  * stands for every language       (default: [*-*])
   method=NAME        auto, unsupervised, supervised, mixed, parallel, lsa,
                      aldarmaki2018, artetxe2017, riley2018
@@ -17,6 +17,10 @@ Settings are Hydra overrides; commas make a sweep. Running again with the same o
 
 import argparse
 import sys
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from distbli.pipeline.plan import Plan
 
 EXAMPLES = """\
 distbli run out=runs/demo
@@ -39,13 +43,15 @@ def add_config_arguments(parser: argparse.ArgumentParser) -> None:
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the command's arguments."""
     add_config_arguments(parser)
-    parser.add_argument("--dry-run", action="store_true", help="print the plan and what is done")
+    parser.add_argument(
+        "--dry-run", action="store_true", help="check the files, and print the plan"
+    )
 
 
 def main(args: argparse.Namespace) -> int:
     """Run the command, and return its exit status."""
     from distbli.api.cautions import cautions
-    from distbli.cli.progress import ProgressDisplay, print_plan
+    from distbli.cli.progress import ProgressDisplay
     from distbli.config.compose import as_yaml, compose_sweep
     from distbli.pipeline.plan import make_plan
     from distbli.pipeline.run_config import Config
@@ -59,11 +65,28 @@ def main(args: argparse.Namespace) -> int:
     for caution in cautions(plan):
         print(f"warning: {caution}", file=sys.stderr)
     if args.dry_run:
-        print_plan(plan)
-        return 0
+        return _dry_run(plan)
     from distbli.pipeline.run import carry_out
 
     with ProgressDisplay(plan) as display:
         rows = carry_out(plan, display)
     print_summary(rows, plan.folder.name)
     return int(any(row["error"] is not None for row in rows))
+
+
+def _dry_run(plan: "Plan") -> int:
+    """Print what was understood of each file, and the plan. Return what the run would."""
+    from distbli.cli.progress import print_plan
+    from distbli.pipeline.checks import check_inputs
+
+    found = check_inputs(plan, also_done=True)
+    for line in dict.fromkeys(found.understood):
+        print(line)
+    for warning in dict.fromkeys(found.warnings):
+        print(f"warning: {warning}", file=sys.stderr)
+    for cause in dict.fromkeys(map(str, found.doomed.values())):
+        print(f"error: {cause}; the pairs that need it would fail", file=sys.stderr)
+    if found.bad_gold:
+        raise found.bad_gold[2]
+    print_plan(plan)
+    return int(bool(found.doomed))

@@ -1,10 +1,50 @@
 """The one spelling under which a word is stored and looked up."""
 
+import re
 import unicodedata
+from collections.abc import Container, Iterable
+
+from distbli.core.arrays import WordPair
+from distbli.core.language_tags import language_code
+
+APOSTROPHES = "'’ʼ‘ʻ`"
+_APOSTROPHE = re.compile(f"[{APOSTROPHES}]")
+_DOTLESS_I = {"tr", "az", "crh", "gag"}
 
 
-def normalise_word(word: str, lowercase: bool = True) -> str:
-    """Compose accents (NFC) and lowercase. Spaces of every kind belong to the word and stay."""
+def has_dotless_i(language: str) -> bool:
+    """Whether the language pairs I with ı and İ with i, as Turkish does."""
+    return language_code(language) in _DOTLESS_I
+
+
+def normalise_word(word: str, lowercase: bool = True, language: str = "") -> str:
+    """Compose accents (NFC), and lowercase as `language` does. Spaces of every kind stay."""
     word = unicodedata.normalize("NFC", word)
+    if not lowercase:
+        return word
+    if language and has_dotless_i(language):
+        # The dot above is also left in files that were lowercased without regard to the language.
+        word = word.replace("I", "ı").lower().replace("i\u0307", "i")
     # Lowercasing can leave a letter and an accent that compose only in lower case.
-    return unicodedata.normalize("NFC", word.lower()) if lowercase else word
+    return unicodedata.normalize("NFC", word.lower())
+
+
+def with_apostrophe(word: str, apostrophe: str = "'") -> str:
+    """The word with this apostrophe in place of any other."""
+    return _APOSTROPHE.sub(apostrophe, word)
+
+
+def known_spelling(word: str, known: Container[str]) -> str:
+    """A normalised word with the apostrophe that `known` has in it, as keyboards differ in that."""
+    if word in known or not _APOSTROPHE.search(word):
+        return word
+    return next(
+        (one for mark in APOSTROPHES if (one := with_apostrophe(word, mark)) in known), word
+    )
+
+
+def known_pairs(
+    pairs: Iterable[WordPair], source: Container[str], target: Container[str]
+) -> list[WordPair]:
+    """The pairs, with each word in its `known_spelling` for its side's vocabulary."""
+    return [(known_spelling(a, source), known_spelling(b, target)) for a, b in pairs]

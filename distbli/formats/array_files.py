@@ -1,6 +1,7 @@
 """Vectors that are stored as arrays: `.npy` with a word list, and Parquet."""
 
 import io
+from itertools import islice
 from tokenize import TokenError
 
 import numpy as np
@@ -10,7 +11,7 @@ from distbli.core.errors import InputError
 from distbli.formats import locations, streams
 from distbli.formats.locations import Location
 from distbli.formats.parquet import is_text, open_parquet, texts
-from distbli.formats.selection import Selection, add_rows
+from distbli.formats.selection import HeadSelection, Selection, add_rows
 
 _WORD_COLUMNS = ("word", "token", "term", "key", "text")
 _VECTOR_COLUMNS = ("vector", "embedding", "vectors", "embeddings")
@@ -26,6 +27,10 @@ def read_npy(stream: io.BufferedReader, loc: Location, selection: Selection, enc
             f"name ending in {' or '.join(locations.WORD_LIST_SUFFIXES)}"
         )
     rows, by_column, dtype = read_npy_header(stream, selection)
+    if isinstance(selection, HeadSelection):
+        lines = islice(streams.list_lines(word_list, encoding, newline="\n"), selection.room())
+        selection.choose(_without_counts([line.rstrip("\r\n") for line in lines if line.strip()]))
+        return
     words = _read_word_list(word_list, rows, encoding)
     cursor, dimensions = streams.Cursor(stream, selection.name), selection.dimensions
     if by_column:
@@ -64,7 +69,10 @@ def read_npy_header(stream: io.BufferedReader, selection: Selection) -> tuple[in
 
 
 def _read_word_list(loc: str, rows: int, encoding: str) -> list[str]:
-    words = streams.read_lines(loc, encoding, newline="\n")
+    undecodable: list[int] = []
+    words = streams.read_lines(loc, encoding, newline="\n", undecodable=undecodable)
+    for number in undecodable:  # for the selection to count
+        words[number - 1] = words[number - 1].replace("\ufffd", streams.UNDECODED)
     if len(words) != rows:
         words = [word for word in words if word.strip(" \t")]
     if len(words) != rows:
@@ -72,7 +80,11 @@ def _read_word_list(loc: str, rows: int, encoding: str) -> list[str]:
             f"{locations.public(loc)}: {len(words):,} words for an array of {rows:,} rows; "
             "it needs one word on each line, a line feed after each, and no title"
         )
-    # word2vec and GloVe write each word's count after it.
+    return _without_counts(words)
+
+
+def _without_counts(words: list[str]) -> list[str]:
+    """word2vec and GloVe write each word's count after it."""
     split = [word.replace("\t", " ").rstrip(" ").rpartition(" ") for word in words]
     if all(word and count.isdecimal() for word, _, count in split):
         words = [word for word, _, _ in split]

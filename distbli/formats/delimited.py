@@ -2,19 +2,25 @@
 
 import csv
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections import deque
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from itertools import chain, islice
 
 from distbli.core.errors import InputError
-from distbli.formats import locations, streams, workbooks
+from distbli.formats import limits, locations, streams, workbooks
 from distbli.formats.locations import Location
 from distbli.formats.notes import shown
 from distbli.formats.writers import without_guards
 
+HEAD_ROWS = 1000
 _SEPARATORS = "\t;,|"
+# What people and their scripts write between two words. The first two may also divide columns.
+_SPELT = (" ||| ", " :: ", " => ", " -> ", " → ", " = ", " - ", " – ", " — ", ": ")
 _QUOTED = re.compile(r'"((?:[^"]|"")+)"')
-_OPEN_QUOTE = re.compile(r'(?:^|\t)"[^"\t](?:[^"\t]|"")*+(?:\t|$)')
-_PROBED_LINES = 1000
+_NUMBER = re.compile(r"[+-]?[0-9][0-9.,]*(?:[eE][+-]?[0-9]+)?%?")
+_SPANNED_LINES = 100
 
 Row = tuple[int, list[str]]
 
@@ -26,16 +32,43 @@ class Cells:
     rows: list[Row]
     separator: str
     title: str = ""  # of a worksheet
+    rest: Iterable[Row] = ()  # the rows after `rows`, which are read as they are asked for
+    undecodable: list[int] = field(default_factory=list)  # the lines with bad bytes, so far
+
+    @classmethod
+    def streamed(cls, rows: Iterator[Row], separator: str) -> "Cells":
+        """A table of which only the first rows are held."""
+        return cls(list(islice(rows, HEAD_ROWS)), separator, rest=rows)
+
+    def held(self, name: str) -> "Cells":
+        """The table `name` with all its rows in `rows`. One too large to hold is refused."""
+        rows, cells = [], 0
+        for row in chain(self.rows, self.rest):
+            rows.append(row)
+            if (
+                len(rows) > limits.MAX_HELD_ROWS
+                or (cells := cells + len(row[1])) > limits.MAX_CELLS
+            ):
+                raise InputError(
+                    f"{name}: a glossary or a list of terms is limited to "
+                    f"{limits.MAX_HELD_ROWS:,} rows and {limits.MAX_CELLS:,} cells"
+                )
+        return replace(self, rows=rows, rest=())
 
 
 def is_number(cell: str) -> bool:
     """Whether a cell is written as a number, in any locale's way, or as a percentage."""
-    return bool(re.fullmatch(r"[+-]?[0-9][0-9.,]*(?:[eE][+-]?[0-9]+)?%?", cell))
+    return bool(_NUMBER.fullmatch(cell))
 
 
 def is_table(loc: Location) -> bool:
     """Whether the name says that the file has columns."""
-    return _extension(loc) in ("csv", "tsv") or workbooks.is_workbook(loc)
+    return extension(loc) in ("csv", "tsv") or workbooks.is_workbook(loc)
+
+
+def extension(loc: Location) -> str:
+    """The file's extension in lower case, whether it is packed or not."""
+    return streams.split_packing(locations.base_name(loc))[0].rpartition(".")[2].lower()
 
 
 def require_decoded(cells: list[str], place: str) -> None:
@@ -49,69 +82,123 @@ def require_decoded(cells: list[str], place: str) -> None:
 
 
 def read_cells(loc: Location, encoding: str) -> Cells:
-    """Split a text file into cells, at the separator that it declares or that most lines have."""
-    return _text_cells(loc, streams.read_lines(loc, encoding), None, phrases=False)
+    """Stream a text file as cells, split at the separator that it declares or most lines have."""
+    return _text_cells(loc, encoding, None, phrases=False)
 
 
 def read_tables(loc: Location, encoding: str, separator: str | None = None) -> list[Cells]:
     """Each worksheet of a workbook that holds anything, or a text file as its one table.
 
-    Unlike in `read_cells`, a space never ends a cell.
+    Unlike in `read_cells`, a space never ends a cell, and all rows are held.
     """
     if not workbooks.is_workbook(loc):
-        return [_text_cells(loc, streams.read_lines(loc, encoding), separator, phrases=True)]
+        return [_text_cells(loc, encoding, separator, phrases=True).held(locations.public(loc))]
     sheets = workbooks.read_workbook(loc)
     return [Cells(rows, "\t", title) for title, rows in sheets.items() if rows]
 
 
-def _extension(loc: Location) -> str:
-    return streams.split_packing(locations.base_name(loc))[0].rpartition(".")[2].lower()
-
-
-def _text_cells(loc: Location, lines: list[str], separator: str | None, phrases: bool) -> Cells:
+def _text_cells(loc: Location, encoding: str, separator: str | None, phrases: bool) -> Cells:
+    undecodable: list[int] = []
+    lines = streams.list_lines(loc, encoding, newline="", undecodable=undecodable)
+    head, is_csv = list(islice(lines, HEAD_ROWS)), extension(loc) == "csv"
     # Excel's own way to name the separator.
-    declared = re.fullmatch(r'"?sep=(.)"?', lines[0]) if lines else None
+    declared = re.fullmatch(r'"?sep=(.)"?\s*', head[0]) if head else None
     if declared and declared[1] in _SEPARATORS:
-        separator, lines[0] = declared[1], ""
-    found = separator or _find_separator(lines)
-    # Where a table has quoted cells, as spreadsheets write them, one may span lines.
-    spans = phrases and separator is None and found == "\t"
-    separator = "\t" if phrases and found == " " else found
-    rows, is_csv = [], _extension(loc) == "csv"
-    for number, cells in _split(lines, separator, locations.public(loc), spans):
+        separator, head[0] = declared[1], "\n"
+    found = separator or _find_separator(head, () if phrases else _SPELT)
+    if found == "\t" and separator is None:
+        split = _split_at_tabs(chain(head, lines))
+    elif len(found) == 1 and found in ";,|":
+        split = _split_csv(chain(head, lines), found, locations.public(loc))
+    else:
+        found = "\t" if phrases and found == " " else found
+        split = ((at, _split_line(line, found)) for at, line in enumerate(chain(head, lines), 1))
+    return replace(
+        Cells.streamed(_filled(split, is_csv or found == ","), found), undecodable=undecodable
+    )
+
+
+def _filled(rows: Iterable[Row], is_csv: bool) -> Iterator[Row]:
+    for number, cells in rows:
         cells = [cell.strip(" \t") for cell in cells]
         if is_csv:
             cells = [without_guards(cell) if "'" in cell else cell for cell in cells]
         while cells and not cells[-1]:
             cells.pop()
         if cells:
-            rows.append((number, cells))
-    return Cells(rows, separator)
+            yield number, cells
 
 
-def _find_separator(lines: list[str]) -> str:
+def _find_separator(lines: list[str], spelt: tuple[str, ...]) -> str:
     """The separator that most lines have outside quotes, or else a space."""
-    filled = [line.strip(" ") for line in lines[:_PROBED_LINES] if line.strip(" \t")]
+    filled = [line.strip(" \r\n") for line in lines if line.strip(" \t\r\n")]
     filled = [line for line in filled if not line.startswith("# ")] or filled
-    bare = [re.sub(r'(?<![^\t;,| ])"[^"\t]*"(?![^\t;,| ])', "x", line) for line in filled]
-    counts = {separator: sum(separator in line for line in bare) for separator in _SEPARATORS}
+    bare = [_outside_quotes(line) if '"' in line else line for line in filled]
+    text = "\n".join(bare)
+
+    def lines_with(mark: str) -> int:
+        return sum(mark in line for line in bare) if mark in text else 0
+
+    counts = {mark: lines_with(mark) for mark in (*_SEPARATORS, *spelt)}
     if 2 * counts["\t"] >= max(len(filled), 1):
         return "\t"
-    best = max(counts, key=counts.__getitem__)
+    if spelt and 2 * lines_with(" ") < len(filled):
+        counts |= {mark: lines_with(mark) for mark in "=:"}
+    common = [mark for mark, count in counts.items() if 2 * count > len(filled)]
+    if unmistakable := [mark for mark in common if mark in _SPELT[:5]]:
+        return unmistakable[0]
+
+    def plausibility(mark: str) -> tuple[int, bool, int]:
+        # Between a cell's several translations, people put a space after the comma or semicolon.
+        is_tight = mark in _SEPARATORS and 2 * lines_with(f"{mark} ") <= counts[mark]
+        return counts[mark], is_tight, 0 if is_tight else -sum(line.find(mark) for line in bare)
+
+    best = max(common, key=plausibility, default=" ")
     # In `chat cat 0,9` and `the 1,500` the comma belongs to a number.
     scored = all(re.fullmatch(r"(\S+ ){1,2}\d+(,\d+)+", line) for line in bare if best in line)
-    return best if 2 * counts[best] > len(filled) and not scored else " "
+    return " " if scored else best
 
 
-def _split(lines: list[str], separator: str, name: str, spans: bool) -> Iterator[Row]:
-    if separator in " \t" and not (spans and any(map(_OPEN_QUOTE.search, lines))):
-        # Here a lone quote is a word, so quotes count only around a whole cell.
-        for number, line in enumerate(lines, 1):
-            cells = line.split("\t") if separator == "\t" else line.replace("\t", " ").split(" ")
-            cells = [cell for cell in cells if cell or separator == "\t"]
-            yield number, [_unquoted(cell) for cell in cells] if '"' in line else cells
-        return
-    ended = (line.rstrip(" ") + "\n" for line in lines)
+def _outside_quotes(line: str) -> str:
+    return re.sub(r'(?<![^\t;,| ])"(?:[^"\t]|"")*+"(?![^\t;,| ])', "x", line)
+
+
+def _split_line(line: str, separator: str) -> list[str]:
+    """Here a lone quote is a word, so quotes count only around a whole cell."""
+    line = line.rstrip("\r\n")
+    if separator == " ":
+        cells = list(filter(None, line.replace("\t", " ").split(" ")))
+    elif separator == "\t":
+        cells = line.split("\t")
+    else:  # the spaces around it may be missing at the end of a line
+        most = -1 if separator in _SPELT[:2] else 1
+        cells = [cell.strip(" ") for cell in f"{line} ".split(separator, most)]
+    return list(map(_unquoted, cells)) if '"' in line else cells
+
+
+def _split_at_tabs(lines: Iterator[str]) -> Iterator[Row]:
+    """A spreadsheet quotes a cell with a tab or a line break, but to a script a quote is a word."""
+    ahead: deque[str] = deque()
+    number = width = 0
+    while line := ahead.popleft() if ahead else next(lines, ""):
+        first = number = number + 1
+        cells = _split_line(line, "\t")
+        if '"' in line and not ('"' in cells and len(cells) >= width):
+            ahead.extend(islice(lines, _SPANNED_LINES - len(ahead)))
+            reader = csv.reader(
+                map(_with_line_feed, chain([line], ahead)), "excel-tab", strict=True
+            )
+            with suppress(csv.Error):
+                if len(quoted := next(reader)) > 1:
+                    cells, number = quoted, number + reader.line_num - 1
+            for _ in range(number - first):
+                ahead.popleft()
+        width = width or len(cells)
+        yield first, cells
+
+
+def _split_csv(lines: Iterable[str], separator: str, name: str) -> Iterator[Row]:
+    ended = map(_with_line_feed, lines)
     reader = csv.reader(ended, delimiter=separator, skipinitialspace=True, strict=True)
     number = 1
     try:
@@ -122,6 +209,13 @@ def _split(lines: list[str], separator: str, name: str, spans: bool) -> Iterator
         raise InputError(
             f"{name}, line {number}: a quote is not closed, or a cell is too long ({error})"
         ) from None
+
+
+def _with_line_feed(line: str) -> str:
+    """A line as the csv module needs it, without the spaces that may follow a closing quote."""
+    text = line.rstrip("\r\n")
+    text = bare if (bare := text.rstrip(" ")).endswith('"') and bare[-2:-1] not in "\t,;" else text
+    return text + ("\r" if line.endswith("\r") else "\n")
 
 
 def _unquoted(cell: str) -> str:

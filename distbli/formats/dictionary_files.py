@@ -1,35 +1,27 @@
-"""Bilingual dictionaries, as gold or as seeds: tables, Parquet, wordnets and earlier runs."""
+"""Bilingual dictionaries, as gold or as seeds: tables, termbases, wordnets and earlier runs."""
 
-import re
-from collections import defaultdict
-from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import Literal
-from urllib.parse import unquote
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import chain, islice
 
+from distbli.core.directions import Direction
 from distbli.core.errors import InputError
 from distbli.core.words import normalise_word
-from distbli.formats import limits, locations, streams, wordnets, workbooks
-from distbli.formats.delimited import Cells, is_table, read_cells, read_tables
+from distbli.formats import limits, locations, wordnets, workbooks
+from distbli.formats.delimited import Cells, extension, read_cells, read_tables
+from distbli.formats.dictionary_names import Role, find_in_folder
 from distbli.formats.glossary_files import (
     approved_pairs,
     has_status,
     is_status_name,
     parse_glossary,
 )
+from distbli.formats.languages import named_language, pair_in_name
 from distbli.formats.locations import Location
 from distbli.formats.notes import Notes
-from distbli.formats.pair_tables import TITLE_ROWS, direction_columns, named_columns, table_pairs
-from distbli.formats.parquet import is_text, open_parquet, texts
-
-Direction = tuple[str, str]
-
-_SPLITS = {"gold": ".5000-6500.txt", "seeds": ".0-5000.txt"}
-# An .xls or .ods is found only to be refused, or its pair would be left unscored without a word.
-_EXTENSIONS = (".txt", ".tsv", ".csv", ".parquet", ".xlsx", ".xls", ".ods")
-_RUN_PIECE = re.compile(r"([^_]+_-?\d+)_(.+)~(.+)\.parquet")
-_RUN_COLUMNS = {"config_id", "source", "target", "rank", "confidence"}
-_SEED_CONFIDENCE = 0.5
+from distbli.formats.pair_tables import PairTable, direction_of
+from distbli.formats.record_tables import read_records
+from distbli.formats.word_marks import PROBED_WORDS, find_labels
 
 
 @dataclass(frozen=True)
@@ -38,61 +30,93 @@ class WordPairs:
 
     pairs: list[tuple[str, str]]
     warnings: tuple[str, ...] = ()
+    layout: str = field(default="", compare=False)  # what was taken as what, for a message
+    # Whether release 0.1.0 read the same pairs, so that what it aligned from them still holds.
+    is_plain: bool = field(default=True, compare=False)
 
 
 def read_dictionary(
     loc: Location, src: str, tgt: str, *, lowercase: bool = True, encoding: str = "utf-8"
 ) -> WordPairs:
-    """The word pairs from `src` to `tgt` in a dictionary file, or in a folder of wordnets."""
-    notes = Notes(locations.public(loc))
-    warnings: tuple[str, ...] = ()
+    """The word pairs from `src` to `tgt` in a dictionary file, or in a folder of wordnets.
+
+    Of a table that names each row's languages, the rows of the other direction are turned round
+    if there are none of this one.
+    """
+    notes, pair = Notes(locations.public(loc)), (src, tgt)
+
+    def distinct(found: Iterable[tuple[str, str]]) -> list[tuple[str, str]]:
+        return _distinct(((a, b, False) for a, b in found), pair, lowercase, notes)[0]
+
     if locations.is_folder(loc):
-        pairs, warnings = wordnets.shared_synset_pairs(loc, src, tgt, encoding)
-    elif locations.base_name(loc).lower().endswith(".parquet"):
-        pairs = _read_parquet(loc, src, tgt, notes)
-    else:
-        pairs = _read_table(loc, src, tgt, encoding, notes)
-    if not pairs:
-        raise InputError(
-            f"{notes.name}: has no {src}-{tgt} pairs; each row needs two words, with a space, tab, "
-            "comma or semicolon between them"
+        found, warnings, is_plain = wordnets.shared_synset_pairs(loc, src, tgt, encoding)
+        return WordPairs(distinct(found), warnings, "wordnets", is_plain)
+    tables = _tables(loc, encoding, pair, notes)
+    if has_status(tables) and (found := _reviewed_pairs(tables, pair, notes)):
+        return WordPairs(
+            distinct(found), notes.messages(), "the approved rows of a glossary", False
         )
-    distinct = {(normalise_word(a, lowercase), normalise_word(b, lowercase)): 0 for a, b in pairs}
-    return WordPairs(list(distinct), (*warnings, *notes.messages()))
+    table = _pair_table(tables, pair, notes)
+    pairs, is_plain = _distinct(table.pairs(), pair, lowercase, notes)
+    if not pairs:
+        raise table.nothing_found()
+    return WordPairs(pairs, notes.messages(), table.description(), is_plain and table.is_plain)
 
 
-def _read_table(
-    loc: Location, src: str, tgt: str, encoding: str, notes: Notes
-) -> list[tuple[str, str]]:
-    is_workbook = workbooks.is_workbook(loc)
-    tables = read_tables(loc, encoding) if is_workbook else [read_cells(loc, encoding)]
-    if has_status(tables):
-        if not is_workbook and tables[0].separator == "\t":  # a reviewer's note may span lines
-            tables = read_tables(loc, encoding)
-        if (pairs := _reviewed_pairs(tables, src, tgt, notes)) is not None:
-            return pairs
-    if not tables:
-        return []
-    headed = (
-        t for t in tables for _, names in t.rows[:TITLE_ROWS] if named_columns(names, src, tgt)
-    )
-    table = next(headed, tables[0])
-    if is_workbook:
+def _tables(loc: Location, encoding: str, pair: Direction, notes: Notes) -> list[Cells]:
+    if workbooks.is_workbook(loc):
         notes.unit = "row"
+        tables = read_tables(loc, encoding) or [Cells([], "\t")]
+    elif records := read_records(loc, encoding, pair):
+        notes.unit = {"parquet": "row", "tmx": "unit", "tbx": "entry"}.get(extension(loc), "line")
+        tables = [records]
+    else:
+        tables = [read_cells(loc, encoding)]
+    return [table.held(notes.name) for table in tables] if has_status(tables) else tables
+
+
+def _pair_table(tables: list[Cells], pair: Direction, notes: Notes) -> PairTable:
+    table = tables[0]
     if len(tables) > 1:
+        headed = (one for one in tables if PairTable(one, pair, Notes("")).columns.names)
+        table = next(headed, table)
         notes.add(f"read only the worksheet {table.title!r}")
-    return table_pairs(table, src, tgt, notes)
+    # A record has a field for each word, where a cell of a list may hold several.
+    return PairTable(table, pair, notes, verbatim=not table.separator)
 
 
-def _reviewed_pairs(
-    tables: list[Cells], src: str, tgt: str, notes: Notes
-) -> list[tuple[str, str]] | None:
-    """The approved pairs of tables with a status column; None if they have no such header."""
-    glossary = parse_glossary(tables, notes.name, (src, tgt), (src, tgt), strict=False)
+def _distinct(
+    found: Iterator[tuple[str, str, bool]], pair: Direction, lowercase: bool, notes: Notes
+) -> tuple[list[tuple[str, str]], bool]:
+    """The normalised pairs, turned ones only if all are; and whether their words had no labels."""
+    head = list(islice(found, PROBED_WORDS))
+    first = find_labels([one[0] for one in head], pair[0])
+    second = find_labels([one[1] for one in head], pair[1])
+    pairs: dict[tuple[str, str], None] = {}
+    has_own, (src, tgt) = False, pair
+    for source, target, is_turned in chain(head, found):
+        if not has_own and not is_turned:
+            has_own, pairs = True, {}
+        if first or second:
+            source = first.plain(source) if first else source
+            target = second.plain(target) if second else target
+        if is_turned != has_own and source and target:
+            pairs[
+                normalise_word(source, lowercase, src), normalise_word(target, lowercase, tgt)
+            ] = None
+            if len(pairs) > limits.MAX_PAIRS:
+                raise InputError(f"{notes.name}: more pairs than the limit of {limits.MAX_PAIRS:,}")
+    return list(pairs), not (first or second)
+
+
+def _reviewed_pairs(tables: list[Cells], pair: Direction, notes: Notes) -> list[tuple[str, str]]:
+    """The approved pairs of tables with a status column; none if they have no such header."""
+    src, tgt = pair
+    glossary = parse_glossary(tables, notes.name, pair, pair, strict=False)
     if glossary is None:
         if any(is_status_name(name) for table in tables for name in table.rows[0][1][2:]):
             raise InputError(f"{notes.name}: has statuses, but no columns named {src} and {tgt}")
-        return None
+        return []
     if not (pairs := approved_pairs(glossary, src, tgt)):
         raise InputError(f"{notes.name}: has a status column, and no {src}-{tgt} row is approved")
     for warning in glossary.warnings:
@@ -100,125 +124,42 @@ def _reviewed_pairs(
     return pairs
 
 
-def _read_parquet(loc: Location, src: str, tgt: str, notes: Notes) -> list[tuple[str, str]]:
-    notes.unit = "row"
-    with open_parquet(loc) as file:
-        schema = file.schema_arrow
-        names = [field.name for field in schema if is_text(field.type)]
-        columns = named_columns(names, src, tgt) or ((0, 1) if len(names) == 2 else None)
-        if columns is None:
-            raise InputError(
-                f"{notes.name}: needs text columns 'source' and 'target', or {src!r} and {tgt!r}, "
-                f"but has {schema.names[:8]}"
-            )
-        of_run = set(schema.names) >= _RUN_COLUMNS
-        if file.metadata.num_rows > (limits.MAX_ROWS if of_run else limits.MAX_LIST_ROWS):
-            raise InputError(f"{notes.name}: more rows than the limit of {limits.MAX_LIST_ROWS:,}")
-        if any(map(is_status_name, names)):
-            read = file.read(names, use_threads=False)
-            cells = zip(*(texts(read[name], notes.name) for name in names), strict=True)
-            whole = Cells(list(enumerate([names, *map(list, cells)])), "\t", "Parquet")
-            if (reviewed := _reviewed_pairs([whole], src, tgt, notes)) is not None:
-                return reviewed
-        languages = direction_columns(names, columns) or ()
-        wanted = [names[column] for column in (*columns, *languages)]
-        table = file.read(wanted + (["rank", "confidence"] if of_run else []), use_threads=False)
-        if of_run:
-            import pyarrow.compute as pc
-
-            sure = pc.greater_equal(table["confidence"], _SEED_CONFIDENCE)
-            table = table.filter(pc.and_(pc.equal(table["rank"], 1), sure))
-            if not len(table):
-                raise InputError(
-                    f"{notes.name}: no translation has a confidence of {_SEED_CONFIDENCE} or more"
-                )
-        rows = zip(*(texts(table[name], notes.name) for name in wanted), strict=True)
-    pairs = []
-    for number, (source, target, *direction) in enumerate(rows, 1):
-        if not source or not target:
-            notes.count("skipped rows that lack a word", number)
-        elif direction in ([], [src, tgt]):
-            pairs.append((source, target))
-    return pairs
-
-
 def find_dictionaries(
-    folder: Location,
-    directions: Iterable[Direction],
-    role: Literal["gold", "seeds"],
-    encoding: str = "utf-8",
+    place: Location, directions: Iterable[Direction], role: Role, encoding: str = "utf-8"
 ) -> dict[Direction, str]:
-    """The location of each direction's dictionary; directions without one are left out.
+    """The location of each direction's dictionary in a folder; those without one are left out.
 
-    A file of the direction's name comes first, then for seeds an earlier run's dictionary, then
-    the folder's wordnets. `OUT/dictionaries/<config_id>[_<seed>]` picks one point of a sweep.
-    A glossary in place of the folder serves each direction for which it approves a pair.
+    One file in place of the folder serves the directions that its header, rows or name state.
     """
     directions = list(directions)
-    if locations.is_file(folder) and is_table(folder):
-        return _find_in_glossary(folder, directions, encoding)
-    above = locations.parent(folder)
-    picks_point = role == "seeds" and locations.base_name(above) == "dictionaries"
-    if picks_point and not locations.is_folder(folder):
-        return _find_in_run(above, locations.list_folder(above), directions, folder)
-    names = locations.list_folder(folder)
-    # Windows and macOS do not keep the case of a name apart, so neither do their users.
-    files: dict[str, str] = {}
-    for name in names:
-        for key in (name, streams.split_packing(name)[0]):
-            files.setdefault(key.lower(), name)
-    found = {}
-    for src, tgt in directions:
-        for ending in (_SPLITS[role], *_EXTENSIONS):
-            exact = f"{src}-{tgt}{ending}"
-            if file := exact if exact in names else files.get(exact.lower()):
-                found[src, tgt] = locations.join(folder, file)
-                break
-    missing = [direction for direction in directions if direction not in found]
-    if missing and role == "seeds":
-        inner = locations.join(folder, "dictionaries")
-        if "dictionaries" in names and locations.is_folder(inner):
-            found |= _find_in_run(inner, locations.list_folder(inner), missing)
-        else:
-            found |= _find_in_run(folder, names, missing)
-    if missing and (nets := wordnets.find_wordnets(folder, names)):
-        known = {lang for pair in missing for lang in pair}
-        known = {lang for lang in known if wordnets.files_of(nets, lang)}
-        found = {pair: locations.join(folder) for pair in missing if known >= set(pair)} | found
-    return found
+    if not locations.is_file(place):
+        return find_in_folder(place, directions, role)
+    return dict.fromkeys(_served(place, directions, role, encoding), locations.absolute(place))
 
 
-def _find_in_glossary(
-    loc: Location, directions: list[Direction], encoding: str
-) -> dict[Direction, str]:
+def _served(
+    loc: Location, directions: list[Direction], role: Role, encoding: str
+) -> list[Direction]:
     languages = {language for direction in directions for language in direction}
-    name, tables = locations.public(loc), read_tables(loc, encoding)
-    if (glossary := parse_glossary(tables, name, languages, strict=False)) is None:
-        raise InputError(
-            f"{name}: is a file where a folder was expected, and no glossary whose header names "
-            "two languages of the pairs"
-        )
-    return {one: locations.absolute(loc) for one in directions if approved_pairs(glossary, *one)}
-
-
-def _find_in_run(
-    folder: Location, names: Iterable[str], directions: list[Direction], point: Location = ""
-) -> dict[Direction, str]:
-    prefix = locations.base_name(point) if point else ""
-    pieces: dict[Direction, dict[str, str]] = defaultdict(dict)
-    for piece in filter(None, map(_RUN_PIECE.fullmatch, names)):
-        if piece[1] == prefix or ("_" not in prefix and piece[1].startswith(prefix)):
-            pieces[unquote(piece[2]), unquote(piece[3])][piece[1]] = piece[0]
-    if point and not pieces:
-        raise InputError(f"{locations.public(point)}: the run has no such config and seed")
-    found = {}
-    for direction in filter(pieces.__contains__, directions):
-        first, *others = pieces[direction]
-        if others:
-            raise InputError(
-                f"{locations.public(folder)}: holds {'-'.join(direction)} for several configs or "
-                f"seeds ({', '.join(pieces[direction])}); pick one, as in "
-                f"data.seeds={locations.public(locations.join(folder, first))}"
-            )
-        found[direction] = locations.join(folder, pieces[direction][first])
-    return found
+    notes = Notes(locations.public(loc))
+    tables = _tables(loc, encoding, directions[0], notes)
+    if has_status(tables) and (
+        found := parse_glossary(tables, notes.name, languages, strict=False)
+    ):
+        return [direction for direction in directions if approved_pairs(found, *direction)]
+    read = {one: _pair_table(tables, one, notes) for one in directions}
+    named = [one for one, table in read.items() if table.names_languages]
+    if by_row := next((read[one] for one in named if not read[one].columns.is_directed), None):
+        stated = by_row.stated_directions()
+        named = [one for one in directions if any(direction_of(s, one) is not None for s in stated)]
+    if named or by_row:
+        return named
+    if len(directions) == 1:
+        return directions
+    in_name = pair_in_name(locations.base_name(loc).lower()) or ()
+    if (own := tuple(named_language(name, languages) for name in in_name)) in directions:
+        return [(own[0] or "", own[1] or "")]
+    raise InputError(
+        f"{notes.name}: no header names two languages of the pairs; add one, or say which "
+        f"direction it is, as in 'data.{role}={{{'-'.join(directions[0])}: FILE}}'"
+    )

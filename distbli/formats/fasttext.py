@@ -12,7 +12,7 @@ import numpy as np
 
 from distbli.core.errors import InputError
 from distbli.formats import limits, streams
-from distbli.formats.selection import Selection, add_rows
+from distbli.formats.selection import HeadSelection, Selection, add_rows
 
 _MAGIC = struct.pack("<i", 793712314)
 _SETTINGS = struct.Struct("<12id")
@@ -48,6 +48,9 @@ def read_model(
     """Feed `selection` a model's words; with `compose_unseen`, also named words that it lacks."""
     cursor, codec = streams.Cursor(stream, selection.name), streams.text_codec(encoding)
     model = _read_vocabulary(cursor, selection)
+    if isinstance(selection, HeadSelection):
+        selection.choose(streams.decode_word(word, codec) for word in model.words)
+        return
     chosen = selection.choose(streams.decode_word(word, codec) for word in model.words)
     rows, words = list(chosen), list(chosen.values())
     spellings = [model.words[row] for row in rows]
@@ -77,8 +80,10 @@ def _read_vocabulary(cursor: streams.Cursor, selection: Selection) -> _Model:
     selection.begin(dimensions, entries)
     if not 0 <= n_words <= entries or buckets < 0 or longest > _MAX_NGRAM:
         raise InputError(f"{name}: the fastText header is damaged")
-    words = []
+    words: list[bytes] = []
     for _ in range(entries):
+        if isinstance(selection, HeadSelection) and len(words) == selection.room():
+            return _Model(words, dimensions, buckets, shortest, longest)
         words.append(cursor.until(b"\0", "the vocabulary"))
         cursor.take(9, "the vocabulary")  # count and type
     if pruned >= 0 or (start == _MAGIC and fields("<b")[0]):

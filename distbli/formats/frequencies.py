@@ -1,104 +1,178 @@
 """Frequency lists, which put a table of vectors in order."""
 
 import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import chain
+
+import numpy as np
 
 from distbli.core.errors import InputError
-from distbli.formats import locations
-from distbli.formats.delimited import Cells, is_number, read_cells
+from distbli.formats import locations, workbooks
+from distbli.formats.delimited import Cells, Row, is_number, read_cells, read_tables
+from distbli.formats.languages import plain_name
 from distbli.formats.locations import Location
 from distbli.formats.notes import Notes, is_misdecoded, shown
 
 _TITLE_ROWS = 5
 _WORD_NAMES = ("word", "token", "term", "form", "lemma")
 _COUNT_NAMES = ("count", "frequency", "freq", "occurrences")
+_RANK_NAMES = ("rank", "ranking", "position", "frequency rank", "rang")
 _GROUPING = re.compile(r"(?<=[0-9])[' \xa0\u202f](?=[0-9]{3})")
 
-# A line's number, its word and its count as written.
+# A line's number, its word and its count or rank as written.
 Entry = tuple[int, str, str]
 
 
+@dataclass(frozen=True)
+class FrequencyList:
+    """Words, most frequent first."""
+
+    words: list[str]
+    layout: str  # for a message
+    warnings: tuple[str, ...] = ()
+    is_plain: bool = True  # whether release 0.1.0 took the same order from it
+
+
 def read_frequencies(loc: Location, encoding: str) -> tuple[list[str], tuple[str, ...]]:
-    """A list's words, most frequent first, and warnings. Rows may have counts or not."""
-    name, table = locations.public(loc), read_cells(loc, encoding)
-    notes = Notes(name)
-    entries = _under_header(table)
-    if entries is None:
-        entries = _by_position(table, notes)
-    if entries is None:
-        words = [table.separator.join(cells) for _, cells in table.rows]
+    """A list's words, most frequent first, and warnings. Rows may have counts, ranks or neither."""
+    found = read_frequency_list(loc, encoding)
+    return found.words, found.warnings
+
+
+def read_frequency_list(loc: Location, encoding: str, head_only: bool = False) -> FrequencyList:
+    """The list at `loc`, or with `head_only` its first thousand rows."""
+    notes = Notes(locations.public(loc))
+    sheets = read_tables(loc, encoding) if workbooks.is_workbook(loc) else []
+    table = sheets[0] if sheets else read_cells(loc, encoding)
+    rest = () if head_only else table.rest
+    numbered = _under_header(table, rest) or _by_position(table, rest, notes)
+    if numbered is None:
+        words = [table.separator.join(cells) for _, cells in chain(table.rows, rest)]
         words = words[1:] if words and words[0].lower() in _WORD_NAMES else words
+        layout, is_plain = "words in order", True
     else:
-        words = [word for _, word, _ in entries]
-        words = _in_order(words, _counts(entries, name)) if words else []
+        words, numbers = _words_and_numbers(numbered[1], notes.name)
+        layout = numbered[0] or _kind_of(words, numbers, notes)
+        is_plain = layout == "counts" or np.array_equal(numbers, np.arange(len(words)) + 1)
+        words = _in_order(words, numbers, layout) if words else []
+        layout = f"words with {layout}"
     if not any(words):
-        raise InputError(f"{name}: the frequency list has no words")
-    if is_misdecoded(sum("\ufffd" in word for word in words), len(words)):
+        raise InputError(f"{notes.name}: the frequency list has no words")
+    if is_misdecoded(len(table.undecodable), len(words)):
         notes.add("undecodable bytes became U+FFFD; save it as UTF-8")
-    return words, notes.messages()
+    return FrequencyList(words, layout, notes.messages(), is_plain)
 
 
 def _is_count(cell: str) -> bool:
     return is_number(_GROUPING.sub("", cell))
 
 
-def _under_header(table: Cells) -> list[Entry] | None:
-    for start, (_, cells) in enumerate(table.rows[:_TITLE_ROWS]):
-        names = [cell.lower() for cell in cells]
-        word, count = (
+def _under_header(table: Cells, rest: Iterable[Row]) -> tuple[str, Iterator[Entry]] | None:
+    """What the numbers are by their column's name, and the entries."""
+    for start, (_, header) in enumerate(table.rows[:_TITLE_ROWS]):
+        names = list(map(plain_name, header))
+        word, count, rank = (
             next((names.index(name) for name in known if name in names), -1)
-            for known in (_WORD_NAMES, _COUNT_NAMES)
+            for known in (_WORD_NAMES, _COUNT_NAMES, _RANK_NAMES)
         )
         # Between spaces a phrase shifts the columns, and a title may hold these words too.
-        if min(word, count) >= 0 and table.separator != " ":
-            rows = [(n, row + [""] * len(names)) for n, row in table.rows[start + 1 :]]
-            return [(n, row[word], row[count]) for n, row in rows if row[: len(cells)] != cells]
+        if min(word, max(count, rank)) >= 0 and table.separator != " ":
+            blank, at = [""] * len(names), rank if count < 0 else count
+            rows = (
+                (n, row + blank) for n, row in chain(table.rows[start + 1 :], rest) if row != header
+            )
+            return "ranks" if count < 0 else "counts", ((n, row[word], row[at]) for n, row in rows)
     return None
 
 
-def _by_position(table: Cells, notes: Notes) -> list[Entry] | None:
-    """None for a plain list of words."""
-    rows = table.rows
+def _by_position(
+    table: Cells, rest: Iterable[Row], notes: Notes
+) -> tuple[str, Iterator[Entry]] | None:
+    """What a header calls the numbers, and the entries. None for a plain list of words."""
+    rows, kind = table.rows, ""
     counted = [row for row in rows if len(row[1]) > 1 and any(map(_is_count, row[1]))]
     if 2 * len(counted) <= len(rows):
         return None
     start = min(rows.index(counted[0]), _TITLE_ROWS)
     for number, cells in rows[:start]:
-        if cells[-1].lower() not in (*_WORD_NAMES, *_COUNT_NAMES):
+        names = {cell.lower() for cell in cells}
+        if cells[-1].lower() in (*_WORD_NAMES, *_COUNT_NAMES, *_RANK_NAMES):
+            kind = "counts" * bool(names & set(_COUNT_NAMES)) or "ranks" * bool(
+                names & set(_RANK_NAMES)
+            )
+            kind = "ranks" if cells[-1].lower() in _RANK_NAMES else kind
+        elif not cells[0].startswith("#"):
             notes.count("skipped rows without a count, as a title", number)
     rows = rows[start:]
     count_last = 2 * sum(_is_count(cells[-1]) for _, cells in rows) > len(rows)
-    # As in `1 the 5000`, where a rank comes before the word.
-    ranked = count_last and all(len(cells) > 2 and cells[0].isdecimal() for _, cells in rows)
-    entries = []
-    for number, cells in rows:
-        word, count = (cells[ranked:-1], cells[-1]) if count_last else (cells[1:], cells[0])
-        entries.append((number, " ".join(word if table.separator == " " else word[:1]), count))
-    return entries
+    is_wide = count_last and all(len(cells) > 2 for _, cells in rows)
+    # As in `1 the 5000`, where a rank comes before the word, and in `the 5000 1`.
+    first = int(is_wide and all(cells[0].isdecimal() for _, cells in rows))
+    last = -2 if is_wide and not first and all(_is_count(cells[-2]) for _, cells in rows) else -1
+
+    def entry(number: int, cells: list[str]) -> Entry:
+        word, count = (cells[first:last], cells[-1]) if count_last else (cells[1:], cells[0])
+        return number, " ".join(word if table.separator == " " else word[:1]), count
+
+    return kind, (entry(*row) for row in chain(rows, rest))
 
 
-def _counts(entries: list[Entry], name: str) -> list[float]:
-    cells = [_GROUPING.sub("", count).removesuffix("%") for _, _, count in entries]
-    # Whether `1.200` is a fraction shows only in the column as a whole.
-    for mark, decimal in (",.", ".,"):
-        grouped = re.compile(rf"(0|[1-9]\d{{0,2}}([{mark}]\d{{3}})*)([{decimal}]\d+)?")
-        if any(mark in cell for cell in cells) and all(map(grouped.fullmatch, cells)):
-            cells = [cell.replace(mark, "") for cell in cells]
-            break
-    counts = []
-    for (number, _, written), cell in zip(entries, cells, strict=True):
-        if not is_number(cell) or cell.count(",") + cell.count(".") > 1 or "%" in cell:
+def _words_and_numbers(entries: Iterator[Entry], name: str) -> tuple[list[str], np.ndarray]:
+    words, cells = [], []
+    for number, word, written in entries:
+        cell = written if written.isdecimal() else _GROUPING.sub("", written).removesuffix("%")
+        if not is_number(cell) or "%" in cell:
             raise InputError(
                 f"{name}, line {number}: {shown(written)} is not a count; each row needs a word "
                 "and its count"
             )
-        counts.append(float(cell.replace(",", ".")))
-    return counts
+        words.append(word)
+        cells.append(cell)
+    # Whether `1.200` is a fraction shows only in the column as a whole.
+    thousands = ""
+    for mark, decimal in (",.", ".,"):
+        grouped = re.compile(rf"(0|[1-9]\d{{0,2}}([{mark}]\d{{3}})*)([{decimal}]\d+)?")
+        if any(mark in cell for cell in cells) and all(map(grouped.fullmatch, cells)):
+            thousands = thousands or mark
+    numbers = np.empty(len(cells))
+    for row, cell in enumerate(cells):
+        try:
+            numbers[row] = float(cell.replace(thousands, "").replace(",", "."))
+        except ValueError:
+            raise InputError(
+                f"{name}: {shown(cell)} of {shown(words[row])} is not a count, as the other rows "
+                "write theirs"
+            ) from None
+    return words, np.clip(numbers, -1e300, 1e300)
 
 
-def _in_order(words: list[str], counts: list[float]) -> list[str]:
-    first = int(counts[0] > 0)
-    if counts == list(range(first, first + len(counts))):
-        return words  # The numbers are ranks.
-    if words[-1].lower() == "total" and counts[-1] == sum(counts[:-1]):
-        words = words[:-1]
-    return [words[row] for row in sorted(range(len(words)), key=lambda row: -counts[row])]
+def _kind_of(words: list[str], numbers: np.ndarray, notes: Notes) -> str:
+    """Whether numbers without a header are "ranks", with any ties and gaps, or "counts"."""
+    rising, falling = (numbers[1:] > numbers[:-1]).sum(), (numbers[1:] < numbers[:-1]).sum()
+    if not rising or (numbers % 0.5).any() or numbers.min() < 0:
+        return "counts"
+    # Counts have many ties among the lowest, and wide gaps among the highest.
+    low, high = np.array_split(np.sort(numbers), 2)
+    tied_low = len(np.unique(low)) < 0.5 * len(low) and len(np.unique(low)) < len(np.unique(high))
+    is_dense = numbers.max() - numbers.min() < 3 * len(numbers)
+    if tied_low:
+        return "counts"
+    if falling <= rising / 10:
+        return "ranks" if is_dense or numbers[0] <= 1 else "counts"
+    if not is_dense or rising <= falling / 10:
+        return "counts"
+    # In no order they could be either, but frequent words are the shorter ones.
+    lengths = np.array([len(word) for word in words])[np.argsort(numbers, kind="stable")]
+    third = max(len(words) // 3, 1)
+    kind = "ranks" if lengths[:third].mean() < lengths[-third:].mean() else "counts"
+    notes.add(f"took the numbers as {kind}; a header `word,rank` or `word,count` would say which")
+    return kind
+
+
+def _in_order(words: list[str], numbers: np.ndarray, kind: str) -> list[str]:
+    if words[-1].lower() == "total" and numbers[-1] == numbers[:-1].sum() and kind == "counts":
+        numbers = numbers[:-1]
+    return [
+        words[row] for row in np.argsort(numbers if kind == "ranks" else -numbers, kind="stable")
+    ]

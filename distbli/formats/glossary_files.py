@@ -4,20 +4,29 @@ import csv
 import re
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import dropwhile, takewhile
 
 from distbli.core.directions import Direction
 from distbli.core.errors import InputError
 from distbli.core.review import APPROVED, REJECTED, Entry, term_key
 from distbli.formats import locations
-from distbli.formats.delimited import Cells, is_number, read_tables, require_decoded
+from distbli.formats.columns import (
+    TITLE_ROWS,
+    Columns,
+    guessed_columns,
+    header_columns,
+    is_numbering,
+    status_column,
+)
+from distbli.formats.delimited import Cells, Row, is_number, read_tables, require_decoded
 from distbli.formats.languages import is_language, named_language, plain_name
 from distbli.formats.locations import Location
 from distbli.formats.notes import Notes, shown
-from distbli.formats.pair_tables import TITLE_ROWS, direction_columns, named_columns
 
 # The columns `<lang>_<part>` of a term sheet. The word's own column is the part "".
 PARTS = ("confidence", "status", "origin", "alternatives", "also_approved", "rejected", "suggested")
 _NO_TABLE = re.compile(r"\.(jsonl?|ndjson|tbx)(\.gz|\.bz2)?$", re.IGNORECASE)
+_ANY_PAIR = "?", "??"  # which no column is named after
 _NEEDS_QUOTES = re.compile(r'^"|[;\r\n]')
 _SUFFIX = re.compile(rf"(.+?)[ -]({'|'.join(PARTS).replace('_', ' ')})")
 
@@ -55,11 +64,20 @@ class _Header:
     names: list[str]
     columns: dict[str, dict[str, int]]  # by language and part; the term's language comes first
     status: int | None  # of the whole row
-    direction: tuple[int, int] | None = None  # the columns that name each row's languages
+    # For a table whose rows name their own languages: its columns, and the languages to expect.
+    by_row: tuple[Columns, Collection[str], Direction | None] | None = None
 
     @property
     def has_status(self) -> bool:
         return self.status is not None or any("status" in own for own in self.columns.values())
+
+    def languages(self, cells: list[str]) -> Iterable[str]:
+        """The language of each of the `columns`, in the row with these cells."""
+        if self.by_row is None:
+            return self.columns
+        columns, known, direction = self.by_row
+        sides = zip(columns.row_languages(cells), direction or ("", ""), strict=True)
+        return [own if name is None else named_language(name, known) or name for name, own in sides]
 
 
 def read_glossary(
@@ -99,15 +117,13 @@ def parse_glossary(
     for table in tables:
         notes = Notes(f"{name} ({table.title})" if len(tables) > 1 else name)
         notes.unit = "row" if table.title else "line"
-        for start, (_, names) in enumerate(table.rows[:TITLE_ROWS]):
-            if header := _header(names, table.rows[start + 1 :], languages, direction, notes):
-                for number, cells in table.rows[start + 1 :]:
-                    if cells != names:
-                        file.rows.append(_row(header, cells, number, notes, strict))
-                file.warnings += notes.messages()
-                break
-        else:
+        header, rows = _header_and_rows(table.rows, languages, direction, notes)
+        if header is None:
             skipped.append(f"{notes.name}: skipped, as no header names two languages")
+            continue
+        rows = [(number, cells) for number, cells in rows if cells != header.names]
+        file.rows += [_row(header, cells, number, notes, strict) for number, cells in rows]
+        file.warnings += notes.messages()
     file.warnings += skipped
     return file if len(skipped) < len(tables) else None
 
@@ -155,9 +171,26 @@ def _split_words(cell: str, place: str) -> list[str]:
         raise InputError(f"{place}: {shown(cell)} is no list of words ({error})") from None
 
 
+def _header_and_rows(
+    rows: list[Row], languages: Collection[str], direction: Direction | None, notes: Notes
+) -> tuple[_Header | None, list[Row]]:
+    comments = sum(1 for _ in takewhile(lambda row: row[1][0].startswith("# "), rows))
+    for start, (_, names) in enumerate(rows[: comments + TITLE_ROWS]):
+        if header := _header(names, rows[start + 1 :], languages, direction, notes):
+            return header, rows[start + 1 :]
+    # DeepL's glossaries have no header, but each row names its languages.
+    rows = list(dropwhile(lambda row: len(row[1]) == 1, rows[comments:]))
+    found = guessed_columns(rows, direction or _ANY_PAIR)
+    if None in found.languages:
+        return None, []
+    width = max(len(cells) for _, cells in rows)
+    columns = {side: {"": at} for side, at in zip(("source", "target"), found.words, strict=True)}
+    return _Header([""] * width, columns, found.status, (found, languages, direction)), rows
+
+
 def _header(
     names: list[str],
-    rows: Sequence[tuple[int, list[str]]],
+    rows: Sequence[Row],
     languages: Collection[str],
     direction: Direction | None,
     notes: Notes,
@@ -169,15 +202,18 @@ def _header(
     loose = [at for at in statuses if not re.fullmatch(r"\w\w([ -]\w\w)?[ -]status", plain[at])]
     loose = [at for at in loose if all(at not in own.values() for own in columns.values())]
     status = plain.index("status") if "status" in plain else next(iter(loose), None)
+    if status is None and not statuses:
+        status = status_column(rows, [own[""] for own in columns.values()])
     if len(columns) < 2:
-        if not (sides := named_columns(names, "source", "target")):
+        if not (found := header_columns(names, rows, direction or _ANY_PAIR)):
             return None
-        by_row = direction_columns(names, sides)
-        if not (both := ("source", "target") if by_row else direction):
+        if None in found.languages and not direction:
             return None
-        columns = {language: {"": at} for language, at in zip(both, sides, strict=True)}
+        both = direction or ("source", "target")
+        columns = {language: {"": at} for language, at in zip(both, found.words, strict=True)}
         if status is None and statuses:
             status = statuses[-1]
+        by_row = None if found.languages == (None, None) else (found, languages, direction)
         return _Header(names, columns, status, by_row)
     head = next((one for one, own in columns.items() if "status" not in own), next(iter(columns)))
     header = _Header(names, {head: columns[head]} | columns, status)
@@ -189,7 +225,7 @@ def _header(
 
 def _language_columns(
     names: list[str],
-    rows: Sequence[tuple[int, list[str]]],
+    rows: Sequence[Row],
     languages: Collection[str],
     notes: Notes,
 ) -> dict[str, dict[str, int]]:
@@ -205,8 +241,7 @@ def _language_columns(
         if language is None and "status" in parts.get(name, ()):  # one that the run lacks
             language = names[at]
             parts[language] = parts[name]
-        # "No" and "id" are languages too, but more often number the rows.
-        if language is None or (name in ("no", "id") and _is_numbers(rows, at)):
+        if language is None or is_numbering(name, rows, at):
             continue
         if language in words:
             raise InputError(
@@ -221,7 +256,7 @@ def _language_columns(
 
 
 def _other_terms(
-    names: list[str], rows: Sequence[tuple[int, list[str]]], columns: dict[str, dict[str, int]]
+    names: list[str], rows: Sequence[Row], columns: dict[str, dict[str, int]]
 ) -> dict[str, dict[str, int]]:
     """The column of the terms, where all `columns` translate a language that is not asked for.
 
@@ -236,7 +271,7 @@ def _other_terms(
     return {names[at]: {"": at} for at in (named or [0] * is_sheet)[:1]}
 
 
-def _is_numbers(rows: Sequence[tuple[int, list[str]]], at: int) -> bool:
+def _is_numbers(rows: Sequence[Row], at: int) -> bool:
     filled = [cells[at] for _, cells in rows if at < len(cells) and cells[at]]
     return bool(filled) and all(map(is_number, filled))
 
@@ -258,7 +293,7 @@ def _row(header: _Header, cells: list[str], number: int, notes: Notes, strict: b
         notes.count(f"skipped statuses other than {APPROVED} and {REJECTED}", number)
         return ""
 
-    languages = [cells[at] for at in header.direction] if header.direction else header.columns
+    languages = header.languages(cells)
     parts = {
         language: {part: cells[at] for part, at in own.items()}
         for language, own in zip(languages, header.columns.values(), strict=True)

@@ -1,52 +1,52 @@
-"""Other names of a language: its ISO 639-3 code in a wordnet, its English name in a header."""
+"""The names under which a language of the run turns up in files, their names and their headers."""
 
 import re
 from collections.abc import Collection
 
-_TABLE = """
-ar arb,ara arabic; bg bul bulgarian; ca cat catalan; cs ces czech; da dan danish; de deu german;
-el ell greek; en eng english; es spa spanish; et est estonian; eu eus basque; fa fas persian;
-fi fin finnish; fr fra french; gl glg galician; he heb hebrew; hi hin hindi; hr hrv croatian;
-hu hun hungarian; id ind indonesian; is isl icelandic; it ita italian; ja jpn japanese;
-ko kor korean; lt lit lithuanian; lv lav,lvs latvian; mk mkd macedonian; ms zsm,msa malay;
-nb nob norwegian; nl nld dutch; nn nno nynorsk; no nob,nor norwegian; pl pol polish;
-pt por portuguese; ro ron romanian; ru rus russian; sk slk slovak; sl slv slovenian;
-sq als,sqi albanian; sv swe swedish; th tha thai; tr tur turkish; uk ukr ukrainian;
-vi vie vietnamese; zh cmn,zho chinese
-"""
-_ALIASES = {
-    code: [*codes.split(","), name] for code, codes, name in map(str.split, _TABLE.split(";"))
-}
-_TAG = re.compile(r"([a-z]{2,3})(?:[ -](?:han[st]|latn|cyrl))?(?:[ -](?:[a-z]{2}|\d{3}))?")
+from distbli.core.language_tags import all_codes, language_code, stated_language
+
+# What a header may say besides the language, as in `French term` and `Source (fr)`.
+_ABOUT_A_COLUMN = re.compile(
+    r"\b(source|target|src|tgt|trg|(head)?words?|terms?|termes?|text|lemma|translations?)\b"
+)
+_PAIR_IN_NAME = re.compile(r"(?<![^\W_])(?=([a-z]{2,3})[-_2]([a-z]{2,3})(?![^\W_]))")
 
 
 def aliases(language: str) -> list[str]:
-    """The lower-case names that may stand for `language`: itself first, then its codes and name."""
-    language = language.lower()
-    base = language.replace("_", "-").partition("-")[0]
-    for code, others in _ALIASES.items():
-        if base == code or (base not in _ALIASES and base in others):
-            return list(dict.fromkeys([language, code, *others]))
-    return list(dict.fromkeys([language, base]))
+    """The lower-case names that may stand for `language`: itself first, then its codes."""
+    return list(dict.fromkeys([language.lower(), *all_codes(language_code(language))]))
 
 
 def plain_name(name: str) -> str:
-    """A column's name in lower case, with one space for any spaces and underscores."""
+    """A column's name in lower case, with one space for spaces, underscores and camel case."""
+    name = re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", name.lstrip("#"))
     return re.sub(r"[\s_]+", " ", name).strip().lower()
 
 
-def named_language(name: str, languages: Collection[str]) -> str | None:
-    """The one of the `languages` that a column called `de`, `de-DE` or `German (AT)` is for."""
+def column_language(name: str) -> str | None:
+    """The code of the language that a column called `de-DE`, `Deutsch` or `Term [de]` is for."""
     name = plain_name(name)
+    rest, removed = _ABOUT_A_COLUMN.subn("", name)
+    return stated_language(rest.strip(" :.-()[]") if removed else name)
+
+
+def named_language(name: str, languages: Collection[str]) -> str | None:
+    """The one of the `languages` that a column or a cell with this name is for; or None."""
+    spaced = plain_name(name).replace("-", " ")
     for language in languages:
-        if plain_name(language).replace("-", " ") == name.replace("-", " "):
+        if plain_name(language).replace("-", " ") == spaced:
             return language
-    bare = name.partition("(")[0].strip()
-    bare = tag[1] if (tag := _TAG.fullmatch(bare)) else bare
-    found = [language for language in languages if bare in aliases(language)]
+    code = column_language(name)
+    found = [language for language in languages if language_code(language) == code]
     return found[0] if len(found) == 1 else None
 
 
 def is_language(name: str) -> bool:
-    """Whether a column of this name is for a well-known language, of the run or not."""
-    return any(named_language(name, [code]) for code in _ALIASES)
+    """Whether this names a language with a two-letter code. Most other codes are also words."""
+    return len(column_language(name) or "") == 2
+
+
+def pair_in_name(name: str) -> tuple[str, str] | None:
+    """The two languages in a file's name such as `Books.en-uk.tsv`; or None."""
+    pairs = (found.groups() for found in _PAIR_IN_NAME.finditer(name))
+    return next(((a, b) for a, b in pairs if a != b and is_language(a) and is_language(b)), None)

@@ -1,131 +1,240 @@
-"""Which rows and columns of a table are a dictionary's word pairs."""
+"""Which rows of a table are a dictionary's word pairs."""
 
+from collections.abc import Callable, Iterator
+from functools import lru_cache
+from itertools import chain, takewhile
+
+from distbli.core.directions import Direction
 from distbli.core.errors import InputError
-from distbli.formats.delimited import Cells, Row, is_number
-from distbli.formats.languages import aliases, plain_name
+from distbli.core.review import APPROVED
+from distbli.formats.columns import TITLE_ROWS, Columns, cell, guessed_columns, header_columns
+from distbli.formats.delimited import Cells, Row
+from distbli.formats.entry_cells import cell_pairs, is_label
+from distbli.formats.languages import (
+    column_language,
+    is_language,
+    named_language,
+    pair_in_name,
+)
 from distbli.formats.notes import Notes, is_misdecoded, shown
 
-SOURCE_NAMES = ["source", "source word", "src word", "source term", "word", "term", "src", "from"]
-_TARGET_NAMES = ["target", "target word", "tgt word", "target term", "translation"]
-_TARGET_NAMES += ["tgt", "trg", "to"]
-TITLE_ROWS = 6
+_SEPARATOR_NAMES = {" ": "spaces", "\t": "tabs", ",": "commas", ";": "semicolons", "|": "bars"}
+_DIRECTIONS_KEPT = 10_000
 
 
-def named_columns(names: list[str], src: str, tgt: str) -> tuple[int, int] | None:
-    """The positions of the source and target columns; None if `names` is not such a header."""
-    names = list(map(plain_name, names))
-    own = [[language.lower().replace("_", " ")] for language in (src, tgt)]
-    for sides in (own, (aliases(src), aliases(tgt)), (SOURCE_NAMES, _TARGET_NAMES)):
-        source, target = (next((names.index(n) for n in side if n in names), -1) for side in sides)
-        if source != target and min(source, target) >= 0:
-            return source, target
-    return None
+class PairTable:
+    """A table as the dictionary of one direction. What is left out goes into `notes`."""
 
+    def __init__(self, table: Cells, pair: Direction, notes: Notes, verbatim: bool = False) -> None:
+        self._table, self._pair, self._notes = table, pair, notes
+        self._spaced = table.separator == " "
+        comments = list(takewhile(self._is_leading_comment, table.rows))
+        rows = table.rows[len(comments) :]
+        self.columns, self._head = self._under_header(rows) or self._without_header(rows, comments)
+        self._verbatim = verbatim or self._spaced or self.columns.is_verbatim
+        self._directions: set[tuple[str | None, ...]] = set()  # as the rows read so far name them
+        # Whether the pairs are simply the cells of two columns, as release 0.1.0 took them.
+        names = [self.columns.names[at].lower() for at in self.columns.words if self.columns.names]
+        self.is_plain = names in ([], list(pair), ["source", "target"]) and not comments
+        self.is_plain &= self.columns.status is None and len(table.separator) < 2
+        self.is_plain &= self.columns.languages == (None, None) or "src" in self.columns.names
 
-def direction_columns(names: list[str], columns: tuple[int, int]) -> tuple[int, int] | None:
-    """The positions of the `src` and `tgt` columns of a table of many directions, or None."""
-    if "src" in names and "tgt" in names and names.index("src") not in columns:
-        return names.index("src"), names.index("tgt")
-    return None
+    def _is_leading_comment(self, row: Row) -> bool:
+        cells = row[1]
+        if self._spaced and len(cells) == 2:  # `# #` and `#fff #fff` are entries
+            return cells[0] == "#" and cells[1][:1].isalpha()
+        return cells[0].startswith("# ") or (cells[0][:1] == "#" and self._is_title(row))
 
+    def _is_title(self, row: Row) -> bool:
+        return len(row[1]) == 1 or (self._spaced and len(row[1]) > 2)
 
-def table_pairs(table: Cells, src: str, tgt: str, notes: Notes) -> list[tuple[str, str]]:
-    """The word pairs in a table's cells. Titles and bad rows are skipped and go into `notes`."""
-    rows = table.rows
-    for start, (_, names) in enumerate(rows[:TITLE_ROWS]):
-        # Further down, `word translation` could be an entry, so only titles may come before.
-        if columns := named_columns(names, src, tgt):
-            return _under_header(table, start, columns, (src, tgt), notes)
-        if not _is_title(rows[start], table) and not (start == 0 and _stands_apart(rows)):
-            break
-    start = 0
-    while start < min(TITLE_ROWS, len(rows) - 1) and _is_title(rows[start], table):
-        number, cells = rows[start]
-        if len(cells) > 1 and not cells[0].startswith("#"):
-            break  # Between spaces, this is as likely a phrase and its translation.
-        notes.count("skipped a title above the pairs", number)
-        start += 1
-    rows = _without_label_columns(rows[start:])
-    if table.separator == " " and _stands_apart(rows) and not _stands_apart(rows[1:]):
-        notes.add(f"line {rows[0][0]} was read as a pair; remove it if it is a title")
-    for number, cells in rows:
-        if len(cells) > 2 and table.separator == " ":
+    def _under_header(self, rows: list[Row]) -> tuple[Columns, list[Row]] | None:
+        for start, (_, names) in enumerate(rows[:TITLE_ROWS]):
+            if columns := header_columns(names, rows[start + 1 :], self._pair):
+                return columns, rows[start + 1 :]
+            # Further down, `word translation` could be an entry, so only titles may come before.
+            if not self._is_title(rows[start]) and not (start == 0 and _stands_apart(rows)):
+                break
+        return None
+
+    def _without_header(self, rows: list[Row], comments: list[Row]) -> tuple[Columns, list[Row]]:
+        for _ in range(min(TITLE_ROWS, len(rows) - 1)):
+            if len(rows[0][1]) > 1:
+                break  # Between spaces, this is as likely a phrase and its translation.
+            self._notes.count("skipped a title above the pairs", rows.pop(0)[0])
+        if self._spaced and _stands_apart(rows) and not _stands_apart(rows[1:]):
+            self._notes.add(f"line {rows[0][0]} was read as a pair; remove it if it is a title")
+        columns = guessed_columns(rows, self._pair)
+        if columns.languages != (None, None):
+            return columns, rows
+        # As in dict.cc's `# DE-EN vocabulary database`.
+        for _, cells in comments[:1]:
+            stated = pair_in_name(" ".join(cells).lower()) or ()
+            sides = tuple(named_language(name, self._pair) for name in stated)
+            if set(sides) == set(self._pair):
+                words = columns.words if sides == self._pair else columns.words[::-1]
+                columns = Columns(words, is_directed=True, explained=columns.explained)
+        return columns, rows
+
+    def _other_languages(self) -> list[str]:
+        """The names in a first row that is a header, though of other languages than the pair's."""
+        if self.columns.names or self.columns.languages != (None, None) or not self._head:
+            return []
+        names = [name for name in self._head[0][1] if len(name) != 3 and is_language(name)]
+        # Two letters may be words, as in the Spanish and French `de,de`.
+        is_sure = any(len(name) > 3 for name in names) or len(names) > 2
+        is_likely = not self._spaced and any(named_language(name, self._pair) for name in names)
+        return names if len(set(map(column_language, names))) > 1 and (is_sure or is_likely) else []
+
+    @property
+    def names_languages(self) -> bool:
+        """Whether the table itself says which languages its words are in."""
+        return self.columns.is_directed or None not in self.columns.languages
+
+    def stated_directions(self) -> set[tuple[str | None, ...]]:
+        """The languages that the rows name. This reads them all, as `pairs` would."""
+        is_turned = self._direction_test()
+        for _, cells in chain(self._head, self._table.rest):
+            is_turned(cells)
+        return self._directions
+
+    def description(self) -> str:
+        """Which column was taken as what, for a message."""
+        columns, parts = self.columns, []
+
+        def named(at: int) -> str:
+            return shown(columns.names[at]) if columns.names else f"column {at + 1}"
+
+        for language, at in zip(self._pair, columns.words, strict=True):
+            parts.append(f"{language} from {named(at)}")
+        if languages := sorted({at for at in columns.languages if at is not None}):
+            parts.append(f"languages from {' and '.join(map(named, languages))}")
+        if columns.status is not None:
+            parts.append(f"statuses from {named(columns.status)}")
+        separator = self._table.separator
+        if not self._table.title and separator:
+            parts.append(f"between {_SEPARATOR_NAMES.get(separator, repr(separator.strip()))}")
+        return ", ".join(parts)
+
+    def pairs(self) -> Iterator[tuple[str, str, bool]]:
+        """Each pair in the file's order, and whether it comes from a row of the other direction."""
+        columns, notes = self.columns, self._notes
+        self._check_first_row()
+        first, second = columns.words
+        width = len(columns.names) or max(columns.words) + 1
+        is_turned = self._direction_test() if columns.languages != (None, None) else None
+        rank = columns.names.index("rank") if {"rank", "confidence"} <= set(columns.names) else None
+        rows = lacking = 0
+        undecodable: tuple[int, str] | None = None
+        for number, cells in chain(self._head, self._table.rest):
+            if cells == columns.names or (cells[0][:1] == "#" and self._is_comment(cells, number)):
+                continue
+            if (turned := is_turned(cells) if is_turned else False) is None:
+                continue
+            rows += 1
+            if len(cells) > width:
+                cells = self._with_spare_cells(cells, width, number)
+            source, target = cell(cells, first), cell(cells, second)
+            if "\ufffd" in source or "\ufffd" in target:
+                undecodable = undecodable or (number, f"{source} {target}")
+                notes.count("skipped rows with undecodable bytes", number)
+            elif not source or not target:
+                lacking += 1
+                between = repr(self._table.separator)
+                notes.count(f"skipped rows that lack a word on one side of {between}", number)
+            elif not self._verbatim:
+                own = cell_pairs(source, target)
+                self.is_plain &= own == [(source, target)]
+                yield from ((b, a, True) if turned else (a, b, False) for a, b in own)
+            elif columns.status is None or cell(cells, columns.status).lower() == APPROVED:
+                if rank is not None and not turned and cell(cells, rank) != "1":
+                    what = "read candidates past the first as pairs; export with --top-k 1"
+                    notes.count(what, number)
+                yield (target, source, True) if turned else (source, target, False)
+        if undecodable and is_misdecoded(len(self._table.undecodable), rows):
             raise InputError(
-                f"{notes.at(number)}: {len(cells)} words where 2 were expected; put tabs between "
-                "the two sides of a phrase, and remove any title"
+                f"{notes.at(undecodable[0])}: {shown(undecodable[1])} has bytes that do not "
+                "decode; save it as UTF-8, or name its encoding in data.dictionary_encoding"
             )
-        if len(cells) > 2:
-            notes.count("ignored cells after the second; quote a word with a separator", number)
-    pairs = _pairs(rows, (0, 1), table.separator, notes)
-    # A list of single words is no dictionary, though its few phrases split into two.
-    return [] if table.separator == " " and 2 * len(pairs) < len(rows) else pairs
+        # A list of single words is no dictionary, though its few phrases split into two.
+        if self._spaced and not columns.names and 2 * lacking > rows:
+            raise self.nothing_found()
+
+    def nothing_found(self) -> InputError:
+        """The error for a table that gives no pair."""
+        cause = "each row needs two words, with a space, tab, comma or semicolon between them"
+        if self._directions:
+            found = sorted("-".join(name or "?" for name in one) for one in self._directions)
+            cause = f"its rows are of {shown(', '.join(found))}"
+        if self.columns.status is not None:
+            cause = "it has a column of statuses, and no such row is approved"
+        return InputError(f"{self._notes.name}: has no {'-'.join(self._pair)} pairs; {cause}")
+
+    def _check_first_row(self) -> None:
+        if not (names := self._other_languages()):
+            return
+        number, (src, tgt) = self._head[0][0], self._pair
+        if any(len(name) > 3 for name in names) or len(names) > 2:
+            raise InputError(
+                f"{self._notes.at(number)}: the header names {shown(', '.join(names))}, and not "
+                f"both {src} and {tgt}"
+            )
+        self._notes.add(f"line {number} was read as a pair, but may be a header of other languages")
+
+    def _direction_test(self) -> Callable[[list[str]], bool | None]:
+        """Gives False for a row of the pair, True for one of its reverse, and None for others."""
+
+        @lru_cache(_DIRECTIONS_KEPT)
+        def is_turned(named: tuple[str | None, ...]) -> bool | None:
+            if len(self._directions) < _DIRECTIONS_KEPT:
+                self._directions.add(named)
+            return direction_of(named, self._pair)
+
+        return lambda cells: is_turned(self.columns.row_languages(cells))
+
+    def _is_comment(self, cells: list[str], number: int) -> bool:
+        if self.columns.is_verbatim or (self._spaced and len(cells) == 2):
+            return False
+        if not self._spaced and len(cells) > 1:
+            if not cells[0].startswith("# "):
+                return False
+            self._notes.count("skipped rows that start with '# ', as comments", number)
+        self.is_plain = False
+        return True
+
+    def _with_spare_cells(self, cells: list[str], width: int, number: int) -> list[str]:
+        columns = self.columns
+        if all(not text or at in columns.explained for at, text in enumerate(cells[width:], width)):
+            return cells
+        if self._spaced:
+            bare = [text for text in cells if text[0] not in "{[<(" or not is_label(text)]
+            if len(bare) == width:
+                return bare
+            advice = "" if columns.names else ", and remove any title"
+            raise InputError(
+                f"{self._notes.at(number)}: {len(cells)} words where {width} were expected; put "
+                f"tabs between the two sides of a phrase{advice}"
+            )
+        what = "ignored cells without a column name; quote a word with a separator"
+        if not columns.names:
+            (src, tgt), (first, second) = self._pair, columns.words
+            what = (
+                f"took column {first + 1} as {src} and column {second + 1} as {tgt}, and ignored "
+                f"cells after the second; quote a word with a separator, or add a header"
+            )
+        self._notes.count(what, number)
+        return cells
 
 
-def _is_title(row: Row, table: Cells) -> bool:
-    cells = row[1]
-    return len(cells) == 1 or (table.separator == " " and len(cells) > 2)
+def direction_of(named: tuple[str | None, ...], pair: Direction) -> bool | None:
+    """False if the languages that a row names are the `pair`, True if its reverse, else None."""
+    own = [name and named_language(name, pair) for name in named]
+    for is_turned, wanted in ((False, pair), (True, pair[::-1])):
+        sides = zip(named, own, wanted, strict=True)
+        if all(name is None or found == language for name, found, language in sides):
+            return is_turned
+    return None
 
 
 def _stands_apart(rows: list[Row]) -> bool:
     return len(rows) > 1 and rows[1][0] > rows[0][0] + 1
-
-
-def _under_header(
-    table: Cells, start: int, columns: tuple[int, int], direction: tuple[str, str], notes: Notes
-) -> list[tuple[str, str]]:
-    names = table.rows[start][1]
-    rows = [row for row in table.rows[start + 1 :] if row[1] != names]
-    if languages := direction_columns(names, columns):
-        rows = [r for r in rows if tuple(_cell(r[1], column) for column in languages) == direction]
-    rank = names.index("rank") if {"rank", "confidence"} <= set(names) else None  # as exported
-    for number, cells in rows:
-        if rank is not None and _cell(cells, rank) != "1":
-            notes.count("read candidates past the first as pairs; export with --top-k 1", number)
-        if len(cells) > len(names) and table.separator == " ":
-            raise InputError(
-                f"{notes.at(number)}: {len(cells)} words where {len(names)} were expected; put "
-                "tabs between the two sides of a phrase"
-            )
-        if len(cells) > len(names):
-            notes.count(
-                "ignored cells without a column name; quote a word with a separator", number
-            )
-    return _pairs(rows, columns, table.separator, notes)
-
-
-def _without_label_columns(rows: list[Row]) -> list[Row]:
-    """Drop a first column that is empty or numbers the rows, and last columns of scores."""
-    for _ in range(3):
-        if not rows or any(len(cells) < 3 for _, cells in rows):
-            break
-        if all(not cells[0] or cells[0].isdecimal() for _, cells in rows):
-            rows = [(number, cells[1:]) for number, cells in rows]
-        elif all(is_number(cells[-1]) for _, cells in rows):
-            rows = [(number, cells[:-1]) for number, cells in rows]
-    return rows
-
-
-def _cell(cells: list[str], column: int) -> str:
-    return cells[column] if column < len(cells) else ""
-
-
-def _pairs(
-    rows: list[Row], columns: tuple[int, int], separator: str, notes: Notes
-) -> list[tuple[str, str]]:
-    pairs, undecodable = [], []
-    for number, cells in rows:
-        source, target = _cell(cells, columns[0]), _cell(cells, columns[1])
-        if "\ufffd" in source + target:
-            undecodable.append((number, f"{source} {target}"))
-            notes.count("skipped rows with undecodable bytes", number)
-        elif source and target:
-            pairs.append((source, target))
-        else:
-            notes.count(f"skipped rows that lack a word on one side of {separator!r}", number)
-    if is_misdecoded(len(undecodable), len(rows)):
-        number, text = undecodable[0]
-        raise InputError(
-            f"{notes.at(number)}: {shown(text)} has bytes that do not decode; save it as UTF-8, "
-            "or name its encoding in data.dictionary_encoding"
-        )
-    return pairs

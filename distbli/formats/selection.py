@@ -1,19 +1,40 @@
 """Which rows of a vector file are kept. Every format's reader feeds one of these selections."""
 
 from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
 from itertools import islice
 
 import numpy as np
 
 from distbli.core.errors import InputError
 from distbli.core.words import normalise_word
-from distbli.formats import limits
+from distbli.formats import limits, streams
 from distbli.formats.notes import Notes
 from distbli.formats.order import is_alphabetical, seems_shuffled
+from distbli.formats.word_marks import Marks
 
 _BLOCK_VALUES = 1 << 16
 # Chosen beyond max_words, to stand in for vectors that turn out to be zero or NaN.
 _SPARE_ROWS = 100
+_PARSED_ROWS = 20
+
+
+@dataclass(frozen=True)
+class Spelling:
+    """How what a file writes at the start of a row becomes a word of the table."""
+
+    lowercase: bool = True
+    language: str = ""
+    marks: Marks | None = None
+
+    def plain(self, written: str) -> str:
+        """The word without the file's marks; empty if the row holds no word of the language."""
+        word = streams.mended(written)
+        return self.marks.plain(word) if self.marks else word
+
+    def key(self, word: str) -> str:
+        """A plain word as it is stored and looked up."""
+        return normalise_word(word, self.lowercase, self.language)
 
 
 class Selection:
@@ -24,16 +45,17 @@ class Selection:
     """
 
     def __init__(
-        self, name: str, max_words: int, lowercase: bool, only: Collection[str] | None = None
+        self, name: str, max_words: int, spelling: Spelling, only: Collection[str] | None = None
     ) -> None:
         if max_words < 1:
             raise InputError(f"{name}: max_words must be at least 1, not {max_words}")
         self.notes = Notes(name)
         self.name = name
-        self.dimensions = 0
+        self.dimensions = self.claimed_rows = 0
+        self.extra_column = ""  # one that the reader leaves out, in words
         # The words to compose, for models that have a vector for any string.
         self.named_words: Collection[str] = only or ()
-        self._max_words, self._lowercase, self._only = max_words, lowercase, only
+        self._max_words, self._spelling, self._only = max_words, spelling, only
         self._spellings: dict[str, str] = {}
         # A bytearray grows in place, so the table is never held twice.
         self._values = bytearray()
@@ -50,7 +72,7 @@ class Selection:
         if not 0 <= rows <= limits.MAX_ROWS:
             raise InputError(f"{self.name}: claims {rows:,} rows; the limit is {limits.MAX_ROWS:,}")
         self._check_size(min(rows, self._max_words) * dimensions)
-        self.dimensions, self.notes.unit = dimensions, unit
+        self.dimensions, self.claimed_rows, self.notes.unit = dimensions, rows, unit
 
     def _check_size(self, values: int) -> None:
         if values > limits.MAX_VALUES:
@@ -71,7 +93,12 @@ class Selection:
 
     def wants(self, word: str) -> bool:
         """Whether this word's row could be kept, and so is worth parsing."""
-        return self._only is None or normalise_word(word, self._lowercase) in self._only
+        if self._only is not None:
+            return self._key(word) in self._only
+        return not self._spelling.marks or bool(self._spelling.plain(word))
+
+    def _key(self, written: str) -> str:
+        return self._spelling.key(self._spelling.plain(written))
 
     def among(self, words: Iterable[str]) -> list[str]:
         """Of words that share one vector, those to keep: the first, or all that were asked for."""
@@ -83,7 +110,7 @@ class Selection:
         for row, word in enumerate(words):
             if self.wants(word):
                 chosen[row] = word
-                keys.add(normalise_word(word, self._lowercase))
+                keys.add(self._key(word))
                 if len(keys) >= self._max_words + _SPARE_ROWS:
                     break
         return chosen
@@ -99,24 +126,25 @@ class Selection:
         for row, (word, place) in enumerate(zip(words, places, strict=True)):
             if not self.room():
                 break
-            if not word:
-                self.notes.count("skipped rows without a word", place)
+            if not (plain := self._spelling.plain(word)):
+                if not word:
+                    self.notes.count("skipped rows without a word", place)
             elif not usable[row]:
                 self._unusable += 1
                 self.notes.count("skipped vectors that are zero, NaN or infinite", place)
-            elif self._keep(word, vectors[row], place):
+            elif self._keep(plain, vectors[row], place):
                 kept.append(row)
-                if "\ufffd" in word:
+                if streams.UNDECODED in word:
                     self._undecodable.append(place)
         self._fruitless_blocks = 0 if kept else self._fruitless_blocks + 1
         self._store(vectors if len(kept) == len(vectors) else vectors[kept])
 
     def _keep(self, word: str, vector: np.ndarray, place: int) -> bool:
-        key = normalise_word(word, self._lowercase)
+        key = self._spelling.key(word)
         first = self._spellings.get(key)
         if first is None:
             self._spellings[key] = word
-        elif first == word:
+        elif first == word and not self._spelling.marks:
             self.notes.count("skipped repeats of a word, keeping the first", place)
         return first is None
 
@@ -139,9 +167,20 @@ class Selection:
         words, vectors = self.table()
         if not words:
             cause = "every vector is zero, NaN or infinite" if self._unusable else "has no vectors"
+            if (marks := self._spelling.marks) and marks.languages and not self._unusable:
+                cause = (
+                    f"has no rows of {self._spelling.language or 'one language'}, and starts with "
+                    f"{', '.join(marks.languages[:5])}; name it for a language, as in "
+                    f"'data.vectors={{{marks.languages[0]}: FILE}}'"
+                )
             raise InputError(f"{self.name}: {cause}")
         self.notes.count_undecodable(self._undecodable, len(words))
-        if len(words) > 2 and 2 * sum(" " in word for word in words) > len(words):
+        if self.extra_column:
+            self.notes.add(
+                f"left out {self.extra_column} as an extra column, of row numbers or counts"
+            )
+        spaced = 0 if self._spelling.marks else sum(" " in word for word in words)
+        if len(words) > 2 and 2 * spaced > len(words):
             self.notes.add("most words hold a space, as if there were an extra column")
         self._check_order(words)
         return words, vectors
@@ -159,9 +198,36 @@ class WordSelection(Selection):
 
     def wants(self, word: str) -> bool:
         """Never."""
-        if self.room() and "\t" not in word:  # or it is a row that is not split yet
-            self._spellings.setdefault(normalise_word(word, self._lowercase), word)
+        is_split = "\t" not in word
+        if self.room() and is_split and (plain := self._spelling.plain(word)):
+            self._spellings.setdefault(self._spelling.key(plain), plain)
         return False
+
+
+class HeadSelection(Selection):
+    """Notes the words of the first rows as they are written. With `parse`, a few rows are tried."""
+
+    def __init__(self, name: str, rows: int, parse: bool) -> None:
+        super().__init__(name, rows, Spelling(lowercase=False))
+        self.words: dict[str, int] = {}
+        self._offered, self._parsed = 0, _PARSED_ROWS * parse
+
+    def _check_size(self, values: int) -> None:
+        """No row is held."""
+
+    def room(self) -> int:
+        """How many more rows it looks at."""
+        return max(self._max_words - self._offered, 0)
+
+    def wants(self, word: str) -> bool:
+        """Whether the word is among the first few."""
+        self._offered += 1
+        if "\t" in word:  # a row that is not split yet
+            return False
+        return self.words.setdefault(streams.mended(word), len(self.words)) < self._parsed
+
+    def add(self, words: Sequence[str], vectors: np.ndarray, places: Sequence[int]) -> None:
+        """Keep nothing."""
 
 
 class RankedSelection(Selection):
@@ -171,23 +237,28 @@ class RankedSelection(Selection):
     twice `max_words` rows are held.
     """
 
-    def __init__(self, name: str, max_words: int, lowercase: bool, ranking: Sequence[str]) -> None:
-        super().__init__(name, max_words, lowercase)
+    def __init__(
+        self, name: str, max_words: int, spelling: Spelling, ranking: Sequence[str]
+    ) -> None:
+        super().__init__(name, max_words, spelling)
         self.named_words = ranking
-        self._ranks: dict[str, float] = {}
+        self._ranks: dict[str, int] = {}
+        self._caseless_ranks: dict[str, int] = {}  # of the words that the list has with capitals
         for rank, word in enumerate(ranking):
-            self._ranks.setdefault(normalise_word(word, False), rank)
-        self._caseless_ranks: dict[str, float] = {}
-        for word, exact_rank in self._ranks.items():
-            # Behind the list's own spelling, whose vector is the better trained one.
-            self._caseless_ranks.setdefault(word.lower(), exact_rank + 0.5)
+            self._ranks.setdefault(word := normalise_word(word, False), rank)
+            if (lower := normalise_word(word, True, spelling.language)) != word:
+                self._caseless_ranks.setdefault(lower, rank)
         self._unlisted = len(ranking)
         self._best: dict[str, tuple[float, np.ndarray]] = {}
         self._worst_rank = float("inf")
 
     def _rank(self, word: str) -> float:
-        word = normalise_word(word, False)
-        return self._ranks.get(word, self._caseless_ranks.get(word.lower(), self._unlisted))
+        if (rank := self._ranks.get(normalise_word(word, False))) is not None:
+            return rank
+        lower, unlisted = normalise_word(word, True, self._spelling.language), self._unlisted
+        rank = min(self._ranks.get(lower, unlisted), self._caseless_ranks.get(lower, unlisted))
+        # Behind the list's own spelling, whose vector is the better trained one.
+        return min(rank + 0.5, unlisted)
 
     def room(self) -> int:
         """Never 0, as the file's last row may be the most frequent word."""
@@ -195,7 +266,7 @@ class RankedSelection(Selection):
 
     def wants(self, word: str) -> bool:
         """Whether the word stands high enough in the frequency list to be kept."""
-        return self._rank(word) <= self._worst_rank
+        return super().wants(word) and self._rank(self._spelling.plain(word)) <= self._worst_rank
 
     def among(self, words: Iterable[str]) -> list[str]:
         """Of words that share one vector, the one that stands highest in the frequency list."""
@@ -203,14 +274,15 @@ class RankedSelection(Selection):
 
     def choose(self, words: Iterable[str]) -> dict[int, str]:
         """The rows of the words that stand highest in the frequency list, with those words."""
-        listed = list(words)
-        order = sorted(range(len(listed)), key=lambda row: self._rank(listed[row]))
+        listed, plain = list(words), self._spelling.plain
+        order = sorted(range(len(listed)), key=lambda row: self._rank(plain(listed[row])))
         return {order[at]: word for at, word in super().choose(listed[r] for r in order).items()}
 
     def _keep(self, word: str, vector: np.ndarray, place: int) -> bool:
-        key, rank = normalise_word(word, self._lowercase), self._rank(word)
+        key, rank = self._spelling.key(word), self._rank(word)
         if key in self._best and rank >= self._best[key][0]:
-            if rank == self._best[key][0] and rank < self._unlisted and rank % 1 == 0:
+            is_listed = rank < self._unlisted and rank % 1 == 0
+            if rank == self._best[key][0] and is_listed and not self._spelling.marks:
                 self.notes.count("skipped repeats of a word, keeping the first", place)
             return False
         self._best[key], self._spellings[key] = (rank, vector.copy()), word

@@ -3,6 +3,7 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterator
+from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
@@ -23,16 +24,21 @@ def find_vocab(folder: Location) -> str | None:
     return None
 
 
-def read_spacy(folder: Location, selection: Selection) -> None:
-    """Feed `selection` the vectors of the spaCy model in `folder`."""
-    name, vocab = selection.name, find_vocab(folder)
+def require_vocab(folder: Location) -> str:
+    """The `vocab` folder of a spaCy model. Any other folder is refused, and all without spaCy."""
+    name, vocab = locations.public(folder), find_vocab(folder)
     if vocab is None:
         raise InputError(f"{name}: is a folder, but not a spaCy model (it has no vocab/key2row)")
-    try:
-        import msgpack
-        from spacy.strings import StringStore
-    except ImportError:
-        raise InputError(f"{name}: reading a spaCy model needs the extra distbli[spacy]") from None
+    if not all(map(find_spec, ("msgpack", "spacy"))):
+        raise InputError(f"{name}: reading a spaCy model needs the extra distbli[spacy]")
+    return vocab
+
+
+def read_spacy(folder: Location, selection: Selection) -> None:
+    """Feed `selection` the vectors of the spaCy model in `folder`."""
+    name, vocab = selection.name, require_vocab(folder)
+    import msgpack
+    from spacy.strings import StringStore
 
     def load(file: str, parse: Any) -> Any:
         loc = locations.join(vocab, file)

@@ -5,6 +5,7 @@ import codecs
 import gzip
 import io
 import lzma
+import tarfile
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -12,13 +13,18 @@ from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from distbli.core.errors import InputError
-from distbli.formats import limits, locations
+from distbli.formats import archives, limits, locations
 from distbli.formats.locations import Location
 
 _UNPACKERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
-PACKED_SUFFIXES = (*_UNPACKERS, ".zip")
-_DAMAGE = (zlib.error, lzma.LZMAError, zipfile.BadZipFile, NotImplementedError)
+_TARS = {".tar": "", ".tgz": ".gz", **{f".tar{suffix}": suffix for suffix in _UNPACKERS}}
+ARCHIVE_SUFFIXES = (*_TARS, ".zip")
+PACKED_SUFFIXES = (*ARCHIVE_SUFFIXES, *_UNPACKERS)
+_DAMAGE = (zlib.error, lzma.LZMAError, zipfile.BadZipFile, tarfile.TarError, NotImplementedError)
 _BUFFER_BYTES = 1 << 16
+# Stands for bytes that do not decode until they are counted, as sound files hold U+FFFD too.
+UNDECODED = "\udcfd"
+codecs.register_error("distbli", lambda error: (UNDECODED, error.end))  # type: ignore[attr-defined]
 
 
 def split_packing(name: str) -> tuple[str, str]:
@@ -32,9 +38,9 @@ def split_packing(name: str) -> tuple[str, str]:
 class _BoundedUnpacking(io.RawIOBase):
     """Passes on unpacked bytes until they are out of all proportion to the packed ones."""
 
-    def __init__(self, unpacked: Any, packed: Any, name: str) -> None:
+    def __init__(self, unpacked: Any, packed: Any, start: int, name: str) -> None:
         self._unpacked, self._packed, self._name = unpacked, packed, name
-        self._start = packed.tell()
+        self._start = start
         self._size = 0
 
     def readable(self) -> bool:
@@ -56,55 +62,52 @@ class _BoundedUnpacking(io.RawIOBase):
         return len(data)
 
 
-def _open_member(archive: zipfile.ZipFile, name: str, member: str | None) -> Any:
-    members = [
-        entry
-        for entry in archive.namelist()
-        if not entry.endswith("/") and not entry.rpartition("/")[2].startswith(".")
-    ]
-    if member is not None:
-        if member not in members:
-            raise InputError(f"{name}: the archive has no {member!r}")
-        members = [member]
-    # fastText's wiki.<lang>.zip holds the same vectors twice, as .vec and as .bin.
-    for suffix in (".vec", ".bin", ""):
-        matches = [entry for entry in members if entry.endswith(suffix)]
-        if len(matches) > 1:
-            matches = [m for m in matches if not m.lower().startswith(("readme", "licen"))]
-        if len(matches) == 1:
-            if archive.getinfo(matches[0]).flag_bits & 1:
-                raise InputError(f"{name}: the archive is encrypted; unpack it first")
-            return archive.open(matches[0])
-    raise InputError(f"{name}: holds {len(members)} files {members[:5]}; unpack the one to read")
+def packing_of(loc: Location) -> str:
+    """The end of the name that says how the file is packed, such as `.tar.gz`; empty if plain."""
+    return split_packing(locations.base_name(loc))[1]
 
 
 def archive_members(loc: Location) -> list[str]:
-    """The names of all entries in the zip archive at `loc`."""
+    """The names of all entries in a zip archive, or of the first files in a tar archive."""
     with locations.reading(loc, ValueError, *_DAMAGE), locations.open_file(loc) as file:
-        return zipfile.ZipFile(file).namelist()
+        if (packing := packing_of(loc)) not in _TARS:
+            return zipfile.ZipFile(file).namelist()
+        packed = io.BufferedReader(file, 1 << 20)
+        return list(archives.tar_members(_unpacked(packed, _TARS[packing], packed, loc)))
+
+
+def _unpacked(
+    stream: Any, suffix: str, packed: Any, loc: Location, start: int = 0
+) -> io.BufferedReader:
+    """`stream` unpacked as its `suffix` asks, in proportion to what `packed` gave since `start`."""
+    unpacked = _UNPACKERS[suffix](stream) if suffix in _UNPACKERS else stream
+    bounded = _BoundedUnpacking(unpacked, packed, start, locations.public(loc))
+    return io.BufferedReader(bounded, _BUFFER_BYTES)
 
 
 @contextmanager
 def open_bytes(loc: Location, member: str | None = None) -> Iterator[io.BufferedReader]:
-    """The bytes of `loc`, unpacked if its name ends in .gz, .bz2, .xz or .zip.
+    """The bytes of `loc`, unpacked if its name ends in .gz, .bz2, .xz, .zip or a kind of .tar.
 
-    `member` names the file to take from a zip archive that holds several.
+    `member` names the file to take from an archive that holds several.
     """
-    name = locations.public(loc)
-    packing = split_packing(locations.base_name(loc))[1]
+    name, packing = locations.public(loc), packing_of(loc)
     with locations.reading(loc, *_DAMAGE), ExitStack() as stack:
         # Large reads, because each one is a request to a remote file system.
         packed = stack.enter_context(io.BufferedReader(locations.open_file(loc), 1 << 20))
-        if not packing:
-            yield packed
+        if packing not in ARCHIVE_SUFFIXES:
+            yield _unpacked(packed, packing, packed, loc) if packing else packed
             return
-        if packing == ".zip":
-            with locations.reading(loc, ValueError):
-                unpacked = _open_member(stack.enter_context(zipfile.ZipFile(packed)), name, member)
-        else:
-            unpacked = _UNPACKERS[packing](packed)
-        bounded = _BoundedUnpacking(stack.enter_context(unpacked), packed, name)
-        yield io.BufferedReader(bounded, _BUFFER_BYTES)
+        member = member or archives.choose_member(archive_members(loc), name)
+        with locations.reading(loc, ValueError):
+            if packing == ".zip":
+                archive = stack.enter_context(zipfile.ZipFile(packed))
+                inner = archives.open_zip_member(archive, member, name)
+            else:
+                whole = _unpacked(packed, _TARS[packing], packed, loc)
+                inner = archives.open_tar_member(whole, member, name)
+        start = archive.getinfo(member).header_offset if packing == ".zip" else 0
+        yield _unpacked(stack.enter_context(inner), split_packing(member)[1], packed, loc, start)
 
 
 class Cursor:
@@ -165,8 +168,13 @@ class Cursor:
 
 
 def decode_word(word: bytes, codec: str) -> str:
-    """Decode a word of a binary file, keeping a byte-order mark and replacing bad bytes."""
-    return word.decode(codec.removesuffix("-sig"), "replace")
+    """Decode a word of a binary file, keeping a byte-order mark and marking bad bytes."""
+    return word.decode(codec.removesuffix("-sig"), "distbli")
+
+
+def mended(text: str) -> str:
+    """Decoded text, with U+FFFD for the bytes that did not decode."""
+    return text.replace(UNDECODED, "\ufffd")
 
 
 def text_codec(encoding: str) -> str:
@@ -181,8 +189,8 @@ def text_codec(encoding: str) -> str:
 def numbered_lines(
     stream: io.BufferedReader, name: str, encoding: str, *, newline: str | None = "\n"
 ) -> Iterator[tuple[int, str]]:
-    """Each line with its ending and its number. Bytes that do not decode become U+FFFD."""
-    text = io.TextIOWrapper(stream, text_codec(encoding), errors="replace", newline=newline)
+    """Each line with its ending and its number. Bytes that do not decode become `UNDECODED`."""
+    text = io.TextIOWrapper(stream, text_codec(encoding), errors="distbli", newline=newline)
     number = 0
     try:
         while line := text.readline(limits.MAX_LINE_LENGTH + 1):
@@ -199,11 +207,19 @@ def numbered_lines(
         raise InputError(f"{name}: is not {encoding} ({error}); set data.encoding") from None
 
 
-def read_lines(
-    loc: Location, encoding: str, *, member: str | None = None, newline: str | None = None
-) -> list[str]:
-    """All lines of a text file, without their endings. One too large to hold is refused."""
-    name, lines, size = locations.public(loc), [], 0
+def list_lines(
+    loc: Location,
+    encoding: str,
+    *,
+    member: str | None = None,
+    newline: str | None = None,
+    undecodable: list[int] | None = None,
+) -> Iterator[str]:
+    """The lines of a dictionary or list, with their endings. One past the limits is refused.
+
+    The number of each line whose bytes became U+FFFD is added to `undecodable`.
+    """
+    name, size = locations.public(loc), 0
     with open_bytes(loc, member) as stream:
         for number, line in numbered_lines(stream, name, encoding, newline=newline):
             size += len(line)
@@ -217,5 +233,13 @@ def read_lines(
                     f"{name}, line {number}: is not {encoding} text; save a workbook or a "
                     "spreadsheet's Unicode text as CSV UTF-8"
                 )
-            lines.append(line.rstrip("\r\n"))
-    return lines
+            if UNDECODED in line:
+                line = mended(line)
+                if undecodable is not None:
+                    undecodable.append(number)
+            yield line
+
+
+def read_lines(loc: Location, encoding: str, **options: Any) -> list[str]:
+    """All `list_lines` of a file, without their endings."""
+    return [line.rstrip("\r\n") for line in list_lines(loc, encoding, **options)]

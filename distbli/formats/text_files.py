@@ -9,7 +9,9 @@ from dataclasses import dataclass
 from pyarrow.fs import FileInfo, FileType
 
 from distbli.core.errors import ConfigError, InputError
-from distbli.formats.locations import is_file, join, list_folder, public, reading, resolve
+from distbli.core.language_tags import language_code
+from distbli.formats import streams, xml_units
+from distbli.formats.locations import is_file, join, list_folder, public, reading
 
 # The name of a language's only document when it is `<lang>.txt`, so that two such files pair.
 SINGLE_DOCUMENT = "text"
@@ -24,6 +26,10 @@ class Document:
     name: str  # its path within the language's folder, without ".gz"
     location: str
     language_location: str  # the folder or the file that the language was found as
+    member: str | None = None  # of an archive
+    # In a file of several languages: this one's in a TMX, or its place in a line with `divider`.
+    side: str | int | None = None
+    divider: str = ""
 
 
 def find_languages(folder: str) -> dict[str, str]:
@@ -79,6 +85,8 @@ def pair_documents(
         names = {document.name for document in lacks}
         if alone := [document for document in has if document.name not in names]:
             raise InputError(_no_partner(alone, lacks[0]))
+    if not source:
+        raise InputError("no corpus has both languages of the pair")
     partners = {document.name: document for document in target}
     return [(document, partners[document.name]) for document in source]
 
@@ -86,7 +94,9 @@ def pair_documents(
 def check_line_counts(pairs: Iterable[tuple[Document, Document]], encoding: str = "utf-8") -> None:
     """Refuse partners whose numbers of lines differ by more than blank lines at the end."""
     for pair in pairs:
-        lines, filled = zip(*(_count_lines(d.location, encoding) for d in pair), strict=True)
+        if pair[0].side is not None and pair[0].location == pair[1].location:
+            continue  # each line or unit holds both
+        lines, filled = zip(*(_count_lines(d, encoding) for d in pair), strict=True)
         if max(filled) > min(lines):
             raise InputError(
                 f"{public(pair[0].location)} has {lines[0]} lines but {public(pair[1].location)} "
@@ -98,22 +108,47 @@ def read_documents(
     documents: Iterable[Document], encoding: str = "utf-8"
 ) -> Iterator[tuple[str, Iterator[str]]]:
     """(name, lines) for each document; a file is opened when its lines are first asked for."""
-    return ((document.name, read_lines(document.location, encoding)) for document in documents)
+    return ((document.name, _lines_of(document, encoding)) for document in documents)
 
 
-def read_lines(location: str, encoding: str = "utf-8") -> Iterator[str]:
+def _lines_of(document: Document, encoding: str) -> Iterator[str]:
+    if isinstance(document.side, str):
+        return _segments(document.location, document.member, document.side)
+    lines = read_lines(document.location, encoding, document.member)
+    return lines if document.side is None else _one_side(lines, document, document.side)
+
+
+def _segments(location: str, member: str | None, language: str) -> Iterator[str]:
+    """A line for each unit, which is blank if the unit lacks the language."""
+    code, is_variety = language_code(language), not language.isalpha()
+    for unit in xml_units.read_units(location, member):
+        own = (text for tag, text in unit if language_code(tag) == code)
+        own = (text for tag, text in unit if tag.lower() == language.lower()) if is_variety else own
+        yield next(own, "")
+
+
+def _one_side(lines: Iterator[str], document: Document, side: int) -> Iterator[str]:
+    for number, line in enumerate(lines, 1):
+        sides = line.split(document.divider, 2)
+        if len(sides) < 2 and line.strip():
+            raise InputError(
+                f"{public(document.location)}, line {number}: has no {document.divider!r} between "
+                "its two sides"
+            )
+        yield sides[side].strip() if len(sides) > 1 else ""
+
+
+def read_lines(location: str, encoding: str = "utf-8", member: str | None = None) -> Iterator[str]:
     """Stream every line, blank ones too, without its ending.
 
     Only a line feed ends a line, as a stray carriage return or U+2028 would shift the alignment.
     A file without any line feed is split at its carriage returns.
     """
     check_encoding(encoding)
-    filesystem, path = resolve(location)
-    compression = "gzip" if path.lower().endswith(".gz") else None
     advice = "set data.encoding to the one that it was saved in"
     with (
         reading(location, UnicodeError),
-        filesystem.open_input_stream(path, compression=compression) as stream,
+        streams.open_bytes(location, member) as stream,
         io.TextIOWrapper(stream, encoding, newline="\n") as text,
     ):
         try:
@@ -143,10 +178,10 @@ def check_encoding(encoding: str, key: str = "encoding") -> None:
         raise ConfigError(f"data.{key}: {encoding!r} is no text encoding") from error
 
 
-def _count_lines(location: str, encoding: str) -> tuple[int, int]:
+def _count_lines(document: Document, encoding: str) -> tuple[int, int]:
     """The number of lines, and the number of the last that is not blank."""
     number = last_filled = 0
-    for number, line in enumerate(read_lines(location, encoding), start=1):
+    for number, line in enumerate(_lines_of(document, encoding), start=1):
         if line.strip():
             last_filled = number
     return number, last_filled

@@ -4,6 +4,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterator
+from functools import partial
 from itertools import chain, islice
 
 import numpy as np
@@ -23,6 +24,7 @@ _NUMBER = re.compile(
 )
 _CONTROL_BYTE = re.compile(rb"[\x00-\x08\x0e-\x1f]")
 _PROBED_ROWS = 5
+_WHOLE = re.compile(r"[0-9]{1,18}")
 _BLOCK_CHARACTERS = 4 << 20
 
 Line = tuple[int, str]
@@ -90,27 +92,71 @@ def _read_layout(lines: Iterator[Line], selection: Selection) -> tuple[int | Non
         head.clear()
         selection.begin(int(header[2]), int(header[1]), "line")
     head += islice(lines, _PROBED_ROWS - len(head))
-    counts = Counter(_trailing_numbers(line) for _, line in head)
     if header:
+        counts = Counter(_trailing_numbers(line) for _, line in head)
         if len(counts) == 1 and len(head) > 1 and min(counts) > selection.dimensions:
-            raise InputError(
-                f"{selection.notes.at(number)}: the header says {selection.dimensions} dimensions, "
-                f"but the rows have {min(counts)} values"
-            )
-        return int(header[1]), chain(head, lines)
+            if (column := _extra_column(head)) is None or min(counts) > selection.dimensions + 1:
+                raise InputError(
+                    f"{selection.notes.at(number)}: the header says {selection.dimensions} "
+                    f"dimensions, but the rows have {min(counts)} values"
+                )
+        else:
+            column = 0 if _extra_column(head) == 0 else None
+        return int(header[1]), _without_column(chain(head, lines), column, selection)
     if "\r" in first.rstrip(_BLANKS) or "\0" in first or _trailing_numbers(first) < 2:
         raise InputError(
             f"{selection.notes.at(number)}: {shown(first.rstrip())} is neither a header "
             f"(rows and dimensions) nor a word with its values; {_likely_cause(first)}"
         )
-    selection.begin(max((c for c in counts if c >= 2), key=counts.__getitem__), unit="line")
-    if len(head) > 1 and _numbers_the_columns(first, selection.dimensions) and "." in head[1][1]:
+    selection.notes.unit = "line"
+    if len(head) > 1 and _numbers_the_columns(first) and "." in head[1][1]:
         selection.notes.count("skipped column names", head.pop(0)[0])
-    return None, chain(head, lines)
+    head = list(_without_column(iter(head), column := _extra_column(head), selection))
+    counts = Counter(_trailing_numbers(line) for _, line in head)
+    selection.begin(
+        max((c for c in counts if c >= 2), key=counts.__getitem__, default=1), 0, "line"
+    )
+    return None, chain(head, _without_column(lines, column, selection))
 
 
-def _numbers_the_columns(line: str, dimensions: int) -> bool:
+def _extra_column(head: list[Line]) -> int | None:
+    """The place of a column of row numbers or counts: before the word, after it, or -1 for last."""
+    rows = [_SEPARATOR.split(line.strip(_BLANKS)) for _, line in head]
+    if len(rows) < 2 or min(map(len, rows)) < 4:
+        return None
+    for column in (0, 1, -1):
+        if not all(_WHOLE.fullmatch(row[column]) for row in rows):
+            continue
+        numbers = [int(row[column]) for row in rows]
+        if column == 0:
+            if 2 * sum(not _NUMBER.fullmatch(row[1]) for row in rows) > len(rows):
+                return column
+        elif max(numbers) > 1 or numbers == list(range(len(rows))):
+            # Where many values are whole numbers, these may be a dimension like the others.
+            values = [value for row in rows for value in (row[2:] if column == 1 else row[1:-1])]
+            if sum("." in value for value in values) > 0.9 * len(values):
+                return column
+    return None
+
+
+def _without_column(
+    lines: Iterator[Line], column: int | None, selection: Selection
+) -> Iterator[Line]:
+    if column is None:
+        return lines
+    selection.extra_column = ("the first column", "the second column", "the last column")[column]
+    pattern = (
+        r"^()[ \t]*[0-9]+[ \t]+",
+        r"^(.*?[^ \t])[ \t]+[0-9]+(?=[ \t])",
+        r"()[ \t][0-9]+(?=\s*$)",
+    )
+    remove = partial(re.compile(pattern[column]).sub, r"\1", count=1)
+    return ((number, remove(line)) for number, line in lines)
+
+
+def _numbers_the_columns(line: str) -> bool:
     """As in `word 0 1 2`, which pandas writes above the rows."""
+    dimensions = _trailing_numbers(line)
     counting = [str(number) for number in range(dimensions + 1)]
     return line.split()[-dimensions:] in (counting[:-1], counting[1:])
 

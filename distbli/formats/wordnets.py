@@ -10,7 +10,7 @@ from distbli.formats.languages import aliases
 from distbli.formats.locations import Location
 from distbli.formats.notes import Notes, shown
 
-_TAB_FILE = re.compile(r"(?:.*/)?wn-(?:data|wikt|cldr)-(\w+)\.tab")
+_TAB_FILE = re.compile(r"(?:.*/)?wn-(?:data|wikt|cldr|nodia)-(\w+)\.tab")
 _COLLECTION = re.compile(r"(omw(-[\d.]*\d)?|wns)(\.zip)?")
 _SYNSET = re.compile(r"(\d{8})-([nvars])")
 _PRINCETON_FILES = ("index.noun", "index.verb", "index.adj", "index.adv")
@@ -18,6 +18,12 @@ _PRINCETON_HOMES = ("wordnet", "dict", "wordnet.zip")
 _PRINCETON_VERSION = re.compile(r"WordNet (\d\.\d) Copyright")
 # MultiWordNet marks the concepts for which Italian has no word.
 _NO_WORD = ("", "GAP!", "PSEUDOGAP!")
+# What a wordnet writes into a lemma and text does not: the vowel marks of Arabic and Hebrew, a
+# plus before a Chinese particle, and the mark of a Hebrew lemma that is a paraphrase.
+_NOT_IN_TEXT = re.compile(
+    "[\u064b-\u0652\u0670\u05b0-\u05bd\u05c1\u05c2]|^!(?=[\u05d0-\u05ea])|"
+    "(?<=[\u3400-\u9fff])\\+|(?<!\\+)\\+(?=[\u3400-\u9fff])"
+)
 
 # A location, and the name of a member if it is a zip archive.
 File = tuple[str, str | None]
@@ -37,6 +43,8 @@ def find_wordnets(folder: Location, names: Collection[str]) -> Wordnets:
     for path, file in _files_under(root).items():
         if tab := _TAB_FILE.fullmatch(path):
             found[tab[1]].append(file)
+    for code, files in found.items():  # Arabic comes a second time, as it is spelt without vowels
+        found[code] = [file for file in files if "wn-nodia-" in (file[1] or file[0])] or files
     # NLTK keeps English apart, in Princeton's own format.
     if found and "eng" not in found and (english := _find_princeton(root)):
         found["eng"] = english
@@ -71,10 +79,10 @@ def files_of(wordnets: Wordnets, language: str) -> list[File]:
 
 def shared_synset_pairs(
     folder: Location, src: str, tgt: str, encoding: str
-) -> tuple[list[tuple[str, str]], tuple[str, ...]]:
-    """Every pair of lemmas that share a synset, and warnings about the files."""
+) -> tuple[list[tuple[str, str]], tuple[str, ...], bool]:
+    """Every pair of lemmas that share a synset, warnings, and whether no lemma was respelt."""
     name, wordnets = locations.public(folder), find_wordnets(folder, locations.list_folder(folder))
-    sides, warnings = [], list[str]()
+    sides, warnings, is_plain = [], list[str](), True
     for language in (src, tgt):
         if not (files := files_of(wordnets, language)):
             known = ", ".join(wordnets) or "none"
@@ -83,23 +91,31 @@ def shared_synset_pairs(
         for loc, member in files:
             notes = Notes(locations.public(loc) + (f", {shown(member)}" if member else ""))
             is_tab = (member or locations.base_name(loc)).endswith(".tab")
-            lines = streams.read_lines(loc, encoding, member=member)
+            undecodable: list[int] = []
+            lines = streams.read_lines(loc, encoding, member=member, undecodable=undecodable)
             for synset, lemma in (_read_tab if is_tab else _read_index)(lines, notes):
-                synsets[synset].append(lemma.replace("_", " "))
+                written = _NOT_IN_TEXT.sub("", lemma) or lemma
+                is_plain &= written == lemma and "wn-nodia-" not in (member or loc)
+                synsets[synset].append(written.replace("_", " "))
+            notes.count_undecodable(undecodable, len(lines))
             warnings += notes.messages()
         sides.append(synsets)
     sources, targets = sides
     shared = [synset for synset in sources if synset in targets]
     if not shared:
         raise InputError(f"{name}: the wordnets of {src} and {tgt} share no synset")
-    if sum(len(sources[s]) * len(targets[s]) for s in shared) > limits.MAX_LIST_ROWS:
-        raise InputError(f"{name}: gives more pairs than the limit of {limits.MAX_LIST_ROWS:,}")
-    return [(a, b) for s in shared for a in sources[s] for b in targets[s]], tuple(warnings)
+    if sum(len(sources[s]) * len(targets[s]) for s in shared) > limits.MAX_PAIRS:
+        raise InputError(f"{name}: gives more pairs than the limit of {limits.MAX_PAIRS:,}")
+    return (
+        [(a, b) for s in shared for a in sources[s] for b in targets[s]],
+        tuple(warnings),
+        is_plain,
+    )
 
 
 def _read_tab(lines: list[str], notes: Notes) -> list[tuple[str, str]]:
     """Rows of synset, type and value; definitions and examples have other types."""
-    entries, undecodable = [], []
+    entries = []
     for number, line in enumerate(lines, 1):
         if line.startswith("#") or not line.strip():
             continue
@@ -108,13 +124,10 @@ def _read_tab(lines: list[str], notes: Notes) -> list[tuple[str, str]]:
         if not synset or len(cells) < 3:
             notes.count("skipped rows that are not a synset, a type and a word", number)
         elif cells[1].lower().rpartition(":")[2] == "lemma" and cells[2] not in _NO_WORD:
-            if "\ufffd" in cells[2]:
-                undecodable.append(number)
             # Satellite adjectives are `s` in some wordnets and `a` in others.
             entries.append((synset[1] + synset[2].replace("s", "a"), cells[2]))
     if not entries:
         raise InputError(f"{notes.name}: has no rows of synset, 'lemma' and word between tabs")
-    notes.count_undecodable(undecodable, len(entries))
     return entries
 
 

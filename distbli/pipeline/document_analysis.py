@@ -68,12 +68,20 @@ class Study:
 def plan_studies(config: DocumentsConfig) -> list[Study]:
     """A study for each direction that the config asks for."""
     data = config.data
-    found = find_texts(data.folder, config.out)
+    found = find_texts(data.given, config.out, config.pairs)
     directions = expand_pairs(config.pairs, found)
     reading = Reading(config.tokens, data.lowercase, data.encoding, data.max_documents)
     names = {name for direction in directions for name in direction}
-    text = {name: Text(name, found[name], locations.stamp(found[name]), reading) for name in names}
-    return [Study(config, text[a], text[b], *_translations(config, (a, b))) for a, b in directions]
+    stamps = {name: found[name].stamp() for name in names}
+    texts: dict[str, Text] = {}
+
+    def text(name: str, partner: str) -> Text:
+        own = Text(name, found[name], stamps[name], reading, found[partner])
+        return texts.setdefault(own.fingerprint, own)
+
+    return [
+        Study(config, text(a, b), text(b, a), *_translations(config, (a, b))) for a, b in directions
+    ]
 
 
 def _translations(

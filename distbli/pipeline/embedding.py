@@ -7,7 +7,7 @@ from functools import partial
 from distbli.core.errors import ConfigError, InputError, UnitError
 from distbli.execution import running
 from distbli.execution.pool import Pool, Shared, in_flight
-from distbli.formats import locations
+from distbli.formats.corpora import Source
 from distbli.formats.writers import write_vectors
 from distbli.pipeline.inputs import find_texts
 from distbli.pipeline.listener import Listener
@@ -52,8 +52,8 @@ class _Trainer:
         self._folder = VectorsFolder(config.out)
         reading = Reading(config.tokens, config.data.lowercase, config.data.encoding)
         self.texts = [
-            Text(language, location, locations.stamp(location), reading)
-            for language, location in _chosen_languages(config).items()
+            Text(language, source, source.stamp(), reading)
+            for language, source in _chosen_languages(config).items()
         ]
 
     def _key(self, *text: object) -> str:
@@ -101,8 +101,8 @@ class _Trainer:
         return Trained("", key, len(corpus.ids), len(words), last.seconds)
 
 
-def _chosen_languages(config: EmbedConfig) -> dict[str, str]:
-    found = find_texts(config.data.folder, config.out)
+def _chosen_languages(config: EmbedConfig) -> dict[str, Source]:
+    found = find_texts(config.data.given, config.out)
     if unknown := [name for name in config.languages if name not in found and name != "*"]:
         raise ConfigError(f"languages: no text of {unknown[0]!r}; found {', '.join(found)}")
     return {name: found[name] for name in found if {name, "*"} & set(config.languages)}

@@ -1,16 +1,24 @@
 """The files that one point of a sweep reads, with cheap fingerprints of them."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
 
-from distbli.core.directions import Direction, expand_pairs
+from distbli.core.directions import Direction, expand_pairs, split_pair
 from distbli.core.errors import ConfigError, InputError
+from distbli.core.words import has_dotless_i
 from distbli.formats import locations
+from distbli.formats.corpora import Source, find_sources, named_sources
 from distbli.formats.dictionary_files import WordPairs, find_dictionaries, read_dictionary
-from distbli.formats.text_files import find_languages
-from distbli.formats.vector_files import find_vectors
+from distbli.formats.dictionary_names import Role
+from distbli.formats.frequencies import read_frequency_list
+from distbli.formats.vector_files import VectorHead, read_head
+from distbli.formats.vector_names import find_vectors
 from distbli.pipeline.run_config import SAMPLE, Config, Data
 from distbli.store.records import fingerprint
+
+# Enough of a table for a dictionary's words to show which of its columns is which.
+_HEAD_ROWS = 1000
 
 
 @dataclass(frozen=True)
@@ -24,17 +32,50 @@ class Inputs:
     seeds: dict[Direction, str]
     frequencies: dict[str, str]
     stamp: Callable[[str], str | None]
+    texts: dict[str, Source] = field(default_factory=dict)  # for a method that reads text
+
+    @cached_property
+    def files_key(self) -> str:
+        """The same for all points that read the same files in the same way."""
+        return fingerprint(self.data, bool(self.texts))
+
+    def language_stamp(self, name: str) -> str | None:
+        """The stamp of a language's vectors or text; None if they cannot be opened."""
+        if (source := self.texts.get(name)) is None or not source.published:
+            return self.stamp(self.languages[name])
+        return source.stamp()
 
     def language_key(self, name: str) -> str:
         """A fingerprint of a language's files and of how they are read."""
-        data = self.data
-        files = self.languages[name], self.frequencies.get(name)
-        stamps = [file and self.stamp(file) for file in files]
+        data, order = self.data, self.frequencies.get(name)
+        # A list that is missing must not pass for none.
+        stamps = [self.language_stamp(name), order and (self.stamp(order) or "unreadable")]
         return fingerprint(stamps, data.max_words, data.lowercase, data.encoding)
 
     def is_unreadable(self, name: str) -> bool:
         """Whether the language's file cannot be opened."""
-        return self.stamp(self.languages[name]) is None
+        return self.language_stamp(name) is None
+
+    def head(self, name: str) -> VectorHead:
+        """What the first rows of a language's vectors show."""
+        file, rows = self.languages[name], min(self.data.max_words, _HEAD_ROWS)
+        return _head(file, self.stamp(file), self.data.encoding, name, rows)
+
+    def is_read_anew(self, name: str) -> bool:
+        """Whether release 0.1.0 took other words from a language's files, as their heads show."""
+        data, order = self.data, self.frequencies.get(name)
+        if self.texts:
+            from distbli.pipeline.texts import is_tokenised_anew
+
+            return is_tokenised_anew(name, self.texts[name], data.encoding)
+        try:
+            if (head := self.head(name)).marks or head.has_extra_column:
+                return True
+            if order and not read_frequency_list(order, data.encoding, head_only=True).is_plain:
+                return True
+        except InputError:
+            return False  # reported when the file is read for its use
+        return data.lowercase and has_dotless_i(name)
 
     def dictionary_key(self, files: dict[Direction, str], direction: Direction) -> str | None:
         """A fingerprint of a direction's file among the gold or the seeds; None without one."""
@@ -58,41 +99,81 @@ class Inputs:
         return own == other
 
 
+@lru_cache(256)
+def _head(file: str, stamp: str | None, encoding: str, language: str, rows: int) -> VectorHead:
+    return read_head(file, encoding, language, rows)
+
+
 def find_inputs(config: Config, stamp: Callable[[str], str | None]) -> Inputs:
-    """Find the languages, directions and dictionaries that a config names. No file is read."""
+    """Find the languages, directions and dictionaries that a config names."""
     data, supervised = config.data, config.method.supervised
     if supervised and data.seeds is None:
         raise ConfigError(f"method={config.method.name} needs data.seeds, a folder of dictionaries")
-    languages = _parallel_texts(config) if config.method.reads_text else _vector_files(data)
+    texts = _parallel_texts(config) if config.method.reads_text else {}
+    languages = {name: source.location for name, source in texts.items()}
+    languages = languages if config.method.reads_text else _vector_files(data, config.pairs)
     directions = expand_pairs(config.pairs, languages)
     if unknown := [name for name in data.frequencies or () if name not in languages]:
         raise ConfigError(
             f"data.frequencies: unknown language {unknown[0]!r}; found {', '.join(languages)}"
         )
-    gold, seeds, encoding = {}, {}, data.pairs_encoding
-    if data.gold_folder:
-        gold = find_dictionaries(locations.absolute(data.gold_folder), directions, "gold", encoding)
-    if supervised and data.seeds:
-        seeds = find_dictionaries(locations.absolute(data.seeds), directions, "seeds", encoding)
+    gold = _dictionaries(data.gold_or_sample, "gold", data, languages, directions)
+    seeds = _dictionaries(data.seeds if supervised else None, "seeds", data, languages, directions)
     # Every path is made absolute now, as `~` means another folder while an embedded Ray starts.
     lists = {name: locations.absolute(file) for name, file in (data.frequencies or {}).items()}
-    return Inputs(data, languages, directions, gold, seeds, lists, stamp)
+    return Inputs(data, languages, directions, gold, seeds, lists, stamp, texts)
 
 
-def find_texts(folder: str, out: str) -> dict[str, str]:
-    """Each language's text. An `out` inside the folder is no language."""
-    out = locations.absolute(out)
-    found = find_languages(locations.absolute(folder))
-    return {name: loc for name, loc in found.items() if not f"{out}/".startswith(f"{loc}/")}
+def _dictionaries(
+    given: str | dict[str, str] | None,
+    role: Role,
+    data: Data,
+    languages: dict[str, str],
+    directions: list[Direction],
+) -> dict[Direction, str]:
+    encoding = data.pairs_encoding
+    if not isinstance(given, dict):
+        return (
+            find_dictionaries(locations.absolute(given), directions, role, encoding)
+            if given
+            else {}
+        )
+    found: dict[Direction, str] = {}
+    for pair, place in given.items():
+        direction, place = split_pair(pair, languages, f"data.{role}: "), locations.absolute(place)
+        if "*" in direction or locations.is_folder(place):
+            own = [one for one in expand_pairs([pair], languages) if one in directions]
+            found |= find_dictionaries(place, own, role, encoding) if own else {}
+        elif direction in directions:
+            found[direction] = place
+    return found
 
 
-def _parallel_texts(config: Config) -> dict[str, str]:
+def find_texts(
+    given: str | dict[str, str], out: str, pairs: Sequence[str] = ()
+) -> dict[str, Source]:
+    """Each language's text, from the setting `data.text`. An `out` inside a folder is no language.
+
+    A single one of the `pairs` names the sides of a file whose own name does not.
+    """
+    if isinstance(given, dict):
+        return named_sources({name: locations.absolute(file) for name, file in given.items()})
+    sides = pairs[0].split("-") if len(pairs) == 1 and "*" not in pairs[0] else ()
+    found, out = find_sources(locations.absolute(given), sides), locations.absolute(out)
+    return {
+        name: source
+        for name, source in found.items()
+        if source.published or not f"{out}/".startswith(f"{source.location}/")
+    }
+
+
+def _parallel_texts(config: Config) -> dict[str, Source]:
     if config.data.text is None:
         raise ConfigError(f"method={config.method.name} needs data.text, a folder of parallel text")
-    return find_texts(config.data.text, config.out)
+    return find_texts(config.data.text, config.out, config.pairs)
 
 
-def _vector_files(data: Data) -> dict[str, str]:
+def _vector_files(data: Data, pairs: Sequence[str]) -> dict[str, str]:
     if isinstance(data.vectors, dict):
         return {name: locations.absolute(file) for name, file in sorted(data.vectors.items())}
     if data.vectors is None and data.text is not None:
@@ -100,7 +181,7 @@ def _vector_files(data: Data) -> dict[str, str]:
             "data.text needs method=lsa or parallel; other methods read what `distbli embed` writes"
         )
     folder = locations.absolute(data.vectors or SAMPLE / "vectors")
-    if not (found := find_vectors(folder)):
+    if not (found := find_vectors(folder, pairs)):
         raise InputError(f"{locations.public(folder)}: holds no vectors, such as en.vec")
     return found
 

@@ -13,6 +13,11 @@ class Listener:
         """Something that the user should know, which does not stop the run."""
         logging.getLogger("distbli").warning(message)
 
+    def understood(self, files: list[str]) -> None:
+        """What was made of each input file, before any work."""
+        for line in files:
+            logging.getLogger("distbli").info(line)
+
     def unit_done(self, timing: Timing) -> None:
         """A unit of work was computed, rather than found in the folder."""
 

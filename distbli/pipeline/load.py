@@ -78,11 +78,13 @@ class Library:
         load = partial(self.folder.read_record, "vectors", loaded.key, Language)
         return self._tables.setdefault(loaded.key, Table(loaded.key, loaded.words, load))
 
-    def text(self, point: Point, name: str) -> Text:
-        """A language's text, which is read when a unit first needs it."""
-        config, file = point.config, point.inputs.languages[name]
+    def text(self, point: Point, name: str, partner: str) -> Text:
+        """A language's text that translates `partner`'s. It is read when a unit first needs it."""
+        config, sources = point.config, point.inputs.texts
         reading = Reading(config.method.tokens, config.data.lowercase, config.data.encoding)
-        text = Text(name, file, point.inputs.stamp(file) or "", reading)
+        text = Text(
+            name, sources[name], point.inputs.language_stamp(name) or "", reading, sources[partner]
+        )
         return self._texts.setdefault(text.fingerprint, text)
 
     async def word_pairs(self, point: Point, direction: Direction, role: str) -> list[WordPair]:
@@ -114,6 +116,7 @@ class Library:
             lowercase=data.lowercase,
             encoding=data.encoding,
             frequencies=point.inputs.frequencies.get(name),
+            language=name,
         )
         for warning in table.warnings:
             self.warn(warning)

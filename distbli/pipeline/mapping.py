@@ -214,7 +214,7 @@ class _KeptSpace:
 async def from_text(work: Work, point: Point, library: Library, pair: Direction) -> Mapped:
     """Put both languages into one space by their parallel text, and link its words if asked."""
     config, folder = point.config, library.folder
-    texts = [library.text(point, name) for name in pair]
+    texts = [library.text(point, *sides) for sides in (pair, pair[::-1])]
     stage, is_linked = config.method.space, config.method.space == "links"
     function: Callable[..., PairedSpace] = linked_space if is_linked else paired_lsa
     arguments: tuple[Any, ...] = (*texts, config.method.lsa, config.seed, config.data.max_words)

@@ -1,6 +1,7 @@
 """What a run has to do, given what its folder already holds."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from typing import Literal
@@ -17,7 +18,7 @@ from distbli.store.folder import RunFolder
 from distbli.store.inventory import check_files
 from distbli.store.records import fingerprint
 from distbli.store.results import Row, has_dictionary, provenance_of, read_results
-from distbli.store.schemas import ENCODED, Piece
+from distbli.store.schemas import BY_LANGUAGE, ENCODED, Piece
 
 Step = Literal["start", "rank", "score"]  # where a job can begin
 MAX_DIRECTIONS = 1_000_000
@@ -51,7 +52,23 @@ class Point:
 
     def load_key(self, name: str) -> str:
         """The key of the unit that reads a language. All methods share it."""
-        return fingerprint("load", VERSIONS["load"], self.language_keys[name])
+        own = [name] if self.is_read_anew(name) else []
+        return fingerprint("load", VERSIONS["load"], self.language_keys[name], *own)
+
+    @cached_property
+    def is_read_anew(self) -> Callable[[str], bool]:
+        """Tells of a language whether release 0.1.0 took other words from its files."""
+        return cache(self.inputs.is_read_anew)
+
+    def is_read_as_before(self, direction: Direction, via: Iterable[str]) -> bool:
+        """Whether a result of release 0.1.0 rests on the words that its files give today."""
+        inputs = self.inputs
+        if any(self.is_read_anew(name) for name in (*direction, *via) if name in inputs.languages):
+            return False
+        with suppress(InputError):
+            if self.is_seeded(direction) and direction in inputs.seeds:
+                return inputs.read_pairs(inputs.seeds[direction], direction).is_plain
+        return True
 
     @cached_property
     def _routes(self) -> str:
@@ -70,7 +87,7 @@ class Point:
         if self.is_seeded(direction):
             seeds = inputs.dictionary_key(inputs.seeds, direction)
             keys["seeds"] = fingerprint(seeds, inputs.seeds_are_gold(direction))
-        return keys | {"code": self.plug_ins}
+        return keys | {"code": self.plug_ins, BY_LANGUAGE: "1"}
 
     @cached_property
     def encoder_key(self) -> str:
@@ -168,11 +185,12 @@ def _points(configs: Sequence[Config]) -> list[Point]:
 
 def _check_seeds(point: Point, stored: dict[Piece, Row]) -> None:
     """Refuse a folder without any seeds, unless there are results to mark as out of date."""
-    inputs, seeds = point.inputs, point.config.data.seeds or ""
+    inputs, seeds = point.inputs, point.config.data.seeds
+    name = locations.public(seeds) if isinstance(seeds, str) else "data.seeds"
     unseeded = point.config.method.supervised and not inputs.seeds
     if unseeded and not any(point.piece(direction) in stored for direction in inputs.directions):
         example = "-".join(inputs.directions[0])
-        raise InputError(f"{locations.public(seeds)}: holds no seeds, such as {example}.txt")
+        raise InputError(f"{name}: holds no seeds, such as {example}.txt")
 
 
 def _first_step(
@@ -189,7 +207,8 @@ def _first_step(
     may_pass = point.config.method.has_second_try and row["signal"] >= BORDERLINE_SIGNAL
     # With an unreadable language, aligning again could only fail.
     if not any(map(point.inputs.is_unreadable, direction)) and (
-        made.inputs != point.dependencies(direction, row["via"], spaces_match)
+        {BY_LANGUAGE: "1"} | made.inputs != point.dependencies(direction, row["via"], spaces_match)
+        or not (made.is_by_language or point.is_read_as_before(direction, row["via"]))
         or (may_pass and not spaces_match and not is_judged)
         or not is_current(made.versions, *ALIGNING)
         or made.reversed != (point.aligned_as(direction) != direction)

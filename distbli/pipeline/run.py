@@ -1,19 +1,22 @@
 """Carry out a plan: a bounded number of jobs at a time on Ray, and then the lexicons."""
 
 import asyncio
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cache
 from importlib import import_module
 from importlib.metadata import version
 from typing import Any
 
 import msgspec
 
-from distbli.core.errors import InputError
 from distbli.evaluation.aggregates import grouped
 from distbli.execution import running
 from distbli.execution.pool import Pool, in_flight
 from distbli.execution.units import Cache
 from distbli.formats import locations
 from distbli.formats.encoder_models import encode, require_library
+from distbli.pipeline.checks import fail_jobs, refuse_early
 from distbli.pipeline.lexicon import update_lexicon
 from distbli.pipeline.listener import Listener
 from distbli.pipeline.load import Library
@@ -32,13 +35,17 @@ _STEPS = "distbli.pipeline.job"  # which takes a second to import
 
 def carry_out(plan: Plan, listener: Listener) -> list[Row]:
     """The result of every direction of the plan. With nothing left to do, Ray is not started."""
-    _check_gold(plan)
+    warn = cache(listener.warning)  # once, though a file is both checked and read
+    doomed = refuse_early(plan, listener, warn)
     rows = list(plan.done)
     with plan.folder.writing():
         for point in plan.points:
             _write_provenance(plan, point)
         if plan.jobs:
-            rows += (written := _run_jobs(plan, listener))
+            written = fail_jobs(plan, doomed, listener)
+            if sound := [job for job in plan.jobs if id(job) not in doomed]:
+                written += _run_jobs(replace(plan, jobs=sound), listener, warn)
+            rows += written
             index_results(plan.folder, written)
             check_files(plan.folder, remember=True)
         complete_spellings(plan, rows)
@@ -51,8 +58,8 @@ def carry_out(plan: Plan, listener: Listener) -> list[Row]:
     return sorted(rows, key=Piece.of)
 
 
-def _run_jobs(plan: Plan, listener: Listener) -> list[Row]:
-    library = Library(plan.folder, listener.warning)
+def _run_jobs(plan: Plan, listener: Listener, warn: Callable[[str], None]) -> list[Row]:
+    library = Library(plan.folder, warn)
     rows: list[Row] = []
     models = sorted({job.point.config.method.encoder or "" for job in plan.jobs} - {""})
     if models:
@@ -80,23 +87,6 @@ def _run_jobs(plan: Plan, listener: Listener) -> list[Row]:
     finally:
         library.close()
     return rows
-
-
-def _check_gold(plan: Plan) -> None:
-    """A malformed gold file is refused before any alignment, not after its own."""
-    read = set()
-    for job, direction in ((own, one) for own in plan.jobs for one in own.directions):
-        try:
-            if (file := job.point.inputs.gold.get(direction)) and file not in read:
-                job.point.inputs.read_pairs(file, direction)
-                read.add(file)
-        except InputError as error:
-            if direction in job.finished:
-                from distbli.pipeline.publish import publish_error
-
-                with plan.folder.writing():
-                    publish_error(plan.folder, job, job.point.piece(direction), error)
-            raise
 
 
 def _write_provenance(plan: Plan, point: Point) -> None:

@@ -31,9 +31,9 @@ class Data:
     """The `data` keys: which files are read, and how."""
 
     vectors: str | dict[str, str] | None = None
-    gold: str | None = None
-    seeds: str | None = None
-    text: str | None = None
+    gold: str | dict[str, str] | None = None
+    seeds: str | dict[str, str] | None = None
+    text: str | dict[str, str] | None = None
     frequencies: dict[str, str] | None = None
     name: str | None = None
     max_words: int = 50_000
@@ -57,8 +57,8 @@ class Data:
         return self.vectors is None and self.text is None
 
     @property
-    def gold_folder(self) -> str | None:
-        """The folder of gold dictionaries, if there is one."""
+    def gold_or_sample(self) -> str | dict[str, str] | None:
+        """`gold`, for which the sample brings its own."""
         return self.gold or (str(SAMPLE / "gold") if self.is_sample else None)
 
     def set_name(self, reads_text: bool) -> str:

@@ -4,8 +4,10 @@ import asyncio
 from collections.abc import Iterator
 
 from distbli.core.arrays import Pairs, Translations, WordPair
+from distbli.core.words import known_pairs
 from distbli.evaluation.measures import LOW_COVERAGE, Prediction, Scores
 from distbli.evaluation.scores import predict, summarise
+from distbli.evaluation.sides import swapped_warning
 from distbli.formats import locations
 from distbli.formats.encoder_models import encode
 from distbli.pipeline.load import Library
@@ -20,6 +22,7 @@ from distbli.store.schemas import Piece, encode_rows
 def predictions(space: Space, gold: list[WordPair]) -> list[Prediction]:
     """What the dictionary of this space gives for each source word of the gold."""
     known = space.source.language.rows
+    gold = known_pairs(gold, known, space.target.language.rows)
 
     def ranked(words: list[str], k: int) -> Translations:
         return translate(space, space.known([known[word] for word in words]), k)
@@ -40,9 +43,13 @@ async def scores(
     if (direction := (piece.src, piece.tgt)) not in point.inputs.gold:
         return Scores(), None
     gold = await library.word_pairs(point, direction, "gold")
-    found, file = await work.unkept(
-        "score", *mapped.in_space(point.config, _scored, gold, mapped.seeds, piece)
+    name = locations.public(point.inputs.gold[direction])
+    found, file, swapped = await work.unkept(
+        "score", *mapped.in_space(point.config, _scored, gold, mapped.seeds, piece, name)
     )
+    if swapped:
+        library.warn(swapped)
+        return found, file
     is_wordnets = await asyncio.to_thread(locations.is_folder, point.inputs.gold[direction])
     for doubt in _doubts(found, is_wordnets):
         library.warn(f"{piece.pair}{doubt}")
@@ -50,16 +57,19 @@ async def scores(
 
 
 def _scored(
-    space: Space, gold: list[WordPair], seeds: Pairs | None, piece: Piece
-) -> tuple[Scores, bytes]:
+    space: Space, gold: list[WordPair], seeds: Pairs | None, piece: Piece, name: str
+) -> tuple[Scores, bytes, str | None]:
     found = predictions(space, gold)
     seed_words = seeds and {space.source.words[row] for row in seeds.source}
-    return summarise(found, seed_words), encode_rows("predictions", piece, list(map(vars, found)))
+    known = space.source.language.rows, space.target.language.rows
+    file = encode_rows("predictions", piece, list(map(vars, found)))
+    swapped = swapped_warning(gold, *known, (piece.src, piece.tgt), name)
+    return summarise(found, seed_words), file, swapped
 
 
 def _doubts(found: Scores, is_wordnets: bool) -> Iterator[str]:
     """Reasons to distrust the scores, each to follow the pair's name."""
-    cause = "; its columns may be the wrong way round, or data.max_words too low"
+    cause = "; it may be of other languages, or data.max_words too low"
     if not found.n_test:
         yield f" is not scored: no gold pair has vectors{'' if is_wordnets else cause}"
     elif found.coverage is not None and found.coverage < LOW_COVERAGE and not is_wordnets:

@@ -24,12 +24,14 @@ def _keys(row: Row) -> dict[str, str]:
     return dict(zip((row["src"], row["tgt"]), provenance_of(row).vectors, strict=True))
 
 
-def _from_file(data: Data, file: str, order: str | None) -> Sequence[str]:
+def _from_file(data: Data, file: str, order: str | None, language: str) -> Sequence[str]:
     if not data.lowercase:
         return ()
     if order is None:
-        return read_capitals(file, data.max_words, data.encoding)
-    table = read_vectors(file, max_words=data.max_words, encoding=data.encoding, frequencies=order)
+        return read_capitals(file, data.max_words, data.encoding, language)
+    table = read_vectors(
+        file, max_words=data.max_words, encoding=data.encoding, frequencies=order, language=language
+    )
     return table.spellings
 
 
@@ -50,7 +52,7 @@ def complete_spellings(plan: Plan, rows: Iterable[Row]) -> None:
         if not plan.folder.is_whole(*_file(key)):
             files = inputs.languages[name], inputs.frequencies.get(name)
             with suppress(InputError):
-                write_spellings(plan.folder, key, _from_file(inputs.data, *files))
+                write_spellings(plan.folder, key, _from_file(inputs.data, *files, name))
 
 
 def read_spellings(folder: RunFolder, row: Row, language: str) -> dict[str, str]:
@@ -60,6 +62,7 @@ def read_spellings(folder: RunFolder, row: Row, language: str) -> dict[str, str]
     """
     if method_of(row).reads_text or not config_of(row)["data"]["lowercase"]:
         return {}
+    rules = language if provenance_of(row).is_by_language else ""
     provenance = "provenance", f"{row['config_id']}_{row['seed']}.json"
     if folder.is_whole(*(file := _file(_keys(row)[language]))):
         words = folder.read_json(*file)["words"]
@@ -68,5 +71,5 @@ def read_spellings(folder: RunFolder, row: Row, language: str) -> dict[str, str]
         if not (listed := record.get("languages", {}).get(language)):
             raise InputError("the run does not say which file it was read from")
         data = msgspec.convert(record["config"]["data"], Data)
-        words = _from_file(data, listed["file"], (data.frequencies or {}).get(language))
-    return {normalise_word(word): word for word in words}
+        words = _from_file(data, listed["file"], (data.frequencies or {}).get(language), rules)
+    return {normalise_word(word, True, rules): word for word in words}

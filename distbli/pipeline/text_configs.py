@@ -16,7 +16,7 @@ from distbli.text.text_settings import DocumentLsaSettings, EmbedSettings, Token
 class TextData:
     """The `data` keys of the commands that read raw text."""
 
-    text: str | None = None
+    text: str | dict[str, str] | None = None
     lowercase: bool = True
     encoding: str = "utf-8"
 
@@ -24,11 +24,11 @@ class TextData:
         check_encoding(self.encoding)
 
     @property
-    def folder(self) -> str:
-        """The absolute location of `text`, which must be set."""
+    def given(self) -> str | dict[str, str]:
+        """`text`, which must be set."""
         if self.text is None:
             raise ConfigError("data.text must name a folder that holds <lang>.txt or <lang>/")
-        return locations.absolute(self.text)
+        return self.text
 
 
 @dataclass(frozen=True)
@@ -90,7 +90,8 @@ class DocumentsConfig:
         data = self.data
         return {
             "data": {
-                "name": data.name or locations.base_name(data.folder),
+                "name": data.name
+                or (locations.base_name(data.given) if isinstance(data.given, str) else "own"),
                 "lowercase": data.lowercase,
                 "max_documents": data.max_documents,
             },

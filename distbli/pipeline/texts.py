@@ -4,15 +4,21 @@ import socket
 import time
 from collections.abc import Iterator
 from concurrent.futures import CancelledError
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import islice
 from threading import Event
 
+from distbli.core.errors import InputError
 from distbli.execution.pool import STOPPED, Shared
 from distbli.formats import text_files
+from distbli.formats.corpora import Source
 from distbli.store.records import Timing, fingerprint
 from distbli.text.corpus import EncodedCorpus
 from distbli.text.text_settings import TokenSettings
-from distbli.text.tokens import encode_corpus
+from distbli.text.tokens import encode_corpus, has_own_rules, unescaped
+
+_PROBED_LINES = 2000
 
 
 @dataclass(frozen=True)
@@ -26,23 +32,46 @@ class Reading:
 
 
 class Text(Shared):
-    """A language's text as a unit's input. `stamp` changes when the files at `location` do."""
+    """A language's text as a unit's input. With a `partner`, the part that translates that."""
 
-    def __init__(self, language: str, location: str, stamp: str, reading: Reading) -> None:
-        super().__init__(fingerprint(language, stamp, reading), self.read)
-        self.language, self.location, self.reading = language, location, reading
+    def __init__(
+        self,
+        language: str,
+        source: Source,
+        stamp: str,
+        reading: Reading,
+        partner: Source | None = None,
+    ) -> None:
+        self.language, self.source, self.reading, self._partner = language, source, reading, partner
+        # Added only where they matter, so that stored work keeps its keys.
+        extras = [document.name for document in self.documents()] if source.published else []
+        extras += ["by language"] * is_tokenised_anew(language, source, reading.encoding)
+        super().__init__(fingerprint(language, stamp, reading, *extras), self.read)
         self.timing: Timing | None = None  # once it has been read
+
+    def documents(self) -> list[text_files.Document]:
+        """All its documents, in name order."""
+        return self.source.documents(self._partner)
 
     def read(self) -> EncodedCorpus:
         """Read and tokenise the files."""
         start, reading = time.time(), self.reading
-        documents = text_files.list_documents(self.location)[: reading.max_documents]
+        documents = self.documents()[: reading.max_documents]
         stopped = STOPPED.get(Event())
         read = text_files.read_documents(documents, reading.encoding)
         lines = ((name, _until(stopped, own)) for name, own in read)
         encoded = encode_corpus(self.language, lines, reading.tokens, reading.lowercase)
         self.timing = Timing("load", socket.gethostname(), start, time.time() - start)
         return encoded
+
+
+def is_tokenised_anew(language: str, source: Source, encoding: str) -> bool:
+    """Whether release 0.1.0 made other tokens of a text, as far as its first lines show."""
+    with suppress(InputError):  # which is met again when it is read
+        for _, lines in text_files.read_documents(source.documents()[:1], encoding):
+            if any(unescaped(line) != line for line in islice(lines, _PROBED_LINES)):
+                return True
+    return has_own_rules(language)
 
 
 def _until(stopped: Event, lines: Iterator[str]) -> Iterator[str]:
@@ -54,7 +83,6 @@ def _until(stopped: Event, lines: Iterator[str]) -> Iterator[str]:
 
 def check_parallel(source: Text, target: Text, *, by_line: bool = True) -> None:
     """Refuse texts that do not match, by their files' names and before the slow tokenising."""
-    sides = (text_files.list_documents(text.location) for text in (source, target))
-    pairs = text_files.pair_documents(*sides)
+    pairs = text_files.pair_documents(source.documents(), target.documents())
     if by_line:
         text_files.check_line_counts(pairs[: source.reading.max_documents], source.reading.encoding)

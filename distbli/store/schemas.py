@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 FORMAT_VERSION = 1
+BY_LANGUAGE = "words"  # among the inputs of a result
 VERSION_KEY = "distbli_format_version"
 ENCODED = "encoded"
 Files = dict[str, bytes | None]  # a piece's Parquet files by table; None where it has no rows
@@ -64,6 +65,11 @@ class Provenance:
     contradiction: str | None = None  # what the words say against the map, with the remedy
     ranker: dict[str, str] = field(default_factory=dict)  # fingerprints of its weights and encoder
     encoded: EncodedFiles | None = None
+
+    @property
+    def is_by_language(self) -> bool:
+        """Whether its words follow their language, in case and marks, as release 0.1.0's do not."""
+        return BY_LANGUAGE in self.inputs
 
 
 def versioned_schema(**columns: pa.DataType) -> pa.Schema:

@@ -1,5 +1,6 @@
 """Lines of any script to tokens, and documents to an encoded corpus."""
 
+import html
 from array import array
 from collections.abc import Iterable
 from functools import lru_cache
@@ -8,13 +9,27 @@ import numpy as np
 import regex
 
 from distbli.core.errors import InputError
-from distbli.core.words import normalise_word
+from distbli.core.language_tags import language_code
+from distbli.core.words import APOSTROPHES, has_dotless_i, normalise_word, with_apostrophe
 from distbli.text.corpus import EncodedCorpus
 from distbli.text.text_settings import TokenSettings
 
 # In `regex`, \w follows Unicode: it takes in the vowel signs and joiners that `re` splits at.
 # They cannot start a word, or the invisible ones inside emoji would become words.
-_TOKEN = regex.compile(r"(?![\p{M}\p{Join_Control}])\w+|[\p{P}\p{S}]")
+_WORD, _MARK = r"(?![\p{M}\p{Join_Control}])\w+", r"[\p{P}\p{S}]"
+_TOKEN = regex.compile(f"{_WORD}|{_MARK}")
+# Marks that are letters between two others. French and English put an apostrophe between words.
+_INNER_MARKS = {
+    **dict.fromkeys(("uk", "be", "uz", "sw", "br", "gn", "qu", "ay"), APOSTROPHES),
+    **dict.fromkeys(("ha", "om", "so", "sm", "to", "haw"), APOSTROPHES),
+    **dict.fromkeys(("he", "yi"), "'’\"׳״"),
+    "ca": "·",
+}
+# What Moses writes for the characters that its decoder reserves, and around a split hyphen.
+_ESCAPE = regex.compile(r"&(?:apos|quot|amp|lt|gt|bar|bra|ket|nbsp|#\d{2,6}|#x[0-9a-fA-F]{2,5});")
+_OLD_ESCAPES = {"&bar;": "|", "&bra;": "[", "&ket;": "]"}
+_JOINER = regex.compile(r"(?: |^)@([-,.])@(?: |$)|(?<=\w)@@ ")
+_LOOSE_APOSTROPHE = regex.compile(r"(?<=\p{L}) &apos; ?(?=\p{L})")
 _DIGITS = regex.compile(r"\d+")
 _SOFT_HYPHEN = "\u00ad"
 _CACHED_CHUNKS = 2**18
@@ -26,14 +41,46 @@ _UNSPACED_SCRIPTS = (
 )
 
 
-def tokenise(text: str, settings: TokenSettings, lowercase: bool = True) -> list[str]:
-    """Split text into words and single punctuation marks, or pretokenised text at its spaces."""
+def tokenise(
+    text: str, settings: TokenSettings, lowercase: bool = True, language: str = ""
+) -> list[str]:
+    """Split text into words and single punctuation marks, or pretokenised text at its spaces.
+
+    Case, and the marks that may stand inside a word, follow the `language`.
+    """
+    return _split(unescaped(text, language), settings, lowercase, language)
+
+
+def unescaped(line: str, language: str = "") -> str:
+    """A line as it was before Moses or BPE: `l&apos; arc @-@ en` is `l' arc-en`."""
+    if "@" in line:
+        line = _JOINER.sub(lambda found: found[1] or "", line)
+    if "&" not in line:
+        return line
+    if "'" in _INNER_MARKS.get(language_code(language), ""):
+        line = _LOOSE_APOSTROPHE.sub("'", line)
+    return _ESCAPE.sub(lambda found: _OLD_ESCAPES.get(found[0]) or html.unescape(found[0]), line)
+
+
+def has_own_rules(language: str) -> bool:
+    """Whether a language's tokens differ from those that any other would get from the same text."""
+    return has_dotless_i(language) or language_code(language) in _INNER_MARKS
+
+
+def _split(text: str, settings: TokenSettings, lowercase: bool, language: str) -> list[str]:
     if not settings.pretokenised:
         text = text.replace(_SOFT_HYPHEN, "")
-    text = normalise_word(text, lowercase)
+    text = normalise_word(text, lowercase, language)
     if settings.fold_digits:
         text = _DIGITS.sub("0", text)
-    return text.split() if settings.pretokenised else _TOKEN.findall(text)
+    return text.split() if settings.pretokenised else _token_pattern(language).findall(text)
+
+
+@lru_cache
+def _token_pattern(language: str) -> regex.Pattern[str]:
+    if not (marks := _INNER_MARKS.get(language_code(language))):
+        return _TOKEN
+    return regex.compile(rf"{_WORD}(?:(?<=[\p{{L}}\p{{M}}])[{marks}](?=\p{{L}})\w+)*|{_MARK}")
 
 
 def encode_corpus(
@@ -44,18 +91,22 @@ def encode_corpus(
 ) -> EncodedCorpus:
     """Tokenise (name, lines) documents into word ids, in one pass and four bytes for each token."""
     first_seen: dict[str, int] = {}
+    spelt: dict[str, str] = {}  # a word is one, whichever apostrophe it was typed with
+    has_inner_marks = language_code(language) in _INNER_MARKS
 
     # Most runs between spaces have been seen before, and a look-up is far cheaper than a match.
     @lru_cache(maxsize=_CACHED_CHUNKS)
     def encode_chunk(chunk: str) -> bytes:
-        tokens = tokenise(chunk, settings, lowercase)
+        tokens = _split(chunk, settings, lowercase, language)
+        if has_inner_marks:
+            tokens = [spelt.setdefault(with_apostrophe(t), t) if len(t) > 1 else t for t in tokens]
         return array("i", [first_seen.setdefault(t, len(first_seen)) for t in tokens]).tobytes()
 
     ids, line_offsets = array("i"), array("q", [0])
     names, document_offsets = [], [0]
     for name, lines in documents:
         for line in lines:
-            ids.frombytes(b"".join(map(encode_chunk, line.split())))
+            ids.frombytes(b"".join(map(encode_chunk, unescaped(line, language).split())))
             line_offsets.append(len(ids))
         names.append(name)
         document_offsets.append(len(line_offsets) - 1)

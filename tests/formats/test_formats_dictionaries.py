@@ -45,6 +45,7 @@ def test_tabs_keep_a_phrase_together(awkward):
         lambda s: "\ufeff" + table(s).replace("\n", "\r\n"),
         lambda s: table(s).replace("\n", "\r").rstrip(),
         lambda s: table(s).upper(),
+        lambda s: "# saved last week\n" + table(s),
         lambda s: table(s).replace("\n", f"{s}\n{s}\n\n"),
         lambda s: table(s + " "),
         lambda s: table(s, [(f'"{a}"', f'"{b}"') for a, b in PAIRS]),
@@ -64,7 +65,6 @@ def test_resaved_tables_give_the_clean_pairs(write, separator, resave):
     ("text", "warning"),
     [
         ("My words\n" + table("\t"), "skipped a title"),
-        ("# saved last week\n" + table(" "), "skipped a title"),
         (table(";") + "oiseau;\n", "lack a word on one side of ';' (1 line, first at line 4)"),
         (table(",").replace("dog", "dog,hound"), "ignored cells after the second"),
     ],
@@ -121,7 +121,8 @@ _PAIR = st.tuples(*[_CELL.filter(lambda cell: cell == cell.strip(" "))] * 2)
 @given(st.lists(_PAIR, min_size=1, max_size=6), st.sampled_from("\t,;"), st.booleans())
 def test_whatever_the_csv_module_writes_reads_back(tmp_path_factory, pairs, separator, quote_all):
     text, quoting = io.StringIO(), csv.QUOTE_ALL if quote_all else csv.QUOTE_MINIMAL
-    csv.writer(text, delimiter=separator, quoting=quoting).writerows([("source", "target"), *pairs])
+    rows = [("source", "target", "rank", "confidence"), *((*pair, 1, 0.9) for pair in pairs)]
+    csv.writer(text, delimiter=separator, quoting=quoting).writerows(rows)
     (path := tmp_path_factory.getbasetemp() / "any.csv").write_bytes(text.getvalue().encode())
     expected = dict.fromkeys(tuple(normalise_word(word, False) for word in p) for p in pairs)
     assert read(path, lowercase=False) == WordPairs(list(expected))

@@ -108,7 +108,7 @@ def test_only_a_line_feed_ends_a_line(folder):
     [
         ("fr.txt", TEXT.encode("cp1252"), r"fr\.txt is not utf-8 text near .*xe9t.*encoding"),
         ("fr.txt", "un".encode("utf-16-le"), r"fr\.txt, line 1: a NUL"),
-        ("fr.txt.gz", gzip.compress(TEXT.encode(), mtime=0)[:-12], r"fr\.txt\.gz: cannot be read"),
+        ("fr.txt.gz", gzip.compress(TEXT.encode(), mtime=0)[:-12], r"fr\.txt\.gz: .* cut off"),
     ],
 )
 def test_bytes_that_are_not_the_text_are_refused(folder, name, content, message):

@@ -1,0 +1,212 @@
+"""What each column of a dictionary holds, by its name and by its first rows."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+from distbli.core.directions import Direction
+from distbli.core.language_tags import language_code
+from distbli.core.review import APPROVED, REJECTED
+from distbli.formats.delimited import Row, is_number
+from distbli.formats.entry_cells import is_label
+from distbli.formats.languages import column_language, is_language, named_language, plain_name
+
+TITLE_ROWS = 6
+# In order of preference, for a header that has several.
+SOURCE_NAMES = [
+    *("source", "source word", "src word", "source term", "source text", "headword", "word"),
+    *("term", "original", "lemma", "terme source", "mot", "terme", "ausgangstext", "wort"),
+    *("begriff", "palabra", "término", "parola", "слово", "src", "from"),
+]
+_TARGET_NAMES = [
+    *("target", "target word", "tgt word", "target term", "target text", "translation"),
+    *("translations", "equivalent", "terme cible", "cible", "traduction", "zieltext"),
+    *("übersetzung", "traducción", "traduzione", "перевод", "tgt", "trg", "to"),
+]
+_LANGUAGE_COLUMN = re.compile(
+    r"(?:(?P<source>source|src|from)|(?P<target>target|tgt|trg|to|translation))? ?"
+    r"(?:lang|language|locale)(?: ?(?:code|id|tag|name))?"
+)
+_TWO_LANGUAGES = re.compile(r"([A-Za-z]{2,3}) ?(?:[-_>→|]|->) ?([A-Za-z]{2,3})")
+_IDENTIFIER = re.compile(r"\w{0,8}[-_:#]?\d[\d:./ -]*\w?|https?://\S+|[0-9a-f-]{32,36}")
+# Columns of distbli's own exports, whose cells are words exactly as they stand.
+_EXPORTED = ({"rank", "confidence"}, {"concept", "support"})
+_MOST_COLUMNS = 64  # that are looked at in a table without a header
+_PROBED_ROWS = 200
+
+
+@dataclass(frozen=True)
+class Columns:
+    """Where a table has what, as places in a row."""
+
+    words: tuple[int, int]  # of the source and the target
+    names: Sequence[str] = ()  # the header, if there is one
+    is_directed: bool = False  # whether the header says which side is which language
+    # The columns that name the language of each side. A single one may name both, as `fr-en`.
+    languages: tuple[int | None, int | None] = (None, None)
+    status: int | None = None
+    explained: frozenset[int] = frozenset()  # other columns, of labels or numbers
+
+    @property
+    def is_verbatim(self) -> bool:
+        """Whether each cell is one entry as it stands: reviewed, or written by distbli."""
+        return self.status is not None or any(own <= set(self.names) for own in _EXPORTED)
+
+    def row_languages(self, cells: Sequence[str]) -> tuple[str | None, ...]:
+        """What a row says that its two sides' languages are; None where no column says it."""
+        first, second = self.languages
+        if first is not None and first == second:
+            both = _TWO_LANGUAGES.fullmatch(cell(cells, first))
+            return both.groups() if both else ("", "")
+        return tuple(None if at is None else cell(cells, at) for at in self.languages)
+
+
+def cell(cells: Sequence[str], column: int) -> str:
+    """The cell of a row in this column; empty where the row ends before it."""
+    return cells[column] if column < len(cells) else ""
+
+
+def header_columns(names: Sequence[str], rows: Sequence[Row], pair: Direction) -> Columns | None:
+    """The columns for `pair` of the `rows` under `names`; None if those are no such header."""
+    plain = list(map(plain_name, names))
+    general = [_first_of(known, plain) for known in (SOURCE_NAMES, _TARGET_NAMES)]
+    own = [_column_of(language, pair, names, rows) for language in pair]
+    if own.count(None) == 1 and any(plain[at] not in ("from", "to") for at in _given(general)):
+        # As in `Term, English`, where the other column can only be the other language.
+        others = [at for at in _given(general) if at not in own]
+        own = [next(iter(others), None) if at is None else at for at in own]
+    is_directed = None not in own and own[0] != own[1]
+    if len(words := _given(own if is_directed else general)) < 2:
+        return None
+    columns = Columns((words[0], words[1]), names, is_directed, status=status_column(rows, words))
+    if is_directed:
+        return columns
+    if named := _named_language_columns(plain, words):
+        return replace(columns, languages=_sides(named, rows, pair, words))
+    free = [at for at in range(min(len(names), _MOST_COLUMNS)) if at not in words]
+    found = _language_columns(rows, free, pair, 2)
+    return replace(columns, languages=_sides(found, rows, pair, words))
+
+
+def guessed_columns(rows: Sequence[Row], pair: Direction) -> Columns:
+    """The columns of a table without a header: the first two that hold words are the sides."""
+    rows = rows[:_PROBED_ROWS]
+    width = min(max((len(cells) for _, cells in rows), default=0), _MOST_COLUMNS)
+    if width < 3:
+        return Columns((0, 1))
+    is_wide = 2 * sum(len(cells) > 2 for _, cells in rows) > len(rows)
+    free, status = list(range(width)), status_column(rows, ())
+    free = [at for at in free if at != status]
+    # From the right, so that a side which happens to look like labels is given up last.
+    for is_other in (_is_empty, is_number, _IDENTIFIER.fullmatch, is_label):
+        for at in free[::-1]:
+            if len(free) > 2 and (is_wide or at > 1) and _holds(rows, at, is_other):
+                free.remove(at)
+    found = _language_columns(rows, free, pair, len(free) - 2) if is_wide else {}
+    first, second, *_ = (at for at in free if at not in found)
+    explained = frozenset(range(width)).difference(free).union(found)
+    sides = _sides(found, rows, pair, [first, second])
+    return Columns((first, second), languages=sides, status=status, explained=explained)
+
+
+def status_column(rows: Sequence[Row], words: Sequence[int]) -> int | None:
+    """The column besides the `words` that holds only `approved` and `rejected`, if there is one."""
+    rows = rows[:_PROBED_ROWS]
+    if max((len(cells) for _, cells in rows), default=0) < 3:
+        return None
+    places = {at for _, cells in rows for at, text in enumerate(cells) if _is_status(text)}
+    return next((at for at in sorted(places - set(words)) if _holds(rows, at, _is_status, 1)), None)
+
+
+def _is_status(text: str) -> bool:
+    return text.lower() in (APPROVED, REJECTED)
+
+
+def _is_empty(text: str) -> bool:
+    return not text
+
+
+def _given(places: Sequence[int | None]) -> list[int]:
+    return [at for at in places if at is not None]
+
+
+def _first_of(known: list[str], names: list[str]) -> int | None:
+    return next((names.index(name) for name in known if name in names), None)
+
+
+def _column_of(
+    language: str, pair: Direction, names: Sequence[str], rows: Sequence[Row]
+) -> int | None:
+    found = [at for at, name in enumerate(names) if named_language(name, pair) == language]
+    # "No" and "id" are languages too, but more often number the rows.
+    found = [at for at in found if not is_numbering(names[at], rows, at)]
+    return min(found, key=lambda at: names[at].lower() != language.lower(), default=None)
+
+
+def is_numbering(name: str, rows: Sequence[Row], at: int) -> bool:
+    """Whether a column that is called `No` or `id` numbers the rows."""
+    filled = [text for _, cells in rows[:_PROBED_ROWS] if (text := cell(cells, at))]
+    return name.lower() in ("no", "id") and bool(filled) and all(map(is_number, filled))
+
+
+def _holds(
+    rows: Sequence[Row], at: int, is_kind: Callable[[str], object], share: float = 0.9
+) -> bool:
+    filled = [text for _, cells in rows[:_PROBED_ROWS] if (text := cell(cells, at))]
+    allowed = (1 - share) * len(filled)
+    return all(is_kind(text) or (allowed := allowed - 1) >= 0 for text in filled)
+
+
+def _named_language_columns(names: list[str], words: list[int]) -> dict[int, str]:
+    """The columns whose name says that they hold languages, each with its side if it says so."""
+    sides = {"src": "source", "sl": "source", "from": "source", "tgt": "target", "trg": "target"}
+    sides |= {"tl": "target", "to": "target", "direction": "both", "language pair": "both"}
+    found = {at: sides[name] for at, name in enumerate(names) if name in sides and at not in words}
+    found = found if len(found) > 1 or "both" in found.values() else {}
+    named = ((at, _LANGUAGE_COLUMN.fullmatch(name)) for at, name in enumerate(names))
+    return found | {at: one.lastgroup or "" for at, one in named if one}
+
+
+def _language_columns(
+    rows: Sequence[Row], free: list[int], pair: Direction, most: int
+) -> dict[int, str]:
+    """At `most` so many of the `free` columns, whose cells name languages."""
+    codes, found = set(map(language_code, pair)), dict[int, str]()
+
+    def values(at: int) -> set[str]:
+        return {cell(cells, at) for _, cells in rows[:_PROBED_ROWS]} - {""}
+
+    def is_named(text: str) -> bool:
+        return text in pair or bool(column_language(text))
+
+    # Short words are language codes too, but a column of languages repeats itself.
+    for at in sorted(free, key=lambda at: (len(values(at)), -at)):
+        directions = [_TWO_LANGUAGES.fullmatch(text) for text in values(at)]
+        if (
+            most
+            and all(directions)
+            and any(one and set(map(language_code, one.groups())) == codes for one in directions)
+        ):
+            return {at: "both"}
+        is_wanted = len(found) < min(most, 2) and _holds(rows, at, is_named)
+        if is_wanted and any(text in pair or is_language(text) for text in values(at)):
+            found[at] = ""
+    is_asked = any(named_language(text, pair) for at in found for text in values(at))
+    return found if len(found) == 2 or is_asked else {}
+
+
+def _sides(
+    found: dict[int, str], rows: Sequence[Row], pair: Direction, words: list[int]
+) -> tuple[int | None, int | None]:
+    """Which of the columns of languages is the source's, and which the target's."""
+    by_side = {side: at for at, side in reversed(found.items())}
+    if "both" in by_side:
+        return by_side["both"], by_side["both"]
+    source, target = by_side.get("source"), by_side.get("target")
+    loose = sorted((at for at, side in found.items() if not side), reverse=words[0] > words[1])
+    if len(found) == len(loose) == 1:
+        named = {named_language(cell(cells, loose[0]), pair) for _, cells in rows} - {None}
+        if named == {pair[1]} or (named != {pair[0]} and loose[0] > max(words)):
+            return None, loose[0]
+    source = loose.pop(0) if source is None and loose else source
+    return source, loose.pop(0) if target is None and loose else target

@@ -1,0 +1,177 @@
+"""A look at a plan's files before any work: small ones whole, and the head of each large one."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from itertools import islice
+
+from distbli.core.directions import Direction
+from distbli.core.errors import InputError
+from distbli.core.language import MIN_WORDS
+from distbli.core.words import normalise_word
+from distbli.evaluation.sides import swapped_warning
+from distbli.formats import locations, text_files
+from distbli.formats.frequencies import read_frequency_list
+from distbli.formats.vector_files import read_vectors
+from distbli.pipeline.inputs import Inputs
+from distbli.pipeline.listener import Listener
+from distbli.pipeline.plan import Job, Plan, Point
+from distbli.store.results import Row
+
+# Such a file is read in milliseconds.
+SMALL_BYTES = 1 << 20
+_HEAD_LINES = 100
+
+
+@dataclass
+class Findings:
+    """What was understood of each file, and what is wrong."""
+
+    understood: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    doomed: dict[int, InputError] = field(default_factory=dict)  # by the id of the job
+    bad_gold: tuple[Job, Direction, InputError] | None = None  # which stops the whole run
+
+
+def check_inputs(plan: Plan, also_done: bool = False) -> Findings:
+    """Check the files that the plan's jobs need; with `also_done`, those of finished work too."""
+    checker = _Checker()
+    found = checker.found
+    for job in plan.jobs:
+        if (error := next(checker.errors(job), None)) is not None:
+            found.doomed[id(job)] = error
+        for direction in job.directions:
+            if not found.bad_gold and (error := checker.dictionary(job.point, direction, "gold")):
+                found.bad_gold = job, direction, error
+    for point in plan.points if also_done else ():
+        for direction in point.inputs.directions:
+            job = Job(point, "start", point.aligned_as(direction), [direction])
+            next(checker.errors(job), None)
+            checker.dictionary(point, direction, "gold")
+    return found
+
+
+def refuse_early(
+    plan: Plan, listener: Listener, warn: Callable[[str], None]
+) -> dict[int, InputError]:
+    """Report the `Findings`, and return the doomed jobs. A malformed gold file is an error."""
+    found = check_inputs(plan)
+    listener.understood(found.understood)
+    for warning in found.warnings:
+        warn(warning)
+    if found.bad_gold:
+        job, direction, error = found.bad_gold
+        if direction in job.finished:
+            with plan.folder.writing():
+                _publish_error(plan, job, direction, error)
+        raise error
+    for cause in dict.fromkeys(map(str, found.doomed.values())):
+        warn(f"{cause}; the pairs that need it fail")
+    return found.doomed
+
+
+def fail_jobs(plan: Plan, doomed: dict[int, InputError], listener: Listener) -> list[Row]:
+    """Store the error of each direction of the `doomed` jobs, and return their rows."""
+    rows = []
+    for job in (job for job in plan.jobs if id(job) in doomed):
+        for direction in job.directions:
+            rows.append(_publish_error(plan, job, direction, doomed[id(job)]))
+            listener.result(rows[-1])
+    return rows
+
+
+def _publish_error(plan: Plan, job: Job, direction: Direction, error: InputError) -> Row:
+    from distbli.pipeline.publish import publish_error  # which loads the algorithms
+
+    return publish_error(plan.folder, job, job.point.piece(direction), error)
+
+
+class _Checker:
+    """Checks each file once, however many jobs and points share it."""
+
+    def __init__(self) -> None:
+        self.found = Findings()
+        self._errors: dict[object, InputError | None] = {}
+        self._words: dict[object, set[str]] = {}  # of each language, as far as it was read
+
+    def errors(self, job: Job) -> Iterator[InputError]:
+        point, inputs, errors = job.point, job.point.inputs, []
+        if job.step == "start" and point.config.method.reads_text:
+            errors = [self._once(self._text, inputs, name) for name in job.pair]
+            errors.append(None if any(errors) else self._once(self._parallel, inputs, job.pair))
+        elif job.step == "start":
+            errors = [self._once(self._vectors, inputs, name) for name in job.pair]
+        if point.is_seeded(job.directions[0]):
+            errors.append(self.dictionary(point, job.pair, "seeds"))
+        return filter(None, errors)
+
+    def dictionary(self, point: Point, direction: Direction, role: str) -> InputError | None:
+        return self._once(self._dictionary, point.inputs, (direction, role))
+
+    def _once(
+        self, check: Callable[..., None], inputs: Inputs, subject: object
+    ) -> InputError | None:
+        if (key := (check.__name__, inputs.files_key, subject)) not in self._errors:
+            try:
+                check(inputs, subject)
+                self._errors[key] = None
+            except InputError as error:
+                self._errors[key] = error
+        return self._errors[key]
+
+    def _say(self, subject: str, file: str, layout: str) -> None:
+        self.found.understood.append(f"{subject}: {locations.public(file)}: {layout}")
+
+    def _vectors(self, inputs: Inputs, name: str) -> None:
+        data, file, order = inputs.data, inputs.languages[name], inputs.frequencies.get(name)
+        if order:
+            listed = read_frequency_list(order, data.encoding, head_only=not _is_small(order))
+            self._say(f"{name} frequencies", order, listed.layout)
+        head = inputs.head(name)
+        words = [normalise_word(word, data.lowercase, name) for word in head.words]
+        self._say(f"{name} vectors", file, head.layout)
+        if _is_small(file) and (not order or _is_small(order)):
+            table = read_vectors(
+                file,
+                max_words=data.max_words,
+                lowercase=data.lowercase,
+                encoding=data.encoding,
+                frequencies=order,
+                language=name,
+            )
+            self.found.warnings += table.warnings
+            if len(words := table.words) < MIN_WORDS:
+                raise InputError(
+                    f"{name} has {len(words)} words, and {MIN_WORDS} are the least to align"
+                )
+        self._words[inputs.files_key, name] = set(words)
+
+    def _text(self, inputs: Inputs, name: str) -> None:
+        source = inputs.texts[name]
+        for _, lines in text_files.read_documents(source.documents()[:1], inputs.data.encoding):
+            list(islice(lines, _HEAD_LINES))
+        self._say(f"{name} text", source.location, source.layout)
+
+    def _parallel(self, inputs: Inputs, pair: Direction) -> None:
+        source, target = (inputs.texts[name] for name in pair)
+        pairs = text_files.pair_documents(source.documents(target), target.documents(source))
+        sizes = (locations.size(document.location) for both in pairs for document in both)
+        if len(pairs) <= _HEAD_LINES and sum(sizes) <= 2 * SMALL_BYTES:
+            text_files.check_line_counts(pairs, inputs.data.encoding)
+
+    def _dictionary(self, inputs: Inputs, subject: tuple[Direction, str]) -> None:
+        direction, role = subject
+        if (file := getattr(inputs, role).get(direction)) is None:
+            return
+        read = inputs.read_pairs(file, direction)
+        self._say(
+            f"{'-'.join(direction)} {role}", file, f"{len(read.pairs):,} pairs; {read.layout}"
+        )
+        self.found.warnings += read.warnings
+        source, target = (self._words.get((inputs.files_key, name), set()) for name in direction)
+        name = locations.public(file)
+        if warning := swapped_warning(read.pairs, source, target, direction, name):
+            self.found.warnings.append(warning)
+
+
+def _is_small(file: str) -> bool:
+    return locations.is_file(file) and locations.size(file) <= SMALL_BYTES
