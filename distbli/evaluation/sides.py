@@ -25,6 +25,6 @@ def swapped_warning(
         return None
     src, tgt = direction
     return (
-        f"{name}: its columns are the wrong way round for {src}-{tgt}, as the first has {tgt} "
+        f"{src}-{tgt}: the columns of {name} are the wrong way round, as the first has {tgt} "
         f"words and the second {src}; swap them, or head them with {tgt} and {src}"
     )

@@ -52,7 +52,7 @@ def test_hostile_files_are_refused_under_a_2_gb_cap(write):
         write("word.vec.gz", long_word): "longer than the limit",
         write("word.txt.gz", long_word): "longer than the limit",
         write("rows.vec.gz", bomb(wide_row)): "unpacks to more than the limit",
-        write("rows.txt.gz", bomb(b"chat " * 20 + b"\n")): "unpacks to more than the limit",
+        write("rows.txt.gz", bomb(b"chat" * 20 + b" cat\n")): "unpacks to more than the limit",
     }
     command = [sys.executable, "-c", CAPPED_READER, *causes]
     # Each BLAS thread reserves address space, which the cap counts.

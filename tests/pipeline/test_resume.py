@@ -16,6 +16,7 @@ from distbli.core.errors import ConfigError, StoreError, UnitError, WorkersLost
 from distbli.execution import running
 from distbli.execution.pool import InlinePool
 from distbli.formats import locations
+from distbli.formats.corpora import Source
 from distbli.pipeline import load
 from distbli.pipeline import run as driver
 from distbli.pipeline.job import JobRunner
@@ -82,7 +83,7 @@ def test_a_stopped_run_does_not_read_on_through_a_corpus(monkeypatch, tmp_path):
         task.cancel()
 
     (tmp_path / "en.txt").write_text("a line")
-    text = Text("en", str(tmp_path / "en.txt"), "", Reading(TokenSettings(), True, "utf-8"))
+    text = Text("en", Source(str(tmp_path / "en.txt")), "", Reading(TokenSettings(), True, "utf-8"))
     monkeypatch.setattr("distbli.formats.text_files.read_lines", slow_lines)
     running.inline(lambda _: cut_short())
     assert next(count) < 3000
@@ -245,7 +246,7 @@ def test_an_out_that_cannot_be_made_is_refused_before_ray_starts(tmp_path, distb
 
 def test_jobs_in_flight_do_not_grow_with_the_pairs(job, monkeypatch):
     for number in range(20):
-        (job.vectors / f"l{number}.vec").touch()
+        (job.vectors / f"l{number}.vec").write_text("".join(f"w{n} 1 {n}\n" for n in range(20)))
     running, most = set(), []
 
     async def counted(_, one):
