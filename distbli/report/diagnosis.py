@@ -10,8 +10,8 @@ from distbli.evaluation import diagnostics
 from distbli.pipeline.stored import method_of, read_space
 from distbli.report import plots
 from distbli.report.correspondence import Correspondence
+from distbli.report.excerpts import example_rows
 from distbli.report.pages import write_page
-from distbli.report.pair_page import evenly
 from distbli.report.run_results import Result
 from distbli.store.records import fingerprint
 
@@ -58,6 +58,7 @@ class Diagnosis:
             name,
             "diagnosis.html",
             title=f"Diagnostics of {self._result.piece.pair}",
+            topics=[self._result.topic],
             result=self._result,
             as_given=self._known.as_given,
             from_gold=self._known.from_gold,
@@ -85,10 +86,7 @@ class Diagnosis:
         return row(0, word), row(1, translation)
 
     def _spread(self, count: int) -> tuple[np.ndarray, np.ndarray]:
-        """Pairs over all frequencies but the very top, where the function words are."""
-        pairs = self._known.pairs
-        skipped = pairs.size // 20
-        return pairs.where(skipped + evenly(pairs.size - skipped, count))
+        return self._known.pairs.where(example_rows(self._known.pairs.size, count))
 
     def _words(self, side: int, rows: Sequence[int] | np.ndarray) -> list[str]:
         return [self._known.languages[side].words[row] for row in rows]
@@ -184,7 +182,7 @@ class Diagnosis:
         def word(row: int | None) -> str | None:
             return None if row is None else target.words[row]
 
-        rows = dict.fromkeys(asked + [judged[at] for at in evenly(len(judged), _SAMPLES)])
+        rows = dict.fromkeys(asked + [judged[at] for at in example_rows(len(judged), _SAMPLES)])
         samples = [
             {
                 "source": source.words[row],

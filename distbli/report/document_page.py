@@ -26,7 +26,8 @@ def write_pages(folder: RunFolder) -> list[tuple[str, str]]:
         piece = Piece.of(row)
         title, name = f"Documents of {titles[piece]}", f"documents-{fingerprint(piece)[:12]}.html"
         values = {} if row["error"] else _page_values(folder, row)
-        write_page(folder, name, "documents.html", title=title, analysis=row, **values)
+        values |= {"title": title, "topics": ["documents"], "analysis": row}
+        write_page(folder, name, "documents.html", **values)
         pages.append((title, name))
     return pages
 

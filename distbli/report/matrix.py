@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from plotly.colors import sample_colorscale
 
-from distbli.evaluation.aggregates import Direction
+from distbli.evaluation.aggregates import Direction, grouped
 from distbli.report import plots
 from distbli.report.comparison import Comparison
 from distbli.report.pages import decimal, percent
@@ -27,6 +27,15 @@ class Cell:
 
 
 @dataclass(frozen=True)
+class Weakest:
+    """The direction with the lowest mean over seeds, among several."""
+
+    result: Result  # of its weakest seed
+    value: str
+    among: int
+
+
+@dataclass(frozen=True)
 class HeatMap:
     """One config's scores, with a row for each source language and a column for each target."""
 
@@ -34,6 +43,9 @@ class HeatMap:
     targets: list[str]
     cells: dict[Direction, Cell]
     ends: tuple[str, str]  # of the scale
+    config: str
+    measure: str
+    weakest: Weakest | None
     scale: str = ", ".join(_COLOURS[::10])
 
 
@@ -69,7 +81,25 @@ def _heat_map(comparison: Comparison, config: str) -> HeatMap:
 
     cells = {direction: cell(direction) for own, direction in runs.by_cell if own == config}
     sources, targets = (sorted({pair[side] for pair in cells}) for side in (0, 1))
-    return HeatMap(sources, targets, cells, (number(low), number(high)))
+    ends, weakest = (number(low), number(high)), _weakest(comparison, config)
+    return HeatMap(sources, targets, cells, ends, config, comparison.name, weakest)
+
+
+def _weakest(comparison: Comparison, config: str) -> Weakest | None:
+    """Errors have no value to compare. By the signal, an unaligned pair is under all others."""
+    measure = comparison.measure
+    valued = [one for one in comparison.runs.by_config[config] if one.row[measure] is not None]
+    by_direction = grouped(valued, lambda one: one.direction)
+    if len(by_direction) < 2:
+        return None
+
+    def strength(seeds: list[Result]) -> tuple[bool, float | None]:
+        is_sound = measure != "signal" or all(one.status == "aligned" for one in seeds)
+        return is_sound, mean_of(seeds, measure)
+
+    seeds = min(by_direction.values(), key=strength)
+    worst = min(seeds, key=lambda one: strength([one]))
+    return Weakest(worst, comparison.format(mean_of(seeds, measure)), len(by_direction))
 
 
 def _description(seeds: list[Result]) -> str:
@@ -82,4 +112,5 @@ def _description(seeds: list[Result]) -> str:
     lines = [f"{seeds[0].piece.pair}: {verdict}"]
     if errors := sum(one.status == "error" for one in seeds) if len(seeds) > 1 else 0:
         lines.append(f"{errors} ended in an error; the others have")
+    lines += ["out of date"] * any(one.out_of_date for one in seeds)
     return "\n".join([*lines, f"P@1 {percent(p_at_1)}, signal {decimal(signal)}"])

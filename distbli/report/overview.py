@@ -7,7 +7,6 @@ from datetime import UTC, datetime
 from statistics import fmean
 from typing import Any
 
-from distbli.align.settings import ALIGNED_SIGNAL
 from distbli.evaluation.aggregates import grouped
 from distbli.evaluation.effects import Effect, effects
 from distbli.report import plots
@@ -44,6 +43,7 @@ def write_overview(folder: RunFolder, runs: Runs, more_pages: list[tuple[str, st
     written = f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC"
     values = _sections(folder, runs) if runs.results else {}
     values |= {"written": written, "more_pages": more_pages, "results": runs.results}
+    values["topics"] = {own[0].topic for own in runs.by_config.values()}
     write_page(folder, OVERVIEW, "overview.html", title=folder.base_name, **values)
 
 
@@ -59,14 +59,15 @@ def _sections(folder: RunFolder, runs: Runs) -> dict[str, Any]:
         "several_configs": len(runs.by_config) > 1,
         "several_seeds": len({one.row["seed"] for one in results}) > 1,
         "scored": runs.has("p_at_1"),
-        "threshold": ALIGNED_SIGNAL,
         "comparison": comparison,
         "heat_maps": heat_maps(runs, [mean.config for mean in comparison.ranking]),
         "ranking": _ranking(comparison),
         "effects": {_short(key): _effect(own, comparison) for key, own in swept.items()},
         "experiments": paper_experiments(runs),
         "unaligned": _groups([(advice(one.row), one) for one in with_status.get("unaligned", [])]),
-        "errors": _groups([(one.row["error"], one) for one in results if one.row["error"]]),
+        "errors": _groups([(one.row["error"], one) for one in with_status.get("error", [])]),
+        "out_of_date": _groups([(one.out_of_date, one) for one in results if one.out_of_date]),
+        "encoded": [name for name, own in runs.settings.items() if own["method.encoder"] != "null"],
         "suspects": _suspects(results),
         "routes": _groups([(" → ".join(one.row["via"]), one) for one in routed]),
         "time": _time(folder, runs),

@@ -6,12 +6,15 @@ from importlib.resources import files
 from typing import Any
 
 import jinja2
+import msgspec
 
+from distbli.report.terms import anchor, terms_in
 from distbli.store.folder import RunFolder
 from distbli.store.schemas import FORMAT_VERSION
 
 REPORT = "report"
 OVERVIEW = "index.html"
+_SCRIPTS = ("common", "figures", "results", "word_lists")  # a page loads them as one file
 
 
 def percent(value: float | None) -> str:
@@ -51,15 +54,18 @@ def _templates() -> jinja2.Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    environment.filters |= {f.__name__: f for f in (percent, decimal, count, plural, duration)}
+    filters = percent, decimal, count, plural, duration, anchor, terms_in
+    environment.filters |= {one.__name__: one for one in filters}
     environment.globals |= {"version": version("distbli"), "format_version": FORMAT_VERSION}
-    compact = {"ensure_ascii": False, "allow_nan": False, "separators": (",", ":")}
-    environment.policies["json.dumps_kwargs"] = compact
+    environment.policies["json.dumps_function"] = lambda v, **_: msgspec.json.encode(v).decode()
     return environment
 
 
 def write_page(folder: RunFolder, name: str, template: str, /, **values: Any) -> None:
-    """Render a template that extends base.html, which needs a `title`, as OUT/report/NAME."""
+    """Render a template that extends base.html, as OUT/report/NAME.
+
+    It needs a `title`, and the `topics` that choose among the senses of its terms.
+    """
     text = _templates().get_template(template).render(values)
     folder.write_bytes(text.encode(), REPORT, name)
 
@@ -68,5 +74,7 @@ def write_assets(folder: RunFolder) -> None:
     """Copy the style, the script and plotly.js beside the pages, so that they need no network."""
     own = files("distbli.report") / "static"
     plotly = files("plotly") / "package_data" / "plotly.min.js"
-    for asset in (own / "report.css", own / "report.js", plotly):
+    scripts = b"\n".join((own / f"{name}.js").read_bytes() for name in _SCRIPTS)
+    folder.write_bytes(scripts, REPORT, "report.js")
+    for asset in (own / "report.css", plotly):
         folder.write_bytes(asset.read_bytes(), REPORT, asset.name)

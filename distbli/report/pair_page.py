@@ -1,11 +1,11 @@
 """The page of one result."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from itertools import islice
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from distbli.align.settings import ALIGNED_SIGNAL
 from distbli.core.errors import DistbliError
@@ -15,16 +15,25 @@ from distbli.evaluation.word_precision import precision_bands
 from distbli.report import plots
 from distbli.report.advice import advice
 from distbli.report.correspondence import shared_plane
-from distbli.report.excerpts import Excerpt, read_excerpt
+from distbli.report.excerpts import (
+    EXAMPLE_POOL,
+    Excerpt,
+    example_rows,
+    lists_of,
+    read_excerpt,
+    strings_of,
+)
+from distbli.report.gold_words import KINDS, gold_words
 from distbli.report.pages import count, percent, write_page
-from distbli.report.run_results import Result
+from distbli.report.reasons import verdict_sentence
+from distbli.report.run_results import Result, settings_of
+from distbli.report.trust import WANTED, Trust, confidence_doubts
 from distbli.store.results import Row, provenance_of, read_map
 
-_EXAMPLES = 10
 _BAND_WORDS = 40  # at least, or a band's precision is noise
 _PICTURED_PAIRS = 100
 _FEW_PAIRS = 20
-_DOTTED = {"color": plots.GREY, "dash": "dot", "width": 1}
+_PREDICTIONS = ["source", "frequency_rank", "gold", "tested", "predicted", "rank", "confidence"]
 
 FrequentWords = Callable[[str], Language]  # of a stored language, by its key
 
@@ -35,56 +44,54 @@ def write_pair(
     """Write one result's page, with the first `dictionary_words` of its dictionary and `links`."""
     values = {"title": result.piece.pair, "result": result, "row": result.row} | links
     if result.status != "error":
-        folder, piece = result.folder, result.piece
-        tested = folder.read_piece("predictions", piece).filter(pc.field("tested"))
-        tested = tested.sort_by("frequency_rank")
-        restarts = folder.read_piece("restarts", piece).to_pylist()
-        excerpt = read_excerpt(folder, piece, dictionary_words)
-        values |= {
-            "advice": advice(result.row) if result.status == "unaligned" else None,
-            "precision": _precision(result.row, tested),
-            "restarts": restarts,
-            "restart_figures": _restart_figures(restarts),
-            "excerpt": excerpt,
-            "confidences": excerpt and _confidences(excerpt),
-        }
-        try:
-            values["space"] = _space(result, frequent, tested, excerpt)
-        except DistbliError as error:  # as when the bulky vectors/ were left behind
-            values["space"] = {"figure": None, "caption": f"No picture: {error}."}
-    write_page(result.folder, result.page, "pair.html", **values)
+        values |= _sections(result, frequent, dictionary_words)
+    write_page(result.folder, result.page, "pair.html", topics=[result.topic], **values)
 
 
-def evenly(size: int, most: int) -> np.ndarray:
-    """Up to `most` evenly spaced positions in a sequence of length `size`."""
-    return np.linspace(0, size - 1, min(size, most)).astype(np.int64)
-
-
-def _precision(row: Row, tested: pa.Table) -> dict[str, Any] | None:
-    if row["p_at_1"] is None or not len(tested):
-        return None
+def _sections(result: Result, frequent: FrequentWords, dictionary_words: int) -> dict[str, Any]:
+    folder, piece, row = result.folder, result.piece, result.row
+    predictions = folder.read_piece("predictions", piece, _PREDICTIONS).sort_by("frequency_rank")
+    tested = predictions.filter(predictions["tested"])
     right = tested["rank"].fill_null(0).to_numpy() == 1
-    by_frequency = _band_trace(tested["frequency_rank"], right, "ranks", ",.0f")
-    by_confidence = _band_trace(tested["confidence"], right, "confidence", ".2f")
-    diagonal = {"x": [0, 1], "y": [0, 1], "mode": "lines", "hoverinfo": "skip", "line": _DOTTED}
-
-    def plot(*traces: dict[str, Any], **x: Any) -> plots.Figure:
-        return plots.figure(traces, x=x, y=plots.percent_axis("P@1"), height=280, showlegend=False)
-
-    def examples(chosen: np.ndarray) -> list[Row]:
-        rows = np.flatnonzero(chosen)
-        return tested.take(rows[evenly(len(rows), _EXAMPLES)]).to_pylist()
-
+    restarts = folder.read_piece("restarts", piece).to_pylist()
+    excerpt = read_excerpt(folder, piece, dictionary_words)
+    whole = excerpt.all_confidences if excerpt else np.empty(0)
+    is_aligned, is_scored = result.status == "aligned", row["p_at_1"] is not None and len(tested)
+    target_rows: dict[str, int] = {}
+    try:
+        languages = [frequent(key) for key in provenance_of(row).vectors]
+        target_rows = languages[1].rows
+        space = _space(result, languages, tested, excerpt)
+    except DistbliError as error:  # as when the bulky vectors/ were left behind
+        space = {"figure": None, "caption": f"No picture: {error}."}
     return {
-        "at_k": plots.precision_curves({"": [row[f"p_at_{k}"] for k in CUTOFFS]}),
-        "by_frequency": plot(by_frequency, title="frequency rank", rangemode="tozero"),
-        "by_confidence": plot(diagonal, by_confidence, title="confidence", range=[-0.03, 1.03]),
-        "examples": {"Right": examples(right), "Wrong": examples(~right)},
+        "verdict": verdict_sentence(result, restarts),
+        "advice": None if is_aligned else advice(row),
+        "encoder": settings_of(row)["method.encoder"],
+        "trust": Trust.of(tested["confidence"].to_numpy(), right, whole) if is_aligned else None,
+        "wanted": f"{WANTED:.0%}",
+        "doubts": list(confidence_doubts(row)) if row["provenance"] else [],
+        "precision": _precision(row, tested, right) if is_scored else None,
+        "words": gold_words(predictions, dictionary_words, target_rows) if is_scored else None,
+        "kinds": KINDS,
+        "excerpt": excerpt,
+        "space": space,
+        "restarts": restarts,
+        "restart_figures": _restart_figures(restarts),
     }
 
 
-def _band_trace(by: pa.ChunkedArray, right: np.ndarray, name: str, digits: str) -> dict[str, Any]:
-    bands = precision_bands(by.to_numpy(), right, min(max(len(by) // _BAND_WORDS, 1), 10))
+def _precision(row: Row, tested: pa.Table, right: np.ndarray) -> dict[str, plots.Figure]:
+    bands = _frequency_bands(tested["frequency_rank"].to_numpy(), right)
+    x = {"title": "frequency rank", "rangemode": "tozero"}
+    return {
+        "at_k": plots.precision_curves({"": [row[f"p_at_{k}"] for k in CUTOFFS]}),
+        "by_frequency": plots.figure([bands], x=x, y=plots.percent_axis("P@1"), height=280),
+    }
+
+
+def _frequency_bands(ranks: np.ndarray, right: np.ndarray) -> dict[str, Any]:
+    bands = precision_bands(ranks, right, min(max(len(ranks) // _BAND_WORDS, 1), 10))
     whiskers = {
         "array": [band.high - band.precision for band in bands],
         "arrayminus": [band.precision - band.low for band in bands],
@@ -93,7 +100,7 @@ def _band_trace(by: pa.ChunkedArray, right: np.ndarray, name: str, digits: str) 
         "color": plots.BLUE,
     }
     texts = [
-        f"{name} {band.first:{digits}} to {band.last:{digits}}\n"
+        f"ranks {band.first:,.0f} to {band.last:,.0f}\n"
         f"P@1 {percent(band.precision)} on {band.words:,} words"
         for band in bands
     ]
@@ -118,44 +125,39 @@ def _restart_figures(restarts: list[Row]) -> dict[str, plots.Figure]:
             traces.append(points | marks | plots.hover(texts))
         if name == "signal":
             ends = {"x": [-0.5, len(restarts) - 0.5], "y": [ALIGNED_SIGNAL] * 2}
-            traces.append(ends | {"mode": "lines", "name": "aligned", "line": _DOTTED})
+            traces.append(ends | {"mode": "lines", "name": "threshold", "line": plots.DOTTED})
         x = {"title": "restart", "dtick": 1 if len(restarts) < 12 else None}
         figures[name] = plots.figure(traces, x=x, y=name, height=260)
     return figures
 
 
-def _confidences(excerpt: Excerpt) -> plots.Figure:
-    counts, edges = np.histogram(excerpt.confidence, 20, (0, 1))
-    trace = {"type": "bar", "x": edges[:-1] + 0.025, "y": counts, "hoverinfo": "y"}
-    x = {"title": "confidence of the first translation", "range": [0, 1]}
-    return plots.figure([trace], x=x, y="words", height=200, bargap=0.05)
-
-
 def _space(
-    result: Result, frequent: FrequentWords, tested: pa.Table, excerpt: Excerpt | None
+    result: Result, languages: list[Language], tested: pa.Table, excerpt: Excerpt | None
 ) -> dict[str, Any]:
-    made = provenance_of(result.row)
-    languages = source, target = [frequent(key) for key in made.vectors]
+    made, (source, target) = provenance_of(result.row), languages
 
-    def known(words: list[str], translations: list[list[str]]) -> list[tuple[str, str]]:
-        """Each word with the most frequent of its translations."""
+    def known(words: list[str], translations: Iterable[list[str]]) -> list[tuple[str, str]]:
+        """The first words that can be drawn, each with the most frequent of its translations."""
         rows = target.rows
-        found = (rows.keys() & own for own in translations)
-        firsts = (min(own, key=rows.__getitem__, default=None) for own in found)
-        return [(a, b) for a, b in zip(words, firsts, strict=True) if b and a in source.rows]
+        firsts = (
+            min(rows.keys() & own, key=rows.__getitem__, default=None) for own in translations
+        )
+        found = ((a, b) for a, b in zip(words, firsts, strict=True) if b and a in source.rows)
+        return list(islice(found, EXAMPLE_POOL))
 
-    common = tested.filter(pc.field("frequency_rank") <= len(source.words))
-    pairs = known(common["source"].to_pylist(), common["gold"].to_pylist())
-    caption = "Lines join gold translations: the shorter they are, the better the alignment."
+    common = tested.filter(tested["frequency_rank"].to_numpy() <= len(source.words))
+    pairs = known(strings_of(common["source"]), lists_of(common["gold"]))
+    caption = "Lines join frequent words to gold translations: the shorter, the better."
     if len(pairs) < _FEW_PAIRS and excerpt:
-        top = slice(len(source.words))
-        pairs = known(excerpt.sources[top], [own[:1] for own in excerpt.targets[top]])
+        pairs = known(excerpt.sources, (own[:1] for own in excerpt.targets))
         caption = (
             "Lines join words to their first translations. These are near by construction, so "
             "judge the words and the signal, not the lines."
         )
     if linked := len(pairs) >= _FEW_PAIRS:
-        words = [[pairs[at][side] for at in evenly(len(pairs), _PICTURED_PAIRS)] for side in (0, 1)]
+        words = [
+            [pairs[at][side] for at in example_rows(len(pairs), _PICTURED_PAIRS)] for side in (0, 1)
+        ]
     else:
         words = [side.words[:_PICTURED_PAIRS] for side in languages]
         caption = "These are the most frequent words of each language."

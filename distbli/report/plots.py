@@ -14,6 +14,7 @@ Figure = dict[str, Any]
 # Okabe and Ito's palette, which readers with any common colour blindness can tell apart.
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#6B7280")
 BLUE, GREY = COLOURS[0], COLOURS[-1]
+DOTTED = {"color": GREY, "dash": "dot", "width": 1}
 SYMBOLS = ("circle", "square", "diamond", "triangle-up", "triangle-down", "cross", "x", "star")
 SCALE = "Viridis"
 _AXIS = {"automargin": True, "zeroline": False, "gridcolor": "#e5e7eb", "fixedrange": True}
@@ -62,6 +63,10 @@ def _plain(value: Any) -> Any:
         return float(f"{value:.6g}") if math.isfinite(value) else None
     if isinstance(value, dict):
         return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, np.ndarray) and value.dtype.kind == "f":  # far quicker than one by one
+        scale = np.abs(value[(is_finite := np.isfinite(value))]).max(initial=1e-30)
+        digits = value.astype(float).round(5 - math.floor(math.log10(scale)))
+        return np.where(is_finite, digits, None).tolist()  # type: ignore[call-overload]
     if isinstance(value, np.ndarray | np.generic):
         return _plain(value.tolist())
     return [_plain(item) for item in value] if isinstance(value, list | tuple | range) else value

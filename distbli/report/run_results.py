@@ -56,6 +56,17 @@ class Result:
         return "lsa" in settings["method.start"] or settings["method.space"] != "mapped"
 
     @property
+    def topic(self) -> str:
+        """Which sense of the report's terms holds for it."""
+        return "text" if self.reads_text else "vectors"
+
+    @property
+    def out_of_date(self) -> str | None:
+        """Why a later run failed to replace it, if one did."""
+        is_stale = stored.is_out_of_date(self.row)
+        return self.row["error"].removeprefix("out of date: ") if is_stale else None
+
+    @property
     def page(self) -> str:
         """The file name of its page in the report."""
         return self.piece.file_name.removesuffix(".parquet").replace("%", ".") + ".html"

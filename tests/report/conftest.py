@@ -3,12 +3,14 @@
 import json
 import shutil
 from dataclasses import replace
+from pathlib import Path
 
 import pyarrow as pa
 import pytest
 
 from distbli.cli.main import main
 from distbli.core.language import Language
+from distbli.report.run_results import Runs
 from distbli.store.folder import RunFolder
 from distbli.store.records import fingerprint
 from distbli.store.results import provenance_of, read_results
@@ -51,6 +53,57 @@ def report(sample_run, odd_words, tmp_path_factory):
     arguments = ["--diagnose", "fr-en", "--config", "auto", "--words", *words, "eau=water"]
     assert main(["report", str(out), *arguments]) == 0
     return out / "report"
+
+
+@pytest.fixture(scope="session")
+def release_files(tmp_path_factory):
+    """The inputs and the run of tests/released/: tiny languages, of which zz is noise."""
+    folder = tmp_path_factory.mktemp("release")
+    shutil.unpack_archive(Path(__file__).parents[1] / "released/release-0.1.0.zip", folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def varied(release_files, without_ray):
+    """The report of a real run with two seeds and every kind of result.
+
+    aa-bb has gold, aa-cc has none, aa-zz is unaligned, aa-dd is out of date and aa-ee an error.
+    xx-yy comes from parallel text, by both methods, and has an analysis of its documents.
+    """
+    folder, out = release_files, release_files / "varied"
+    vectors = shutil.copytree(folder / "vectors", folder / "changing")
+    (vectors / "ee.vec").write_text("200 12\n")
+    common = f"data.gold={folder / 'gold'}", "data.name=tiny", f"out={out}"
+    aligning = "run", f"data.vectors={vectors}", "method.anneal.restarts=1", "method.pivots=false"
+    without_ray(*aligning, "pairs=[aa-*]", "seed=0,1", *common, check=False)
+    (vectors / "dd.vec").write_text("200 12\n")
+    without_ray(*aligning, "pairs=[aa-dd]", *common, check=False)
+    text = f"data.text={folder / 'text'}", "method=lsa,parallel", "method.lsa.dimensions=20"
+    without_ray("run", *text, "pairs=[xx-yy]", *common)
+    for name in ("xx", "yy"):
+        lines = (folder / f"text/{name}.txt").read_text().splitlines(keepends=True)
+        (documents := folder / "documents" / name).mkdir(parents=True)
+        for at in range(8):
+            (documents / f"{at}.txt").write_text("".join(lines[at::8]))
+    without_ray("lsa", f"data.text={folder / 'documents'}", "pairs=[xx-yy]", f"out={out}")
+    without_ray("report", out)
+    return out / "report"
+
+
+@pytest.fixture(scope="session")
+def page_of():
+    """page_of(report, pair, method, seed): the path of a result's page."""
+
+    def find(report, pair, method="auto", seed=0):
+        results = Runs([RunFolder(report.parent)]).results
+        [name] = [
+            one.page
+            for one in results
+            if (one.piece.pair, one.row["method"], one.piece.seed) == (pair, method, seed)
+        ]
+        return report / name
+
+    return find
 
 
 @pytest.fixture

@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 from urllib.parse import unquote
 
 import pandas as pd
@@ -63,12 +64,12 @@ def test_the_heat_map_and_a_pair_show_the_stored_results(report):
         assert cell.endswith(f">{100 * row.p_at_1:.0f}</a>")
 
     result = result_of(report.parent)
-    at_k, by_frequency, by_confidence = embedded(report / result.page)[:3]
+    by_cut_off, at_k, by_frequency = embedded(report / result.page)[:3]
     stored = [result.row[f"p_at_{k}"] for k in (1, 5, 10, 20, 50, 100)]
     assert at_k["data"][0]["y"] == pytest.approx(stored, abs=1e-5)
-    for bands in (by_frequency["data"][-1]["y"], by_confidence["data"][-1]["y"]):
-        assert sum(bands) / len(bands) == pytest.approx(stored[0], abs=0.002)
-    assert bands[0] < stored[0] < bands[-1]
+    bands = by_frequency["data"][0]["y"]
+    assert sum(bands) / len(bands) == pytest.approx(stored[0], abs=0.002)
+    assert by_cut_off["data"][0]["y"][0] == pytest.approx(stored[0], abs=1e-5)
 
 
 @pytest.mark.parametrize("words", [1, 819, 820, 4000, 5000])
@@ -80,6 +81,7 @@ def test_an_excerpt_is_the_top_of_the_dictionary(sample_run, words):
     assert excerpt.total == len(expected)
     assert excerpt.sources == list(expected.index[:words])
     assert excerpt.targets == list(expected[:words])
+    assert list(excerpt.all_confidences) == list(whole.query("rank == 1")["confidence"])
 
 
 @pytest.fixture
@@ -114,6 +116,12 @@ def test_a_run_in_progress_without_gold_needs_no_ray(one_result):
     page = text_of(out / "report" / result.page)
     assert "the 700 most frequent of the dictionary's 4,000 source words" in page
     assert "Lines join words to their first translations" in page
+    # From all 4,000 words, and not from those on the page.
+    first = result.folder.read_piece("dictionaries", result.piece).to_pandas().query("rank == 1")
+    cut, words = re.search(r"an expected 90% precision, cut at \D+(\S+): \D+(\S+)", page).groups()
+    kept, more = (first.confidence[first.confidence >= float(cut) - by] for by in (0, 0.01))
+    assert f"{len(kept):,}" == words
+    assert more.mean() < 0.9 <= kept.mean()
 
 
 def test_a_page_is_written_without_the_dictionary_and_the_vectors(one_result, command):
@@ -126,7 +134,9 @@ def test_a_page_is_written_without_the_dictionary_and_the_vectors(one_result, co
     page = text_of(out / "report" / result.page)
     assert "stored no dictionary" in page
     assert "No picture" in page
-    assert "Wrong at rank 1" in page
+    assert "Errors against gold" in page
+    assert "test words, by gold" in page
+    assert "whole dictionary it keeps" not in page
 
 
 def test_failures_get_advice_and_pivots_their_route(one_result, command):
@@ -135,9 +145,7 @@ def test_failures_get_advice_and_pivots_their_route(one_result, command):
         tgt: {"status": "unaligned", "signal": 1.05, "src": "zh"} for tgt in ("de", "it", "no")
     }
     for tgt, change in (changes | {"a/b c": {"via": ["sv", "da"]}}).items():
-        row = result.row | change | {"tgt": tgt}
-        piece = result.piece.of(row)
-        result.folder.write_bytes(encode_rows("results", piece, [row]), "results", piece.file_name)
+        rewrite(result, **change, tgt=tgt)
     assert command("report", out)[0] == 0
     page = text_of(out / "report" / "index.html")
     assert "look at their vectors first: zh (3 of 3)" in page
@@ -149,12 +157,104 @@ def test_failures_get_advice_and_pivots_their_route(one_result, command):
     assert (out / "report" / result_of(out, pair="fr-a/b c").page).is_file()
 
 
+def test_the_named_cut_off_is_the_lowest_that_the_export_bears_out(report, command):
+    result = result_of(report.parent, pair="es-fr")
+    page = text_of(report / result.page)
+    arguments = re.search(r"distbli export OUT (.*? --seed 0)", page)[1].split()
+    lines = command("export", report.parent, *arguments, "--format", "muse")[1].splitlines()
+    assert f"Of the whole dictionary it keeps {len(lines):,} words" in page
+
+    tested = result.folder.read_piece("predictions", result.piece).to_pandas().query("tested")
+    kept = tested[tested.source.isin([line.split()[0] for line in lines])]
+    precision = (kept["rank"] == 1).mean()
+    assert precision >= 0.9
+    assert f"keeps {len(kept) / len(tested):.1%} of the test words, and {precision:.1%} of" in page
+    cut = float(arguments[arguments.index("--min-confidence") + 1])
+    for lower in range(round(100 * cut)):
+        assert (tested[tested.confidence >= lower / 100]["rank"] == 1).mean() < 0.9
+
+
+def rewrite(result, **changes):
+    """Store the result with these columns changed, and return its page's name."""
+    row = result.row | changes
+    piece = result.piece.of(row)
+    result.folder.write_bytes(encode_rows("results", piece, [row]), "results", piece.file_name)
+    return replace(result, row=row).page
+
+
+def test_the_overview_names_the_weakest_pair_by_each_measure(one_result, command):
+    out, result = one_result
+    rewrite(result, tgt="de", p_at_1=0.4, signal=3.0)
+    weakest = rewrite(result, tgt="de", p_at_1=0.2, signal=3.0, seed=1)
+    rewrite(result, tgt="it", p_at_1=0.35, signal=3.0)
+    rewrite(result, tgt="ja", p_at_1=None, signal=1.4)
+    rewrite(result, tgt="no", p_at_1=None, signal=None, status="error", error="no file")
+    assert command("report", out)[0] == 0
+    overview = out / "report" / "index.html"
+    assert (
+        "The weakest pair is fr-de by P@1 (30.0; known for 3 of 5 directions), and fr-ja by signal "
+        "(1.40; known for 4 of 5 directions). That leaves aside the errors"
+    ) in text_of(overview)
+    assert re.search('class="weakest".*?href="(.*?)"', overview.read_text(), re.S)[1] == weakest
+    rewrite(result, tgt="ko", p_at_1=None, signal=2.9, status="unaligned")
+    assert command("report", out)[0] == 0
+    assert "fr-ko by signal (2.90, unaligned" in text_of(overview)
+
+
+@pytest.mark.parametrize("model", ["sentence-transformers/LaBSE", "own/model"])
+def test_an_encoder_is_named_and_its_errors_are_listed(one_result, command, model):
+    out, result = one_result
+    config = json.loads(result.row["config"])
+    config["method"]["encoder"] = model
+    name = rewrite(result, config=json.dumps(config))
+    rows = result.folder.read_piece("predictions", result.piece).to_pylist()
+    unseen = {"tested": False, "predicted": ["ass", "donkey"], "confidence": 0.5}
+    rows += [unseen | {"source": "âne", "gold": ["donkey"], "rank": 2}]
+    rows += [unseen | {"source": "ânon", "gold": ["ass"], "rank": 1}]
+    rows += [{"source": "eau", "gold": ["aqua"], "tested": False, "frequency_rank": 3}]
+    result.folder.write_bytes(
+        encode_rows("predictions", result.piece, rows), "predictions", result.piece.file_name
+    )
+    assert command("report", out)[0] == 0
+    page = text_of(out / "report" / name)
+    assert f"The encoder {model} helped to rank" in page
+    assert ("may be too high or too low" in page) == (model == "own/model")
+    assert "Not tested: 2 gold words without a vector, and 1 whose translations have none" in page
+    assert "translates 2 of the first kind, 1 of them rightly" in page
+    assert "wrong by the encoder (1)" in page
+    [listed] = [one for one in embedded(out / "report" / name) if "gold" in one]
+    assert listed["sources"][-1] == "âne"
+    assert "Ranked with an encoder" in text_of(out / "report" / "index.html")
+
+
+def test_only_an_older_rankers_confidences_get_a_warning(release_files, varied, page_of, command):
+    assert command("report", release_files / "out")[0] == 0
+    old = text_of(page_of(release_files / "out/report", "cc-dd", "pivot"))
+    assert "Aligned through the pivot aa" in old
+    assert "Another version of distbli gave these confidences" in old
+    assert "Another version" not in text_of(page_of(varied, "aa-bb"))
+
+
+def test_pages_explain_their_terms_and_link_no_missing_one(report, varied, page_of):
+    for page in [*report.glob("*.html"), *varied.glob("*.html")]:
+        ids = set(re.findall(r' id="(.*?)"', page.read_text()))
+        assert set(re.findall(r'href="#(.*?)"', page.read_text())) <= ids
+
+    def terms(page):
+        return set(re.findall("<dt>(.*?)</dt>", page.read_text().partition('id="terms"')[2]))
+
+    pair = terms(page_of(report, "fr-en"))
+    assert {"signal", "agreement", "MRR", "P@1, P@k", "copying", "coverage", "gold"} <= pair
+    assert {"cut-off", "confidence", "restart", "loss", "principal components", "seed"} <= pair
+    assert not {"encoder", "LSA", "signal of parallel text", "out of date"} & pair
+    assert {"config", "direction", "interval", "stage", "node"} <= terms(report / "index.html")
+    assert {"signal", "signal of parallel text", "out of date"} <= terms(varied / "index.html")
+
+
 def test_vectors_are_not_blamed_for_a_hopeless_partner(one_result, command):
     out, result = one_result
     for src in ("zh", "ja", "ko"):
-        row = result.row | {"status": "unaligned", "signal": 1.05, "src": src}
-        piece = result.piece.of(row)
-        result.folder.write_bytes(encode_rows("results", piece, [row]), "results", piece.file_name)
+        rewrite(result, status="unaligned", signal=1.05, src=src)
     assert command("report", out)[0] == 0
     page = text_of(out / "report" / "index.html")
     assert "unaligned 3 results" in page

@@ -1,0 +1,50 @@
+"use strict";
+// Words reach the page through textContent only, so none is ever read as markup.
+
+const all = (selector, root = document) => [...root.querySelectorAll(selector)];
+const embedded = (element) => JSON.parse(element.querySelector("script").textContent);
+const made = (tag, textContent, className = "") => Object.assign(document.createElement(tag), { textContent, className });
+const counted = (number) => number.toLocaleString("en");
+
+// Lower case by the rules of a language, as Turkish has its own. A run's names need not be codes.
+function lowerCase(language) {
+  let locale = "en";
+  try {
+    [locale] = Intl.getCanonicalLocales(language.replaceAll("_", "-"));
+  } catch {}
+  return (text) => text.normalize("NFC").toLocaleLowerCase(locale).replaceAll("ς", "σ").replaceAll("’", "'");
+}
+
+// Letters that Unicode does not take apart, as a keyboard without them gives them.
+const TYPED_AS = { œ: "oe", æ: "ae", ß: "ss", þ: "th", ø: "o", ł: "l", đ: "d", ð: "d", ħ: "h", ı: "i", ς: "σ", "’": "'" };
+const UNTYPED = new RegExp(`[${Object.keys(TYPED_AS).join("")}]`, "g");
+// Of the marks, only accents go: the vowel signs of Indic scripts are letters to their readers.
+const folded = (text) =>
+  text
+    .normalize("NFKD")
+    .toLowerCase()
+    .replace(/(?=\p{M})\p{Diacritic}/gu, "")
+    .replace(UNTYPED, (letter) => TYPED_AS[letter]);
+
+// Calls `show` now and whenever the controls under `root` hold something new. Going back
+// refills them without an input event.
+function follow(root, controls, show) {
+  let shown;
+  const update = () => {
+    const state = JSON.stringify(controls.map((control) => control.value));
+    if (state === shown) return;
+    shown = state;
+    show();
+    all(".tall", root).forEach((box) => box.scrollTo(0, 0));
+  };
+  controls.forEach((control) => control.addEventListener("input", update));
+  addEventListener("pageshow", () => setTimeout(update));
+  update();
+}
+
+for (const choice of all(".choice")) {
+  const select = choice.querySelector("select");
+  follow(choice, [select], () =>
+    all(":scope > .view", choice).forEach((view, at) => (view.hidden = at !== select.selectedIndex)),
+  );
+}

@@ -1,0 +1,57 @@
+"""What the report's words mean. Each page ends with those that it uses."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+
+import msgspec
+
+from distbli.align.settings import ALIGNED_SIGNAL, BORDERLINE_SIGNAL
+from distbli.align.verdict import MIN_AGREEMENT, MIN_ROUTE_AGREEMENT
+from distbli.text.text_settings import PAIRED_SIGNAL
+
+_THRESHOLDS = {
+    "signal": ALIGNED_SIGNAL,
+    "borderline": BORDERLINE_SIGNAL,
+    "agreement": f"{MIN_AGREEMENT:.0%}",
+    "route_agreement": f"{MIN_ROUTE_AGREEMENT:.0%}",
+    "text_signal": PAIRED_SIGNAL,
+}
+_TAG = re.compile(r"<[^>]*>")
+
+
+@dataclass(frozen=True)
+class Term:
+    """One entry of terms.toml."""
+
+    name: str
+    means: str
+    forms: tuple[str, ...] = ()  # how the word starts in a page; its name, unless given
+    topic: str | None = None  # it holds only for "vectors", parallel "text" or "documents"
+
+
+def anchor(name: str) -> str:
+    """The id of the definition of the term `name`."""
+    return "term-" + re.sub(r"\W+", "-", name.lower())
+
+
+@cache
+def _terms() -> list[Term]:
+    text = (files("distbli.report") / "terms.toml").read_text("utf-8").format_map(_THRESHOLDS)
+    terms = msgspec.toml.decode(text, type=dict[str, list[Term]])["terms"]
+    return sorted(terms, key=lambda term: term.name.lower())
+
+
+def terms_in(page: str, topics: Collection[str]) -> list[Term]:
+    """The terms that the HTML `page` uses, in the senses of these `topics`."""
+    first, *rest = str(page).split("<script")  # the data of a page is far longer than its text
+    markup = " ".join([first, *(part[part.index("</script>") :] for part in rest)])
+    text = " " + " ".join(_TAG.sub(" ", markup).replace("(", " ").lower().split())
+    return [
+        term
+        for term in _terms()
+        if (term.topic is None or term.topic in topics)
+        and any(f" {form.lower()}" in text for form in term.forms or [term.name])
+    ]
