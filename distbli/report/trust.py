@@ -10,7 +10,7 @@ import numpy as np
 
 from distbli.evaluation.bootstrap import share_interval
 from distbli.evaluation.confidence_cuts import STEPS, Cuts
-from distbli.pipeline.stored import method_of, ranker_keys
+from distbli.pipeline.stored import method_of
 from distbli.pipeline.versions import RANKING, is_current
 from distbli.rank import weights
 from distbli.report import plots
@@ -110,11 +110,13 @@ class Trust:
 def confidence_doubts(row: Row) -> Iterator[str]:
     """Sentences on why a result's confidences may not be chances, if there is a reason."""
     method, made = method_of(row), provenance_of(row)
-    has_todays_weights = ranker_keys(method).items() <= made.ranker.items()
-    if not (has_todays_weights and is_current(made.versions, *RANKING)):
+    # The weights alone: a plug-in's fingerprint would need its module here.
+    todays = {name: about["fingerprint"] for name, about in weights.described(method).items()}
+    if not (todays.items() <= made.ranker.items() and is_current(made.versions, *RANKING)):
         yield (
             "Another version of distbli gave these confidences, so the expected figures may be "
             "off. The same run again renews them, and aligns nothing."
         )
-    if caveat := method.encoder and weights.caveat("encoder", method.encoder):
+    of_encoder = method.encoder and weights.caveat("encoder", method.encoder)
+    for caveat in filter(None, [of_encoder, method.confidence_caveat]):
         yield f"{caveat[0].upper()}{caveat[1:]}."

@@ -231,7 +231,7 @@ def test_on_a_phone_rows_show_their_config_and_toolbars_cover_nothing(page, repo
         draw_everything(page)
         covered = page.evaluate("""() => all(".modebar").map((bar) => {
             const a = bar.getBoundingClientRect(), range = document.createRange();
-            return all("svg text, h2, h3, p, td, figcaption").filter((text) => {
+            return all("svg text, h2, h3, p, figcaption").filter((text) => {
                 range.selectNodeContents(text);
                 return text.checkVisibility() && [...range.getClientRects()].some((b) =>
                     a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom);

@@ -227,6 +227,17 @@ def test_an_encoder_is_named_and_its_errors_are_listed(one_result, command, mode
     assert "Ranked with an encoder" in text_of(out / "report" / "index.html")
 
 
+def test_a_ranking_plug_in_gets_a_caution_and_need_not_be_at_hand(one_result, command):
+    out, result = one_result
+    config = json.loads(result.row["config"])
+    config["method"]["retrieve"] = "elsewhere:nearest"
+    name = rewrite(result, config=json.dumps(config))
+    assert command("report", out)[0] == 0
+    assert "not calibrated for the order that comes from elsewhere" in text_of(
+        out / "report" / name
+    )
+
+
 def test_only_an_older_rankers_confidences_get_a_warning(release_files, varied, page_of, command):
     assert command("report", release_files / "out")[0] == 0
     old = text_of(page_of(release_files / "out/report", "cc-dd", "pivot"))
