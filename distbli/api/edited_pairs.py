@@ -11,6 +11,7 @@ from distbli.api.editing import Editor, PlainPair, wanted_choices
 from distbli.api.pair import Pair, Translation
 from distbli.api.tables import VectorsLike, as_words
 from distbli.core.review import term_key
+from distbli.core.words import normalise_word
 from distbli.formats.locations import Location
 from distbli.lexicon.glossary import Decision
 from distbli.lexicon.word_forms import Choice, is_word
@@ -38,7 +39,7 @@ class EditedPair(Pair):
         asked, editor, plain = as_words(words), self._editor, self._plain
         editor.glossary.asked = set(asked)
         rulings = ((word, editor.glossary.ruling(self.src, self.tgt, word)) for word in asked)
-        plain.named = {term_key(word) for word, ruling in rulings if not ruling.approved}
+        plain.named = {term_key(word, self.src) for word, ruling in rulings if not ruling.approved}
         found = editor.candidates(plain, asked, top_k, vectors)
         return [
             Translation(word, one.word, rank, *one[1:])  # type: ignore[arg-type]
@@ -104,21 +105,27 @@ def _headwords(
     # A base form that has a vector speaks for all its forms, and else the most frequent one.
     speakers: dict[str, str] = {}
     for word in found:
-        if not editor.printed or is_word(word) or term_key(word) in decided:
-            is_own = term_key(word) in decided and editor.glossary.ruling(src, tgt, word).approved
-            head = word if is_own or not editor.base_forms else term_key(forms.shown(word))
+        if not editor.printed or is_word(word) or term_key(word, src) in decided:
+            is_own = (
+                term_key(word, src) in decided and editor.glossary.ruling(src, tgt, word).approved
+            )
+            head = (
+                word
+                if is_own or not editor.base_forms
+                else normalise_word(forms.shown(word), True, src)
+            )
             if head not in speakers or head == word:
                 speakers[head] = word
     left = dict(decided)
     for head, word in speakers.items():
-        typed = _typed(editor, pair, left.pop(term_key(head), ()))
+        typed = _typed(editor, pair, left.pop(term_key(head, src), ()))
         # In a run that keeps case, Apple and apple each have a turn of their own.
         typed = [term for term in typed if term == word or term not in found]
         if typed and head not in typed and not editor.glossary.ruling(src, tgt, head).approved:
             typed.append(head)  # the glossary has it as a term of its own
         own = found[word]
         if head != word:  # what was rejected for this form must not come back with another
-            barred = editor.glossary.ruling(src, tgt, word).bars()
+            barred = editor.glossary.ruling(src, tgt, word).bars(tgt)
             own = editor.forms(tgt).allowed(own, barred)
         for term in typed or [forms.shown(word)]:
             yield term, editor.choices(pair, term, own)

@@ -98,7 +98,7 @@ class Editor:
             has_capitals = bool(spellings) or not config_of(row)["data"]["lowercase"]
             if self.base_forms and not (lemma := lemmatiser(aliases(language), has_capitals)):
                 LOG.warning(f"simplemma has no base forms of {language}, whose words stay as found")
-            self._forms[language] = Forms(spellings, lemma)
+            self._forms[language] = Forms(spellings, lemma, language)
         return self._forms[language]
 
     def choices(self, pair: StoredPair, term: str, found: Iterable[Choice]) -> list[Choice]:
@@ -106,7 +106,7 @@ class Editor:
         ruling = self.glossary.ruling(pair.facts.src, pair.facts.tgt, term)
         if self.printed:
             found = [one for one in found if is_word(one.word)]
-        own = self.forms(pair.facts.tgt).choices(term, found, ruling.bars())
+        own = self.forms(pair.facts.tgt).choices(term, found, ruling.bars(pair.facts.tgt))
         return [Choice(word, None, 1.0, FROM_GLOSSARY) for word in ruling.approved] + own
 
     def candidates(
@@ -160,5 +160,5 @@ class PlainPair(Pair):
         return found
 
     def _report_unknown(self, words: Sequence[str], note: str) -> None:
-        if named := [word for word in words if term_key(word) in self.named]:
+        if named := [word for word in words if term_key(word, self.src) in self.named]:
             super()._report_unknown(named, note)

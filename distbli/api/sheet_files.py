@@ -112,7 +112,9 @@ def _lost_work(
     for row in earlier.rows:
         entry = row.entry
         for language in row.parts.keys() - {entry.language}:
-            same = kept.decided(entry.language, language).get(term_key(entry.term), ())
+            same = kept.decided(entry.language, language).get(
+                term_key(entry.term, entry.language), ()
+            )
             for _, word, approved in entry.decisions(entry.language, language):
                 if (word, approved) not in (one[1:3] for one in same):
                     yield f"the review of {entry.term!r} as {word!r} ({entry.place})"

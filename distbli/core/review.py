@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import product
 
-from distbli.core.words import normalise_word
+from distbli.core.words import normalise_word, with_apostrophe
 
 APPROVED, REJECTED = "approved", "rejected"
 
 
-def term_key(term: str) -> str:
-    """The form in which terms are compared: whatever their case, accent form and spacing."""
-    return " ".join(normalise_word(term).split())
+def term_key(term: str, language: str = "") -> str:
+    """The form in which a language's terms are compared: whatever their case and typography."""
+    return " ".join(with_apostrophe(normalise_word(term, True, language)).split())
 
 
 @dataclass(frozen=True, eq=False)

@@ -71,6 +71,13 @@ def header_columns(names: Sequence[str], rows: Sequence[Row], pair: Direction) -
     plain = list(map(plain_name, names))
     general = [_first_of(known, plain) for known in (SOURCE_NAMES, _TARGET_NAMES)]
     own = [_column_of(language, pair, names, rows) for language in pair]
+    is_short = len(rows) < 2 and len(names) == 4 and not _is_surely_header(names)
+    if (
+        is_short
+        and None not in own
+        and all(_holds(rows, at, column_language) for at in _given(own))
+    ):
+        return None  # the first of so few rows of DeepL's that no language repeats
     if own.count(None) == 1 and any(plain[at] not in ("from", "to") for at in _given(general)):
         # As in `Term, English`, where the other column can only be the other language.
         others = [at for at in _given(general) if at not in own]
@@ -95,16 +102,18 @@ def guessed_columns(rows: Sequence[Row], pair: Direction) -> Columns:
     if width < 3:
         return Columns((0, 1))
     is_wide = 2 * sum(len(cells) > 2 for _, cells in rows) > len(rows)
-    free, status = list(range(width)), status_column(rows, ())
-    free = [at for at in free if at != status]
+    status = status_column(rows, ())
+    free = [at for at in range(width) if at != status]
+    filled = [at for at in free if not _holds(rows, at, _is_empty)]
+    found = _language_columns(rows, filled, pair, max(len(filled) - 2, 0)) if is_wide else {}
+    free = [at for at in free if at not in found]
     # From the right, so that a side which happens to look like labels is given up last.
     for is_other in (_is_empty, is_number, _IDENTIFIER.fullmatch, is_label):
         for at in free[::-1]:
             if len(free) > 2 and (is_wide or at > 1) and _holds(rows, at, is_other):
                 free.remove(at)
-    found = _language_columns(rows, free, pair, len(free) - 2) if is_wide else {}
-    first, second, *_ = (at for at in free if at not in found)
-    explained = frozenset(range(width)).difference(free).union(found)
+    first, second, *_ = free
+    explained = frozenset(range(width)).difference(free)
     sides = _sides(found, rows, pair, [first, second])
     return Columns((first, second), languages=sides, status=status, explained=explained)
 
@@ -116,6 +125,11 @@ def status_column(rows: Sequence[Row], words: Sequence[int]) -> int | None:
         return None
     places = {at for _, cells in rows for at, text in enumerate(cells) if _is_status(text)}
     return next((at for at in sorted(places - set(words)) if _holds(rows, at, _is_status, 1)), None)
+
+
+def is_status_name(name: str) -> bool:
+    """Whether a column of this name holds statuses."""
+    return bool(re.fullmatch(r"(.+[ -])?status", plain_name(name)))
 
 
 def _is_status(text: str) -> bool:
@@ -138,15 +152,26 @@ def _column_of(
     language: str, pair: Direction, names: Sequence[str], rows: Sequence[Row]
 ) -> int | None:
     found = [at for at, name in enumerate(names) if named_language(name, pair) == language]
-    # "No" and "id" are languages too, but more often number the rows.
-    found = [at for at in found if not is_numbering(names[at], rows, at)]
+    found = [at for at in found if heads_words(names, rows, at)]
     return min(found, key=lambda at: names[at].lower() != language.lower(), default=None)
 
 
-def is_numbering(name: str, rows: Sequence[Row], at: int) -> bool:
-    """Whether a column that is called `No` or `id` numbers the rows."""
+def heads_words(names: Sequence[str], rows: Sequence[Row], at: int) -> bool:
+    """Whether a language's name at this place of a first row stands above words of the language.
+
+    `No` and `id` more often number the rows, and DeepL has a language in every row.
+    """
     filled = [text for _, cells in rows[:_PROBED_ROWS] if (text := cell(cells, at))]
-    return name.lower() in ("no", "id") and bool(filled) and all(map(is_number, filled))
+    if not filled or len(names) < 3:
+        return True
+    if names[at].lower() in ("no", "id") and all(map(is_number, filled)):
+        return False
+    repeats = names[at] in filled or 2 * len(set(filled)) <= len(filled)
+    return not (repeats and _holds(rows, at, column_language)) or _is_surely_header(names)
+
+
+def _is_surely_header(names: Sequence[str]) -> bool:
+    return any(own <= set(names) for own in _EXPORTED) or any(map(is_status_name, names))
 
 
 def _holds(

@@ -19,6 +19,7 @@ _SEPARATORS = "\t;,|"
 # What people and their scripts write between two words. The first two may also divide columns.
 _SPELT = (" ||| ", " :: ", " => ", " -> ", " → ", " = ", " - ", " – ", " — ", ": ")
 _QUOTED = re.compile(r'"((?:[^"]|"")+)"')
+_LONE_QUOTE = re.compile(r'(?<![^\t])"(?![^\t\r\n])')
 _NUMBER = re.compile(r"[+-]?[0-9][0-9.,]*(?:[eE][+-]?[0-9]+)?%?")
 _SPANNED_LINES = 100
 
@@ -160,6 +161,8 @@ def _find_separator(lines: list[str], spelt: tuple[str, ...]) -> str:
 
 
 def _outside_quotes(line: str) -> str:
+    # Only between commas or semicolons is a tab known to be inside the quotes.
+    line = re.sub(r'(?:(?<=[,;])|^(?=.*"[,;]))"(?:[^"]|"")*+"(?![^,;])', "x", line)
     return re.sub(r'(?<![^\t;,| ])"(?:[^"\t]|"")*+"(?![^\t;,| ])', "x", line)
 
 
@@ -168,6 +171,8 @@ def _split_line(line: str, separator: str) -> list[str]:
     line = line.rstrip("\r\n")
     if separator == " ":
         cells = list(filter(None, line.replace("\t", " ").split(" ")))
+        if '"' in line and not all(_QUOTED.fullmatch(cell) or is_number(cell) for cell in cells):
+            return cells
     elif separator == "\t":
         cells = line.split("\t")
     else:  # the spaces around it may be missing at the end of a line
@@ -183,7 +188,7 @@ def _split_at_tabs(lines: Iterator[str]) -> Iterator[Row]:
     while line := ahead.popleft() if ahead else next(lines, ""):
         first = number = number + 1
         cells = _split_line(line, "\t")
-        if '"' in line and not ('"' in cells and len(cells) >= width):
+        if '"' in line and not (len(cells) >= width and _LONE_QUOTE.search(line)):
             ahead.extend(islice(lines, _SPANNED_LINES - len(ahead)))
             reader = csv.reader(
                 map(_with_line_feed, chain([line], ahead)), "excel-tab", strict=True

@@ -8,12 +8,12 @@ from distbli.core.directions import Direction
 from distbli.core.errors import InputError
 from distbli.core.words import normalise_word
 from distbli.formats import limits, locations, wordnets, workbooks
+from distbli.formats.columns import is_status_name
 from distbli.formats.delimited import Cells, extension, read_cells, read_tables
 from distbli.formats.dictionary_names import Role, find_in_folder
 from distbli.formats.glossary_files import (
     approved_pairs,
     has_status,
-    is_status_name,
     parse_glossary,
 )
 from distbli.formats.languages import named_language, pair_in_name

@@ -15,7 +15,8 @@ from distbli.formats.columns import (
     Columns,
     guessed_columns,
     header_columns,
-    is_numbering,
+    heads_words,
+    is_status_name,
     status_column,
 )
 from distbli.formats.delimited import Cells, Row, is_number, read_tables, require_decoded
@@ -137,11 +138,6 @@ def has_status(tables: Iterable[Cells]) -> bool:
     )
 
 
-def is_status_name(name: str) -> bool:
-    """Whether a column of this name holds statuses."""
-    return bool(re.fullmatch(r"(.+[ -])?status", plain_name(name)))
-
-
 def is_glossary_column(name: str, languages: Collection[str]) -> bool:
     """Whether a column of this name holds words of one of the `languages`, or their review."""
     found = _SUFFIX.fullmatch(plain_name(name))
@@ -151,8 +147,8 @@ def is_glossary_column(name: str, languages: Collection[str]) -> bool:
 def approved_pairs(file: GlossaryFile, src: str, tgt: str) -> list[tuple[str, str]]:
     """The pairs from `src` to `tgt` that are approved, and rejected nowhere in the file."""
     decided = [one for entry in file.entries for one in entry.decisions(src, tgt)]
-    rejected = {(term_key(a), term_key(b)) for a, b, approved in decided if not approved}
-    return [(a, b) for a, b, _ in decided if (term_key(a), term_key(b)) not in rejected]
+    rejected = {(term_key(a, src), term_key(b, tgt)) for a, b, approved in decided if not approved}
+    return [(a, b) for a, b, _ in decided if (term_key(a, src), term_key(b, tgt)) not in rejected]
 
 
 def join_words(words: Iterable[str]) -> str:
@@ -175,17 +171,18 @@ def _header_and_rows(
     rows: list[Row], languages: Collection[str], direction: Direction | None, notes: Notes
 ) -> tuple[_Header | None, list[Row]]:
     comments = sum(1 for _ in takewhile(lambda row: row[1][0].startswith("# "), rows))
-    for start, (_, names) in enumerate(rows[: comments + TITLE_ROWS]):
-        if header := _header(names, rows[start + 1 :], languages, direction, notes):
-            return header, rows[start + 1 :]
     # DeepL's glossaries have no header, but each row names its languages.
-    rows = list(dropwhile(lambda row: len(row[1]) == 1, rows[comments:]))
-    found = guessed_columns(rows, direction or _ANY_PAIR)
+    body = list(dropwhile(lambda row: len(row[1]) == 1, rows[comments:]))
+    found = guessed_columns(body, direction or _ANY_PAIR)
+    for start, (_, names) in enumerate(rows[: comments + TITLE_ROWS]):
+        header = _header(names, rows[start + 1 :], languages, direction, notes)
+        if header and (None in found.languages or header.by_row or header.has_status):
+            return header, rows[start + 1 :]
     if None in found.languages:
         return None, []
-    width = max(len(cells) for _, cells in rows)
+    width = max(len(cells) for _, cells in body)
     columns = {side: {"": at} for side, at in zip(("source", "target"), found.words, strict=True)}
-    return _Header([""] * width, columns, found.status, (found, languages, direction)), rows
+    return _Header([""] * width, columns, found.status, (found, languages, direction)), body
 
 
 def _header(
@@ -241,7 +238,7 @@ def _language_columns(
         if language is None and "status" in parts.get(name, ()):  # one that the run lacks
             language = names[at]
             parts[language] = parts[name]
-        if language is None or is_numbering(name, rows, at):
+        if language is None or not heads_words(names, rows, at):
             continue
         if language in words:
             raise InputError(

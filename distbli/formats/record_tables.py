@@ -8,9 +8,8 @@ import msgspec
 
 from distbli.core.errors import InputError
 from distbli.formats import limits, locations, streams, xml_units
-from distbli.formats.columns import header_columns
+from distbli.formats.columns import header_columns, is_status_name
 from distbli.formats.delimited import Cells, Row, extension
-from distbli.formats.glossary_files import is_status_name
 from distbli.formats.languages import is_language
 from distbli.formats.locations import Location
 from distbli.formats.notes import shown

@@ -24,9 +24,9 @@ class Ruling(NamedTuple):
     approved: Sequence[str] = ()  # as typed, in order
     rejected: Sequence[str] = ()
 
-    def bars(self) -> set[str]:
-        """The keys of the words that a run may no longer suggest."""
-        return {term_key(word) for words in self for word in words}
+    def bars(self, language: str) -> set[str]:
+        """The keys of the words of `language` that a run may no longer suggest."""
+        return {term_key(word, language) for words in self for word in words}
 
 
 class Glossary:
@@ -50,18 +50,22 @@ class Glossary:
             found = defaultdict(list)
             for entry in self.entries:
                 for one in entry.decisions(src, tgt):
-                    found[term_key(one[0])].append(Decision(*one, entry))
+                    found[term_key(one[0], src)].append(Decision(*one, entry))
             self._decided[src, tgt] = dict(found)
         return self._decided[src, tgt]
 
     def ruling(self, src: str, tgt: str, term: str) -> Ruling:
         """What was decided of a term. Case is ignored, except to tell Apple from apple."""
-        if not (decided := self.decided(src, tgt)) or not (all_ := decided.get(term_key(term))):
+        if not (decided := self.decided(src, tgt)) or not (
+            all_ := decided.get(term_key(term, src))
+        ):
             return Ruling()
         all_ = [one for one in all_ if not self.tells_apart(one.entry, src, one.source, term)]
         refusals = [one for one in all_ if not one.approved]
         standing = [
-            one for one in all_ if one.approved and not any(_beats(r, one, term) for r in refusals)
+            one
+            for one in all_
+            if one.approved and not any(_beats(r, one, term, tgt) for r in refusals)
         ]
         exact = [one for one in standing if one.source == term]
         approved = dict.fromkeys(one.target for one in exact or standing)
@@ -89,8 +93,8 @@ class Glossary:
         """Whether two (language, word) must not stand as translations of each other."""
         if not self._has_rejections:
             return False
-        ruling, key = self.ruling(one[0], other[0], one[1]), term_key(other[1])
-        return key in map(term_key, ruling.rejected) and other[1] not in ruling.approved
+        ruling, key = self.ruling(one[0], other[0], one[1]), term_key(other[1], other[0])
+        return key in Ruling((), ruling.rejected).bars(other[0]) and other[1] not in ruling.approved
 
     def contradictions(self, directions: Iterable[Direction]) -> Iterator[str]:
         """A sentence for each two rows that disagree in one of these directions."""
@@ -107,26 +111,31 @@ class Glossary:
 
     def unused(self, directions: Iterable[Direction], terms: Iterable[str] | None) -> list[Entry]:
         """The entries that decide nothing in these directions, of these `terms` if any."""
-        keys = None if terms is None else set(map(term_key, terms))
+        asked, directions = None if terms is None else list(terms), list(directions)
+        keys = {src: {term_key(term, src) for term in asked or ()} for src in dict(directions)}
         used = {
             one.entry
             for direction in directions
             for key, decisions in self.decided(*direction).items()
-            if keys is None or key in keys
+            if asked is None or key in keys[direction[0]]
             for one in decisions
         }
         return [entry for entry in self.entries if entry not in used]
 
 
-def _beats(refusal: Decision, approval: Decision, term: str) -> bool:
+def _beats(refusal: Decision, approval: Decision, term: str, tgt: str) -> bool:
     """With other capitals in the target, the approval corrects the spelling that was refused."""
     if refusal.source == approval.source:
         return refusal.target == approval.target
-    return approval.source != term and term_key(refusal.target) == term_key(approval.target)
+    return approval.source != term and term_key(refusal.target, tgt) == term_key(
+        approval.target, tgt
+    )
 
 
 def _disagreement(first: Decision, later: Decision, src: str, tgt: str) -> str | None:
-    if first.approved != later.approved and term_key(first.target) == term_key(later.target):
+    if first.approved != later.approved and term_key(first.target, tgt) == term_key(
+        later.target, tgt
+    ):
         pair = f"{first.source!r} as {first.target!r}"
         if first[:2] == later[:2]:
             return f"{pair} is both approved and rejected; it stays rejected"
@@ -144,7 +153,7 @@ def _disagreement(first: Decision, later: Decision, src: str, tgt: str) -> str |
                 f"{later.target!r}"
             )
         is_name = first.source == first.target or later.source == later.target
-        if not is_name and term_key(first.target) != term_key(later.target):
+        if not is_name and term_key(first.target, tgt) != term_key(later.target, tgt):
             return (
                 f"{first.source!r} is approved as {first.target!r}, but {later.source!r} as "
                 f"{later.target!r}; each holds for its own capitals"

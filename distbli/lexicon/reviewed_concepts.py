@@ -27,7 +27,7 @@ class Concept:
 
     def keys(self) -> list[tuple[str, str]]:
         """Each member's language and key."""
-        return [(language, term_key(one.word)) for language, one in self.members.items()]
+        return [(language, term_key(one.word, language)) for language, one in self.members.items()]
 
 
 def in_forms(concepts: Iterable[Concept], forms: Mapping[str, Forms]) -> list[Concept]:
@@ -53,7 +53,9 @@ def without_rejected(concept: Concept, glossary: Glossary) -> Concept:
         if a in members and b in members:
             one, other = (a, members[a].word), (b, members[b].word)
             if glossary.rejects(one, other):
-                refusals = (d for d in glossary.decided(a, b)[term_key(one[1])] if not d.approved)
+                refusals = (
+                    d for d in glossary.decided(a, b)[term_key(one[1], a)] if not d.approved
+                )
                 term = next(refusals).entry.language
                 # The term stays, unless only its translation was approved.
                 del members[min(a, b, key=lambda name: (members[name].approved, name == term))]
@@ -74,7 +76,7 @@ def with_approved(
     added = []
     for entry, words in _approved_rows(glossary, languages):
         head, term = entry.language, entry.term
-        options = homes.setdefault((head, term_key(term)), [])
+        options = homes.setdefault((head, term_key(term, head)), [])
         apart = [
             one
             for one in options
@@ -86,9 +88,13 @@ def with_approved(
             added.append(home := Concept(None, {}))
             options.append(home)
         for language, word in words.items():
-            for other in homes.get((language, term_key(word)), ()):
+            for other in homes.get((language, term_key(word, language)), ()):
                 old = None if language == head and other in apart else other.members.get(language)
-                if old and not old.approved and term_key(old.word) == term_key(word):
+                if (
+                    old
+                    and not old.approved
+                    and term_key(old.word, language) == term_key(word, language)
+                ):
                     del other.members[language]
             home.members[language] = Member(word, 1.0, True)
     return concepts + added
@@ -97,7 +103,7 @@ def with_approved(
 def _takes(concept: Concept, head: str, words: dict[str, str]) -> bool:
     """Whether the concept still has the term, and no other approved word in these languages."""
     own = concept.members
-    has_term = head in own and term_key(own[head].word) == term_key(words[head])
+    has_term = head in own and term_key(own[head].word, head) == term_key(words[head], head)
     taken = (own[name].word != words[name] for name in words if name in own and own[name].approved)
     return has_term and not any(taken)
 

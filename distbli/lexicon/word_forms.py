@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from typing import NamedTuple
 
 from distbli.core.errors import ConfigError
@@ -53,7 +53,7 @@ def lemmatiser(codes: Iterable[str], has_capitals: bool = True) -> Lemmatiser | 
             noun = strategy.get_lemma(word.capitalize(), code)
             found = noun if noun == word.capitalize() else found
         # A base form must not cost a word the capitals that its vectors gave it.
-        if not found or (term_key(found) == term_key(word) and not word.islower()):
+        if not found or (term_key(found, code) == term_key(word, code) and not word.islower()):
             return word
         return found
 
@@ -67,9 +67,13 @@ class Forms:
     """
 
     def __init__(
-        self, spellings: Mapping[str, str] | None = None, lemma: Lemmatiser | None = None
+        self,
+        spellings: Mapping[str, str] | None = None,
+        lemma: Lemmatiser | None = None,
+        language: str = "",
     ) -> None:
         self._spellings, self._lemma = spellings, lemma
+        self._key = partial(term_key, language=language)
         self.shown = cache(self._shown)
 
     def _spelt(self, word: str) -> str:
@@ -80,7 +84,7 @@ class Forms:
 
     def _namesake(self, word: str, term: str) -> str:
         """A word that is spelt as its term is often a name, which has no other form."""
-        shown = self.shown(word) if self.shown(word).lower() == word else self._spelt(word)
+        shown = self.shown(word) if self._key(self.shown(word)) == word else self._spelt(word)
         # A list may give every term a capital, so that alone counts only if no others are known.
         is_name = term != term.lower() and (term != term.capitalize() or not self._spellings)
         return term if is_name and self._spellings is not None else shown
@@ -90,7 +94,7 @@ class Forms:
         return [
             one
             for one in found
-            if term_key(one.word) not in barred and term_key(self.shown(one.word)) not in barred
+            if self._key(one.word) not in barred and self._key(self.shown(one.word)) not in barred
         ]
 
     def choices(self, term: str, found: Iterable[Choice], barred: Collection[str]) -> list[Choice]:
@@ -99,10 +103,10 @@ class Forms:
         The forms of one word become one choice, which is right if any of them is.
         """
         pooled: dict[str, Choice] = {}
-        own, shown, lemma = term_key(term), self.shown, self._lemma
+        own, shown, lemma = self._key(term), self.shown, self._lemma
         for one in self.allowed(found, barred) if barred else found:
             word = self._namesake(own, term) if one.word == own else shown(one.word)
-            key = word.lower() if lemma else word
+            key = self._key(word) if lemma else word
             if first := pooled.get(key):
                 either = 1 - (1 - first.confidence) * (1 - one.confidence)
                 pooled[key] = first._replace(confidence=min(either, max(first.confidence, SUREST)))

@@ -14,6 +14,7 @@ import random
 import signal
 import struct
 import sys
+import tarfile
 import tempfile
 import time
 import traceback
@@ -28,21 +29,31 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from distbli.core.errors import InputError
-from distbli.formats.dictionary_files import read_dictionary
+from distbli.formats.corpora import find_sources
+from distbli.formats.dictionary_files import find_dictionaries, read_dictionary
 from distbli.formats.frequencies import read_frequencies
 from distbli.formats.glossary_files import read_glossary
 from distbli.formats.term_lists import read_terms
-from distbli.formats.vector_files import lookup_vectors, read_vectors
+from distbli.formats.text_files import read_documents
+from distbli.formats.vector_files import lookup_vectors, read_head, read_vectors
 from distbli.formats.workbooks import write_xlsx
+from distbli.text.text_settings import TokenSettings
+from distbli.text.tokens import tokenise
 
 HANG_SECONDS = 5
 FREQUENCIES = "frequencies.txt"
 WORDS = ["the", "Cat", "cat", "crème", "犬", '"', "1", "</s>"]
 VECTORS = np.linspace(-1, 2, 3 * len(WORDS), dtype="<f4").reshape(-1, 3)
 HEADER = b"%d 3\n" % len(WORDS)
+TMX = (
+    b'<?xml version="1.0" encoding="UTF-8"?><!DOCTYPE tmx SYSTEM "tmx14.dtd"><tmx><body><tu>'
+    b'<tuv xml:lang="fr-FR"><seg>chat<ph>&lt;b&gt;</ph></seg></tuv>'
+    b'<tuv xml:lang="en"><seg>cat</seg></tuv></tu></body></tmx>'
+)
 TOKENS = [
     *(bytes([byte]) for byte in b' \t\n\r\0",;|#-.e0[\xff\xc3\x80'),
     *b"nan -inf 1e999 1e-60 999999999999 sep=; lemma fr en source 0,5 1.2.3".split(),
+    *b"||| : { ] ( _NOUN /c/fr/ &amp; &#0; <seg> </tu> <!-- @@ EN-US approved rank".split(),
     *(text.encode() for text in ["\ufeff", "\xa0", "\u2028", "٣", "²", "\r\n", '""']),
     *(struct.pack("<i", number) for number in [-1, 0, 1, 33, 2**31 - 1, -(2**31)]),
 ]
@@ -55,6 +66,14 @@ def zipped(files: Files) -> bytes:
         for name, data in files.items():
             file.writestr(name, data)
     return archive.getvalue()
+
+
+def tarred(files: Files) -> bytes:
+    with tarfile.open(fileobj=(archive := io.BytesIO()), mode="w") as file:
+        for name, data in files.items():
+            (entry := tarfile.TarInfo(name)).size = len(data)
+            file.addfile(entry, io.BytesIO(data))
+    return archive.getvalue().rstrip(b"\0") + bytes(1536)
 
 
 def saved(write: Callable[[io.BytesIO], None]) -> bytes:
@@ -72,6 +91,30 @@ def text_files() -> list[Files]:
         {"fr.txt": b"word 0 1 2\n" + text},
         {"fr.vec.gz": gzip.compress(HEADER + text)},
         {"fr.zip": zipped({"fr.vec": HEADER + text})},
+    ]
+
+
+def published_vector_files() -> list[Files]:
+    def text(row: str) -> bytes:
+        rows = enumerate(zip(WORDS, VECTORS, strict=True))
+        return "".join(
+            row.format(at=at, word=word, values=" ".join(map(str, values))) + "\n"
+            for at, (word, values) in rows
+        ).encode()
+
+    words = "{word}_NOUN", "/c/fr/{word}", "fr:{word}", "▁{word}", "Ġ{word}", "{at} {word}"
+    rows = [
+        *(word + " {values}" for word in words),
+        "{word} 9{at} {values}",
+        "{word} {values} {at}",
+    ]
+    members = {"README": b"About", "data/model.txt": text("{word} {values}")}
+    return [
+        *({"fr.txt": text(row)} for row in rows),
+        {"fr.tar": tarred(members)},
+        {"fr.tar.gz": gzip.compress(tarred(members))},
+        {"fr.tar": tarred({"é" * 60 + ".vec.gz": gzip.compress(text("{word} {values}"))})},
+        {"fr.zip": zipped(members | {"meta.json": b"{}"})},
     ]
 
 
@@ -134,10 +177,39 @@ def table_files() -> list[Files]:
         "word count\nthe 1,200\nof 30\ncat 2.5\n",
         "rank;word;count\n1;the;35.000\n2;of;1 200,5\nTotal;;36200\n",
         "  12 the\n   3 cat\n",
+        "word,rank\nthe,1\nof,2\ncat,2\n",
+        '"chat","cat","FR","EN"\n"eau","water","FR","EN"\n"chien","Hund","FR","DE"\n',
+        "SourceTerm,TargetTerm,SourceLanguage,TargetLanguage\ncat,chat,en-US,fr\n",
+        "Anglais;Français\ncat;chat\ncity, town;ville\n",
+        '# FR-EN\tlist\nchat {m}\tcat [animal]; puss\tnoun\n"a\nb"\t"c\td"\tverb\n',
+        "chat ||| cat\neau ||| water\n",
+        "chat: cat, puss\neau: water\n",
     ]
     table = pa.table({"source": WORDS, "target": WORDS[::-1]})
     parquet = {"fr-en.parquet": saved(lambda f: pq.write_table(table, f))}
     return [parquet, *({"fr-en.txt": text.encode()} for text in texts)]
+
+
+def record_files() -> list[Files]:
+    termbase = (
+        b'<martif><termEntry><langSet xml:lang="fr"><tig><term>chat</term></tig></langSet>'
+        b'<langSet xml:lang="en"><tig><term>cat</term><termNote>preferred</termNote></tig>'
+        b"</langSet></termEntry></martif>"
+    )
+    entry = {"word": "chat", "lang_code": "fr", "translations": [{"code": "en", "word": "cat"}]}
+    lines = (json.dumps(one).encode() + b"\n" for one in (entry, {"fr": "chat", "en": "cat"}))
+    return [{"g.tmx": TMX}, {"g.tbx": termbase}, *({"g.jsonl": line * 2} for line in lines)]
+
+
+def corpus_files() -> list[Files]:
+    opus = {"B.en-fr.en": b"the cat &quot;\n\n", "B.en-fr.fr": b"l&apos; arc @-@ en\n\n"}
+    return [
+        opus,
+        {"en-fr.txt.zip": zipped(opus)},
+        {"m.tmx": TMX},
+        {"m.tmx.gz": gzip.compress(TMX)},
+        {"c.fr-en": b"le chat ||| the cat\nl'eau ||| water\n"},
+    ]
 
 
 def wordnet_files() -> list[Files]:
@@ -159,6 +231,7 @@ def glossary_files() -> list[Files]:
         'Title\nFrench;en;en_status;en_rejected;en_suggested\nchat;cat;approved;"a; b";cats\n',
         'fr\ten\tstatus\tnote\nchat\tdog\trejected\t"a\nb"\neau\twater\tapproved\n',
         "src,tgt,source,target,status\nfr,en,chat,cat,approved\n",
+        "chat,cat,FR,EN\nchien,Hund,FR,DE\n",
     ]
     table = pa.table({"fr": WORDS, "en": WORDS[::-1], "status": ["approved"] * len(WORDS)})
     with tempfile.TemporaryDirectory() as folder:
@@ -189,6 +262,9 @@ def check_vectors(path: Path, rng: random.Random) -> None:
     if rng.random() < 0.2:
         lookup_vectors(path, ["cat", "unseen"])
         return
+    if rng.random() < 0.1:
+        assert read_head(path, "utf-8", "fr", 5).layout
+        return
     max_words = rng.choice([1, 3, 100])
     folder = path if path.is_dir() else path.parent
     order = rng.choice([None, None, folder.parent / FREQUENCIES])
@@ -201,7 +277,19 @@ def check_table(path: Path, rng: random.Random) -> None:
     if rng.random() < 0.3:
         assert read_frequencies(path, "utf-8")[0]
     else:
-        assert all(a and b for a, b in read_dictionary(path, "fr", "en").pairs)
+        check_pairs(path, rng)
+
+
+def check_pairs(path: Path, rng: random.Random) -> None:
+    if rng.random() < 0.2:
+        find_dictionaries(path, [("fr", "en"), ("de", "en")], "gold")
+    assert all(a and b for a, b in read_dictionary(path, "fr", "en").pairs)
+
+
+def check_corpus(path: Path, rng: random.Random) -> None:
+    for language, source in find_sources(str(path.parent)).items():
+        for _, lines in read_documents(source.documents()):
+            assert all(all(tokenise(line, TokenSettings(), True, language)) for line in lines)
 
 
 def check_wordnet(path: Path, rng: random.Random) -> None:
@@ -211,6 +299,9 @@ def check_wordnet(path: Path, rng: random.Random) -> None:
 PARSERS: dict[str, tuple[Callable[[], list[Files]], Callable[[Path, random.Random], None]]] = {
     "text": (text_files, check_vectors),
     "tables": (table_files, check_table),
+    "published": (published_vector_files, check_vectors),
+    "records": (record_files, check_pairs),
+    "corpora": (corpus_files, check_corpus),
     "glossaries": (glossary_files, check_glossary),
     "fasttext": (fasttext_files, check_vectors),
     "binary": (binary_files, check_vectors),

@@ -59,3 +59,22 @@ def test_a_shuffled_table_draws_a_warning_and_a_real_one_none(path):
     words = np.random.default_rng(0).permutation(table.words).tolist()
     shuffled = clean_table(words, table.vectors, name="table", max_words=2000)
     assert "arbitrary order" in shuffled.warnings[0]
+
+
+@pytest.mark.parametrize("header", ["", "word{}rank\n"])
+@pytest.mark.parametrize("separator", "\t, ")
+@pytest.mark.parametrize("ranks", [(1, 2, 2, 4), (1, 2, 3, 5), (0, 1, 1, 2), (1, 2.5, 2.5, 40)])
+def test_ranks_may_have_ties_and_gaps(write, header, separator, ranks):
+    words = ["the", "of", "café", "owl"]
+    rows = "".join(f"{word}{separator}{rank}\n" for word, rank in zip(words, ranks, strict=True))
+    assert read_frequencies(write("a.txt", header.format(separator) + rows), "utf-8") == (words, ())
+
+
+def test_counts_that_rise_are_still_counts(write):
+    rows = "".join(f"w{rank}\t{1000 // rank}\n" for rank in range(1000, 0, -1))
+    assert read_frequencies(write("a.txt", rows), "utf-8")[0][:3] == ["w1", "w2", "w3"]
+
+
+def test_numbers_that_could_be_either_say_what_they_were_taken_for(write):
+    words, warnings = read_frequencies(write("a.txt", "café 3\nof 1\nostrich 4\nthe 2\n"), "utf-8")
+    assert words == ["of", "the", "café", "ostrich"] and "took the numbers as ranks" in warnings[0]

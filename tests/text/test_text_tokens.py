@@ -79,3 +79,27 @@ def test_text_without_spaces_must_be_segmented(encode, segmented):
 def test_a_bad_setting_is_named(settings, name, value):
     with pytest.raises(ConfigError, match=name):
         settings(**{name: value})
+
+
+@pytest.mark.parametrize(
+    ("language", "text", "tokens"),
+    [
+        ("uk", "м'ясо сім’я п'ять 'так'", "м'ясо сім’я п'ять ' так '"),
+        ("ukr", "М &apos; ясо", "м'ясо"),
+        ("fr", "l'eau", "l ' eau"),
+        ("ca", "col·legi d'art", "col·legi d ' art"),
+        ("he", "צה\"ל ג'ירפה", "צה\"ל ג'ירפה"),
+        ("fr", "l&apos; eau &quot; arc @-@ en &#91; R&D", "l ' eau \" arc - en [ r & d"),
+        ("de", "Was@@ ser", "wasser"),
+        ("tr", "İstanbul iki ışık İki Işık", "istanbul iki ışık iki ışık"),
+        ("en", "I", "i"),
+    ],
+)
+def test_tokens_follow_the_language(encode, language, text, tokens):
+    assert tokenise(text, TokenSettings(), language=language) == tokens.split()
+    assert set(encode(language, [text]).words) == set(tokens.split())
+
+
+def test_a_word_is_one_whichever_apostrophe_it_has(encode):
+    corpus = encode("uk", ["сім’я сім'я сімʼя"])
+    assert (corpus.words, corpus.counts.tolist()) == (["сім’я"], [3])
