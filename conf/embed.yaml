@@ -15,6 +15,8 @@ tokens:
 
 # embed.dimensions, epochs, window and the rest: `distbli embed --show-config` prints them.
 
-ray:
-  address: null       # null starts an embedded Ray on this machine
-  num_cpus: null      # null is every core
+ray:                  # as in config.yaml
+  address: null
+  num_cpus: null
+  memory_gb: null
+  wait_seconds: null

@@ -21,6 +21,8 @@ lsa:
   dimensions: 30
   min_count: 1
 
-ray:
-  address: null         # null starts an embedded Ray on this machine
-  num_cpus: null        # null is every core
+ray:                  # as in config.yaml
+  address: null
+  num_cpus: null
+  memory_gb: null
+  wait_seconds: null

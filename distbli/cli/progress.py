@@ -1,22 +1,41 @@
 """What `run` and `embed` show on standard error while they work, and the plan of a dry run."""
 
 import json
+import logging
+import math
+import time
 from collections import defaultdict
+from collections.abc import Callable
+from datetime import timedelta
 from typing import Self
 
 from rich import progress
 from rich.console import Console
 
+from distbli.execution.pool import Activity
 from distbli.pipeline.listener import Listener
 from distbli.pipeline.plan import Plan
-from distbli.store.records import Timing
 from distbli.store.results import Row, config_labels, is_out_of_date
 from distbli.store.schemas import Piece
 
+_LOG = logging.getLogger("distbli")
 _DESCRIPTION = progress.TextColumn("{task.description}", markup=False)
-_LISTED_PAIRS = 40
+_LISTED_PAIRS, _NAMED_PAIRS = 40, 4
 _LISTED_FILES = 12
+_FIRST_LINE_SECONDS, _LINE_SECONDS = 10, 30
+_MAPPED_SHARE = 0.7  # of a direction's work
 _STATES = {"start": "to align", "rank": "to rank again", "score": "to rescore"}
+
+
+class _Forwarding(logging.Handler):
+    """Shows what the lower layers log, such as why workers are missing, as any other warning."""
+
+    def __init__(self, warn: Callable[[str], None]) -> None:
+        super().__init__(logging.WARNING)
+        self._warn = warn
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self._warn(record.getMessage())
 
 
 class _Display(Listener):
@@ -24,6 +43,7 @@ class _Display(Listener):
 
     def __init__(self, *columns: progress.ProgressColumn) -> None:
         self._warned: set[str] = set()
+        self._handler = _Forwarding(self.warning)
         self._console = Console(
             stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True
         )
@@ -32,11 +52,13 @@ class _Display(Listener):
         )
 
     def __enter__(self) -> Self:
+        _LOG.addHandler(self._handler)
         if self._console.is_terminal:
             self._bars.start()
         return self
 
     def __exit__(self, *_: object) -> None:
+        _LOG.removeHandler(self._handler)
         if self._console.is_terminal:
             self._bars.stop()
 
@@ -64,12 +86,19 @@ class TrainingProgress(_Display):
 
 
 class ProgressDisplay(_Display):
-    """A bar in a terminal, and a line for each result in a log."""
+    """What is running, on how many workers, and the time left.
 
-    def __init__(self, plan: Plan) -> None:
+    A terminal has it beside a bar. A log gets it now and then, and a line for each result.
+    """
+
+    def __init__(self, plan: Plan, clock: Callable[[], float] = time.monotonic) -> None:
         count, elapsed = progress.MofNCompleteColumn(), progress.TimeElapsedColumn()
-        super().__init__(progress.BarColumn(), count, elapsed, _DESCRIPTION)
-        self._plan, self._units, self._results = plan, 0, 0
+        super().__init__(progress.BarColumn(bar_width=12), count, elapsed, _DESCRIPTION)
+        self._total, self._results, self._clock = plan.pending, 0, clock
+        self._open: dict[Piece, float] = {}  # the share that is done of each, oldest first
+        self._began = self._noted = clock()
+        self._next_line = self._began + _FIRST_LINE_SECONDS
+        self._core_seconds = 0.0
         self._task = self._bars.add_task("starting", total=plan.pending)
         self._console.print(f"{plan.pending} directions to do, {len(plan.done)} already done")
 
@@ -79,17 +108,55 @@ class ProgressDisplay(_Display):
         if (more := len(files) - _LISTED_FILES) > 0:
             self._console.print(f"and {more:,} more files, which --dry-run lists")
 
-    def unit_done(self, timing: Timing) -> None:
-        self._units += 1
-        self._bars.update(self._task, description=f"{self._units} units done, last: {timing.stage}")
+    def begun(self, pieces: list[Piece]) -> None:
+        self._open.update(dict.fromkeys(pieces, 0.0))
+
+    def mapped(self, pieces: list[Piece]) -> None:
+        self._open.update(dict.fromkeys(pieces, _MAPPED_SHARE))
+
+    def activity(self, now: Activity) -> None:
+        before, self._noted = self._noted, self._clock()
+        self._core_seconds += now.running.total() * (self._noted - before)
+        if self._console.is_terminal:
+            self._bars.update(self._task, description=self._status(now))
+        elif self._noted >= self._next_line:
+            self._next_line = self._noted + _LINE_SECONDS
+            after = _duration(self._noted - self._began)
+            self._console.print(
+                f"[{self._results}/{self._total}] after {after}: {self._status(now)}"
+            )
 
     def result(self, row: Row) -> None:
         self._results += 1
+        self._open.pop(Piece.of(row), None)
         self._bars.advance(self._task)
         if not self._console.is_terminal:
-            count = f"[{self._results}/{self._plan.pending}]"
+            count = f"[{self._results}/{self._total}]"
             status = "out of date" if is_out_of_date(row) else row["status"]
             self._console.print(f"{count} {Piece.of(row).pair} {row['method']}: {status}")
+
+    def _status(self, now: Activity) -> str:
+        if not now.workers:
+            return f"waiting for a worker, {now.asked} asked for"
+        workers = f"{now.workers} worker{'s' * (now.workers != 1)}"
+        workers += f" (+{now.asked} asked for)" * bool(now.asked)
+        stages = ", ".join(f"{count} {stage}" for stage, count in now.running.most_common(3))
+        pairs = list(dict.fromkeys(piece.pair for piece in self._open))
+        whose = f" for {' '.join(pairs)}" if 0 < len(pairs) <= _NAMED_PAIRS else ""
+        waiting = f", {now.waiting} waiting" * bool(now.waiting)
+        return f"{self._time_left(now)}; {workers}: {stages or 'idle'}{waiting}{whose}"
+
+    def _time_left(self, now: Activity) -> str:
+        """From the cost of what is done. A search for a start may end at any try, or go on."""
+        done = self._results + sum(self._open.values())
+        if not done or done >= self._total:
+            return f"at least {_duration(now.seconds)} left"
+        left = self._core_seconds * (self._total - done) / done / max(now.running.total(), 1)
+        return f"about {_duration(max(left, now.seconds))} left"
+
+
+def _duration(seconds: float) -> str:
+    return str(timedelta(seconds=math.ceil(seconds))).removeprefix("0:")
 
 
 def print_plan(plan: Plan) -> None:

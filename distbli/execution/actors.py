@@ -1,188 +1,97 @@
-"""A pool of Ray actors, one for each core of the cluster as it is now.
+"""Units on Ray actors: their shared inputs, and another try after a loss.
 
 The driver owns every shared object and all state, so a lost actor is simply replaced.
 """
 
 import asyncio
-import logging
-import os
-import socket
-import time
-from collections import deque
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass
-from importlib import import_module
-from typing import Any, TypeVar
+from dataclasses import replace
+from typing import Any, NamedTuple
 from weakref import WeakValueDictionary
 
 import ray
 from ray import exceptions
 
-from distbli.core.errors import ClusterError, DistbliError, UnitError, WorkersLost
-from distbli.execution.pool import Shared, execute
+from distbli.core.errors import UnitError, WorkersLost
+from distbli.core.once import Once
+from distbli.execution.capacity import Capacity, in_gb
+from distbli.execution.crew import Actor, Crew
+from distbli.execution.pool import USUAL_NEED, Activity, Keep, Need, Shared, size_of
+from distbli.execution.ray_site import RaySite, ask, cause_of, last_line
+from distbli.execution.worker import Outcome
 from distbli.store.records import Timing
 
-_LOG = logging.getLogger("distbli")
-T = TypeVar("T")
 _TRIES = 5
-_FAILED_STARTS = 3  # in a row, beyond one for each actor
-_POLL_SECONDS = 1.0
-_PATIENCE_SECONDS = 60
-_KEPT_INPUTS = 4
+_TIDY_SECONDS = 5.0
 _LOST = (
     exceptions.RayActorError,
     exceptions.WorkerCrashedError,
     exceptions.NodeDiedError,
     exceptions.OutOfMemoryError,
-    exceptions.ObjectLostError,
 )
 
 
-class Worker:
-    """One actor. `home` is the user's, where Ray was started under another."""
+class _Stored(NamedTuple):
+    """A shared input in Ray's object store."""
 
-    def __init__(self, home: str | None) -> None:
-        if home is not None:
-            os.environ["HOME"] = home
-        node_id = ray.get_runtime_context().get_node_id()
-        self.node = f"{socket.gethostname()}/{node_id[:8]}"
-        self._recent: dict[str, Any] = {}
-
-    def ready(self, modules: Sequence[str] = ()) -> str:
-        """Import the `modules` that units will need, and return the node's name."""
-        # Thread limits reach only the libraries that are loaded, and timings leave imports out.
-        for module in modules:
-            import_module(module)
-        return self.node
-
-    def run(
-        self,
-        stage: str,
-        function: Callable[..., Any],
-        threads: int,
-        keys: list[str | None],
-        *arguments: Any,
-    ) -> Any:
-        """The unit's result and time, or its error. `keys` name the arguments that are shared."""
-        values = list(map(self._familiar, keys, arguments))
-        try:
-            return execute(stage, function, values, self.node, threads)
-        except DistbliError as error:
-            return error
-
-    def _familiar(self, key: str | None, value: Any) -> Any:
-        """The copy of a shared input that a recent unit used, with what it has cached since."""
-        if key is None:
-            return value
-        value = self._recent[key] = self._recent.pop(key, value)
-        if len(self._recent) > _KEPT_INPUTS:
-            del self._recent[next(iter(self._recent))]
-        return value
+    ref: Any
+    size: int
+    node: str | None  # where a worker left it
 
 
-@dataclass(frozen=True)
-class _Actor:
-    handle: Any
-    node: str
+class _Copy:
+    """The place of one shared input. It is emptied when the input is lost, or in a node's way."""
+
+    stored: asyncio.Future[_Stored] | None = None
+
+    @property
+    def node(self) -> str | None:
+        stored = self.stored
+        is_there = stored and stored.done() and not stored.cancelled() and not stored.exception()
+        return stored.result().node if stored and is_there else None
 
 
 class ActorPool:
-    """Up to `limit` actors, or one for each core. Each imports `modules` before its first unit."""
+    """A `Pool` on the actors of a `site`. A Ray that `is_own` serves no other job."""
 
-    def __init__(
-        self, limit: int | None, home: str | None, modules: Sequence[str], resource: str = "CPU"
-    ) -> None:
-        self._resource = resource
-        self._gpus: tuple[ActorPool, asyncio.Task[None]] | None = None
-        self._gpu_units = 0
-        self._limit, self._home, self._modules = limit, home, modules
-        self._handles: set[Any] = set()
-        self._idle: deque[_Actor] = deque()
-        self._suspects: list[_Actor] = []
-        self._waiting: deque[asyncio.Future[_Actor]] = deque()
-        self._yielding: deque[asyncio.Future[_Actor]] = deque()
-        self._objects: WeakValueDictionary[str, asyncio.Future[Any]] = WeakValueDictionary()
-        self._failed_starts = 0
-        self._started = False
-        self.workers = limit or 1
+    def __init__(self, site: RaySite, capacity: Capacity, is_own: bool) -> None:
+        self._site, self._is_own = site, is_own
+        self._crew = Crew(site, capacity, site.settings, is_own)
+        self._gpu_crew: Crew | None = None
+        self._gpu_units, self._once = 0, Once()
+        self._upkeep = asyncio.TaskGroup()
+        self._copies: WeakValueDictionary[str, _Copy] = WeakValueDictionary()
+
+    @property
+    def workers(self) -> int:
+        """See `Pool.workers`."""
+        return self._crew.workers
+
+    @property
+    def idle(self) -> int:
+        """See `Pool.idle`."""
+        return max(self._crew.workers - self._crew.units, 0)
+
+    def activity(self) -> Activity:
+        """See `Pool.activity`."""
+        own = self._crew.activity()
+        return own.beside(self._gpu_crew.activity()) if self._gpu_crew else own
 
     async def maintain(self) -> None:
-        """Keep one actor for each core, until cancelled. Raises if none can be started."""
-        needs = {"num_cpus": 1} if self._resource == "CPU" else {"num_cpus": 0, "num_gpus": 1}
-        remote = ray.remote(**needs)(Worker)  # type: ignore[call-overload]
-        warn_at = time.monotonic() + _PATIENCE_SECONDS
-        try:
-            async with asyncio.TaskGroup() as starting:
-                while True:
-                    # Actors beyond the cores stay pending, which an autoscaler answers.
-                    cores = self._limit or int((await _cluster_resources()).get(self._resource, 0))
-                    self.workers = max(cores, 1)
-                    for _ in range(self.workers - len(self._handles)):
-                        self._handles.add(handle := remote.remote(self._home))
-                        starting.create_task(self._await_start(handle))
-                    while self._suspects:
-                        starting.create_task(self._recheck(self._suspects.pop()))
-                    if not self._started and time.monotonic() > warn_at:
-                        warn_at = float("inf")
-                        _LOG.warning(
-                            f"still waiting for a free {self._resource} on the Ray cluster"
-                        )
-                    await asyncio.sleep(_POLL_SECONDS)
-        finally:
-            for handle in self._handles:
-                ray.kill(handle)
+        """Keep the actors in step with the work, until cancelled. Raises if a wait cannot end."""
+        async with self._upkeep:
+            self._upkeep.create_task(self._crew.maintain())
+            while True:
+                await asyncio.sleep(_TIDY_SECONDS)
+                if not self._is_own:
+                    self._vacate()
 
-    async def _await_start(self, handle: Any) -> None:
-        try:
-            node = await handle.ready.remote(self._modules)
-        except exceptions.RayError as error:
-            self._discard(handle)
-            self._failed_starts += 1
-            # Once one has started, a failure is more likely a lost node than a bad installation.
-            if not self._started and self._failed_starts > _FAILED_STARTS + self.workers:
-                raise ClusterError(
-                    f"workers cannot start; is distbli installed on every node? {_last_line(error)}"
-                ) from None
-            if self._started and self._failed_starts == _FAILED_STARTS + self.workers:
-                _LOG.warning(f"some workers cannot start: {_last_line(error)}")
-        else:
-            self._failed_starts, self._started = 0, True
-            self._release(_Actor(handle, node))
-
-    async def _recheck(self, actor: _Actor) -> None:
-        try:
-            await actor.handle.ready.remote()
-        except exceptions.RayError:
-            self._discard(actor.handle)
-        else:
-            self._release(actor)
-
-    def _discard(self, handle: Any) -> None:
-        self._handles.discard(handle)
-        ray.kill(handle)
-
-    async def _acquire(self, last: bool) -> _Actor:
-        if self._idle:
-            return self._idle.popleft()
-        queue = self._yielding if last else self._waiting
-        queue.append(waiter := asyncio.get_running_loop().create_future())
-        return await waiter
-
-    def _release(self, actor: _Actor) -> None:
-        while queue := self._waiting or self._yielding:
-            if not (waiter := queue.popleft()).done():
-                waiter.set_result(actor)
-                return
-        self._idle.append(actor)
-
-    async def _share(self, item: Any) -> Any:
-        if not isinstance(item, Shared):
-            return item
-        item.copy = self._objects.get(item.fingerprint)
-        if item.copy is None:
-            put = asyncio.to_thread(lambda: [ray.put(item.load())])
-            item.copy = self._objects[item.fingerprint] = asyncio.ensure_future(put)
-        return (await asyncio.shield(item.copy))[0]
+    def _vacate(self) -> None:
+        """An autoscaler keeps a node for as long as it holds the first copy of an object."""
+        held = {None, *self._crew.nodes}
+        for copy in list(self._copies.values()):
+            if copy.node not in held:
+                copy.stored = None
 
     async def call(
         self,
@@ -191,64 +100,141 @@ class ActorPool:
         arguments: Sequence[Any],
         last: bool = False,
         gpu: bool = False,
+        need: Need = USUAL_NEED,
+        keep: Keep | None = None,
     ) -> tuple[Any, Timing]:
         """See `Pool.call`. A unit that loses its worker is tried on another."""
-        if gpu and (await _cluster_resources(free=True)).get("GPU", 0) + self._gpu_units >= 1:
-            return await self._on_gpu(stage, function, arguments)
-        values = [await self._share(item) for item in arguments]
+        on_gpu = await self._free_gpus() if gpu else None
+        crew = on_gpu or self._crew
         keys = [item.fingerprint if isinstance(item, Shared) else None for item in arguments]
-        for _ in range(_TRIES):
-            actor = await self._acquire(last)
-            threads = 1 + sum(other.node == actor.node for other in self._idle)
+
+        async def send(actor: Actor, values: list[Any]) -> Outcome:
+            there = keep if actor.reaches_files else None
+            threads = crew.threads()
+            return await actor.handle.run.remote(stage, function, threads, there, keys, *values)
+
+        self._gpu_units += bool(on_gpu)
+        try:
+            done = await self._attempt(crew, stage, arguments, need, last, send)
+        finally:
+            self._gpu_units -= bool(on_gpu)
+        if done.timing is None:
+            raise done.error or UnitError(f"{stage} gave no result")
+        if not keep or done.is_kept:
+            return done.value, done.timing
+        kept = await asyncio.to_thread(keep, done.value, done.timing)
+        if done.error:
+            self._site.note_fallback(f"{done.timing.node}: {done.error}")
+        return kept, done.timing
+
+    async def with_files(
+        self, stage: str, function: Callable[..., Any], arguments: Sequence[Any], need: Need
+    ) -> tuple[Any, Timing] | None:
+        """See `Pool.with_files`."""
+
+        async def send(actor: Actor, values: list[Any]) -> Outcome:
+            keys = [None] * len(values)
+            return await actor.handle.run.remote(stage, function, 1, None, keys, *values)
+
+        done = await self._attempt_with_files(stage, arguments, need, send)
+        return (done.value, done.timing) if done.timing else None
+
+    async def _attempt_with_files(
+        self,
+        stage: str,
+        arguments: Sequence[Any],
+        need: Need,
+        send: Callable[[Actor, list[Any]], Awaitable[Outcome]],
+    ) -> Outcome:
+        """An outcome without a timing leaves the work to the driver."""
+
+        async def if_reaching(actor: Actor, values: list[Any]) -> Outcome:
+            return await send(actor, values) if actor.reaches_files else Outcome()
+
+        if self._site.leaves_files_to_driver:
+            return Outcome()
+        done = await self._attempt(self._crew, stage, arguments, need, False, if_reaching)
+        if isinstance(done.error, UnitError):
+            raise done.error
+        return done
+
+    async def _attempt(
+        self,
+        crew: Crew,
+        stage: str,
+        arguments: Sequence[Any],
+        need: Need,
+        last: bool,
+        send: Callable[[Actor, list[Any]], Awaitable[Outcome]],
+    ) -> Outcome:
+        tries, shared = 0, [item for item in arguments if isinstance(item, Shared)]
+        while tries < _TRIES:
+            making = {item: self._share(item) for item in shared}
+            stored = {item: await asyncio.shield(one) for item, one in making.items()}
+            size = need.given(sum(one.size for one in stored.values()))
+            values = [stored[one].ref if isinstance(one, Shared) else one for one in arguments]
+            actor = await crew.acquire(stage, size if crew is self._crew else 1, last)
             try:
-                result = await actor.handle.run.remote(stage, function, threads, keys, *values)
+                done = await send(actor, values)
+            except exceptions.ObjectLostError as error:
+                crew.release(actor)
+                tries, reason = tries + 1, "its inputs were lost with their node"
+                for item, one in making.items():
+                    if item.copy.stored is one and stored[item].ref.hex() == error.object_ref_hex:
+                        item.copy.stored = None
+                continue
             except _LOST as error:
-                reason = _last_line(error)
-                self._discard(actor.handle)
-                # Idle actors must answer again, or those of lost nodes would use up the tries.
-                self._suspects += self._idle
-                self._idle.clear()
+                tries += not crew.lose(actor, cause := cause_of(error))
+                reason = last_line(error) if cause == "node" else _short_of(size, actor)
                 continue
             except exceptions.RayError as error:
-                result = UnitError(f"{stage} failed: {_last_line(error)}")
-            self._release(actor)
-            if isinstance(result, DistbliError):
-                raise result
-            return result
-        raise WorkersLost(f"{stage} lost its worker {_TRIES} times; is memory short? {reason}")
+                done = Outcome(error=UnitError(f"{stage} failed: {last_line(error)}"))
+            crew.release(actor, done.timing.seconds if done.timing else None)
+            return done
+        raise WorkersLost(f"{stage} lost its worker {_TRIES} times: {reason}")
 
-    async def _on_gpu(self, *unit: Any) -> tuple[Any, Timing]:
+    def _share(self, item: Shared) -> asyncio.Future[_Stored]:
+        item.copy = copy = self._copies.setdefault(item.fingerprint, _Copy())
+        stored = copy.stored
+        if stored is None or (stored.done() and isinstance(stored.exception(), WorkersLost)):
+            stored = copy.stored = asyncio.ensure_future(self._store(item))
+        return stored
+
+    async def _store(self, item: Shared) -> _Stored:
+        """By a worker if one can read it, and otherwise by the driver."""
+
+        async def send(actor: Actor, _: list[Any]) -> Outcome:
+            answer, ref = actor.handle.fetch.remote(item.fetch)
+            done = await answer
+            return done._replace(value=_Stored(ref, done.value, actor.node))
+
+        def put() -> _Stored:
+            return _Stored(ray.put(value := item.load()), size_of(value), None)
+
+        if item.fetch:
+            done = await self._attempt_with_files(item.fetch_stage, (), item.fetch_need, send)
+            if done.timing:
+                item.timing = done.timing
+                return done.value
+        return await asyncio.to_thread(put)
+
+    async def _free_gpus(self) -> Crew | None:
         """Actors of their own hold the GPUs, and only while there are such units."""
-        if self._gpus is None:
-            own = ActorPool(None, self._home, (), "GPU")
-            self._gpus = own, asyncio.create_task(own.maintain())
-        pool, upkeep = self._gpus
-        self._gpu_units += 1
-        try:
-            return await beside(pool.call(*unit), upkeep)
-        finally:
-            self._gpu_units -= 1
-            if not self._gpu_units:
-                upkeep.cancel()
-                self._gpus = None
+        is_held = self._gpu_units or (self._gpu_crew and self._gpu_crew.nodes)
+        if not is_held and (await ask(ray.available_resources)).get("GPU", 0) < 1:
+            return None
+        return await self._once("gpus", self._start_gpu_crew)
+
+    async def _start_gpu_crew(self) -> Crew:
+        settings = replace(self._site.settings, num_cpus=None, memory_gb=None)
+        site = replace(self._site, settings=settings, modules=(), resource="GPU")
+        self._gpu_crew = Crew(site, await site.survey(), settings, is_own=False)
+        self._upkeep.create_task(self._gpu_crew.maintain())
+        return self._gpu_crew
 
 
-async def beside(work: Awaitable[T], upkeep: asyncio.Task[None]) -> T:
-    """What `work` returns, unless the task that keeps its pool up fails first."""
-    tasks = [asyncio.ensure_future(work), upkeep]
-    done, _ = await asyncio.wait(tasks, return_when="FIRST_COMPLETED")
-    try:
-        return done.pop().result()  # type: ignore[return-value]
-    except ExceptionGroup as group:
-        raise group.exceptions[0] from None
-
-
-async def _cluster_resources(free: bool = False) -> dict[str, float]:
-    try:
-        return await asyncio.to_thread(ray.available_resources if free else ray.cluster_resources)
-    except (exceptions.RayError, OSError) as error:
-        raise ClusterError(f"the Ray cluster no longer answers: {_last_line(error)}") from None
-
-
-def _last_line(error: Exception) -> str:
-    return (str(error).strip().splitlines() or [type(error).__name__])[-1][:300]
+def _short_of(need: int, actor: Actor) -> str:
+    return (
+        f"it was killed, probably for memory. The estimate was {in_gb(need)}, and "
+        f"{in_gb(actor.memory)} were reserved: raise ray.memory_gb, or lower data.max_words"
+    )

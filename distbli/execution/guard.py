@@ -4,14 +4,18 @@ import ipaddress
 import os
 import secrets
 import site
+import sys
 import tempfile
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from distbli.execution import private
+
+CLUSTER_SWITCH = "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"
 LOOPBACK_ONLY = {
     # Otherwise Ray finds its address by connecting to a public DNS server, and listens on the LAN.
-    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+    CLUSTER_SWITCH: "0",
     "RAY_USAGE_STATS_ENABLED": "0",
     "RAY_USAGE_STATS_REPORT_URL": "",  # or it reports that reports are off
     "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",  # or `uv run` uploads the working directory
@@ -43,9 +47,8 @@ def loopback_only() -> Iterator[dict[str, str]]:
     with tempfile.TemporaryDirectory(prefix="distbli-home-") as home, environment(LOOPBACK_ONLY):
         Path(home, "ray_bootstrap_config.yaml").write_text("{}\n")
         # Ray reads these two once, on import, which a notebook may have done already.
-        from ray._private import ray_constants
-
-        ray_constants.ENABLE_RAY_CLUSTER = ray_constants.RAY_ENABLE_UV_RUN_RUNTIME_ENV = False
+        if constants := private.find("_private.ray_constants"):
+            constants.ENABLE_RAY_CLUSTER = constants.RAY_ENABLE_UV_RUN_RUNTIME_ENV = False
         # Python finds packages installed with `pip --user` through HOME.
         user_base = {"PYTHONUSERBASE": site.getuserbase()}
         yield LOOPBACK_ONLY | user_base | {"HOME": home}
@@ -54,24 +57,26 @@ def loopback_only() -> Iterator[dict[str, str]]:
 @contextmanager
 def own_token() -> Iterator[None]:
     """A token for one embedded Ray, unless the user set one. Nothing is written to their home."""
-    from ray._raylet import AuthenticationTokenLoader  # type: ignore[attr-defined]
-
     given = os.environ.get("RAY_AUTH_TOKEN") or os.environ.get("RAY_AUTH_TOKEN_PATH")
     try:
         with environment({} if given else {"RAY_AUTH_TOKEN": secrets.token_hex(32)}):
-            AuthenticationTokenLoader.instance().reset_cache()
+            _forget_token()
             yield
     finally:
-        AuthenticationTokenLoader.instance().reset_cache()
+        _forget_token()
+
+
+def _forget_token() -> None:
+    """Ray reads its token once, which matters to a process that starts a second Ray."""
+    with suppress(AttributeError):
+        private.find("_raylet", "AuthenticationTokenLoader").instance().reset_cache()
 
 
 def allow_cluster() -> None:
     """Undo `loopback_only` for a user's real cluster, unless the environment asks for it."""
-    from ray._private import ray_constants as constants
-
-    constants.ENABLE_RAY_CLUSTER = constants.env_bool(
-        constants.ENABLE_RAY_CLUSTERS_ENV_VAR, not constants.IS_WINDOWS_OR_OSX
-    )
+    wanted = os.environ.get(CLUSTER_SWITCH, str(sys.platform not in ("darwin", "win32")))
+    if constants := private.find("_private.ray_constants"):
+        constants.ENABLE_RAY_CLUSTER = wanted.lower() in ("1", "true")
 
 
 def is_loopback(host: str) -> bool:

@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
+from distbli.execution import private
+
 # Each is a Python process that takes about a second of CPU to start.
 _UNUSED = ("start_monitor", "start_log_monitor", "start_api_server")
 
@@ -25,11 +27,10 @@ def _replaced(owner: Any, name: str, value: object) -> Iterator[None]:
 @contextmanager
 def few_processes() -> Iterator[None]:
     """Nodes started in the block have no autoscaler, log forwarder, dashboard or metrics."""
-    from ray._private import node, utils
-
+    node, utils = private.find("_private.node", "Node"), private.find("_private.utils")
     with ExitStack() as stack:
         for name in _UNUSED:
-            stack.enter_context(_replaced(node.Node, name, lambda *_, **__: None))
+            stack.enter_context(_replaced(node, name, lambda *_, **__: None))
         # Ray's agent then starts as it does where ray[default] is not installed.
         stack.enter_context(_replaced(utils, "get_dashboard_dependency_error", ImportError))
         yield
@@ -37,12 +38,12 @@ def few_processes() -> Iterator[None]:
 
 def processes_of(node: Any) -> list[Any]:
     """The processes that a node started, and theirs, as psutil's."""
-    import psutil  # Ray brings its own
+    import psutil
 
     found = []
     for started in getattr(node, "all_processes", {}).values():
         for info in started:
-            with suppress(psutil.Error):
+            with suppress(psutil.Error, AttributeError):
                 process = psutil.Process(info.process.pid)
                 found += [process, *process.children(recursive=True)]
     return found
@@ -60,13 +61,13 @@ def kill(processes: list[Any]) -> None:
 def stop() -> None:
     """Like `ray.shutdown`, but without a grace period, and busy workers end too."""
     import ray
-    from ray._private import node
 
-    orderly = node.Node.kill_all_processes
+    node = private.find("_private.node", "Node")
+    orderly: Any = getattr(node, "kill_all_processes", None)
 
     def at_once(self: Any, *arguments: Any, **options: Any) -> None:
         kill(processes_of(self))
         orderly(self, *arguments, **options)
 
-    with _replaced(node.Node, "kill_all_processes", at_once):
+    with _replaced(node, "kill_all_processes", at_once):
         ray.shutdown()

@@ -3,8 +3,10 @@
 import asyncio
 import socket
 import time
+from collections import Counter
 from collections.abc import AsyncIterator, Callable, Coroutine, Iterable, Sequence
-from contextvars import ContextVar
+from contextvars import ContextVar, copy_context
+from dataclasses import dataclass, field, fields, is_dataclass
 from itertools import islice
 from threading import Event
 from typing import Any, Protocol, TypeVar
@@ -16,19 +18,66 @@ from distbli.search.neighbours import THREADS
 from distbli.store.records import Timing
 
 T = TypeVar("T")
+# Stores a unit's value and time, and returns what the driver needs of it. It must pickle.
+Keep = Callable[[Any, Timing], Any]
 # Set when a run is cut short. A thread cannot be cancelled, so a long one looks at this.
 STOPPED: ContextVar[Event] = ContextVar("stopped")
+# The place of a coroutine among those of `in_flight`. Units of earlier ones go first.
+PLACE: ContextVar[int] = ContextVar("place", default=0)
+_WORKER_BYTES = 450_000_000  # its libraries and kernels, and the blocks of a search
+_WORD_BYTES = 150  # in a list, and in the tables that are made of it
+
+
+@dataclass(frozen=True)
+class Need:
+    """A unit's memory: bytes for each byte of its shared inputs, and `fixed` ones besides."""
+
+    per_input_byte: float = 0
+    fixed: int = 0
+
+    def given(self, input_bytes: int) -> int:
+        """The bytes that its worker needs in all. The inputs themselves are in Ray's store."""
+        return int(_WORKER_BYTES + self.fixed + self.per_input_byte * input_bytes)
+
+
+USUAL_NEED = Need(2.5)  # two working copies of each input, and a margin
 
 
 class Shared:
     """A large input that is loaded once and then shared by every unit that names it.
 
-    The shared copy is released once nothing refers to a `Shared` that was used with it.
+    `load` is for the driver. With `fetch`, which must pickle, a worker that can use the run's files
+    loads it instead. The shared copy is released once nothing refers to a `Shared` that was used
+    with it.
     """
 
-    def __init__(self, fingerprint: str, load: Callable[[], Any]) -> None:
-        self.fingerprint, self.load = fingerprint, load
-        self.copy: asyncio.Future[Any] | None = None
+    def __init__(
+        self, fingerprint: str, load: Callable[[], Any], fetch: Callable[[], Any] | None = None
+    ) -> None:
+        self.fingerprint, self.load, self.fetch = fingerprint, load, fetch
+        self.fetch_stage, self.fetch_need = "fetch", Need()
+        self.timing: Timing | None = None  # of its loading, where that was timed
+        self.copy: Any = None  # the pool's
+
+
+@dataclass(frozen=True)
+class Activity:
+    """What a pool is doing."""
+
+    running: Counter[str] = field(default_factory=Counter)  # units, by stage
+    waiting: int = 0  # units that are ready
+    workers: int = 0
+    asked: int = 0  # workers that are starting, or that Ray has no place for yet
+    seconds: float = 0  # until all those units are done, as far as known
+
+    def beside(self, other: "Activity") -> "Activity":
+        """What two pools are doing together."""
+        counts = (
+            self.waiting + other.waiting,
+            self.workers + other.workers,
+            self.asked + other.asked,
+        )
+        return Activity(self.running + other.running, *counts, max(self.seconds, other.seconds))
 
 
 class Pool(Protocol):
@@ -36,7 +85,14 @@ class Pool(Protocol):
 
     @property
     def workers(self) -> int:
-        """How many units can run at once."""
+        """How many units could run at once."""
+
+    @property
+    def idle(self) -> int:
+        """How many of those have no unit, running or waiting."""
+
+    def activity(self) -> Activity:
+        """What is running and waiting now."""
 
     async def call(
         self,
@@ -45,27 +101,59 @@ class Pool(Protocol):
         arguments: Sequence[Any],
         last: bool = False,
         gpu: bool = False,
+        need: Need = USUAL_NEED,
+        keep: Keep | None = None,
     ) -> tuple[Any, Timing]:
         """The function's result and its time, with each `Shared` argument's value in its place.
 
         A unit that is `last` lets all other waiting units go first. One that can use a `gpu`
-        gets one where Ray has one free.
+        gets one where Ray has one free. With `keep`, the result is what that returns: on the
+        worker if it can use the run's files, and otherwise on the driver. It may run twice.
+        """
+
+    async def with_files(
+        self, stage: str, function: Callable[..., Any], arguments: Sequence[Any], need: Need
+    ) -> tuple[Any, Timing] | None:
+        """The result and time of a function that uses the run's files, from a worker.
+
+        None if the worker could not reach or read them, which leaves it to the caller.
         """
 
 
 async def in_flight(
-    work: Iterable[Coroutine[Any, Any, T]], limit: Callable[[], int]
+    work: Iterable[Coroutine[Any, Any, T]], limit: Callable[[int], int]
 ) -> AsyncIterator[T]:
-    """Run `limit()` coroutines at a time, and yield their results as they come."""
-    waiting = iter(work)
+    """Run coroutines up to `limit(number running)` at a time, and yield results as they come."""
+    waiting = enumerate(work)
     running: set[asyncio.Task[T]] = set()
+    done: asyncio.Queue[asyncio.Task[T]] = asyncio.Queue()  # `asyncio.wait` would visit them all
     while True:
-        running.update(map(asyncio.create_task, islice(waiting, max(limit() - len(running), 0))))
+        for place, coroutine in islice(waiting, max(limit(len(running)) - len(running), 0)):
+            (context := copy_context()).run(PLACE.set, place)
+            running.add(task := asyncio.create_task(coroutine, context=context))
+            task.add_done_callback(done.put_nowait)
         if not running:
             return
-        done, running = await asyncio.wait(running, timeout=1, return_when="FIRST_COMPLETED")
-        for task in done:
-            yield task.result()
+        try:
+            async with asyncio.timeout(1):
+                task = await done.get()
+        except TimeoutError:
+            continue
+        running.remove(task)
+        yield task.result()
+
+
+def size_of(value: Any) -> int:
+    """About the bytes of a shared input: arrays and lists of words, in any plain containers."""
+    if is_dataclass(value):
+        value = [getattr(value, one.name) for one in fields(value)]
+    elif isinstance(value, dict):
+        value = list(value.values())
+    elif isinstance(value, list) and value and isinstance(value[0], str):
+        return _WORD_BYTES * len(value)
+    return (
+        sum(map(size_of, value)) if isinstance(value, list | tuple) else getattr(value, "nbytes", 0)
+    )
 
 
 def execute(
@@ -91,6 +179,11 @@ class InlinePool:
     """Runs each unit in the calling thread."""
 
     workers = 1
+    idle = 0
+
+    def activity(self) -> Activity:
+        """See `Pool.activity`. No unit can be running while it is asked."""
+        return Activity(workers=1)
 
     async def call(
         self,
@@ -99,7 +192,15 @@ class InlinePool:
         arguments: Sequence[Any],
         last: bool = False,
         gpu: bool = False,
+        need: Need = USUAL_NEED,
+        keep: Keep | None = None,
     ) -> tuple[Any, Timing]:
         """See `Pool.call`."""
         values = [item.load() if isinstance(item, Shared) else item for item in arguments]
-        return execute(stage, function, values, socket.gethostname(), 1)
+        value, timing = execute(stage, function, values, socket.gethostname(), 1)
+        return keep(value, timing) if keep else value, timing
+
+    async def with_files(
+        self, stage: str, function: Callable[..., Any], arguments: Sequence[Any], need: Need
+    ) -> None:
+        """See `Pool.with_files`. There is no worker to do it."""

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from distbli.core.once import Once
@@ -18,7 +19,7 @@ class Unit:
 
     keys: Sequence[str]  # a new result is stored under the first; any of them finds an old one
     kind: Any  # the result's type
-    compute: Callable[[], Awaitable[tuple[Any, Timing]]]
+    compute: Callable[..., Awaitable[tuple[Any, Timing]]]  # takes `keep`, as `Pool.call` does
     place: str = "units"  # the folder that holds it
     is_usable: Callable[[Any], bool] = lambda _: True  # whether a stored result still serves
 
@@ -33,24 +34,35 @@ class Cache:
         on_unit: Callable[[Timing], None] = lambda _: None,
     ) -> None:
         self.pool, self.folder, self.on_unit = pool, folder, on_unit
-        self._once = Once(remember=folder is None)
+        self._once, self._listings = Once(remember=folder is None), Once()
 
     async def result(self, unit: Unit, owner: Piece | None) -> tuple[str, Computed[Any]]:
         """The key of the unit's result, and the result. A new one is listed under `owner`."""
         return await self._once(unit.keys[0], lambda: self._fetch_or_compute(unit, owner))
 
     async def _fetch_or_compute(self, unit: Unit, owner: Piece | None) -> tuple[str, Computed[Any]]:
-        if known := await asyncio.to_thread(self._fetch, unit):
-            return known
-        computed = Computed(*await unit.compute(), owner)
-        if self.folder:
-            await asyncio.to_thread(self.folder.write_record, unit.place, unit.keys[0], computed)
+        keep, stored = None, set()
+        if folder := self.folder:
+            # One listing spares a request for each unit that has not been done.
+            listing = partial(asyncio.to_thread, folder.record_keys, unit.place)
+            stored = await self._listings(unit.place, listing)
+            for key in filter(stored.__contains__, unit.keys):
+                if known := await asyncio.to_thread(_fetch, folder, unit, key):
+                    return key, known
+            keep = partial(_write, folder, unit.place, unit.keys[0], owner)
+        computed = Computed(*await unit.compute(keep=keep), owner)
+        stored.add(unit.keys[0])
         self.on_unit(computed.timing)
         return unit.keys[0], computed
 
-    def _fetch(self, unit: Unit) -> tuple[str, Computed[Any]] | None:
-        for key in unit.keys:
-            known = self.folder and self.folder.find_record(unit.place, key, Computed[unit.kind])  # type: ignore[name-defined]
-            if known and unit.is_usable(known.value):
-                return key, known
-        return None
+
+def _fetch(folder: RunFolder, unit: Unit, key: str) -> Computed[Any] | None:
+    known = folder.find_record(unit.place, key, Computed[unit.kind])  # type: ignore[name-defined]
+    return known if known and unit.is_usable(known.value) else None
+
+
+def _write(
+    folder: RunFolder, place: str, key: str, owner: Piece | None, value: Any, timing: Timing
+) -> Any:
+    folder.write_record(place, key, Computed(value, timing, owner))
+    return value

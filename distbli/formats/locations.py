@@ -5,6 +5,7 @@ import os
 import posixpath
 import re
 import shutil
+import tempfile
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -26,6 +27,8 @@ _SECRET_OPTION = re.compile(r"key|secret|token|password|credential|^sig$", re.IG
 _DESCRIPTOR = re.compile(r"/dev/(stdout$|stderr$|fd/)|/proc/\w+/fd/")
 _COMPRESSION = {".gz": "gzip", ".bz2": "bz2"}
 _STAMPED_BYTES = 1 << 20
+_OBJECT_STORES = ("s3://", "gs://", "gcs://", "abfs://", "abfss://")
+_ONE_REQUEST = "allow_delayed_open"  # without it, even a small file is an upload in parts
 
 
 def resolve(loc: Location) -> tuple[arrow_fs.FileSystem, str]:
@@ -47,6 +50,8 @@ def resolve(loc: Location) -> tuple[arrow_fs.FileSystem, str]:
 @lru_cache(maxsize=16)
 def _connect(root: str) -> tuple[arrow_fs.FileSystem, str]:
     # Cached, because a new S3 client looks up its bucket's region.
+    if root.startswith("s3://") and _ONE_REQUEST not in root:
+        root += f"{'&' if '?' in root else '?'}{_ONE_REQUEST}=true"
     return arrow_fs.FileSystem.from_uri(root)
 
 
@@ -180,6 +185,18 @@ def stamp(loc: Location) -> str:
     return digest.hexdigest()[:32]
 
 
+def is_object_store(loc: Location) -> bool:
+    """Whether `loc` is where a file appears whole or not at all, and a move would be a copy."""
+    return os.fspath(loc).startswith(_OBJECT_STORES)
+
+
+def put(loc: Location, data: Any) -> None:
+    """Write the bytes or buffer `data` to an object store. It needs no folder."""
+    filesystem, path = resolve(loc)
+    with filesystem.open_output_stream(path, compression=None) as stream:
+        stream.write(data)
+
+
 def is_stream(loc: Location) -> bool:
     """Whether `loc` is a device, a pipe or an open descriptor, which must never be replaced."""
     return bool(_DESCRIPTOR.match(absolute(loc))) or _info(loc).type == arrow_fs.FileType.Unknown
@@ -201,6 +218,15 @@ def atomic_output(loc: Location) -> Iterator[Any]:
         if is_local and is_stream(loc):
             with pa.output_stream(Path(path).open("ab"), _COMPRESSION.get(suffix)) as stream:
                 yield stream
+            return
+        if is_object_store(loc):  # closing its stream would store the part before an error
+            with tempfile.TemporaryDirectory() as temp:
+                with pa.output_stream(
+                    whole := f"{temp}/whole{suffix}", buffer_size=1 << 16
+                ) as stream:
+                    yield stream
+                with pa.memory_map(whole) as file:
+                    put(loc, file.read_buffer())
             return
         if not is_folder(parent(loc)):
             filesystem.create_dir(posixpath.dirname(path))

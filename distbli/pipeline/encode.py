@@ -11,7 +11,9 @@ from distbli.core.arrays import blocks
 from distbli.execution.pool import Shared
 from distbli.execution.units import Unit
 from distbli.formats.encoder_models import encode
+from distbli.pipeline.lexicon_shards import StoredWords
 from distbli.pipeline.mapping import Encodings, Mapped
+from distbli.pipeline.memory import ENCODER
 from distbli.pipeline.plan import Point
 from distbli.pipeline.stored import read_encodings
 from distbli.pipeline.versions import VERSIONS
@@ -32,9 +34,10 @@ def shard_key(model_key: str, words: list[str]) -> str:
 async def with_encodings(work: Work, point: Point, folder: RunFolder, mapped: Mapped) -> Mapped:
     """The pair with the encodings of both languages, which are computed unless they are stored."""
     keys = await asyncio.gather(
-        *(_shards(work, point, one) for one in (mapped.source, mapped.target))
+        *(_shards(work, point, folder, one) for one in (mapped.source, mapped.target))
     )
-    tables = [Shared(fingerprint(own), partial(read_encodings, folder, own)) for own in keys]
+    loads = [partial(read_encodings, folder, own) for own in keys]
+    tables = [Shared(fingerprint(own), load, load) for own, load in zip(keys, loads, strict=True)]
     # From one side only, so that the stored file is the same whichever direction asks.
     turned = mapped.reversed() if mapped.is_reversed else mapped
     unit = turned.in_space(
@@ -51,14 +54,15 @@ async def with_encodings(work: Work, point: Point, folder: RunFolder, mapped: Ma
     return replace(mapped, encodings=Encodings(tables[0], tables[1], seen, files))
 
 
-async def _shards(work: Work, point: Point, table: Table) -> list[str]:
+async def _shards(work: Work, point: Point, folder: RunFolder, table: Table) -> list[str]:
     async def stored(words: list[str]) -> str:
         arguments = point.config.method.encoder, words
-        compute = partial(work.cache.pool.call, "encode", encode, arguments, gpu=True)
+        compute = partial(work.cache.pool.call, "encode", encode, arguments, gpu=True, need=ENCODER)
         unit = Unit([shard_key(point.encoder_key, words)], np.ndarray, compute, ENCODED)
         key, computed = await work.cache.result(unit, work.owner)
         work.note(key, computed)
         return key
 
-    words = (await asyncio.to_thread(table.load)).words
+    read = partial(folder.read_record, "vectors", table.fingerprint, StoredWords)
+    words = (await asyncio.to_thread(read)).words
     return await asyncio.gather(*(stored(words[part]) for part in blocks(len(words), SHARD_WORDS)))

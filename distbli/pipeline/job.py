@@ -8,32 +8,39 @@ from distbli.core.arrays import WordPair
 from distbli.core.errors import ConfigError, InputError, UnitError
 from distbli.core.language import Language
 from distbli.execution import running
-from distbli.execution.pool import Pool
+from distbli.execution.pool import Need, Pool
 from distbli.execution.units import Cache
 from distbli.pipeline import mapping, ranking, score, spaces, verdict
 from distbli.pipeline.encode import with_encodings
+from distbli.pipeline.listener import Listener
 from distbli.pipeline.load import Library
 from distbli.pipeline.plan import Job, Point
-from distbli.pipeline.publish import publish, publish_error
+from distbli.pipeline.publish import Draft, Published, draft, publish, publish_error
 from distbli.pipeline.run_config import Config
 from distbli.pipeline.work import Table, Work
+from distbli.store.inventory import Sizes
 from distbli.store.results import Row
-from distbli.store.schemas import Files
+from distbli.store.schemas import Files, Piece
+
+_OWN_ERRORS = InputError, UnitError, ConfigError
 
 
 class JobRunner:
     """Carries out the jobs of one run, which share their languages, units and routes."""
 
-    def __init__(self, cache: Cache, library: Library) -> None:
-        self._cache, self._library = cache, library
+    def __init__(self, cache: Cache, library: Library, listener: Listener) -> None:
+        self._cache, self._library, self._listener = cache, library, listener
         self._routers: dict[Point, Router] = {}
         self._names: dict[tuple[Point, str], set[str]] = {}  # by the fingerprint of their table
+        self.written: Sizes = {}
 
     async def run(self, job: Job) -> list[Row]:
         """The stored row of each of the job's directions. An error of its own ends it alone."""
-        point, library, folder, rows = job.point, self._library, self._library.folder, []
+        point, library, folder = job.point, self._library, self._library.folder
         pieces = list(map(point.piece, job.directions))
         work = Work(self._cache, partial(library.table, point), point.plug_ins, pieces[0])
+        outcomes: dict[Piece, Row | Exception] = {}
+        self._listener.begun(pieces)
         try:
             mapped = await self._map(job, work)
             self._note_tables(job, mapped)
@@ -41,18 +48,44 @@ class JobRunner:
                 mapped = await verdict.checked(work, point.config, mapped, job.pair)
             if point.config.method.encoder:
                 mapped = await with_encodings(work, point, folder, mapped)
-            views = [mapped if one == job.pair else mapped.reversed() for one in job.directions]
-            ranked: list[Files] = [{} for _ in pieces]
-            if job.step != "score":
-                ranked = await ranking.dictionaries(work, point.config, views[0], pieces)
-            for piece, view, files in zip(pieces, views, ranked, strict=True):
-                own = work.continued_for(piece)
-                scores, files["predictions"] = await score.scores(own, point, library, view, piece)
-                rows.append(await to_thread(publish, folder, job, piece, view, scores, files, own))
-        except (InputError, UnitError, ConfigError) as error:
-            for piece in pieces[len(rows) :]:
-                rows.append(await to_thread(publish_error, folder, job, piece, error))
-        return rows
+            self._listener.mapped(pieces)
+            # Scores come first, so that the worker that makes the dictionaries can store it all.
+            scored = []
+            for piece, direction in zip(pieces, job.directions, strict=True):
+                view, own = (
+                    mapped if direction == job.pair else mapped.reversed(),
+                    work.afresh(piece),
+                )
+                try:
+                    found = await score.scores(own, point, library, view, piece)
+                    scored.append((view, await to_thread(draft, job, piece, view, *found, own)))
+                except _OWN_ERRORS as error:
+                    outcomes[piece] = error
+            if scored:
+                published = await self._store(job, work, scored[0][0], [one for _, one in scored])
+                outcomes |= {Piece.of(row): row for row in published.rows}
+                self.written |= published.sizes
+        except _OWN_ERRORS as error:
+            outcomes = dict.fromkeys(pieces, error) | outcomes
+        return [
+            await to_thread(publish_error, folder, job, piece, one)
+            if isinstance(one := outcomes[piece], Exception)
+            else one
+            for piece in pieces
+        ]
+
+    async def _store(
+        self, job: Job, work: Work, mapped: mapping.Mapped, drafts: list[Draft]
+    ) -> Published:
+        """With new dictionaries where they are due. `mapped` is seen from the first draft."""
+        config, store = job.point.config, partial(publish, self._library.folder, drafts)
+        if job.step != "score" and config.dictionary.max_words != 0:
+            pieces = [Piece.of(one.row) for one in drafts]
+            return await ranking.dictionaries(work, config, mapped, pieces, store)
+        files: Files = {} if job.step == "score" else {"dictionaries": None}
+        arguments = work.spent(), [files] * len(drafts)
+        done = await self._cache.pool.with_files("publish", store, arguments, Need())
+        return done[0] if done else await to_thread(store, *arguments)
 
     def _note_tables(self, job: Job, mapped: mapping.Mapped) -> None:
         for name, table in zip(job.pair, (mapped.source, mapped.target), strict=True):

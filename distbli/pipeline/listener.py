@@ -2,8 +2,10 @@
 
 import logging
 
+from distbli.execution.pool import Activity
 from distbli.store.records import Timing
 from distbli.store.results import Row
+from distbli.store.schemas import Piece
 
 
 class Listener:
@@ -20,6 +22,15 @@ class Listener:
 
     def unit_done(self, timing: Timing) -> None:
         """A unit of work was computed, rather than found in the folder."""
+
+    def activity(self, now: Activity) -> None:
+        """What the workers are doing. It comes about once a second."""
+
+    def begun(self, pieces: list[Piece]) -> None:
+        """Work on these directions, which share an alignment, has begun."""
+
+    def mapped(self, pieces: list[Piece]) -> None:
+        """They have their alignment, which is most of that work."""
 
     def training(self, language: str, steps_done: int, steps: int) -> None:
         """Training of a language's vectors has begun or resumed, or has saved a step."""

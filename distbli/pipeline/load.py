@@ -3,24 +3,33 @@
 import asyncio
 import socket
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
+from typing import TypeVar
 
 from distbli.core.arrays import WordPair
 from distbli.core.directions import Direction
 from distbli.core.errors import InputError
 from distbli.core.language import MIN_WORDS, Language
+from distbli.core.once import Once
 from distbli.evaluation.scores import split_by_source
+from distbli.execution.limits import allowed_cores
+from distbli.formats import locations
 from distbli.formats.vector_files import VectorTable, read_vectors
+from distbli.pipeline.memory import to_read
 from distbli.pipeline.plan import Point
+from distbli.pipeline.run_config import Data
 from distbli.pipeline.spellings import write_spellings
 from distbli.pipeline.texts import Reading, Text
 from distbli.pipeline.work import Table, Work
 from distbli.store.folder import RunFolder
 from distbli.store.records import Computed, Timing, fingerprint
 from distbli.store.schemas import Piece
+
+T = TypeVar("T")
+_READERS = 2  # on the driver, which holds as many tables at a time
 
 
 @dataclass(frozen=True)
@@ -48,35 +57,109 @@ def keep_language(folder: RunFolder, language: Language) -> Loaded:
     return Loaded(key, len(language.words))
 
 
+@dataclass(frozen=True)
+class VectorFiles:
+    """One language's files and how to read them, for any machine that sees the same `stamps`."""
+
+    name: str
+    file: str
+    frequencies: str | None
+    stamps: dict[str, str | None]
+    data: Data
+    key: str  # of the unit that reads them
+
+    @classmethod
+    def of(cls, point: Point, name: str) -> "VectorFiles":
+        """Those of a point's language."""
+        file, order = point.inputs.languages[name], point.inputs.frequencies.get(name)
+        stamps = {one: point.inputs.stamp(one) for one in (file, order) if one}
+        return cls(name, file, order, stamps, point.config.data, point.load_key(name))
+
+
+Read = tuple[Computed[Loaded], Sequence[str]]  # with the warnings
+
+
+def read_language(folder: RunFolder, files: VectorFiles, owner: Piece | None) -> Read:
+    """Read a language's files, and store it under vectors/ with its record under units/."""
+    start, data, name = time.time(), files.data, files.name
+    table = read_vectors(
+        files.file,
+        max_words=data.max_words,
+        lowercase=data.lowercase,
+        encoding=data.encoding,
+        frequencies=files.frequencies,
+        language=name,
+    )
+    loaded = keep_language(folder, as_language(table, name))
+    write_spellings(folder, loaded.key, table.spellings)
+    timing = Timing("load", socket.gethostname(), start, time.time() - start)
+    folder.write_record("units", files.key, computed := Computed(loaded, timing, owner))
+    return computed, table.warnings
+
+
+def _if_same(stamps: dict[str, str | None], read: Callable[[], T]) -> T:
+    """On a worker, where a path may lead to no file, or to another."""
+    if any(locations.stamp(file) != stamp for file, stamp in stamps.items()):
+        raise InputError("this machine has other files under these names")
+    return read()
+
+
 class Library:
-    """The inputs of a run. The driver reads the files, since workers may not see them.
+    """The inputs of a run. Workers read the vectors where they can, and otherwise the driver does.
 
     It holds on to each table and text, so that the cluster's copy lasts for the whole run.
     """
 
     def __init__(self, folder: RunFolder, warn: Callable[[str], None]) -> None:
         self.folder, self.warn = folder, warn
-        self._reader = ThreadPoolExecutor(1, "distbli-reader")
-        self._loads: dict[str, Future[Computed[Loaded]]] = {}
+        self._readers = ThreadPoolExecutor(min(allowed_cores(), _READERS), "distbli-reader")
+        self._reads: dict[str, Future[Read]] = {}  # on the driver
+        self._loads = Once()
         self._tables: dict[str, Table] = {}
         self._texts: dict[str, Text] = {}
 
-    def request(self, point: Point, name: str, owner: Piece | None) -> Future[Computed[Loaded]]:
-        """Start reading a language's vectors in the background."""
-        key = point.load_key(name)
-        if key not in self._loads:
-            self._loads[key] = self._reader.submit(self._load, point, name, owner)
-        return self._loads[key]
+    def request(self, point: Point, name: str, owner: Piece | None) -> Future[Read]:
+        """Start reading a language's vectors on the driver, unless they are stored."""
+        files = VectorFiles.of(point, name)
+        if files.key not in self._reads:
+            self._reads[files.key] = self._readers.submit(
+                lambda: self._stored(files) or read_language(self.folder, files, owner)
+            )
+        return self._reads[files.key]
 
     async def table(self, point: Point, name: str, work: Work) -> Table:
         """A language's vectors, once they have been read."""
-        loaded = await asyncio.shield(asyncio.wrap_future(self.request(point, name, work.owner)))
-        return self.kept(work.note(point.load_key(name), loaded))
+        key = point.load_key(name)
+        loaded = await self._loads(key, partial(self._load, point, name, work))
+        return self.kept(work.note(key, loaded))
+
+    async def _load(self, point: Point, name: str, work: Work) -> Computed[Loaded]:
+        files, read = VectorFiles.of(point, name), None
+        if files.key not in self._reads and None not in files.stamps.values():
+            read = await asyncio.to_thread(self._stored, files) or await self._on_worker(
+                files, work
+            )
+        loaded, warnings = read or await asyncio.wrap_future(self.request(point, name, work.owner))
+        for warning in warnings:
+            self.warn(warning)
+        return loaded
+
+    def _stored(self, files: VectorFiles) -> Read | None:
+        known = self.folder.find_record("units", files.key, Computed[Loaded])
+        return (known, ()) if known and self.folder.has_record("vectors", known.value.key) else None
+
+    async def _on_worker(self, files: VectorFiles, work: Work) -> Read | None:
+        need = to_read(files.data.max_words, await asyncio.to_thread(locations.size, files.file))
+        arguments = files.stamps, partial(read_language, self.folder, files, work.owner)
+        done = await work.cache.pool.with_files("load", _if_same, arguments, need)
+        return done[0] if done else None
 
     def kept(self, loaded: Loaded) -> Table:
         """A language that is stored already."""
-        load = partial(self.folder.read_record, "vectors", loaded.key, Language)
-        return self._tables.setdefault(loaded.key, Table(loaded.key, loaded.words, load))
+        if loaded.key not in self._tables:
+            load = partial(self.folder.read_record, "vectors", loaded.key, Language)
+            self._tables[loaded.key] = Table(loaded.key, loaded.words, load, fetch=load)
+        return self._tables[loaded.key]
 
     def text(self, point: Point, name: str, partner: str) -> Text:
         """A language's text that translates `partner`'s. It is read when a unit first needs it."""
@@ -102,26 +185,4 @@ class Library:
 
     def close(self) -> None:
         """Drop the reads that have not begun."""
-        self._reader.shutdown(wait=False, cancel_futures=True)
-
-    def _load(self, point: Point, name: str, owner: Piece | None) -> Computed[Loaded]:
-        folder, key, data = self.folder, point.load_key(name), point.config.data
-        known = folder.find_record("units", key, Computed[Loaded])
-        if known and folder.has_record("vectors", known.value.key):
-            return known
-        start = time.time()
-        table = read_vectors(
-            point.inputs.languages[name],
-            max_words=data.max_words,
-            lowercase=data.lowercase,
-            encoding=data.encoding,
-            frequencies=point.inputs.frequencies.get(name),
-            language=name,
-        )
-        for warning in table.warnings:
-            self.warn(warning)
-        loaded = keep_language(folder, as_language(table, name))
-        write_spellings(folder, loaded.key, table.spellings)
-        timing = Timing("load", socket.gethostname(), start, time.time() - start)
-        folder.write_record("units", key, computed := Computed(loaded, timing, owner))
-        return computed
+        self._readers.shutdown(wait=False, cancel_futures=True)

@@ -18,7 +18,7 @@ from distbli.core.arrays import Pairs, WordPair
 from distbli.core.directions import Direction
 from distbli.core.language import Language
 from distbli.core.links import WordLinks
-from distbli.execution.pool import Shared
+from distbli.execution.pool import Keep, Shared
 from distbli.pipeline import shards, spaces
 from distbli.pipeline.load import Library, Loaded, keep_language
 from distbli.pipeline.plan import Point
@@ -220,12 +220,13 @@ async def from_text(work: Work, point: Point, library: Library, pair: Direction)
     arguments: tuple[Any, ...] = (*texts, config.method.lsa, config.seed, config.data.max_words)
     arguments += (config.method.links,) * is_linked
 
-    async def compute() -> tuple[_KeptSpace, Timing]:
+    async def compute(keep: Keep) -> tuple[_KeptSpace, Timing]:
         await asyncio.to_thread(check_parallel, *texts)
         space, timing = await work.cache.pool.call(stage, function, arguments)
         sides = (Language.of(side.words, side.vectors) for side in (space.source, space.target))
         kept = [await asyncio.to_thread(keep_language, folder, side) for side in sides]
-        return _KeptSpace(kept[0], kept[1], space.signal, space.links), timing
+        small = _KeptSpace(kept[0], kept[1], space.signal, space.links)
+        return await asyncio.to_thread(keep, small, timing), timing
 
     def has_tables(space: _KeptSpace) -> bool:
         return all(folder.has_record("vectors", side.key) for side in (space.source, space.target))
@@ -248,7 +249,7 @@ async def from_result(
     """The stored alignment of a finished result, which had these seed `words` if any."""
     made, sizes = provenance_of(row), (row["n_src_words"], row["n_tgt_words"])
     source, target = map(library.kept, map(Loaded, made.vectors, sizes))
-    seeds = await seed_rows(replace(work, owned={}, used={}), config, source, target, words)
+    seeds = await seed_rows(work.afresh(work.owner), config, source, target, words)
     alignment = await asyncio.to_thread(read_map, library.folder, made)
     known = made.map, row["start"], tuple(row["via"])
     verdicts = made.route_agreement, made.contradiction

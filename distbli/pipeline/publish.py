@@ -1,8 +1,9 @@
 """A direction's rows in every table. What is finished stays until its replacement is complete."""
 
 import json
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
+from typing import NamedTuple
 
 import msgspec
 
@@ -11,38 +12,48 @@ from distbli.formats import locations
 from distbli.pipeline.mapping import Mapped
 from distbli.pipeline.plan import Job
 from distbli.pipeline.versions import ALIGNING, VERSIONS
-from distbli.pipeline.work import Work
+from distbli.pipeline.work import Spent, Work
 from distbli.rank.retrieval import Retrieval
 from distbli.store.folder import RunFolder
+from distbli.store.inventory import Sizes
 from distbli.store.results import Row, provenance_of
 from distbli.store.schemas import SCHEMAS, Files, Piece, Provenance, encode_rows
 
 
-def publish(
-    folder: RunFolder,
-    job: Job,
-    piece: Piece,
-    mapped: Mapped,
-    scores: Scores,
-    files: Files,
-    work: Work,
-) -> Row:
-    """Store a direction's result with its new `files`, by table, and return its row."""
+@dataclass(frozen=True)
+class Draft:
+    """All of a direction's result but its dictionary and its times. It is small, and pickles."""
+
+    row: Row
+    predictions: bytes | None
+    restarts: list[Row] | None  # None where the alignment, and so its record, stays
+    scoring: Spent
+    redone: tuple[str, ...] = ()  # the stages whose stored times are then dropped
+
+
+class Published(NamedTuple):
+    """The stored rows of some directions, and the files that were written."""
+
+    rows: list[Row]
+    sizes: Sizes
+
+
+def draft(
+    job: Job, piece: Piece, mapped: Mapped, scores: Scores, predictions: bytes | None, work: Work
+) -> Draft:
+    """A direction's result so far. `work` is that of its scoring."""
     point, direction, alignment = job.point, (piece.src, piece.tgt), mapped.alignment
     method = point.config.method
-    by_start = sorted(work.owned.values(), key=lambda timing: timing.start)
-    timings = [asdict(one) | {"start": datetime.fromtimestamp(one.start, UTC)} for one in by_start]
-    seconds = sum(timing.seconds for timing in work.used.values())
+    restarts, seconds = None, None
+    redone: tuple[str, ...] = ()
     if job.step == "start":
-        files["restarts"] = encode_rows("restarts", piece, mapped.restarts or [])
+        restarts = mapped.restarts or []
         versions, inputs = {}, point.dependencies(direction, mapped.via, mapped.spaces_match)
     else:  # the steps that were not done again keep their record
         earlier = job.finished[direction]
         redone = ("check", "dictionary", "score") if job.step == "rank" else ("score",)
         inputs, seconds = provenance_of(earlier).inputs, earlier["seconds"]
         versions = {step: provenance_of(earlier).versions.get(step, 1) for step in ALIGNING}
-        stored = folder.read_piece("timings", piece).drop_columns(list(Piece._fields)).to_pylist()
-        timings[:0] = [one for one in stored if one["stage"] not in redone and one not in timings]
     made = Provenance(
         inputs,
         point.gold_key(direction),
@@ -69,17 +80,44 @@ def publish(
         "seconds": seconds,
         "provenance": msgspec.json.encode(made).decode(),
     }
-    return _write(folder, row, files | {"timings": encode_rows("timings", piece, timings)})
+    return Draft(row, predictions, restarts, work.spent(), redone)
+
+
+def publish(folder: RunFolder, drafts: list[Draft], spent: Spent, ranked: list[Files]) -> Published:
+    """Store each draft with its `ranked` files, on any machine. `spent` is what they share."""
+    published = Published([], {})
+    for one, files in zip(drafts, ranked, strict=True):
+        row, piece = one.row, Piece.of(one.row)
+        owned = [*(spent.owned if piece == spent.owner else ()), *one.scoring.owned]
+        timings = [
+            asdict(timing) | {"start": datetime.fromtimestamp(timing.start, UTC)}
+            for timing in sorted(owned, key=lambda timing: timing.start)
+        ]
+        files = files | {"predictions": one.predictions}
+        if one.restarts is not None:
+            files["restarts"] = encode_rows("restarts", piece, one.restarts)
+            row = row | {"seconds": spent.seconds + one.scoring.seconds}
+        else:
+            table = folder.read_piece("timings", piece).drop_columns(list(Piece._fields))
+            stored = table.to_pylist()
+            timings[:0] = [t for t in stored if t["stage"] not in one.redone and t not in timings]
+        files["timings"] = encode_rows("timings", piece, timings)
+        published.sizes.update(_write(folder, row, files))
+        published.rows.append(row)
+    return published
 
 
 def publish_error(folder: RunFolder, job: Job, piece: Piece, error: Exception) -> Row:
     """Record why a direction failed, and return its row. A finished result stays, with the mark."""
     if earlier := job.finished.get((piece.src, piece.tgt)):
-        return _write(folder, earlier | {"error": f"out of date: {error}"}, {})
-    return _write(folder, _identity(job, piece) | {"status": "error", "error": str(error)}, {})
+        row = earlier | {"error": f"out of date: {error}"}
+    else:
+        row = _identity(job, piece) | {"status": "error", "error": str(error)}
+    _write(folder, row, {})
+    return row
 
 
-def _write(folder: RunFolder, row: Row, files: Files) -> Row:
+def _write(folder: RunFolder, row: Row, files: Files) -> Sizes:
     piece = Piece.of(row)
     # A piece that is no longer wanted is emptied, not deleted, as a reader may just have listed it.
     pieces = {
@@ -87,8 +125,9 @@ def _write(folder: RunFolder, row: Row, files: Files) -> Row:
         for table, data in files.items()
         if data or folder.has_file(table, piece.file_name)
     }
-    folder.replace_pieces(piece, pieces | {"results": encode_rows("results", piece, [row])})
-    return row
+    pieces["results"] = encode_rows("results", piece, [row])
+    folder.replace_pieces(piece, pieces)
+    return {(table, piece.file_name): len(data) for table, data in pieces.items()}
 
 
 def _identity(job: Job, piece: Piece) -> Row:

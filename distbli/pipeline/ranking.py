@@ -1,6 +1,7 @@
 """The rank step: from a shared space to the pieces of `dictionaries/`."""
 
-import asyncio
+from collections.abc import Callable
+from typing import TypeVar
 
 from distbli.core.arrays import Neighbours, Translations
 from distbli.core.language import Language
@@ -9,7 +10,7 @@ from distbli.pipeline import candidates, shards
 from distbli.pipeline.candidates import shortlists
 from distbli.pipeline.mapping import Mapped
 from distbli.pipeline.run_config import Config, DictionarySettings
-from distbli.pipeline.work import Work
+from distbli.pipeline.work import Spent, Work
 from distbli.rank.ranker import translate
 from distbli.rank.space import Space
 from distbli.search.csls import NEIGHBOURS
@@ -17,18 +18,23 @@ from distbli.store.dictionaries import COLUMNS, as_table
 from distbli.store.records import fingerprint
 from distbli.store.schemas import Files, Piece, encode_columns
 
+T = TypeVar("T")
+
 
 async def dictionaries(
-    work: Work, config: Config, mapped: Mapped, pieces: list[Piece]
-) -> list[Files]:
-    """The dictionary of the direction of `mapped`, and of its reverse if there are two pieces."""
-    if config.dictionary.max_words == 0:
-        return [{"dictionaries": None} for _ in pieces]
+    work: Work,
+    config: Config,
+    mapped: Mapped,
+    pieces: list[Piece],
+    store: Callable[[Spent, list[Files]], T],
+) -> T:
+    """What `store` makes of the dictionary of `mapped`, and of its reverse with two pieces."""
     if _is_sharded(config, mapped):
-        return await _in_shards(work, config, mapped, pieces)
-    # Little follows it. As it goes last, a few are left to busy the workers at a run's end.
+        best = await _in_shards(work, config, mapped, len(pieces))
+        tables = mapped.source, mapped.target
+        return await work.final(store, "dictionary", _each_encoded, *tables, best, pieces)
     unit = mapped.in_space(config, _files, config.dictionary, pieces)
-    return await work.unkept("dictionary", *unit, last=True)
+    return await work.final(store, "dictionary", *unit)
 
 
 def _files(space: Space, settings: DictionarySettings, pieces: list[Piece]) -> list[Files]:
@@ -53,9 +59,7 @@ def _is_sharded(config: Config, mapped: Mapped) -> bool:
     return mapped.alignment.target.cells is not None and is_long and is_usual
 
 
-async def _in_shards(
-    work: Work, config: Config, mapped: Mapped, pieces: list[Piece]
-) -> list[Files]:
+async def _in_shards(work: Work, config: Config, mapped: Mapped, sides: int) -> list[Translations]:
     views, settings = [mapped, mapped.reversed()], config.dictionary
     found = await candidates.in_shards(work, config, views)
     back = [one.first(NEIGHBOURS) for one in found[::-1]]
@@ -67,15 +71,13 @@ async def _in_shards(
         return await work.unkept("dictionary", *unit)
 
     counts = [min(view.source.words, settings.max_words or view.source.words) for view in views]
-    ranked = await shards.by_side(counts[: len(pieces)], shard)
-    return await asyncio.gather(
-        *(
-            work.unkept(
-                "dictionary", _encoded, view.source, view.target, Translations(*best), piece
-            )
-            for view, best, piece in zip(views, ranked, pieces, strict=False)
-        )
-    )
+    return [Translations(*best) for best in await shards.by_side(counts[:sides], shard)]
+
+
+def _each_encoded(
+    source: Language, target: Language, best: list[Translations], pieces: list[Piece]
+) -> list[Files]:
+    return list(map(_encoded, (source, target), (target, source), best, pieces))
 
 
 def _ranked(space: Space, part: slice, k: int, own: Neighbours, back: Neighbours) -> Translations:

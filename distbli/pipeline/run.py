@@ -1,92 +1,167 @@
-"""Carry out a plan: a bounded number of jobs at a time on Ray, and then the lexicons."""
+"""Carry out a plan on Ray: a bounded number of jobs at a time, and then the lexicons."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from importlib import import_module
 from importlib.metadata import version
 from typing import Any
 
 import msgspec
 
+from distbli.core.errors import WorkersLost
 from distbli.evaluation.aggregates import grouped
 from distbli.execution import running
+from distbli.execution.connection import address_of
 from distbli.execution.pool import Pool, in_flight
 from distbli.execution.units import Cache
 from distbli.formats import locations
 from distbli.formats.encoder_models import encode, require_library
 from distbli.pipeline.checks import fail_jobs, refuse_early
-from distbli.pipeline.lexicon import update_lexicon
+from distbli.pipeline.lexicon import StaleLexicon, stale_lexicon
 from distbli.pipeline.listener import Listener
 from distbli.pipeline.load import Library
+from distbli.pipeline.memory import ENCODER
 from distbli.pipeline.plan import Plan, Point
 from distbli.pipeline.spellings import complete_spellings
 from distbli.pipeline.versions import VERSIONS
 from distbli.rank import weights
-from distbli.store.inventory import check_files
+from distbli.store.inventory import Sizes, check_files
 from distbli.store.records import DamagedFile
 from distbli.store.results import Row, index_results
 from distbli.store.schemas import Piece
 
-_JOBS_PER_WORKER = 3
+# More are let in while those in flight leave workers idle, as when they wait for one language.
+_JOBS_PER_WORKER, _MOST_JOBS_PER_WORKER = 3, 8
 _STEPS = "distbli.pipeline.job"  # which takes a second to import
+_DIRECTIONS_WORTH_RAY = 200  # for a lexicon alone
+_REPORT_SECONDS = 1.0
 
 
 def carry_out(plan: Plan, listener: Listener) -> list[Row]:
     """The result of every direction of the plan. With nothing left to do, Ray is not started."""
     warn = cache(listener.warning)  # once, though a file is both checked and read
     doomed = refuse_early(plan, listener, warn)
-    rows = list(plan.done)
     with plan.folder.writing():
         for point in plan.points:
             _write_provenance(plan, point)
-        if plan.jobs:
-            written = fail_jobs(plan, doomed, listener)
-            if sound := [job for job in plan.jobs if id(job) not in doomed]:
-                written += _run_jobs(replace(plan, jobs=sound), listener, warn)
-            rows += written
-            index_results(plan.folder, written)
-            check_files(plan.folder, remember=True)
-        complete_spellings(plan, rows)
-        by_point = grouped((*rows, *plan.others), lambda row: (row["config_id"], row["seed"]))
-        for key in ((point.config.config_id, point.config.seed) for point in plan.points):
-            try:
-                update_lexicon(plan.folder, *key, by_point.get(key, []))
-            except DamagedFile as error:  # of a direction that was not asked for
-                listener.warning(f"the lexicon stays as it was: {error}")
-    return sorted(rows, key=Piece.of)
+        failed = fail_jobs(plan, doomed, listener)
+        sound = [job for job in plan.jobs if id(job) not in doomed]
+        run = _Run(replace(plan, jobs=sound), failed, listener, warn)
+        run.complete()
+        complete_spellings(plan, run.rows)
+    return sorted(run.rows, key=Piece.of)
 
 
-def _run_jobs(plan: Plan, listener: Listener, warn: Callable[[str], None]) -> list[Row]:
-    library = Library(plan.folder, warn)
-    rows: list[Row] = []
-    models = sorted({job.point.config.method.encoder or "" for job in plan.jobs} - {""})
-    if models:
-        require_library()
+class _Run:
+    """The jobs of a plan, and then the lexicons. `written` are the rows of this run so far."""
 
-    async def work(pool: Pool) -> None:
+    def __init__(
+        self, plan: Plan, written: list[Row], listener: Listener, warn: Callable[[str], None]
+    ) -> None:
+        self._plan, self._written, self._listener = plan, written, listener
+        self._library = Library(plan.folder, warn)
+        self._models = sorted({job.point.config.method.encoder or "" for job in plan.jobs} - {""})
+        self._lexicons: list[StaleLexicon] = []  # that are left to write
+        self._settings = plan.points[0].config.ray
+        # One pair is read sooner by the driver while Ray starts, and has little to write.
+        names = {name for point in plan.points for one in point.inputs.directions for name in one}
+        is_small = len(names) <= 2 and not plan.others and address_of(self._settings) == "local"
+        if is_small and self._settings.files == "auto":
+            self._settings = replace(self._settings, files="driver")
+
+    @property
+    def rows(self) -> list[Row]:
+        return self._plan.done + self._written
+
+    def complete(self) -> None:
+        if not self._plan.jobs:
+            self._take_stock({})
+        is_large = sum(len(one.rows) for one in self._lexicons) > _DIRECTIONS_WORTH_RAY
+        if self._plan.jobs or (is_large and self._settings.files != "driver"):
+            self._on_ray()
+        for lexicon in self._lexicons:
+            with self._unless_damaged():
+                lexicon.write()
+
+    def _on_ray(self) -> None:
+        if self._models:
+            require_library()
+        try:
+            for job in self._plan.jobs if self._settings.files == "driver" else ():
+                if job.step == "start" and not job.point.config.method.reads_text:
+                    for name in job.pair:  # read while Ray starts
+                        self._library.request(job.point, name, job.point.piece(job.directions[0]))
+            modules, access = [_STEPS, "distbli.search.rounded"], self._plan.folder.access_check
+            running.on_ray(self._settings, self._work, modules, bool(self._models), access)
+        finally:
+            self._library.close()
+
+    async def _work(self, pool: Pool) -> None:
+        async def steps() -> None:
+            if self._plan.jobs:
+                await self._run_jobs(pool)
+            if self._settings.files != "driver":
+                each = map(partial(self._write_lexicon, pool), list(self._lexicons))
+                async for _ in in_flight(each, lambda _: pool.workers):
+                    pass
+
+        async def report() -> None:
+            while True:
+                self._listener.activity(pool.activity())
+                await asyncio.sleep(_REPORT_SECONDS)
+
+        await running.beside(steps(), report())
+
+    async def _run_jobs(self, pool: Pool) -> None:
+        plan, listener = self._plan, self._listener
         steps = await asyncio.to_thread(import_module, _STEPS)  # while the actors start
-        for model in models:  # a wrong name ends the run before any alignment
-            await pool.call("encode", encode, (model, ["a"]), gpu=True)
-        runner = steps.JobRunner(Cache(pool, plan.folder, listener.unit_done), library)
-        each = map(runner.run, plan.jobs)
-        async for finished in in_flight(each, lambda: _JOBS_PER_WORKER * pool.workers):
+        for model in self._models:  # a wrong name ends the run before any alignment
+            await pool.call("encode", encode, (model, ["a"]), gpu=True, need=ENCODER)
+        cache = Cache(pool, plan.folder, listener.unit_done)
+        runner = steps.JobRunner(cache, self._library, listener)
+        async for finished in in_flight(map(runner.run, plan.jobs), partial(_job_limit, pool)):
             for row in finished:
-                rows.append(row)
+                self._written.append(row)
                 listener.result(row)
+        await asyncio.to_thread(self._take_stock, runner.written)
 
-    try:
-        for job in plan.jobs:  # read while Ray starts
-            if job.step == "start" and not job.point.config.method.reads_text:
-                for name in job.pair:
-                    library.request(job.point, name, job.point.piece(job.directions[0]))
-        running.on_ray(
-            plan.points[0].config.ray, work, [_STEPS, "distbli.search.rounded"], bool(models)
-        )
-    finally:
-        library.close()
-    return rows
+    def _take_stock(self, sizes: Sizes) -> None:
+        """Index what has been written, and find the lexicons that are behind it."""
+        plan = self._plan
+        if self._written:
+            index_results(plan.folder, self._written)
+            check_files(plan.folder, remember=True, written=sizes)
+        by_point = grouped((*self.rows, *plan.others), lambda row: (row["config_id"], row["seed"]))
+        for key in ((point.config.config_id, point.config.seed) for point in plan.points):
+            with self._unless_damaged():
+                if stale := stale_lexicon(plan.folder, *key, by_point.get(key, [])):
+                    self._lexicons.append(stale)
+
+    async def _write_lexicon(self, pool: Pool, lexicon: StaleLexicon) -> None:
+        if not lexicon.rows:
+            return
+        try:
+            with self._unless_damaged():
+                await lexicon.write_on(pool)
+        except WorkersLost as error:
+            self._listener.warning(f"the driver will build the lexicon, as {error}")
+        else:
+            self._lexicons.remove(lexicon)
+
+    @contextmanager
+    def _unless_damaged(self) -> Iterator[None]:
+        try:
+            yield
+        except DamagedFile as error:  # of a direction that was not asked for
+            self._listener.warning(f"the lexicon stays as it was: {error}")
+
+
+def _job_limit(pool: Pool, in_progress: int) -> int:
+    usual, most = _JOBS_PER_WORKER * pool.workers, _MOST_JOBS_PER_WORKER * pool.workers
+    return max(usual, min(in_progress + pool.idle, most))
 
 
 def _write_provenance(plan: Plan, point: Point) -> None:

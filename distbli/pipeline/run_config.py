@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from distbli.core.errors import require_between
-from distbli.execution.connection import RaySettings
+from distbli.execution.settings import RaySettings
 from distbli.formats import locations
 from distbli.formats.text_files import check_encoding
 from distbli.pipeline.method import Method

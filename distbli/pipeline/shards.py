@@ -13,6 +13,7 @@ from distbli.align.finish import NEAR, Learned, complete
 from distbli.align.projection import Alignment, Projection
 from distbli.core.arrays import Floats, blocks
 from distbli.core.language import Language
+from distbli.execution.pool import Keep
 from distbli.pipeline import spaces
 from distbli.pipeline.method import Method
 from distbli.pipeline.work import Table, Work
@@ -56,7 +57,7 @@ async def completed(
 ) -> tuple[str, Alignment]:
     """The key and the alignment that `finish.complete` gives, with an index for each side."""
 
-    async def compute() -> tuple[Alignment, Timing]:
+    async def compute(keep: Keep | None) -> tuple[Alignment, Timing]:
         sides = [learned.source, learned.target]
 
         def unit(stage: str, function: Callable[..., Any], *more: Any) -> Awaitable[Any]:
@@ -72,7 +73,7 @@ async def completed(
             for side, (hubness, closest) in zip(sides, found, strict=True)
         )
         arguments = source, target, replace(learned, source=first, target=second), chance
-        return await work.cache.pool.call("finish", complete, arguments)
+        return await work.cache.pool.call("finish", complete, arguments, keep=keep)
 
     unit = complete, source, target, learned, chance
     return await work.kept("map", "finish", *unit, place="maps", compute=compute)

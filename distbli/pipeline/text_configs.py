@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Any
 
 from distbli.core.errors import ConfigError, require_between
-from distbli.execution.connection import RaySettings
+from distbli.execution.settings import RaySettings
 from distbli.formats import locations
 from distbli.formats.text_files import check_encoding
 from distbli.store.records import fingerprint

@@ -3,11 +3,12 @@
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any, TypeVar, get_type_hints
+from typing import Any, NamedTuple, TypeVar, get_type_hints
 
 from distbli.core.language import Language
-from distbli.execution.pool import Shared
+from distbli.execution.pool import Keep, Need, Shared
 from distbli.execution.units import Cache, Unit
+from distbli.pipeline.memory import ROW_BYTES, need_of
 from distbli.pipeline.versions import unit_keys
 from distbli.store.records import Computed, Timing
 from distbli.store.schemas import Piece
@@ -18,9 +19,27 @@ T = TypeVar("T")
 class Table(Shared):
     """A language as a unit's input, wherever it is kept."""
 
-    def __init__(self, key: str, words: int, load: Callable[[], Language]) -> None:
-        super().__init__(key, load)
-        self.words = words
+    def __init__(
+        self,
+        key: str,
+        words: int,
+        load: Callable[[], Language],
+        fetch: Callable[[], Language] | None = None,
+    ) -> None:
+        super().__init__(key, load, fetch)
+        self.words, self.fetch_need = words, Need(fixed=2 * ROW_BYTES * words)
+
+
+class Spent(NamedTuple):
+    """The times of the units that are listed under `owner`, and the seconds of all that it used."""
+
+    owner: Piece | None
+    owned: list[Timing]
+    seconds: float
+
+    def including(self, timing: Timing) -> "Spent":
+        """With one more unit of its own."""
+        return Spent(self.owner, [*self.owned, timing], self.seconds + timing.seconds)
 
 
 @dataclass
@@ -34,10 +53,14 @@ class Work:
     owned: dict[str, Timing] = field(default_factory=dict)
     used: dict[str, Timing] = field(default_factory=dict)
 
-    def continued_for(self, owner: Piece) -> "Work":
-        """A copy for one of the directions that the work so far serves."""
-        owned = dict(self.owned) if owner == self.owner else {}
-        return replace(self, owner=owner, owned=owned, used=dict(self.used))
+    def afresh(self, owner: Piece | None) -> "Work":
+        """The same way of asking, for another direction and without any times."""
+        return replace(self, owner=owner, owned={}, used={})
+
+    def spent(self) -> Spent:
+        """The times so far."""
+        seconds = sum(timing.seconds for timing in self.used.values())
+        return Spent(self.owner, list(self.owned.values()), seconds)
 
     async def table(self, name: str) -> Table:
         """The language of this name."""
@@ -52,7 +75,9 @@ class Work:
     ) -> tuple[str, Any]:
         """The key and the result of a stored unit of any step. Keywords set fields of `Unit`."""
         keys = unit_keys(step, function.__name__, self.plug_ins, arguments)
-        compute = partial(self.cache.pool.call, stage, function, arguments)
+        compute = partial(
+            self.cache.pool.call, stage, function, arguments, need=need_of(stage, arguments)
+        )
         unit = {"kind": get_type_hints(function)["return"], "compute": compute} | unit
         key, computed = await self.cache.result(Unit(keys, **unit), self.owner)
         return key, self.note(key, computed)
@@ -61,7 +86,34 @@ class Work:
         self, stage: str, function: Callable[..., T], *arguments: Any, last: bool = False
     ) -> T:
         """The result of a unit that the caller stores itself. `last` is as in `Pool.call`."""
-        value, timing = await self.cache.pool.call(stage, function, arguments, last)
+        return await self._call(stage, function, arguments, last, None)
+
+    async def final(
+        self,
+        store: Callable[[Spent, Any], T],
+        stage: str,
+        function: Callable[..., Any],
+        *arguments: Any,
+    ) -> T:
+        """What `store` makes of all the times and of the last unit's result, near its worker.
+
+        Nothing waits for it. As it goes last, a few are left to busy the workers at a run's end.
+        """
+        keep = partial(_with_times, store, self.spent())
+        return await self._call(stage, function, arguments, True, keep)
+
+    async def _call(
+        self,
+        stage: str,
+        function: Callable[..., Any],
+        arguments: Any,
+        last: bool,
+        keep: Keep | None,
+    ) -> Any:
+        need = need_of(stage, arguments)
+        value, timing = await self.cache.pool.call(
+            stage, function, arguments, last, need=need, keep=keep
+        )
         self.cache.on_unit(timing)
         return self.note(repr(timing), Computed(value, timing, self.owner))
 
@@ -71,3 +123,7 @@ class Work:
         if computed.owner == self.owner:
             self.owned[key] = computed.timing
         return computed.value
+
+
+def _with_times(store: Callable[[Spent, Any], T], spent: Spent, value: Any, timing: Timing) -> T:
+    return store(spent.including(timing), value)

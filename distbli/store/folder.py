@@ -3,10 +3,10 @@
 import io
 import json
 import os
-import time
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -17,22 +17,11 @@ from pyarrow.fs import FileInfo, LocalFileSystem
 from distbli.core.errors import ConfigError, InputError, StoreError
 from distbli.formats import locations
 from distbli.store.records import DamagedFile, check_version, read_record, write_record
-from distbli.store.schemas import (
-    ENCODED,
-    FORMAT_VERSION,
-    SCHEMAS,
-    TABLES,
-    VERSION_KEY,
-    Piece,
-    encode_table,
-)
+from distbli.store.replacing import PARTIAL, ByMoving, ByPutting, as_json
+from distbli.store.schemas import ENCODED, SCHEMAS, TABLES, VERSION_KEY, Piece, encode_table
 
 _MARKER = "distbli.json"
 _ENTRIES = (*TABLES, "maps", "vectors", "spellings", ENCODED, "units", "provenance", _MARKER)
-# Files are written here and then moved, as DuckDB's `*.parquet` matches hidden ones too. While a
-# direction's pieces are being moved, `<piece>.json` here says which file is whose.
-_PARTIAL = ".partial"
-_ABANDONED_SECONDS = 600
 _ZIP_END = 22  # the bytes of a zip file's last record
 _EMPTY_PIECE = "schema.parquet"  # so that a table without rows still opens
 
@@ -43,6 +32,8 @@ class RunFolder:
     def __init__(self, out: locations.Location) -> None:
         self.location = locations.absolute(out)
         self.name = locations.public(out)
+        way = ByPutting if locations.is_object_store(self.location) else ByMoving
+        self._replacing = way(self.location, self.name)
 
     def path(self, *names: str) -> str:
         """The location of a file or folder inside the run."""
@@ -86,8 +77,7 @@ class RunFolder:
         if not self.is_whole(_MARKER):
             self.write_json({}, _MARKER)
         with self._lock():
-            self._finish_moves()
-            _remove_abandoned(Path(self.path(_PARTIAL)))
+            self._replacing.recover()
             for table, schema in TABLES.items():
                 self.create_table(table, schema)
             yield
@@ -120,45 +110,30 @@ class RunFolder:
             lock.release()
 
     @contextmanager
-    def _partial_files(self) -> Iterator[Callable[..., str]]:
-        """Yields `write(data, durable)`, which returns the file's name. An error removes them."""
-        filesystem, root = locations.resolve(self.path(_PARTIAL))
-        names: list[str] = []
-
-        def write(data: bytes | memoryview, durable: bool = True) -> str:
-            self._create_folder(_PARTIAL)
-            names.append(name := uuid.uuid4().hex)
-            with filesystem.open_output_stream(f"{root}/{name}", compression=None) as stream:
-                stream.write(data)
-            if durable and isinstance(filesystem, LocalFileSystem):  # through a power cut
-                with Path(root, name).open("rb+") as file:
-                    os.fsync(file)
-            return name
-
+    def access_check(self) -> Iterator[Callable[[], None]]:
+        """Yields a check for other machines, which raises unless they can use this folder."""
+        if isinstance(self._replacing, ByPutting):
+            yield partial(self._check_access, _MARKER)
+            return
+        # A path may lead to another folder there, even to an earlier copy of this one.
+        self._replacing.write(b"", PARTIAL, sign := uuid.uuid4().hex, durable=False)
         try:
-            yield write
-        except BaseException as error:
-            for name in names:
-                with suppress(OSError):
-                    filesystem.delete_file(f"{root}/{name}")
-            if not isinstance(error, OSError | InputError):
-                raise
-            raise StoreError(f"{self.name} cannot be written: {_reason(error)}") from None
+            yield partial(self._check_access, PARTIAL, sign)
+        finally:
+            with suppress(OSError):
+                self.delete(PARTIAL, sign)
 
-    def _create_folder(self, *names: str) -> None:
-        if not locations.is_folder(self.path(*names)):
-            filesystem, path = locations.resolve(self.path(*names))
-            filesystem.create_dir(path)
-
-    def _move(self, partial: str, *names: str) -> None:
-        self._create_folder(*names[:-1])
-        filesystem, path = locations.resolve(self.path(*names))
-        filesystem.move(locations.resolve(self.path(_PARTIAL, partial))[1], path)
+    def _check_access(self, *sign: str) -> None:
+        if not self.has_file(*sign):
+            raise StoreError(f"{self.name} is not the driver's folder")
+        if isinstance(self._replacing, ByMoving):  # an object store would keep a trace of the try
+            self._replacing.write(b"", PARTIAL, own := uuid.uuid4().hex, durable=False)
+            with suppress(OSError):
+                self.delete(PARTIAL, own)
 
     def write_bytes(self, data: bytes | memoryview, *names: str) -> None:
         """Write or replace one file, in one step."""
-        with self._partial_files() as write:
-            self._move(write(data, names[0] != "units"), *names)  # a lost unit is just done again
+        self._replacing.write(data, *names, durable=names[0] != "units")  # those can be done again
 
     def delete(self, *names: str) -> None:
         """Remove one file."""
@@ -166,44 +141,16 @@ class RunFolder:
         filesystem.delete_file(path)
 
     def replace_pieces(self, piece: Piece, files: dict[str, bytes]) -> None:
-        """Replace a piece of several tables as one. The last table's marks them as complete.
+        """Replace a piece of several tables as one. The last table's marks them as complete."""
+        self._replacing.replace(piece.file_name, files)
 
-        All are written in full before a list of them is. From then on readers take the new ones,
-        wherever they are, and the next run completes any moves that this one cannot.
-        """
-        with self._partial_files() as write:
-            moves = {table: write(data) for table, data in files.items()}
-            self._move(write(_as_json({"moves": moves})), _PARTIAL, f"{piece.file_name}.json")
-        try:
-            self._finish_move(piece.file_name, moves)
-        except StoreError:
-            self._finish_moves()  # one more try, for the sake of other programs that read Parquet
-
-    def _moves(self, name: str) -> dict[str, str]:
-        """For each table, the partial file that is the piece `name` unless it has been moved."""
-        with suppress(StoreError):
-            if name.endswith(".parquet"):
-                return self.read_json(_PARTIAL, f"{name}.json")["moves"]
-        return {}
-
-    def _being_moved(self) -> list[str]:
-        listed = self._entries(_PARTIAL)
-        return [name.removesuffix(".json") for name in listed if name.endswith(".json")]
-
-    def _finish_move(self, name: str, moves: dict[str, str]) -> None:
-        with self._partial_files():
-            for table, partial in moves.items():
-                self._move(partial, table, name)
-            self.delete(_PARTIAL, f"{name}.json")
-
-    def _finish_moves(self) -> None:
-        for name in self._being_moved():
-            moves = self._moves(name).items()
-            self._finish_move(name, {to: one for to, one in moves if self.has_file(_PARTIAL, one)})
+    def _open_new(self, *names: str) -> pa.NativeFile | None:
+        is_piece = names[0] in SCHEMAS and names[-1] != _EMPTY_PIECE
+        return self._replacing.open_new(names[0], names[-1]) if is_piece else None
 
     def write_json(self, value: dict[str, Any], *names: str) -> None:
         """Write a JSON object, with the format version added."""
-        self.write_bytes(_as_json(value), *names)
+        self.write_bytes(as_json(value), *names)
 
     def read_json(self, *names: str) -> dict[str, Any]:
         """The JSON object in this file."""
@@ -212,18 +159,16 @@ class RunFolder:
 
     @contextmanager
     def _open(self, *names: str) -> Iterator[pa.NativeFile]:
-        with self._reading(*names):
-            file = None
-            if partial := self._moves(names[-1]).get(names[0]):
-                with suppress(InputError):
-                    file = locations.open_file(self.path(_PARTIAL, partial))
-            with file or locations.open_file(self.path(*names)) as opened:
-                yield opened
+        with (
+            self._reading(*names),
+            self._open_new(*names) or locations.open_file(self.path(*names)) as file,
+        ):
+            yield file
 
     def has_file(self, *names: str) -> bool:
         """Whether the file is there, whole or not."""
         with self._reading(*names):
-            return names[0] in self._moves(names[-1]) or locations.is_file(self.path(*names))
+            return locations.is_file(self.path(*names)) or self._open_new(*names) is not None
 
     def is_whole(self, *names: str) -> bool:
         """Whether a Parquet, `.npz` or JSON file is there, and ends as such a file does."""
@@ -259,7 +204,7 @@ class RunFolder:
 
     def file_stamps(self, folder: str) -> dict[str, str]:
         """For each file of a folder, a text that changes when it is replaced."""
-        moving = dict.fromkeys(self._being_moved(), " moving")
+        moving = dict.fromkeys(self._replacing.unfinished(), " moving")
         return {
             name: f"{name} {file.size} {file.mtime_ns}{moving.get(name, '')}"
             for name, file in self._entries(folder).items()
@@ -273,6 +218,11 @@ class RunFolder:
             return schema.empty_table().select(columns or schema.names)
         with self._reading(table):
             return pq.read_table(path, columns=columns, filesystem=filesystem, schema=schema)
+
+    def record_keys(self, folder: str) -> set[str]:
+        """The keys of the records in `folder`, whole or not."""
+        with self._reading(folder):
+            return {name.removesuffix(".npz") for name in self._entries(folder)}
 
     def has_record(self, folder: str, key: str) -> bool:
         """Whether `folder` holds a whole record under this key."""
@@ -306,21 +256,3 @@ class RunFolder:
                     raise DamagedFile.of(self.shown(*names), error) from None
         except InputError as error:
             raise StoreError(str(error)) from None
-
-
-def _as_json(value: dict[str, Any]) -> bytes:
-    text = json.dumps({VERSION_KEY: FORMAT_VERSION} | value, indent=1, ensure_ascii=False)
-    return f"{text}\n".encode()
-
-
-def _reason(error: Exception) -> str:
-    number = getattr(error, "errno", None)
-    return os.strerror(number) if number else " ".join(str(error).split())[:300]
-
-
-def _remove_abandoned(partial: Path) -> None:
-    """What a killed run was writing. Recent files may be a report's, which takes no lock."""
-    for file in partial.glob("*"):
-        with suppress(OSError):
-            if file.stat().st_mtime < time.time() - _ABANDONED_SECONDS:
-                file.unlink()

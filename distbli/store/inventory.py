@@ -10,12 +10,16 @@ from distbli.store.schemas import ENCODED, SCHEMAS
 
 # Opening thousands of files takes too long for every command, so the sound ones are listed here.
 _CHECKED = ".whole-files"
+Sizes = dict[tuple[str, str], int]  # the bytes of each (folder, name)
 
 
-def check_files(folder: RunFolder, remember: bool = False) -> dict[tuple[str, str], bool]:
+def check_files(
+    folder: RunFolder, remember: bool = False, written: Sizes | None = None
+) -> dict[tuple[str, str], bool]:
     """For each (folder, name) of the tables and their sources, whether the file is whole.
 
-    `remember` spares later calls the files that are whole now and do not change.
+    `remember` spares later calls the files that are whole now and do not change. Those that have
+    just been `written` need only have their size.
     """
     stamps = {
         (place, name): f"{place}/{stamp}"
@@ -25,6 +29,9 @@ def check_files(folder: RunFolder, remember: bool = False) -> dict[tuple[str, st
     known: set[str] = set()
     with suppress(StoreError):
         known.update(folder.read_json(_CHECKED)["files"])
+    for (place, name), size in (written or {}).items():
+        if (stamp := stamps.get((place, name), "")).startswith(f"{place}/{name} {size} "):
+            known.add(stamp)
     new = [file for file, stamp in stamps.items() if stamp not in known]
     with ThreadPoolExecutor(READERS) as readers:
         found = dict(zip(new, readers.map(lambda file: folder.is_whole(*file), new), strict=True))

@@ -21,7 +21,7 @@ import pyarrow as pa
 
 from distbli.config.compose import compose_sweep
 from distbli.core.language import Language
-from distbli.pipeline.lexicon import update_lexicon
+from distbli.pipeline.lexicon import stale_lexicon
 from distbli.pipeline.load import keep_language
 from distbli.pipeline.plan import Plan, make_plan
 from distbli.pipeline.run_config import Config
@@ -105,7 +105,9 @@ def main() -> None:
         if not planning:
             point = configs[0].config_id, configs[0].seed
             with timed("the lexicon"):
-                update_lexicon(plan.folder, *point, read_results(plan.folder))
+                stale = stale_lexicon(plan.folder, *point, read_results(plan.folder))
+                assert stale
+                stale.write()
             print(f"{len(read_lexicon(plan.folder, *point)):,} words in concepts")
 
 

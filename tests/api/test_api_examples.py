@@ -18,7 +18,7 @@ from pathlib import Path
 import distbli
 from distbli.execution.connection import connected
 from distbli.pipeline.run_config import SAMPLE
-from distbli.execution.connection import RaySettings
+from distbli.execution.settings import RaySettings
 
 async def cell():
     files = {name: SAMPLE / "vectors" / f"{name}.parquet" for name in ("es", "pt")}

@@ -5,19 +5,19 @@ import gc
 import os
 import subprocess
 import sys
-import time
 from importlib.util import find_spec
 from pathlib import Path
 
+import numpy as np
 import pyarrow.parquet as pq
 import pytest
 from loopback_cluster import finish, loopback_cluster, outcome, progress, wait_until
 
-from distbli.core.errors import UnitError
+from distbli.core.errors import UnitError, WorkersLost
 from distbli.execution import guard
-from distbli.execution.connection import RaySettings
-from distbli.execution.pool import Shared
+from distbli.execution.pool import Need, Shared
 from distbli.execution.running import on_ray
+from distbli.execution.settings import RaySettings
 from distbli.pipeline.run_config import SAMPLE
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Ray's clusters need Linux")
@@ -48,13 +48,13 @@ def submit(cluster, *arguments, **environment):
 
 
 @submits
-def test_a_submitted_job_runs_on_every_node(cluster, small_job, undisturbed, tmp_path):
+def test_a_submitted_job_runs_on_several_nodes(cluster, small_job, undisturbed, tmp_path):
     out = tmp_path / "it's a&b $HOME"  # the cluster's shell must leave the arguments alone
     done = submit(cluster, *small_job, f"out={out}")
     assert done.returncode == 0, done.stdout + done.stderr
     assert outcome(out) == outcome(undisturbed)
     used = {node.rpartition("/")[2] for node in pq.read_table(out / "timings")["node"].to_pylist()}
-    assert used >= {node.node_id[:8] for node in cluster.nodes}
+    assert len(used & {node.node_id[:8] for node in cluster.nodes}) > 1
 
 
 @submits
@@ -76,7 +76,7 @@ def test_losing_an_actor_a_node_and_the_driver_changes_nothing(
     out, total = tmp_path / "out", progress(undisturbed)
     run = cluster.start_run(*arguments, cwd=tmp_path)
     try:
-        wait_until(lambda: progress(out) > 0.2 * total and len(cluster.actors()) == 3, run)
+        wait_until(lambda: progress(out) > 0.2 * total and cluster.actors(), run)
         cluster.actors()[0].kill()
         wait_until(lambda: progress(out) > 0.4 * total, run)
         cluster.kill_node(cluster.nodes[-1])
@@ -100,20 +100,11 @@ def test_the_pool_retries_lost_units_only_and_takes_in_a_new_node(running_cluste
             file.write("x")
         raise ValueError("its own")
 
-    async def dictionaries_go_last(pool):
-        stages = ["test"] * 6 + ["dictionary"] + ["test"] * 12
-        done = await asyncio.gather(
-            *(pool.call(stage, time.sleep, [0.02], stage != "test") for stage in stages)
-        )
-        started = [timing.stage for timing in sorted((t for _, t in done), key=lambda t: t.start)]
-        assert started.index("dictionary") > 12
-
     async def work(pool):
         assert (await pool.call("test", dies_once, [tmp_path / "died"]))[0] == "xx"
         with pytest.raises(UnitError, match="ValueError: its own"):
             await pool.call("test", raises, [tmp_path / "raised"])
         assert (tmp_path / "raised").read_text() == "x"
-        await dictionaries_go_last(pool)
         loads = []
         held = Shared("one", lambda: loads.append(1) or "abc")
         for shared in (held, Shared("one", list)):
@@ -123,16 +114,25 @@ def test_the_pool_retries_lost_units_only_and_takes_in_a_new_node(running_cluste
         gc.collect()
         await pool.call("test", len, [Shared("one", lambda: loads.append(2) or "abc")])
         assert loads == [1, 2]  # it was released
+        with pytest.raises(WorkersLost, match=r"test needs about 100\d.\d GB .* ray.memory_gb"):
+            await pool.call("test", id, [0], need=huge)
         # Not in a thread of its own: Ray's processes die with the thread that starts them.
-        new = running_cluster.add_node().node_id[:8]
+        before, large = pool.workers, running_cluster.add_node(memory=2 * huge.fixed)
         async with asyncio.timeout(300):
-            while not (await pool.call("test", time.sleep, [0.1]))[1].node.endswith(new):
-                pass
+            while pool.workers == before:
+                await asyncio.sleep(0.1)
+            fetched = Shared("far", list, fetch=lambda: np.ones(10**5))
+            fetched.fetch_need = huge
+            assert (await pool.call("test", len, [fetched], need=huge))[0] == 10**5
+            assert fetched.timing.node.endswith(large.node_id[:8])
+            fetched.fetch_need = Need()
+            running_cluster.kill_node(large)  # with the only copy
+            assert (await pool.call("test", len, [fetched]))[0] == 10**5
+            assert not fetched.timing.node.endswith(large.node_id[:8])
 
-    nodes = len(running_cluster.nodes)
+    huge = Need(fixed=10**12)
     with guard.environment(running_cluster.environment):
         on_ray(RaySettings(running_cluster.address), work)
-    running_cluster.kill_node(running_cluster.nodes[nodes])
 
 
 def test_a_unit_gets_a_gpu_where_ray_has_one_and_gives_it_back(running_cluster):

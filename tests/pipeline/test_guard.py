@@ -10,7 +10,8 @@ import pytest
 
 from distbli.core.errors import ClusterError, ConfigError
 from distbli.execution import guard
-from distbli.execution.connection import RaySettings, connected
+from distbli.execution.connection import connected
+from distbli.execution.settings import RaySettings
 
 
 @pytest.fixture

@@ -172,12 +172,13 @@ def test_whichever_write_fails_each_direction_is_wholly_old_or_wholly_new(
         InlinePool.call,
     )
 
-    async def once(pool, stage, function, arguments, last=False):  # only the writing is of interest
-        if (
-            key := fingerprint(stage, [one for one in arguments if not callable(one)])
-        ) not in computed:
+    async def once(pool, stage, function, arguments, *_, keep=None, **__):
+        """Only the writing is of interest."""
+        key = fingerprint(stage, [one for one in arguments if not callable(one)])
+        if key not in computed:
             computed[key] = await call(pool, stage, function, arguments)
-        return computed[key]
+        value, timing = computed[key]
+        return keep(value, timing) if keep else value, timing
 
     monkeypatch.setattr(InlinePool, "call", once)
     carry_out(make_plan(configs), Listener())

@@ -190,10 +190,10 @@ def test_a_pivot_is_passed_over_for_its_own_error_only(job, monkeypatch, word, e
     """After lost workers another run could find a route, so no verdict may be stored."""
     real = InlinePool.call
 
-    async def failing(pool, stage, function, arguments, last=False, gpu=False):
+    async def failing(pool, stage, function, arguments, *more, **options):
         if stage == "spectrum" and word in arguments[0].load().rows:
             raise error("no luck")
-        return await real(pool, stage, function, arguments)
+        return await real(pool, stage, function, arguments, *more, **options)
 
     job.add("xx")
     monkeypatch.setattr(InlinePool, "call", failing)

@@ -4,7 +4,8 @@ import pyarrow.parquet as pq
 import pytest
 
 from distbli.cli.main import main
-from distbli.execution.connection import RaySettings, connected
+from distbli.execution.connection import connected
+from distbli.execution.settings import RaySettings
 
 
 @pytest.fixture(scope="module")

@@ -1,0 +1,109 @@
+"""The units that wait for an actor of one size, why they do, and when that is no use."""
+
+import asyncio
+import heapq
+import logging
+from collections import Counter
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from distbli.core.errors import ClusterError, WorkersLost
+from distbli.execution.capacity import Capacity, in_gb
+from distbli.execution.settings import RaySettings
+
+_LOG = logging.getLogger("distbli")
+_QUIET_SECONDS = 15.0  # a start takes a few
+_WAIT_SECONDS = {False: 120.0, True: 900.0}  # by whether the cluster can grow
+
+
+class Waiter(NamedTuple):
+    """A unit that needs these bytes, and has been ready `since` a time of the event loop."""
+
+    turn: tuple[bool, int, int]  # those that yield go last, and otherwise the oldest job first
+    stage: str
+    need: int
+    since: float
+    served: asyncio.Future[Any]
+
+
+def patience(settings: RaySettings, capacity: Capacity) -> float:
+    """The seconds to wait for a node that is not there."""
+    given = settings.wait_seconds
+    return _WAIT_SECONDS[capacity.can_grow] if given is None else given
+
+
+class Queue:
+    """The units that wait for an actor of at least `size` bytes, in their turn."""
+
+    def __init__(self, size: int, settings: RaySettings) -> None:
+        self.size, self._settings = size, settings
+        self._heap: list[Waiter] = []
+        self._stages: Counter[str] = Counter()
+        self._since: dict[str, float] = {}  # for each reason to wait, when it began
+        self._said = ""
+
+    def __len__(self) -> int:
+        return len(self._heap)
+
+    @property
+    def first(self) -> Waiter:
+        """The unit whose turn it is."""
+        return self._heap[0]
+
+    def push(self, waiter: Waiter) -> None:
+        """Add a unit."""
+        heapq.heappush(self._heap, waiter)
+        self._stages[waiter.stage] += 1
+
+    def pop(self) -> Waiter:
+        """Take the `first`."""
+        self._stages[self.first.stage] -= 1
+        return heapq.heappop(self._heap)
+
+    def seconds(self, estimate: Mapping[str, float]) -> float:
+        """The work that is waiting, given each stage's seconds."""
+        return sum(estimate[stage] * count for stage, count in self._stages.items())
+
+    def is_served(self) -> None:
+        """Note that there is an actor for these units, so that their wait needs no reason."""
+        self._since, self._said = {}, ""
+
+    def is_crowded_out(self, now: float) -> None:
+        """Note that a node could hold their actor, and that Ray has not started it."""
+        self._since = {"crowded": (since := self._since.get("crowded", now))}
+        if now - since > _QUIET_SECONDS:
+            self._say(
+                f"waiting for a free core with {in_gb(self.size)} of memory: "
+                "other work holds the cluster, or a worker is slow to start"
+            )
+
+    def has_no_node(self, now: float, capacity: Capacity, had_one: bool) -> None:
+        """Note that no node could. Where none will come, the units fail, or else the whole run."""
+        self._since = {"missing": (since := self._since.get("missing", now))}
+        seconds = patience(self._settings, capacity)
+        wanted = f"{in_gb(self.size)} of memory" if capacity.nodes else "a core"
+        lack = f"no node of the Ray cluster offers {wanted}"
+        if (capacity.can_grow or had_one or not capacity.nodes) and now - since < seconds:
+            remedy = "the autoscaler to add one" if capacity.can_grow else "one to join"
+            self._say(f"{lack}: waiting up to {seconds:g} s for {remedy}")
+        elif not capacity.nodes:
+            raise ClusterError(f"{lack} after {seconds:g} s: add one, or raise ray.wait_seconds")
+        else:
+            while self:
+                if not (waiter := self.pop()).served.done():
+                    waiter.served.set_exception(WorkersLost(self._too_large(waiter, capacity)))
+
+    def _too_large(self, waiter: Waiter, capacity: Capacity) -> str:
+        largest = f"the largest node offers {in_gb(capacity.largest)}"
+        if self._settings.memory_gb:
+            return f"each worker asks for {in_gb(self.size)}, and {largest}: lower ray.memory_gb"
+        need = waiter.need if waiter.need > capacity.largest else self.size
+        return (
+            f"{waiter.stage} needs about {in_gb(need)} of memory, and {largest}: lower "
+            "data.max_words, use larger nodes, or replace the estimate with ray.memory_gb"
+        )
+
+    def _say(self, reason: str) -> None:
+        if reason != self._said:
+            self._said = reason
+            _LOG.warning(reason)
