@@ -123,7 +123,7 @@ class Crew:
         self._has_begun = True
         served = asyncio.get_running_loop().create_future()
         turn = last, PLACE.get(), next(self._arrivals)
-        size = self._enqueue(Waiter(turn, stage, need, self._now(), served))
+        size = self._enqueue(Waiter(turn, stage, need, served))
         if actor := next((one for one in reversed(self._idle) if one.memory >= size), None):
             self._idle.remove(actor)
             self._employ(actor)
@@ -207,7 +207,7 @@ class Crew:
 
     def _enqueue(self, waiter: Waiter) -> int:
         if (size := self._size(waiter.need)) not in self._queues:
-            self._queues[size] = Queue(size, self._settings)
+            self._queues[size] = Queue(size, self._settings, self._now())
         self._queues[size].push(waiter)
         return size
 
@@ -306,7 +306,8 @@ class Crew:
         """On a shared cluster, only as many more as would each get work to repay its start."""
         if self._is_own:
             return len(queue)
-        seconds = queue.seconds(estimate) + self._now() - queue.first.since
+        # A queue that has lasted is likely to last as long again, however short it is.
+        seconds = queue.seconds(estimate) + self._now() - queue.began
         # A wait for a new node is no measure of a start.
         start = min(self._start_seconds or _GUESSED_START_SECONDS, 3 * _GUESSED_START_SECONDS)
         worth = int(seconds / max(start, _GUESSED_UNIT_SECONDS))

@@ -17,12 +17,11 @@ _WAIT_SECONDS = {False: 120.0, True: 900.0}  # by whether the cluster can grow
 
 
 class Waiter(NamedTuple):
-    """A unit that needs these bytes, and has been ready `since` a time of the event loop."""
+    """A unit that is ready, and needs these bytes."""
 
     turn: tuple[bool, int, int]  # those that yield go last, and otherwise the oldest job first
     stage: str
     need: int
-    since: float
     served: asyncio.Future[Any]
 
 
@@ -35,8 +34,8 @@ def patience(settings: RaySettings, capacity: Capacity) -> float:
 class Queue:
     """The units that wait for an actor of at least `size` bytes, in their turn."""
 
-    def __init__(self, size: int, settings: RaySettings) -> None:
-        self.size, self._settings = size, settings
+    def __init__(self, size: int, settings: RaySettings, now: float) -> None:
+        self.size, self._settings, self.began = size, settings, now
         self._heap: list[Waiter] = []
         self._stages: Counter[str] = Counter()
         self._since: dict[str, float] = {}  # for each reason to wait, when it began

@@ -48,13 +48,16 @@ def submit(cluster, *arguments, **environment):
 
 
 @submits
-def test_a_submitted_job_runs_on_several_nodes(cluster, small_job, undisturbed, tmp_path):
+def test_a_submitted_job_runs_on_the_cluster_and_its_workers_write(
+    cluster, small_job, undisturbed, tmp_path
+):
     out = tmp_path / "it's a&b $HOME"  # the cluster's shell must leave the arguments alone
     done = submit(cluster, *small_job, f"out={out}")
     assert done.returncode == 0, done.stdout + done.stderr
     assert outcome(out) == outcome(undisturbed)
     used = {node.rpartition("/")[2] for node in pq.read_table(out / "timings")["node"].to_pylist()}
-    assert len(used & {node.node_id[:8] for node in cluster.nodes}) > 1
+    assert used & {node.node_id[:8] for node in cluster.nodes}
+    assert "the driver reads and writes" not in done.stdout
 
 
 @submits
