@@ -10,6 +10,7 @@ import pyarrow as pa
 from distbli.align.settings import ALIGNED_SIGNAL
 from distbli.core.errors import DistbliError
 from distbli.core.language import Language
+from distbli.core.words import has_dotless_i
 from distbli.evaluation.measures import CUTOFFS
 from distbli.evaluation.word_precision import precision_bands
 from distbli.report import plots
@@ -75,6 +76,7 @@ def _sections(result: Result, frequent: FrequentWords, dictionary_words: int) ->
         "words": gold_words(predictions, dictionary_words, target_rows) if is_scored else None,
         "kinds": KINDS,
         "excerpt": excerpt,
+        "dotless": list(map(has_dotless_i, result.direction)),
         "space": space,
         "restarts": restarts,
         "restart_figures": _restart_figures(restarts),

@@ -40,18 +40,30 @@ def anchor(name: str) -> str:
 @cache
 def _terms() -> list[Term]:
     text = (files("distbli.report") / "terms.toml").read_text("utf-8").format_map(_THRESHOLDS)
-    terms = msgspec.toml.decode(text, type=dict[str, list[Term]])["terms"]
-    return sorted(terms, key=lambda term: term.name.lower())
+    return msgspec.toml.decode(text, type=dict[str, list[Term]])["terms"]
 
 
-def terms_in(page: str, topics: Collection[str]) -> list[Term]:
-    """The terms that the HTML `page` uses, in the senses of these `topics`."""
-    first, *rest = str(page).split("<script")  # the data of a page is far longer than its text
-    markup = " ".join([first, *(part[part.index("</script>") :] for part in rest)])
-    text = " " + " ".join(_TAG.sub(" ", markup).replace("(", " ").lower().split())
-    return [
+def _named_in(text: str, topics: Collection[str]) -> frozenset[Term]:
+    text = " " + " ".join(text.replace("(", " ").lower().split())
+    return frozenset(
         term
         for term in _terms()
         if (term.topic is None or term.topic in topics)
         and any(f" {form.lower()}" in text for form in term.forms or [term.name])
-    ]
+    )
+
+
+@cache
+def _with_their_own(terms: frozenset[Term], topics: frozenset[str]) -> list[Term]:
+    """Definitions use terms too."""
+    more = terms | _named_in(" ".join(term.means for term in terms), topics)
+    if more != terms:
+        return _with_their_own(more, topics)
+    return sorted(terms, key=lambda term: term.name.lower())
+
+
+def terms_in(page: str, topics: Collection[str]) -> list[Term]:
+    """The terms that the HTML `page` uses, in the senses of these `topics`, in order of name."""
+    first, *rest = str(page).split("<script")  # the data of a page is far longer than its text
+    markup = " ".join([first, *(part[part.index("</script>") :] for part in rest)])
+    return _with_their_own(_named_in(_TAG.sub(" ", markup), topics), frozenset(topics))

@@ -11,7 +11,6 @@ import numpy as np
 from distbli.evaluation.bootstrap import share_interval
 from distbli.evaluation.confidence_cuts import STEPS, Cuts
 from distbli.pipeline.stored import method_of
-from distbli.pipeline.versions import RANKING, is_current
 from distbli.rank import weights
 from distbli.report import plots
 from distbli.store.results import Row, provenance_of
@@ -64,11 +63,15 @@ class Trust:
         """The lowest cut-off that reaches WANTED, in hundredths; None if none does."""
         return self.deciding.lowest(WANTED)
 
+    @cached_property
+    def named_step(self) -> int:
+        """The cut-off for WANTED, or else the most precise one."""
+        return int(np.nanargmax(self.deciding.precision)) if self.step is None else self.step
+
     @property
     def named(self) -> dict[str, Cut]:
-        """What the cut-off for WANTED keeps, or else the most precise one, as a row of `rows`."""
-        best = int(np.nanargmax(self.deciding.precision))
-        return self._row(best if self.step is None else self.step)
+        """The row of `named_step`."""
+        return self._row(self.named_step)
 
     @cached_property
     def stricter_step(self) -> int | None:
@@ -79,7 +82,7 @@ class Trust:
     @property
     def rows(self) -> list[dict[str, Cut]]:
         """The cut-offs to list, with the named one: what each keeps, by the name of the set."""
-        steps = sorted({*_LISTED_STEPS, self.step or 0, self.stricter_step or 0})
+        steps = sorted({*_LISTED_STEPS, self.named_step, self.stricter_step or 0})
         return [self._row(step) for step in steps if self.deciding.kept[step]]
 
     def _row(self, step: int) -> dict[str, Cut]:
@@ -112,7 +115,7 @@ def confidence_doubts(row: Row) -> Iterator[str]:
     method, made = method_of(row), provenance_of(row)
     # The weights alone: a plug-in's fingerprint would need its module here.
     todays = {name: about["fingerprint"] for name, about in weights.described(method).items()}
-    if not (todays.items() <= made.ranker.items() and is_current(made.versions, *RANKING)):
+    if not todays.items() <= made.ranker.items():
         yield (
             "Another version of distbli gave these confidences, so the expected figures may be "
             "off. The same run again renews them, and aligns nothing."

@@ -7,6 +7,8 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from distbli.core.words import has_dotless_i
+
 FLAGS = (
     "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking "
     "--disable-component-update --disable-sync"
@@ -135,7 +137,7 @@ def test_typed_accents_win_whatever_the_case(page, report, page_of):
 )
 def test_the_search_knows_other_languages_letters(page, varied, language, words, query):
     page.goto((varied / "index.html").as_uri())
-    data = {"sources": words, "targets": [[], []], "languages": [language, "en"]}
+    data = {"sources": words, "targets": [[], []], "dotless": [has_dotless_i(language), False]}
     assert page.evaluate("([data, q]) => searcher(data)(q, [0, 1])[0].at", [data, query]) == 1
 
 
@@ -144,7 +146,7 @@ def test_an_absent_word_is_said_to_be_absent(page, report, page_of):
     words, message = search(page, "âne")
     assert message.startswith("“âne” is not among this dictionary's fr words.")
     assert "planète" in words
-    assert texts(page, ".dictionary .heading") == ["Containing it"]
+    assert texts(page, ".dictionary .heading") == ["Containing its letters"]
     assert search(page, "water")[0][0] == "eau"
     assert texts(page, ".dictionary .heading")[0] == "Translated as it"
 

@@ -1,7 +1,6 @@
 """`distbli compare` against independent queries, and its formats."""
 
 import io
-import re
 from itertools import permutations
 from pathlib import Path
 
@@ -13,7 +12,7 @@ import pytest
 
 from distbli.evaluation.bootstrap import cluster_interval, share_interval, stratified_interval
 
-DOCS = Path(__file__).parents[2] / "docs" / "report.md"
+QUERY = Path(__file__).parents[2] / "docs" / "means.sql"
 PAIRS = [f"{a}-{b}" for a, b in permutations(["de", "en", "es", "fr", "no"], 2)]
 
 
@@ -40,8 +39,7 @@ def table(command, tmp_path):
 
 
 def documented_means(out):
-    query = re.search(r"```sql\n(.*?)```", DOCS.read_text(), re.DOTALL)[1]
-    return duckdb.sql(query.replace("OUT/", f"{out}/")).df()
+    return duckdb.sql(QUERY.read_text().replace("OUT/", f"{out}/")).df()
 
 
 def assert_same(ours, theirs):

@@ -118,7 +118,7 @@ def test_a_run_in_progress_without_gold_needs_no_ray(one_result):
     assert "Lines join words to their first translations" in page
     # From all 4,000 words, and not from those on the page.
     first = result.folder.read_piece("dictionaries", result.piece).to_pandas().query("rank == 1")
-    cut, words = re.search(r"an expected 90% precision, cut at \D+(\S+): \D+(\S+)", page).groups()
+    cut, words = re.search(r"an expected 90% precision, cut at \D+(\S+)\. \D+(\S+)", page).groups()
     kept, more = (first.confidence[first.confidence >= float(cut) - by] for by in (0, 0.01))
     assert f"{len(kept):,}" == words
     assert more.mean() < 0.9 <= kept.mean()
@@ -258,6 +258,7 @@ def test_pages_explain_their_terms_and_link_no_missing_one(report, varied, page_
     assert {"signal", "agreement", "MRR", "P@1, P@k", "copying", "coverage", "gold"} <= pair
     assert {"cut-off", "confidence", "restart", "loss", "principal components", "seed"} <= pair
     assert not {"encoder", "LSA", "signal of parallel text", "out of date"} & pair
+    assert "gold" in terms(page_of(varied, "aa-ee"))  # which only its definitions use
     assert {"config", "direction", "interval", "stage", "node"} <= terms(report / "index.html")
     assert {"signal", "signal of parallel text", "out of date"} <= terms(varied / "index.html")
 

@@ -6,23 +6,20 @@ const embedded = (element) => JSON.parse(element.querySelector("script").textCon
 const made = (tag, textContent, className = "") => Object.assign(document.createElement(tag), { textContent, className });
 const counted = (number) => number.toLocaleString("en");
 
-// Lower case by the rules of a language, as Turkish has its own. A run's names need not be codes.
-function lowerCase(language) {
-  let locale = "en";
-  try {
-    [locale] = Intl.getCanonicalLocales(language.replaceAll("_", "-"));
-  } catch {}
-  return (text) => text.normalize("NFC").toLocaleLowerCase(locale).replaceAll("ς", "σ").replaceAll("’", "'");
-}
+// As distbli.core.words has it: one apostrophe stands for all, and Turkish pairs I with ı.
+const APOSTROPHES = /[’ʼ‘ʻ`]/g;
+const lowerCase = (hasDotlessI) => (text) =>
+  text.normalize("NFC").toLocaleLowerCase(hasDotlessI ? "tr" : "en").replaceAll("ς", "σ").replace(APOSTROPHES, "'");
 
 // Letters that Unicode does not take apart, as a keyboard without them gives them.
-const TYPED_AS = { œ: "oe", æ: "ae", ß: "ss", þ: "th", ø: "o", ł: "l", đ: "d", ð: "d", ħ: "h", ı: "i", ς: "σ", "’": "'" };
+const TYPED_AS = { œ: "oe", æ: "ae", ß: "ss", þ: "th", ø: "o", ł: "l", đ: "d", ð: "d", ħ: "h", ı: "i", ς: "σ" };
 const UNTYPED = new RegExp(`[${Object.keys(TYPED_AS).join("")}]`, "g");
 // Of the marks, only accents go: the vowel signs of Indic scripts are letters to their readers.
 const folded = (text) =>
   text
     .normalize("NFKD")
     .toLowerCase()
+    .replace(APOSTROPHES, "'")
     .replace(/(?=\p{M})\p{Diacritic}/gu, "")
     .replace(UNTYPED, (letter) => TYPED_AS[letter]);
 

@@ -2,12 +2,12 @@
 
 const FIRST_ROWS = 25;
 const SAME_WORD = 0;
-const MATCH_HEADINGS = ["", "Spelt alike", "Translated as it", "Starting with it", "Containing it"];
+const MATCH_HEADINGS = ["", "Spelt alike", "Translated as it", "Starting with it", "Containing its letters"];
 
 // Returns search(query, rows): the matching rows, best first, each with its kind of match.
 // Within a kind, the accents that were typed win, and then the case.
-function searcher({ sources, targets, gold, languages }) {
-  const [lowerSource, lowerTarget] = languages.map(lowerCase);
+function searcher({ sources, targets, gold, dotless }) {
+  const [lowerSource, lowerTarget] = dotless.map(lowerCase);
   const keys = [];
   const keyOf = (at) => {
     const others = [...targets[at], ...(gold?.[at] ?? [])];
@@ -75,7 +75,7 @@ for (const list of all(".word-list")) {
       body.insertRow().append(...cellsOf(data, at, input.value.trim()));
     }
     more.hidden = listed === found.length;
-    const extent = found.length ? `${counted(listed)} of ${counted(found.length)} listed.` : "No match.";
+    const extent = found.length ? `${counted(listed)} of ${counted(found.length)} listed.` : input.value ? "No match." : "None.";
     output.replaceChildren(...absence, extent);
   };
 
