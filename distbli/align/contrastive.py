@@ -63,15 +63,18 @@ def tune(
     size = STEP_SIZE * min(1, min(len(x), len(y)) / (_WORDS_PER_DIMENSION * x.shape[1]))
     tuned = Maps(*(np.eye(x.shape[1], dtype=np.float32) for _ in range(2)))
     steps, size = (1, 2 * size) if in_one_step else (STEPS, size)
-    for _ in range(steps):
-        slopes = gradients(x, y, tuned, contests)
+    for step in range(steps):
+        slopes = gradients(x, y, tuned if step else None, contests)
         tuned = Maps(tuned.source - size * slopes.source, tuned.target - size * slopes.target)
     return Maps(maps.source @ tuned.source, maps.target @ tuned.target)
 
 
-def gradients(x: Floats, y: Floats, maps: Maps, contests: Contests) -> Maps:
-    """The gradient, for each map, of the mean −log softmax(SHARPNESS·cos) of the first pairs."""
-    a, b = x @ maps.source, y @ maps.target
+def gradients(x: Floats, y: Floats, maps: Maps | None, contests: Contests) -> Maps:
+    """The gradient, for each map, of the mean −log softmax(SHARPNESS·cos) of the first pairs.
+
+    None stands for two identity matrices.
+    """
+    a, b = (x @ maps.source, y @ maps.target) if maps else (x.copy(), y.copy())
     a_lengths, b_lengths = lengths(a), lengths(b)
     a /= a_lengths
     b /= b_lengths

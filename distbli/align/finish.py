@@ -20,6 +20,7 @@ from distbli.search import csls
 from distbli.search.neighbours import nearest, rescored
 from distbli.text.text_settings import PAIRED_SIGNAL
 
+QUICK_WORDS = 10_000  # on both sides. With fewer, the exact way costs little more.
 # Two more than hubness needs, for the search's rounding.
 NEAR = csls.NEIGHBOURS + 2
 
@@ -31,7 +32,7 @@ class Learned:
     source: Projection
     target: Projection
     pairs: Pairs
-    settling_rounds: int = signal.ROUNDS  # of the self-learning that gives its signal
+    is_quick: bool = False
 
 
 def finish(
@@ -42,12 +43,16 @@ def finish(
     settings: Finishing,
     chance: float,
     params: Params | None = None,
+    quick: bool = False,
 ) -> Alignment:
     """Refine a start's pairs, fit the maps and judge them.
 
     The user's `seeds` stay in every round, and `chance` is the pair's `signal.chance_level`.
+    `quick` is for `grow` on `QUICK_WORDS` or more: it searches on the leading axes, tunes in one
+    step, takes the hubness from its kept shortlists, and stops judging once the signal is strong.
     """
-    return complete(source, target, learn(source, target, start, seeds, settings, params), chance)
+    learned = learn(source, target, start, seeds, settings, params, quick)
+    return complete(source, target, learned, chance)
 
 
 def learn(
@@ -57,19 +62,16 @@ def learn(
     seeds: Pairs,
     settings: Finishing,
     params: Params | None = None,
+    quick: bool = False,
 ) -> Learned:
     """The first half of `finish`, whose cost hardly grows with the vocabularies."""
     words = None
     if settings.refine == "grow":
         given = (start.settled or start).pairs.joined(seeds)
         words = max(*settings.rounds, contrastive.WORDS, int(np.max(given, initial=0)) + 1)
-    prepared, task = prepare(source, target, seeds, settings, words, params)
+    prepared, task = prepare(source, target, seeds, settings, words, params, quick)
     pairs = Pairs.of(*find_stage("refine", settings.refine, params)(task, start))
-    maps = task.fit(pairs)
-    if settings.contrastive:
-        maps = contrastive.tune(task.x, task.y, maps, pairs, task.shortlists)
-    first, second = map(Projection.unmeasured, prepared, maps)
-    return Learned(first, second, pairs)
+    return fitted(task, prepared, pairs, quick)
 
 
 def prepare(
@@ -78,18 +80,37 @@ def prepare(
     seeds: Pairs,
     settings: Finishing,
     words: int | None,
-    params: Params | None = None,
+    params: Params | None,
+    quick: bool,
 ) -> tuple[tuple[Preparation, Preparation], Task]:
     """How each side is prepared, and the task of refining on its first `words` words, or on all."""
     prepared = Preparation.of(source, target, settings), Preparation.of(target, source, settings)
     x = prepared[0].apply(source.words[:words], source.vectors[:words])
     y = prepared[1].apply(target.words[:words], target.vectors[:words])
-    map_stage = find_stage("map", settings.map, params)
-    return prepared, Task(source, target, x, y, seeds, settings, map_stage)
+    map_stage, shortlists = find_stage("map", settings.map, params), csls.Shortlists(quick)
+    return prepared, Task(source, target, x, y, seeds, settings, map_stage, shortlists)
 
 
-def complete(source: Language, target: Language, learned: Learned, chance: float) -> Alignment:
-    """The second half of `finish`: every word's hubness, unless it is known, and the verdict."""
+def fitted(task: Task, prepared: Sequence[Preparation], pairs: Pairs, quick: bool) -> Learned:
+    """The final maps of a task's refined `pairs`."""
+    maps = task.fit(pairs)
+    if task.settings.contrastive:
+        maps = contrastive.tune(task.x, task.y, maps, pairs, task.shortlists, quick)
+    sides = list(map(Projection.unmeasured, prepared, maps))
+    if quick and task.shortlists.covers(len(task.source.words), len(task.target.words)):
+        x, y = unit(task.x @ maps.source), unit(task.y @ maps.target)
+        near = task.shortlists.nearest_both_ways(x, y, csls.NEIGHBOURS)
+        sides = list(map(Projection.measured, sides, near))
+    return Learned(sides[0], sides[1], pairs, quick)
+
+
+def complete(
+    source: Language, target: Language, learned: Learned, chance: float, is_rough: bool = False
+) -> Alignment:
+    """The second half of `finish`: every word's hubness, unless it is known, and the verdict.
+
+    A `chance` that `is_rough` serves only where the signal is strong, so it decides no verdict.
+    """
     sides = learned.source, learned.target
     words = signal.WORDS if len(learned.source.hubness) else None
     x, y = (
@@ -99,7 +120,10 @@ def complete(source: Language, target: Language, learned: Learned, chance: float
     if words is None:
         sides = _measured(x, y, sides)
     start = signal.rotation_of(source, target, learned.pairs)
-    settled = signal.settle(source, target, start, learned.settling_rounds)
+    enough = signal.STRONG * chance if learned.is_quick else np.inf
+    settled = signal.settle(source, target, start, enough=enough)
+    if is_rough and settled.objective < signal.STRONG * chance:
+        chance = signal.chance_level(source, target)
     return Alignment(sides[0], sides[1], *judge(x, y, sides[1].hubness, settled, chance))
 
 

@@ -6,18 +6,14 @@ refining make them, so the pair needs one search of its own, whose lists serve e
 
 import numpy as np
 
-from distbli.align import contrastive
-from distbli.align.finish import Learned, complete, prepare
-from distbli.align.projection import Alignment, Projection
+from distbli.align.finish import Learned, complete, fitted, prepare
+from distbli.align.projection import Alignment
 from distbli.align.refine import best_pairs, first_choices, pair_anew
 from distbli.align.settings import Finishing
 from distbli.core.arrays import Neighbours, Pairs, unit
 from distbli.core.language import Language
 from distbli.search import csls
 from distbli.search.neighbours import Found
-
-LEAST_WORDS = 10_000  # with fewer, a pair's own refining costs little, and a hub lacks many words
-_SETTLING_ROUNDS = 2  # from pairs this good, the signal hardly rises after that
 
 
 def hub_choices(
@@ -28,6 +24,11 @@ def hub_choices(
     x = unit(alignment.source.apply(language.words[top], language.vectors[top]))
     y = unit(alignment.target.apply(hub.words[top], hub.vectors[top]))
     return first_choices(csls.neighbours(x, y), language, hub, settings.spelling)
+
+
+def rough_chance(first: float, second: float) -> float:
+    """A pair's chance level from that of each language with itself. It can be 7% off."""
+    return float(np.sqrt(first * second))
 
 
 def joined(first: Found, second: Found) -> Pairs:
@@ -46,17 +47,8 @@ def learn_through_hub(
 ) -> Learned:
     """Like `finish.learn`, from the `hub_choices` of the source and of the target."""
     words = settings.rounds[-1]
-    prepared, task = prepare(source, target, Pairs.of([], []), settings, words)
-    pairs = pair_anew(task, joined(first, second), words)
-    maps = task.fit(pairs)
-    if settings.contrastive:
-        maps = contrastive.tune(task.x, task.y, maps, pairs, task.shortlists, in_one_step=True)
-    sides = list(map(Projection.unmeasured, prepared, maps))
-    if max(len(source.words), len(target.words)) <= words:
-        x, y = unit(task.x @ maps.source), unit(task.y @ maps.target)
-        near = task.shortlists.nearest_both_ways(x, y, csls.NEIGHBOURS)
-        sides = list(map(Projection.measured, sides, near))
-    return Learned(sides[0], sides[1], pairs, _SETTLING_ROUNDS)
+    prepared, task = prepare(source, target, Pairs.of([], []), settings, words, None, quick=True)
+    return fitted(task, prepared, pair_anew(task, joined(first, second), words), quick=True)
 
 
 def finish_through_hub(
@@ -67,6 +59,6 @@ def finish_through_hub(
     settings: Finishing,
     chance: float,
 ) -> Alignment:
-    """Like `finish.finish`, from the `hub_choices` of the source and of the target."""
+    """Like `finish.finish`, from both languages' `hub_choices` and their `rough_chance`."""
     learned = learn_through_hub(source, target, first, second, settings)
-    return complete(source, target, learned, chance)
+    return complete(source, target, learned, chance, is_rough=True)

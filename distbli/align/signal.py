@@ -28,10 +28,17 @@ class Settled:
     objective: float  # the mean best CSLS score
 
 
-def settle(source: Language, target: Language, start: Floats, max_rounds: int = ROUNDS) -> Settled:
+def settle(
+    source: Language,
+    target: Language,
+    start: Floats,
+    max_rounds: int = ROUNDS,
+    enough: float = np.inf,
+) -> Settled:
     """Self-learning from the orthogonal map `start`, to mutual neighbours and their score.
 
-    It goes on past six rounds only while it gains fast.
+    It goes on past six rounds only while it gains fast, and stops after two if its score is
+    `enough`.
     """
     x, y = source.top(WORDS), target.top(WORDS)
     previous = 0.0
@@ -39,7 +46,8 @@ def settle(source: Language, target: Language, start: Floats, max_rounds: int = 
         forward, backward = first = csls.first_choices(csls.neighbours(unit(x @ start), y))
         pairs = csls.mutual_pairs(first)
         objective = float(forward.scores.mean() + backward.scores.mean()) / 2
-        if done == max_rounds or (done >= ROUNDS and objective < _STILL_RISING * previous):
+        is_settled = done >= ROUNDS and objective < _STILL_RISING * previous
+        if done == max_rounds or is_settled or (done >= 2 and objective >= enough):
             break
         start, previous = rotation(x[pairs.source], y[pairs.target]), objective
     return Settled(pairs, objective)

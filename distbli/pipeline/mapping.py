@@ -6,8 +6,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple
 
-from distbli.align import joint, verdict
-from distbli.align.finish import finish, learn, shared_alignment
+from distbli.align import finish, joint, verdict
 from distbli.align.projection import Alignment
 from distbli.align.restarts import Trial
 from distbli.align.routes import Router
@@ -21,6 +20,7 @@ from distbli.core.links import WordLinks
 from distbli.execution.pool import Keep, Shared
 from distbli.pipeline import shards, spaces
 from distbli.pipeline.load import Library, Loaded, keep_language
+from distbli.pipeline.method import Method
 from distbli.pipeline.plan import Point
 from distbli.pipeline.run_config import Config
 from distbli.pipeline.start import only_attempt, restart_rows, seed_rows
@@ -135,13 +135,15 @@ async def _finished(
     """The map from one attempt. A sound route that it came by can vouch for a borderline one."""
     (start, via), finishing = trial.attempts[at], config.method.part(Finishing)
     arguments = source, target, start, seeds or Pairs.of([], []), finishing
-    params = unit_params(finishing.finishing_stages, config.method.params)
+    params: tuple[Any, ...] = unit_params(finishing.finishing_stages, config.method.params)
+    if _is_quick(config.method, source, target):
+        params = None, True
     if shards.needs_index(config.method, source, target):
-        _, learned = await work.kept("map", "finish", learn, *arguments, *params)
+        _, learned = await work.kept("map", "finish", finish.learn, *arguments, *params)
         key, alignment = await shards.completed(work, source, target, learned, trial.chance)
     else:
         whole = *arguments, trial.chance, *params
-        key, alignment = await work.kept("map", "finish", finish, *whole, place="maps")
+        key, alignment = await work.kept("map", "finish", finish.finish, *whole, place="maps")
     mapped = Mapped(source, target, alignment, key, start.start, via, seeds=seeds)
     if (route := trial.sound_routes.get(via)) and verdict.is_borderline(alignment):
         chain = alignment, route.links, *route.tables
@@ -156,6 +158,7 @@ class _Leg(NamedTuple):
     """A language's finished map with the hub, as its pairs need it."""
 
     choices: Found
+    chance: float  # of the language with itself
     via: tuple[str, ...]
 
 
@@ -165,40 +168,48 @@ async def _through_hub(
     """The map that follows from both languages' maps with the hub, if it passes the verdict."""
     method, finishing = config.method, config.method.part(Finishing)
     source, target = [await work.table(name) for name in pair]
-    is_worthwhile = method.is_joint and min(source.words, target.words) > joint.LEAST_WORDS
-    if not is_worthwhile or (hub := await router.hub_between(work, pair)) is None:
+    is_allowed = _is_quick(method, source, target) and not method.has_plug_in_start
+    if not is_allowed or (hub := await router.hub_between(work, pair)) is None:
         return None
-    if (await work.table(hub)).words <= joint.LEAST_WORDS:
+    if not _is_quick(method, await work.table(hub)):
         return None
 
     async def leg(name: str) -> _Leg | None:
-        ordered = method.aligned_as((name, hub), False)
-        mapped = await from_vectors(work, config, router, ordered, None)
+        ordered, own = method.aligned_as((name, hub), False), await work.table(name)
+        mapped, chance = await asyncio.gather(
+            from_vectors(work, config, router, ordered, None),
+            work.unit("signal", chance_level, own, own),
+        )
         view = mapped if ordered[0] == name else mapped.reversed()
         if not view.alignment.aligned:
             return None
         unit = joint.hub_choices, view.source, view.target, view.alignment, finishing
-        return _Leg((await work.kept("map", "route", *unit))[1], view.via)
+        return _Leg((await work.kept("map", "route", *unit))[1], chance, view.via)
 
-    chance, first, second = await asyncio.gather(
-        work.unit("signal", chance_level, source, target),
-        router.for_language(pair[0], partial(leg, pair[0])),
-        router.for_language(pair[1], partial(leg, pair[1])),
+    first, second = await asyncio.gather(
+        *(router.for_language(name, partial(leg, name)) for name in pair)
     )
     if first is None or second is None:
         return None
     arguments = source, target, first.choices, second.choices, finishing
     if shards.needs_index(method, source, target):
-        _, learned = await work.kept("map", "finish", joint.learn_through_hub, *arguments)
+        (_, learned), chance = await asyncio.gather(
+            work.kept("map", "finish", joint.learn_through_hub, *arguments),
+            work.unit("signal", chance_level, source, target),
+        )
         key, alignment = await shards.completed(work, source, target, learned, chance)
     else:
-        unit = joint.finish_through_hub, *arguments, chance
+        unit = joint.finish_through_hub, *arguments, joint.rough_chance(first.chance, second.chance)
         key, alignment = await work.kept("map", "finish", *unit, place="maps")
     if not alignment.aligned:
         return None
     via = (*first.via, hub, *second.via[::-1])
     restarts = only_attempt("hub", alignment.signal, via)
     return Mapped(source, target, alignment, key, "hub", via, restarts)
+
+
+def _is_quick(method: Method, *tables: Table) -> bool:
+    return method.allows_shortcuts and min(table.words for table in tables) >= finish.QUICK_WORDS
 
 
 @dataclass(frozen=True)
@@ -238,7 +249,9 @@ async def from_text(work: Work, point: Point, library: Library, pair: Direction)
             work.note(text.fingerprint, Computed(None, text.timing, work.owner))
     tables = library.kept(space.source), library.kept(space.target)
     learned = (space.signal, space.links) if is_linked else (space.signal,)  # as keys have it
-    found = await work.kept("map", "finish", shared_alignment, *tables, *learned, place="maps")
+    found = await work.kept(
+        "map", "finish", finish.shared_alignment, *tables, *learned, place="maps"
+    )
     restarts = only_attempt(config.method.space, space.signal)
     return Mapped(*tables, found[1], found[0], config.method.space, restarts=restarts)
 

@@ -20,8 +20,7 @@ class Method(Starting, Finishing, Retrieval):
     """The `method` keys. A stage is a built-in name, or a plug-in's `module:function`."""
 
     name: str = "custom"
-    search: Literal["auto", "exact"] = "auto"  # auto: large vocabularies go through an index
-    joint: bool = True  # with a hub, pairs build on their two languages' maps with it
+    search: Literal["auto", "exact"] = "auto"  # exact: no shortcut, whatever the sizes
     optional_seeds: bool = False  # a direction without seeds takes the other starts
     lsa: PairedLsaSettings = PairedLsaSettings()  # noqa: RUF009 (frozen)
     links: LinkSettings = LinkSettings()  # noqa: RUF009 (frozen)
@@ -96,18 +95,17 @@ class Method(Starting, Finishing, Retrieval):
         return self.space != "mapped"
 
     @property
-    def is_joint(self) -> bool:
-        """Whether pairs may be refined through the hub. Other stages would have to be skipped."""
-        return self.joint and self._is_symmetric and not self.letters
+    def allows_shortcuts(self) -> bool:
+        """Whether large pairs may be finished quickly. Only the usual stages were tried so."""
+        return self.search == "auto" and self._has_usual_stages and not self.letters
 
     @property
-    def _is_symmetric(self) -> bool:
-        is_built_in = self.refine == "grow" and self.map in ("reweighted", "procrustes")
-        return is_built_in and not self.has_plug_in_start
+    def _has_usual_stages(self) -> bool:
+        return self.refine == "grow" and self.map in ("reweighted", "procrustes")
 
     def aligned_as(self, direction: Direction, seeded: bool) -> Direction:
         """The order in which a direction is aligned: alphabetical where one map serves both."""
-        if seeded or not self._is_symmetric:
+        if seeded or self.has_plug_in_start or not self._has_usual_stages:
             return direction
         return min(direction), max(direction)
 

@@ -17,7 +17,6 @@ SAMPLE = Path(__file__).parents[1] / "sample"
 _NEWER_KEYS = (
     "encoder",
     "evidence",
-    "joint",
     "links",
     "optional_seeds",
     "params",

@@ -155,5 +155,7 @@ def encode_rows(table: str, piece: Piece, rows: list[dict[str, Any]]) -> bytes:
 def encode_table(table: pa.Table) -> bytes:
     """A table as the bytes of a Parquet file."""
     sink = pa.BufferOutputStream()
-    pq.write_table(table, sink, compression="zstd")
+    # Scores hardly repeat, so a dictionary of them would only cost time.
+    repeating = [field.name for field in table.schema if not pa.types.is_floating(field.type)]
+    pq.write_table(table, sink, compression="zstd", use_dictionary=repeating)
     return sink.getvalue().to_pybytes()

@@ -9,7 +9,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from distbli import open_run
-from distbli.align import joint
+from distbli.align import finish
 from distbli.pipeline import shards
 from distbli.pipeline.run_config import SAMPLE
 
@@ -17,10 +17,10 @@ LANGUAGES = "en", "es", "fr", "it", "pt"
 FOUR = "pairs=[en-es,en-fr,en-it,es-fr,fr-es,es-it,fr-it]"
 ON_RAY = """
 import sys
-from distbli.align import joint
+from distbli.align import finish
 from distbli.cli.main import main
 from distbli.pipeline import shards
-joint.LEAST_WORDS, shards.INDEXED_WORDS, shards.SHARD_WORDS = 1000, 1000, 900
+finish.QUICK_WORDS, shards.INDEXED_WORDS, shards.SHARD_WORDS = 1000, 1000, 900
 sys.exit(main(sys.argv[1:]))
 """
 
@@ -38,7 +38,7 @@ def data(narrow_sample, tmp_path_factory):
 
 @pytest.fixture
 def small_joint(monkeypatch):
-    monkeypatch.setattr(joint, "LEAST_WORDS", 1000)
+    monkeypatch.setattr(finish, "QUICK_WORDS", 1000)
 
 
 @pytest.fixture
@@ -59,13 +59,13 @@ def test_pairs_through_the_hub_are_as_good_and_a_new_language_leaves_them_alone(
     without_ray, data, small_joint, tmp_path
 ):
     without_ray("run", *data, FOUR, f"out={tmp_path / 'joint'}")
-    without_ray("run", *data, FOUR, "method.joint=false", f"out={tmp_path / 'alone'}")
+    without_ray("run", *data, FOUR, "method.search=exact", f"out={tmp_path / 'alone'}")
     together, alone = results(tmp_path / "joint"), results(tmp_path / "alone")
     (hub,) = {name for row in together.values() for name in row["via"]}
     for name, row in together.items():
         assert row["start"] == ("identical" if hub in name.split("-") else "hub")
         assert (row["status"], alone[name]["start"]) == ("aligned", "identical")
-        assert row["signal"] == pytest.approx(alone[name]["signal"], rel=0.03)
+        assert row["signal"] == pytest.approx(alone[name]["signal"], rel=0.1)
     assert mean_p_at_1(together) > mean_p_at_1(alone) - 0.01
 
     without_ray("run", *data, FOUR.replace("]", ",pt-es,pt-fr]"), f"out={tmp_path / 'joint'}")
