@@ -1,148 +1,180 @@
-"""Time whole commands in products, and beside a peer. Use a quiet machine. Linux only.
+"""Time whole commands beside release 0.1.0 and VecMap. Use a quiet machine with two cores.
 
-    python jobs/benchmarks/bench_speed.py VECTORS GOLD [--peer 'COMMAND'] [--only NAME ...]
-
-A product is numpy's time, on one core, for the whole fr table times the en table. A virtual
-machine's speed drifts, so it is taken before and after each command. The peer is VecMap's
-`map_embeddings.py` with its interpreter. Every run is into a new folder.
+python jobs/benchmarks/bench_speed.py VECTORS GOLD SCRATCH [--vecmap FOLDER] [--only NAME ...]
 """
 
 import argparse
-import shlex
+import shutil
 import subprocess
 import sys
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
-from statistics import fmean, median
-from tempfile import TemporaryDirectory
+from statistics import median
 
 import numpy as np
-from measure import POLL_SECONDS, Usage, measure
-from products import Product
+from measure import measure
+from timed_runs import Runner, Timed
 
-from distbli.store.results import open_folder, read_results
+from distbli import read_vectors
+from distbli.core.arrays import blocks, lengths
 
 # VecMap's default --unsupervised had not finished fr-en after this many.
 PEER_ITERATIONS = 361
 TIMED_ITERATIONS = 20
-SIZES = (5000, 20_000, 50_000, 200_000)
+REPEATS = 3
+LARGE, HUGE = 200_000, 1_000_000
+FIRST, SECOND, BOTH = slice(1), slice(1, 2), slice(2)
 
 
 @dataclass(frozen=True)
-class Bench:
-    vectors: Path
-    gold: Path
-    peer: list[str]
-    product: Product
+class Bench(Runner):
+    vecmap: Path | None
 
-    def run(
-        self, cores: int, *overrides: str, stage: str = "", poll_seconds: float = POLL_SECONDS
-    ) -> tuple[Usage, list[float]]:
-        """Prints the figures, and returns them with the seconds of one stage's units."""
-        before = self.product.seconds()
-        with TemporaryDirectory() as out, Path(out, "log").open("w+") as log:
-            data = [f"data.vectors={self.vectors}", f"data.gold={self.gold}", f"out={out}/run"]
-            command = [sys.executable, "-m", "distbli", "run", *data, *overrides]
-            usage = measure(command, cores, log, poll_seconds)
-            if usage.status:
-                sys.exit(Path(out, "log").read_text())
-            folder = open_folder(f"{out}/run")
-            score = fmean(row["p_at_1"] for row in read_results(folder))
-            timings = folder.read_table("timings").to_pylist()
-        product = (before + self.product.seconds()) / 2
-        stages = dict.fromkeys((unit["stage"] for unit in timings), 0.0)
-        for unit in timings:
-            stages[unit["stage"]] += unit["seconds"]
-        print(
-            f"{' '.join(overrides)} on {cores} core(s): {usage}, "
-            f"{usage.wall_seconds / product:.1f} products of {product:.2f} s, "
-            f"P@1 {100 * score:.1f}\n    "
-            + ", ".join(f"{name} {seconds:.1f} s" for name, seconds in stages.items()),
-            flush=True,
-        )
-        return usage, [unit["seconds"] for unit in timings if unit["stage"] == stage]
+    def large(self, words: int, *overrides: str, folder: str = "", **options: object) -> Timed:
+        data = f"data.vectors={folder or self.vectors / 'large'}", f"data.max_words={words}"
+        return self.run("pairs=[de-en]", *overrides, *data[::-1], **options)  # type: ignore[arg-type]
 
-    def peer_command(self, out: str, *mode: str) -> list[str]:
-        files = [str(self.vectors / "fr.vec"), str(self.vectors / "en.vec"), f"{out}/a", f"{out}/b"]
-        return ["env", "OMP_NUM_THREADS=1", "OPENBLAS_NUM_THREADS=1", *self.peer, *mode, *files]
+    def peer(self, script: str, *arguments: object) -> list[str]:
+        one_thread = "env", "OMP_NUM_THREADS=1", "OPENBLAS_NUM_THREADS=1"
+        return [*one_thread, sys.executable, f"{self.vecmap}/{script}", *map(str, arguments)]
+
+    def peer_mapping(self, *mode: object) -> list[str]:
+        files = self.vectors / "fr.vec", self.vectors / "en.vec", *self.mapped
+        return self.peer("map_embeddings.py", *mode, *files)
+
+    @property
+    def mapped(self) -> tuple[Path, Path]:
+        return self.scratch / "fr.mapped", self.scratch / "en.mapped"
+
+
+def times(slow: Timed, fast: Timed) -> str:
+    wall = slow.usage.wall_seconds / fast.usage.wall_seconds
+    return f"{wall:.2f} times ({slow.usage.cpu_seconds / fast.usage.cpu_seconds:.2f} in CPU time)"
+
+
+def together(*runs: Callable[[], Timed]) -> list[Timed]:
+    with ThreadPoolExecutor(len(runs)) as pool:
+        return list(pool.map(lambda run: run(), runs))
 
 
 def auto(bench: Bench) -> None:
-    bench.run(1, "pairs=[fr-en]", "method=auto")
-
-
-def unsupervised(bench: Bench) -> None:
-    own, _ = bench.run(1, "pairs=[fr-en]", "method=unsupervised")
-    if not bench.peer:
-        return
-    with TemporaryDirectory() as out:
-        command, seen = bench.peer_command(out, "--unsupervised", "--verbose"), []
-        with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as peer:
-            for line in peer.stderr or ():
-                seen += [time.perf_counter()] * line.startswith("ITERATION")
-                if len(seen) > TIMED_ITERATIONS:
-                    peer.kill()
-                    break
-    if len(seen) <= TIMED_ITERATIONS:
-        sys.exit(f"the peer ended after {len(seen)} iterations: {shlex.join(command)}")
-    each = (seen[-1] - seen[0]) / TIMED_ITERATIONS
-    total = each * PEER_ITERATIONS
-    ratio = total / own.wall_seconds
-    print(f"peer: {each:.2f} s an iteration, so over {total:.0f} s: at least {ratio:.0f} times")
+    ratios = []
+    for _ in range(REPEATS):
+        old, new = (bench.run("pairs=[fr-en]", released=one).usage for one in (True, False))
+        ratios.append(old.wall_seconds / new.wall_seconds)
+    print(f"=> auto fr-en: {median(ratios):.2f} times as fast; each {np.round(ratios, 2)}")
 
 
 def supervised(bench: Bench) -> None:
-    bench.run(1, "pairs=[fr-en]", "method=supervised", f"data.seeds={bench.gold}")
-    if bench.peer:
-        with TemporaryDirectory() as out, Path(out, "log").open("w") as log:
-            seeds = str(bench.gold / "fr-en.0-5000.txt")
-            usage = measure(bench.peer_command(out, "--supervised", seeds), 1, log)
-        print(f"peer --supervised, mapping only: {usage}, exit status {usage.status}")
-
-
-def greedy(bench: Bench) -> None:
-    settings = ("method=aldarmaki2018", "method.greedy.restarts=2", "dictionary.max_words=0")
-    _, restarts = bench.run(1, "pairs=[fr-en]", *settings, stage="restart")
-    square = np.random.default_rng(0).random((2000, 2000), np.float32)
-    product = Product(square, square.copy()).seconds(15)
-    each = median(restarts)
-    print(f"a restart: {each:.2f} s, {each / product:.1f} products of {product:.3f} s")
-
-
-def sizes(bench: Bench) -> None:
-    for words in SIZES:
-        large = f"data.vectors={bench.vectors / 'large'}"
-        bench.run(1, large, "pairs=[de-en]", f"data.max_words={words}")
-
-
-def cores(bench: Bench) -> None:
-    limits = [bench.product.two_core_gain()]
-    # Watching has a core to itself beside one worker, but takes its time from two.
-    one, two = (bench.run(count, "pairs=[*-en]", poll_seconds=1)[0] for count in (1, 2))
-    busy = [usage.cpu_seconds / usage.wall_seconds for usage in (one, two)]
-    limits.append(bench.product.two_core_gain())
-    print(
-        f"two cores are {one.wall_seconds / two.wall_seconds:.2f} times as fast as one, and "
-        f"{busy[1] / busy[0]:.2f} times as busy; for bare products they were "
-        f"{limits[0]:.2f} before and {limits[1]:.2f} after"
+    own = bench.run("pairs=[fr-en]", "method=supervised", f"data.seeds={bench.gold}").usage
+    if not bench.vecmap:
+        return
+    # Its evaluation translates the words of a dictionary, so this one lists every source word.
+    fr, en = (read_vectors(bench.vectors / f"{name}.vec").words for name in ("fr", "en"))
+    every = bench.scratch / "every.txt"
+    every.write_text("".join(f"{word} {en[0]}\n" for word in fr if len(word.split()) == 1), "utf-8")
+    commands = (
+        bench.peer_mapping("--supervised", bench.gold / "fr-en.0-5000.txt"),
+        bench.peer("eval_translation.py", *bench.mapped, "-d", every, "--retrieval", "csls"),
     )
+    mapping, search = (measure(command, 1, subprocess.DEVNULL) for command in commands)
+    if mapping.status or search.status:
+        sys.exit(f"VecMap failed: {commands}")
+    ratio = (mapping.wall_seconds + search.wall_seconds) / own.wall_seconds
+    print(f"=> VecMap maps in {mapping} and translates in {search}: {ratio:.2f} times as long")
+
+
+def unsupervised(bench: Bench) -> None:
+    own = bench.run("pairs=[fr-en]", "method=unsupervised").usage
+    if not bench.vecmap:
+        return
+    command, seen = bench.peer_mapping("--unsupervised", "--verbose"), []
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as peer:
+        for line in peer.stderr or ():
+            seen += [time.perf_counter()] * line.startswith("ITERATION")
+            if len(seen) > TIMED_ITERATIONS:
+                peer.kill()
+                break
+    if len(seen) <= TIMED_ITERATIONS:
+        sys.exit(f"VecMap ended after {len(seen)} iterations: {command}")
+    each = (seen[-1] - seen[0]) / TIMED_ITERATIONS
+    ratio = each * PEER_ITERATIONS / own.wall_seconds
+    print(f"=> VecMap takes {each:.2f} s an iteration: at least {ratio:.0f} times as long")
+
+
+def pairs(bench: Bench) -> None:
+    """The exact way follows on the core that is free first, for the directions that have gold."""
+    shutil.rmtree(bench.scratch / "all-pairs", ignore_errors=True)
+
+    def both_ways() -> Timed:
+        new = bench.run("pairs=[*-*]", cores=SECOND, keep="all-pairs")
+        scored = ",".join(f"{row['src']}-{row['tgt']}" for row in new.rows if row["n_test"])
+        bench.run(
+            "method.search=exact", "dictionary.max_words=0", f"pairs=[{scored}]", cores=SECOND
+        )
+        return new
+
+    old, new = together(lambda: bench.run("pairs=[*-*]", released=True), both_ways)
+    print(f"=> all pairs: {times(old, new)} as fast")
+
+
+def large(bench: Bench) -> None:
+    old, _ = together(
+        lambda: bench.large(LARGE, released=True),
+        lambda: bench.large(LARGE, "method.search=exact", "dictionary.max_words=0", cores=SECOND),
+    )
+    small, one, two = bench.large(50_000), bench.large(LARGE), bench.large(LARGE, cores=BOTH)
+    print(f"=> {LARGE:,} words: {times(old, one)} as fast, and {times(one, small)} 50,000 words")
+    print(f"=> two cores: {times(one, two)} as fast as one")
+
+
+def huge(bench: Bench) -> None:
+    (folder := bench.scratch / "padded").mkdir(exist_ok=True)
+    for seed, name in enumerate(("de", "en")):
+        if not (folder / f"{name}.words").exists():
+            pad(bench.vectors / "large" / f"{name}.vec", folder / name, seed)
+    fewer, more = (bench.large(words, folder=str(folder)) for words in (LARGE, HUGE))
+    print(f"=> {HUGE:,} words take {times(more, fewer)} as long as {LARGE:,}")
+
+
+def pad(file: Path, to: Path, seed: int) -> None:
+    """A table of `HUGE` words: each made-up one is a blend of two real ones, with some noise."""
+    table, rng = read_vectors(file, max_words=LARGE), np.random.default_rng(seed)
+    real, width = table.vectors / lengths(table.vectors), table.vectors.shape[1]
+    padded = np.lib.format.open_memmap(to.with_suffix(".npy"), "w+", np.float32, (HUGE, width))
+    padded[: len(real)] = table.vectors
+    for part in blocks(HUGE - len(real), 50_000):
+        first, second = real[rng.integers(len(real), size=(2, part.stop - part.start))]
+        noise = rng.standard_normal(first.shape, np.float32) / width**0.5
+        padded[len(real) :][part] = first + 0.5 * second + 0.3 * noise
+    made_up = (f"{to.name}~{row}" for row in range(len(real), HUGE))
+    to.with_suffix(".words").write_text("\n".join([*table.words, *made_up]), "utf-8")
+
+
+def search(bench: Bench) -> None:
+    script = Path(__file__).with_name("bench_search.py")
+    subprocess.run([sys.executable, script, bench.vectors / "large"], check=True)
 
 
 BENCHMARKS: dict[str, Callable[[Bench], None]] = {
-    one.__name__: one for one in (auto, unsupervised, supervised, greedy, sizes, cores)
+    one.__name__: one for one in (auto, supervised, unsupervised, search, large, huge, pairs)
 }
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("vectors", type=Path)
-    parser.add_argument("gold", type=Path)
-    parser.add_argument("--peer", type=shlex.split, default=[])
+    for name in ("vectors", "gold", "scratch"):
+        parser.add_argument(name, type=lambda path: Path(path).resolve())
+    parser.add_argument("--vecmap", type=Path, help="a checkout of VecMap")
     parser.add_argument("--only", nargs="*", choices=BENCHMARKS)
     args = parser.parse_args()
-    bench = Bench(args.vectors, args.gold, args.peer, Product.of_benchmark(args.vectors))
+    args.scratch.mkdir(parents=True, exist_ok=True)
+    bench = Bench(args.vectors, args.gold, args.scratch, args.vecmap)
+    for released in (True, False):  # fills numba's caches
+        bench.run("pairs=[fr-en]", "data.max_words=4000", released=released)
     for name in args.only or BENCHMARKS:
         BENCHMARKS[name](bench)
 

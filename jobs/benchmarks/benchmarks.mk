@@ -73,13 +73,15 @@ bench-shared:
 	$(JOB)/score_shared_space.py $(RUNS)/$@ $(MUSE) --into en --among $(FIVE)
 
 bench-all-pairs:
-	$(JOB)/products.py $(BENCH) $(COMMAND) 'pairs=[*-*]'
+	$(RUN) 'pairs=[*-*]'
 	$(TABLES)
 	$(JOB)/score_lexicon.py $(RUNS)/$@ $(MUSE) --added fi it
 	$(JOB)/project_timings.py $(RUNS)/$@
 
+# VECMAP is a checkout of VecMap, and ONLY names some of the script's benchmarks.
 bench-speed:
-	$(JOB)/bench_speed.py $(call need,BENCH) $(call need,MUSE) --peer '$(PEER)' --only $(ONLY)
+	$(JOB)/bench_speed.py $(call need,BENCH) $(call need,MUSE) $(RUNS)/$@ \
+		$(if $(VECMAP),--vecmap $(VECMAP)) --only $(ONLY)
 
 # BENCH needs de-cased, and FREEDICT is what make_freedict_gold.py writes.
 GLOSSARIES = $(JOB)/bench_glossaries.py

@@ -32,11 +32,12 @@ class Usage:
 
 def measure(
     command: Sequence[str],
-    cores: int | None = None,
-    output: IO | None = None,
+    cores: int | Sequence[int] | None = None,
+    output: IO | int | None = None,
     poll_seconds: float = POLL_SECONDS,
 ) -> Usage:
-    allowed = sorted(os.sched_getaffinity(0))[:cores]
+    """`cores` confines the command to so many, or to those that it lists."""
+    allowed = cores if isinstance(cores, Sequence) else sorted(os.sched_getaffinity(0))[:cores]
     start = time.perf_counter()
     process = subprocess.Popen(
         command, stdout=output, stderr=output, preexec_fn=lambda: os.sched_setaffinity(0, allowed)
