@@ -1,6 +1,7 @@
 """Which language a name stands for: `fr`, `fr-CA`, `fra`, `French` and `Français` are one."""
 
 import re
+import unicodedata
 from functools import lru_cache
 
 # What people write for a language, where the standard has another code or makes a difference.
@@ -20,7 +21,8 @@ def language_code(name: str) -> str:
 @lru_cache(4096)
 def stated_language(text: str) -> str | None:
     """The code of the language whose tag or name, in any language, is all of `text`; or None."""
-    if len(text := text.lower().partition("(")[0].strip()) > _LONGEST_NAME:
+    text = unicodedata.normalize("NFKC", text).lower().partition("(")[0].strip().rstrip(".:")
+    if len(text) > _LONGEST_NAME:
         return None
     import langcodes
 

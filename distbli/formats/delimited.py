@@ -177,7 +177,8 @@ def _split_line(line: str, separator: str) -> list[str]:
         cells = line.split("\t")
     else:  # the spaces around it may be missing at the end of a line
         most = -1 if separator in _SPELT[:2] else 1
-        cells = [cell.strip(" ") for cell in f"{line} ".split(separator, most)]
+        line = line.replace("\xa0", " ")  # as French has it before a colon
+        cells = [cell.strip() for cell in f"{line} ".split(separator, most)]
     return list(map(_unquoted, cells)) if '"' in line else cells
 
 

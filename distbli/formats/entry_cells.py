@@ -48,7 +48,7 @@ def cell_pairs(source: str, target: str) -> list[tuple[str, str]]:
 
 def _without_labels(cell: str) -> str:
     bare, removed = _LABELS.subn("", cell)
-    return re.sub(" +", " ", bare).strip(" ") if removed and _LETTER.search(bare) else cell
+    return re.sub(" +", " ", bare).strip() if removed and _LETTER.search(bare) else cell
 
 
 def _words(cell: str, at_commas: bool) -> list[str]:
@@ -67,6 +67,6 @@ def _listed(sense: str) -> list[str]:
 
 def _parts(text: str, between: re.Pattern[str]) -> list[str]:
     """`however,` and `;-)` are one word each, as a vector file may have them."""
-    parts = [part.strip(" ") for part in between.split(text)]
+    parts = [part.strip() for part in between.split(text)]
     parts = parts[:-1] if len(parts) > 2 and not parts[-1] else parts
     return parts if all(map(_LETTER.search, parts)) else [text]

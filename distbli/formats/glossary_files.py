@@ -19,7 +19,7 @@ from distbli.formats.columns import (
     is_status_name,
     status_column,
 )
-from distbli.formats.delimited import Cells, Row, is_number, read_tables, require_decoded
+from distbli.formats.delimited import HEAD_ROWS, Cells, Row, is_number, read_tables, require_decoded
 from distbli.formats.languages import is_language, named_language, plain_name
 from distbli.formats.locations import Location
 from distbli.formats.notes import Notes, shown
@@ -200,7 +200,8 @@ def _header(
     loose = [at for at in loose if all(at not in own.values() for own in columns.values())]
     status = plain.index("status") if "status" in plain else next(iter(loose), None)
     if status is None and not statuses:
-        status = status_column(rows, [own[""] for own in columns.values()])
+        named = [(number, cells[: len(names)]) for number, cells in rows[:HEAD_ROWS]]
+        status = status_column(named, [own[""] for own in columns.values()])
     if len(columns) < 2:
         if not (found := header_columns(names, rows, direction or _ANY_PAIR)):
             return None

@@ -20,7 +20,8 @@ def aliases(language: str) -> list[str]:
 def plain_name(name: str) -> str:
     """A column's name in lower case, with one space for spaces, underscores and camel case."""
     name = re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", name.lstrip("#"))
-    return re.sub(r"[\s_]+", " ", name).strip().lower()
+    name = re.sub(r"^(source|target)(?=term|word|text|lang)", r"\1 ", name.lower())
+    return re.sub(r"[\s_]+", " ", name).strip()
 
 
 def column_language(name: str) -> str | None:

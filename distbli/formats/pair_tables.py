@@ -130,6 +130,7 @@ class PairTable:
             if cells == columns.names or (cells[0][:1] == "#" and self._is_comment(cells, number)):
                 continue
             if (turned := is_turned(cells) if is_turned else False) is None:
+                self._check_languages(cells, number)
                 continue
             rows += 1
             if len(cells) > width:
@@ -192,6 +193,11 @@ class PairTable:
 
         return lambda cells: is_turned(self.columns.row_languages(cells))
 
+    def _check_languages(self, cells: list[str], number: int) -> None:
+        """A row of other languages is passed over in silence, but not one whose are mistyped."""
+        if not self._verbatim and not _are_languages(self.columns.row_languages(cells), self._pair):
+            self._notes.count("skipped rows whose language is missing or unknown", number)
+
     def _is_comment(self, cells: list[str], number: int) -> bool:
         if self.columns.is_verbatim or (self._spaced and len(cells) == 2):
             return False
@@ -234,6 +240,11 @@ def direction_of(named: tuple[str | None, ...], pair: Direction) -> bool | None:
         if all(name is None or found == language for name, found, language in sides):
             return is_turned
     return None
+
+
+@lru_cache(_DIRECTIONS_KEPT)
+def _are_languages(named: tuple[str | None, ...], pair: Direction) -> bool:
+    return all(name is None or name in pair or column_language(name) for name in named)
 
 
 def _stands_apart(rows: list[Row]) -> bool:

@@ -51,6 +51,8 @@ LAYOUTS = {
     "named-column.csv": "word,lang,translation\nmaison,en,house\nchat,de,Katze\neau,en,water\n",
     "camel.csv": "SourceTerm,TargetTerm,SourceLanguage,TargetLanguage\n"
     "house,maison,en,fr\nwater,eau,en,fr\n",
+    "shouting.csv": "SOURCETERM,TARGETTERM,SOURCELANG,TARGETLANG\n"
+    "maison,house,Fr.,EN\neau,water,fr,en\n",
     "tags.csv": "en-US,fr-FR\nhouse,maison\nwater,eau\n",
     "french.csv": "Anglais;Français\nhouse;maison\nwater;eau\n",
     "german.csv": "Nr.;Englisch (UK);Französisch\n1;house;maison\n2;water;eau\n",
@@ -68,7 +70,7 @@ LAYOUTS = {
     "decision.csv": "fr,en,Check\nmaison,house,approved\nchat,dog,rejected\neau,water,approved\n",
     "bars.txt": "maison ||| house\neau ||| water\n",
     "phrase-table.txt": "maison ||| house ||| 0.9\neau ||| water ||| 0.8\n",
-    "colon.txt": "maison: house\neau : water\n",
+    "colon.txt": "maison: house\neau\xa0: water\n",
     "tight.txt": "maison=house\neau=water\n",
     "dash.txt": "maison - house\neau - water\n",
     "arrow.txt": "maison -> house\neau -> water\n",
@@ -159,6 +161,16 @@ def test_an_approved_cell_stays_as_typed(write):
 def test_the_same_files_serve_as_a_glossary(write, name):
     entries = read_glossary(write(name, LAYOUTS[name]), ["fr", "en", "de"]).entries
     assert [one[:2] for entry in entries for one in entry.decisions("fr", "en") if one[2]] == PAIRS
+
+
+def test_a_mistyped_language_is_pointed_out(write):
+    found = read(write("g.csv", LAYOUTS["camel.csv"] + "cat,chat,en,frnch\n"))
+    assert found.pairs == PAIRS and "language is missing or unknown (1 line" in found.warnings[0]
+
+
+def test_a_status_beyond_the_header_is_no_status(write):
+    glossary = read_glossary(write("g.csv", "fr,en\nlit,bed\neau,water,approved\n"), ["fr", "en"])
+    assert len(glossary.entries) == 2 and "no column name" in glossary.warnings[0]
 
 
 def test_an_ambiguous_layout_says_what_was_taken(write):
