@@ -2,7 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Sequence
+from functools import lru_cache
 
 from distbli.core.arrays import WordPair
 from distbli.core.language_tags import language_code
@@ -12,6 +13,7 @@ _APOSTROPHE = re.compile(f"[{APOSTROPHES}]")
 _DOTLESS_I = {"tr", "az", "crh", "gag"}
 
 
+@lru_cache(1024)
 def has_dotless_i(language: str) -> bool:
     """Whether the language pairs I with ı and İ with i, as Turkish does."""
     return language_code(language) in _DOTLESS_I
@@ -19,6 +21,8 @@ def has_dotless_i(language: str) -> bool:
 
 def normalise_word(word: str, lowercase: bool = True, language: str = "") -> str:
     """Compose accents (NFC), and lowercase as `language` does. Spaces of every kind stay."""
+    if word.isascii() and "I" not in word:
+        return word.lower() if lowercase else word
     word = unicodedata.normalize("NFC", word)
     if not lowercase:
         return word
@@ -27,6 +31,14 @@ def normalise_word(word: str, lowercase: bool = True, language: str = "") -> str
         word = word.replace("I", "ı").lower().replace("i\u0307", "i")
     # Lowercasing can leave a letter and an accent that compose only in lower case.
     return unicodedata.normalize("NFC", word.lower())
+
+
+def normalise_words(words: Sequence[str], lowercase: bool = True, language: str = "") -> list[str]:
+    """`normalise_word` of each word, in a fraction of the time."""
+    together = normalise_word("\0".join(words), lowercase, language).split("\0")
+    if len(together) == len(words):
+        return together
+    return [normalise_word(word, lowercase, language) for word in words]
 
 
 def with_apostrophe(word: str, apostrophe: str = "'") -> str:

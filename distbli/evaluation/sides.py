@@ -5,7 +5,7 @@ from collections.abc import Container, Sequence
 from distbli.core.arrays import WordPair
 from distbli.core.directions import Direction
 
-_PROBED_PAIRS = 10_000
+_PROBED_PAIRS = 2000
 
 
 def swapped_warning(

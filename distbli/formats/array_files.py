@@ -102,6 +102,11 @@ def read_parquet(loc: Location, selection: Selection) -> None:
                 wide = len(value_columns) > 1
                 dimensions = len(value_columns) if wide else len(first.as_py() or ())
                 selection.begin(dimensions, file.metadata.num_rows)
+            if isinstance(selection, HeadSelection):
+                # Without converting arrays, for which pyarrow would import pandas.
+                first_words = islice(batch[word_column], selection.room())
+                selection.choose(word.as_py() or "" for word in first_words)
+                return
             while len(batch) and (size := selection.block_rows()):
                 block, batch = batch[:size], batch[size:]
                 words = texts(block[word_column], selection.name)

@@ -121,6 +121,9 @@ def _text_cells(loc: Location, encoding: str, separator: str | None, phrases: bo
 
 def _filled(rows: Iterable[Row], is_csv: bool) -> Iterator[Row]:
     for number, cells in rows:
+        if len(cells) == 2 and cells[0].isalnum() and cells[1].isalnum():  # which is most rows
+            yield number, cells
+            continue
         cells = [cell.strip(" \t") for cell in cells]
         if is_csv:
             cells = [without_guards(cell) if "'" in cell else cell for cell in cells]

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from itertools import chain, islice
+from itertools import islice
 
 from distbli.core.directions import Direction
 from distbli.core.errors import InputError
-from distbli.core.words import normalise_word
+from distbli.core.words import normalise_words
 from distbli.formats import limits, locations, wordnets, workbooks
 from distbli.formats.columns import is_status_name
 from distbli.formats.delimited import Cells, extension, read_cells, read_tables
@@ -22,6 +22,8 @@ from distbli.formats.notes import Notes
 from distbli.formats.pair_tables import PairTable, direction_of
 from distbli.formats.record_tables import read_records
 from distbli.formats.word_marks import PROBED_WORDS, find_labels
+
+_BLOCK_PAIRS = 4096
 
 
 @dataclass(frozen=True)
@@ -89,24 +91,24 @@ def _distinct(
     found: Iterator[tuple[str, str, bool]], pair: Direction, lowercase: bool, notes: Notes
 ) -> tuple[list[tuple[str, str]], bool]:
     """The normalised pairs, turned ones only if all are; and whether their words had no labels."""
-    head = list(islice(found, PROBED_WORDS))
-    first = find_labels([one[0] for one in head], pair[0])
-    second = find_labels([one[1] for one in head], pair[1])
+    block = list(islice(found, _BLOCK_PAIRS))
+    labels = [
+        find_labels([str(one[at]) for one in block[:PROBED_WORDS]], pair[at]) for at in (0, 1)
+    ]
     pairs: dict[tuple[str, str], None] = {}
-    has_own, (src, tgt) = False, pair
-    for source, target, is_turned in chain(head, found):
-        if not has_own and not is_turned:
+    has_own = False
+    while block:
+        if (own := [one for one in block if not one[2]]) and not has_own:
             has_own, pairs = True, {}
-        if first or second:
-            source = first.plain(source) if first else source
-            target = second.plain(target) if second else target
-        if is_turned != has_own and source and target:
-            pairs[
-                normalise_word(source, lowercase, src), normalise_word(target, lowercase, tgt)
-            ] = None
-            if len(pairs) > limits.MAX_PAIRS:
-                raise InputError(f"{notes.name}: more pairs than the limit of {limits.MAX_PAIRS:,}")
-    return list(pairs), not (first or second)
+        columns, sides = zip(*(own if has_own else block), strict=True), []
+        for words, marks, language in zip(columns, labels, pair, strict=False):
+            plain = list(map(marks.plain, words)) if marks else words
+            sides.append(normalise_words(plain, lowercase, language))
+        pairs.update(dict.fromkeys(filter(all, zip(*sides, strict=True))))
+        if len(pairs) > limits.MAX_PAIRS:
+            raise InputError(f"{notes.name}: more pairs than the limit of {limits.MAX_PAIRS:,}")
+        block = list(islice(found, _BLOCK_PAIRS))
+    return list(pairs), not any(labels)
 
 
 def _reviewed_pairs(tables: list[Cells], pair: Direction, notes: Notes) -> list[tuple[str, str]]:

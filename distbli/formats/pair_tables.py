@@ -126,7 +126,19 @@ class PairTable:
         rank = columns.names.index("rank") if {"rank", "confidence"} <= set(columns.names) else None
         rows = lacking = 0
         undecodable: tuple[int, str] | None = None
+        is_bare = width == 2 and first == 0 and columns.status is None and not is_turned
         for number, cells in chain(self._head, self._table.rest):
+            # Nearly every row of a large dictionary is two words of nothing but letters.
+            if (
+                is_bare
+                and len(cells) == 2
+                and cells[0].isalnum()
+                and cells[1].isalnum()
+                and cells != columns.names
+            ):
+                rows += 1
+                yield cells[0], cells[1], False
+                continue
             if cells == columns.names or (cells[0][:1] == "#" and self._is_comment(cells, number)):
                 continue
             if (turned := is_turned(cells) if is_turned else False) is None:

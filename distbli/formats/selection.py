@@ -29,7 +29,7 @@ class Spelling:
 
     def plain(self, written: str) -> str:
         """The word without the file's marks; empty if the row holds no word of the language."""
-        word = streams.mended(written)
+        word = written if written.isascii() else streams.mended(written)
         return self.marks.plain(word) if self.marks else word
 
     def key(self, word: str) -> str:

@@ -191,6 +191,7 @@ def numbered_lines(
 ) -> Iterator[tuple[int, str]]:
     """Each line with its ending and its number. Bytes that do not decode become `UNDECODED`."""
     text = io.TextIOWrapper(stream, text_codec(encoding), errors="distbli", newline=newline)
+    text._CHUNK_SIZE = _BUFFER_BYTES  # type: ignore[attr-defined]  # each costs a call in Python
     number = 0
     try:
         while line := text.readline(limits.MAX_LINE_LENGTH + 1):

@@ -21,8 +21,8 @@ from distbli.formats.selection import (
     add_rows,
 )
 from distbli.formats.vector_names import find_vectors as find_vectors
-from distbli.formats.vector_names import language_of_file, member_for
-from distbli.formats.word_marks import PROBED_WORDS, Marks, find_labels, find_marks
+from distbli.formats.vector_names import holds_several, language_of_file, member_for
+from distbli.formats.word_marks import PROBED_WORDS, find_labels, find_marks
 
 _PICKLE = re.compile(rb"\x80[\x02-\x05]")
 _HEAD_BYTES = 1 << 16
@@ -44,8 +44,8 @@ class VectorHead:
 
     layout: str  # for a message
     words: list[str]  # without marks
-    marks: Marks | None = None
-    has_extra_column: bool = False
+    # Whether release 0.1.0 read the same table from it, which is then so for any language.
+    is_plain: bool = True
 
 
 def read_vectors(
@@ -90,12 +90,8 @@ def read_head(loc: Location, encoding: str, language: str, rows: int) -> VectorH
     parts += [f"without {selection.extra_column}"] * bool(selection.extra_column)
     marks = find_marks(words := list(selection.words), language)
     layout = ", ".join(parts) + (f"; {marks.description}" if marks else "")
-    return VectorHead(
-        layout,
-        list(map(marks.plain, words)) if marks else words,
-        marks,
-        bool(selection.extra_column),
-    )
+    is_plain = not (marks or selection.extra_column or holds_several(loc))
+    return VectorHead(layout, list(map(marks.plain, words)) if marks else words, is_plain)
 
 
 def _spelling(loc: Location, lowercase: bool, encoding: str, language: str) -> Spelling:

@@ -72,6 +72,14 @@ def member_for(loc: Location, language: str) -> str | None:
     )
 
 
+def holds_several(loc: Location) -> bool:
+    """Whether `loc` is an archive with data files of different names, such as languages'."""
+    if streams.packing_of(loc) not in streams.ARCHIVE_SUFFIXES:
+        return False
+    members = filter(archives.is_data, streams.archive_members(loc))
+    return len({_stated(member.rpartition("/")[2]) for member in members}) > 1
+
+
 def _stated(name: str) -> str:
     return _shortened(_language(_split_extension(name)[0]))
 

@@ -58,7 +58,8 @@ def looks_binary(head: bytes, named_bin: bool) -> bool:
 def read_text(stream: io.BufferedReader, selection: Selection, encoding: str) -> None:
     """Feed `selection` the rows of word2vec or GloVe text, until it is full."""
     numbered = streams.numbered_lines(stream, selection.name, encoding)
-    claimed, lines = _read_layout((row for row in numbered if row[1].strip(_BLANKS)), selection)
+    filled = (row for row in numbered if row[1].lstrip(_BLANKS))
+    claimed, lines = _read_layout(filled, selection)
     seen, last = 0, (0, "\n")
     while size := selection.block_rows():
         block, characters = [], 0

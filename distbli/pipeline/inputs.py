@@ -69,7 +69,7 @@ class Inputs:
 
             return is_tokenised_anew(name, self.texts[name], data.encoding)
         try:
-            if (head := self.head(name)).marks or head.has_extra_column:
+            if not self.head(name).is_plain:
                 return True
             if order and not read_frequency_list(order, data.encoding, head_only=True).is_plain:
                 return True

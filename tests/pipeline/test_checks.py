@@ -1,6 +1,7 @@
 """Files are checked before Ray starts, can be named one by one, and are read by their language."""
 
 import json
+import shutil
 
 import numpy as np
 import openpyxl
@@ -112,6 +113,12 @@ def test_one_file_holds_both_languages(run, tmp_path):
     write_vectors(tmp_path / "all.txt", words, np.vstack([VECTORS[:, ::-1], VECTORS]))
     assert run("data.vectors={tr: all.txt, en: all.txt}")[0] == 0
     assert result()["p_at_1"] == 1 and first("iki") == ["two"]
+
+
+def test_one_archive_holds_both_languages(run):
+    shutil.make_archive("all", "zip", "vectors")
+    assert run("data.vectors={tr: all.zip, en: all.zip}", "data.lowercase=false")[0] == 0
+    assert result()["p_at_1"] == 1
 
 
 def test_every_lookup_follows_the_language(run, tmp_path):
