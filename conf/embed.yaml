@@ -5,7 +5,7 @@ seed: 0
 threads: 1            # for each language; with more, the seed no longer fixes the vectors
 
 data:
-  text: null          # a folder of <lang>.txt, or of folders <lang>/ of documents
+  text: null          # a folder of <lang>.txt or of folders <lang>/ of documents, or {language: file}
   lowercase: true
   encoding: utf-8
 

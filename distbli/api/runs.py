@@ -401,7 +401,7 @@ def run(
     *overrides: str,
     out: Location | None = None,
     vectors: Location | Mapping[str, Location] | None = None,
-    gold: Location | None = None,
+    gold: Location | Mapping[str, Location] | None = None,
     pairs: Sequence[str] | None = None,
     config_dir: Location | None = None,
 ) -> Run:

@@ -181,6 +181,11 @@ def _vector_files(data: Data, pairs: Sequence[str]) -> dict[str, str]:
             "data.text needs method=lsa or parallel; other methods read what `distbli embed` writes"
         )
     folder = locations.absolute(data.vectors or SAMPLE / "vectors")
+    if locations.is_file(folder):
+        raise ConfigError(
+            f"data.vectors: {locations.public(folder)} is a file; give a folder, or name it for "
+            "each of its languages, as in 'data.vectors={fr: FILE, en: FILE}'"
+        )
     if not (found := find_vectors(folder, pairs)):
         raise InputError(f"{locations.public(folder)}: holds no vectors, such as en.vec")
     return found

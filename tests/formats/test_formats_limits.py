@@ -5,6 +5,7 @@ import os
 import struct
 import subprocess
 import sys
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -99,6 +100,18 @@ def test_a_dictionary_past_the_row_limit_is_refused(write, monkeypatch):
     assert read_dictionary(write("fr-en.txt", "a b\n" * 3), "fr", "en").pairs
     with pytest.raises(InputError, match="larger than the limit of 3 lines"):
         read_dictionary(write("fr-en.txt", "a b\n" * 4), "fr", "en")
+
+
+def test_a_dictionary_is_not_held_line_by_line(write):
+    """Memory follows the pairs, so that the limit on lines is true."""
+    path = write("fr-en.txt", "chat cat\n" * 50_000)
+    read_dictionary(write("warm.txt", "chat cat\n"), "fr", "en")
+    tracemalloc.start()
+    try:
+        assert read_dictionary(path, "fr", "en").pairs == [("chat", "cat")]
+        assert tracemalloc.get_traced_memory()[1] < 6 << 20
+    finally:
+        tracemalloc.stop()
 
 
 def test_a_sweep_past_its_limits_is_refused(monkeypatch, tmp_path, capsys):
