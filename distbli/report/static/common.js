@@ -30,9 +30,9 @@ function follow(root, controls, show) {
   const update = () => {
     const state = JSON.stringify(controls.map((control) => control.value));
     if (state === shown) return;
-    shown = state;
     show();
-    all(".tall", root).forEach((box) => box.scrollTo(0, 0));
+    if (shown) all(".tall", root).forEach((box) => box.scrollTo(0, 0)); // at first it would force a layout
+    shown = state;
   };
   controls.forEach((control) => control.addEventListener("input", update));
   addEventListener("pageshow", () => setTimeout(update));
