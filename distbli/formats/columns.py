@@ -16,16 +16,20 @@ TITLE_ROWS = 6
 SOURCE_NAMES = [
     *("source", "source word", "src word", "source term", "source text", "headword", "word"),
     *("term", "original", "lemma", "terme source", "mot", "terme", "ausgangstext", "wort"),
-    *("begriff", "palabra", "término", "parola", "слово", "src", "from"),
+    *("begriff", "palabra", "término", "parola", "слово"),
+    *("word1", "word 1", "term1", "term 1", "col1", "column1", "column 1", "front", "src", "from"),
 ]
 _TARGET_NAMES = [
     *("target", "target word", "tgt word", "target term", "target text", "translation"),
     *("translations", "equivalent", "terme cible", "cible", "traduction", "zieltext"),
-    *("übersetzung", "traducción", "traduzione", "перевод", "tgt", "trg", "to"),
+    *("übersetzung", "traducción", "traduzione", "перевод"),
+    *("word2", "word 2", "term2", "term 2", "col2", "column2", "column 2", "back"),
+    *("tgt", "trg", "to"),
 ]
+_EVERYDAY = ("from", "to", "front", "back")  # which head a column only as a pair
 _LANGUAGE_COLUMN = re.compile(
     r"(?:(?P<source>source|src|from)|(?P<target>target|tgt|trg|to|translation))? ?"
-    r"(?:lang|language|locale)(?: ?(?:code|id|tag|name))?"
+    r"(?:lang|language|locale)(?: ?(?:code|id|tag|name|1|2))?"
 )
 _TWO_LANGUAGES = re.compile(r"([A-Za-z]{2,3}) ?(?:[-_>→|]|->) ?([A-Za-z]{2,3})")
 _IDENTIFIER = re.compile(r"\w{0,8}[-_:#]?\d[\d:./ -]*\w?|https?://\S+|[0-9a-f-]{32,36}")
@@ -71,14 +75,14 @@ def header_columns(names: Sequence[str], rows: Sequence[Row], pair: Direction) -
     plain = list(map(plain_name, names))
     general = [_first_of(known, plain) for known in (SOURCE_NAMES, _TARGET_NAMES)]
     own = [_column_of(language, pair, names, rows) for language in pair]
-    is_short = len(rows) < 2 and len(names) == 4 and not _is_surely_header(names)
+    is_short = len(rows) < 2 and len(names) == 4 and not _is_surely_header(names, rows)
     if (
         is_short
         and None not in own
         and all(_holds(rows, at, column_language) for at in _given(own))
     ):
         return None  # the first of so few rows of DeepL's that no language repeats
-    if own.count(None) == 1 and any(plain[at] not in ("from", "to") for at in _given(general)):
+    if own.count(None) == 1 and any(plain[at] not in _EVERYDAY for at in _given(general)):
         # As in `Term, English`, where the other column can only be the other language.
         others = [at for at in _given(general) if at not in own]
         own = [next(iter(others), None) if at is None else at for at in own]
@@ -129,7 +133,7 @@ def status_column(rows: Sequence[Row], words: Sequence[int]) -> int | None:
 
 def is_status_name(name: str) -> bool:
     """Whether a column of this name holds statuses."""
-    return bool(re.fullmatch(r"(.+[ -])?status", plain_name(name)))
+    return bool(re.fullmatch(r"(.+[ -])?status|statut|estado|stato|статус", plain_name(name)))
 
 
 def _is_status(text: str) -> bool:
@@ -167,11 +171,14 @@ def heads_words(names: Sequence[str], rows: Sequence[Row], at: int) -> bool:
     if names[at].lower() in ("no", "id") and all(map(is_number, filled)):
         return False
     repeats = names[at] in filled or 2 * len(set(filled)) <= len(filled)
-    return not (repeats and _holds(rows, at, column_language)) or _is_surely_header(names)
+    return not (repeats and _holds(rows, at, column_language)) or _is_surely_header(names, rows)
 
 
-def _is_surely_header(names: Sequence[str]) -> bool:
-    return any(own <= set(names) for own in _EXPORTED) or any(map(is_status_name, names))
+def _is_surely_header(names: Sequence[str], rows: Sequence[Row]) -> bool:
+    # "status" is also a term, which then has other terms below it.
+    statuses = (at for at, name in enumerate(names) if is_status_name(name))
+    is_sheet = any(_holds(rows, at, _is_status, 0.5) for at in statuses)
+    return is_sheet or any(own <= set(names) for own in _EXPORTED)
 
 
 def _holds(

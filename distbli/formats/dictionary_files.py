@@ -120,7 +120,10 @@ def _reviewed_pairs(tables: list[Cells], pair: Direction, notes: Notes) -> list[
             raise InputError(f"{notes.name}: has statuses, but no columns named {src} and {tgt}")
         return []
     if not (pairs := approved_pairs(glossary, src, tgt)):
-        raise InputError(f"{notes.name}: has a status column, and no {src}-{tgt} row is approved")
+        raise InputError(
+            f"{notes.name}: has a status column, and no {src}-{tgt} row is approved; "
+            "only the word 'approved' counts"
+        )
     for warning in glossary.warnings:
         notes.add(warning.removeprefix(f"{notes.name}: "))
     return pairs

@@ -14,17 +14,18 @@ _PARTS_OF_SPEECH = (
 _LABEL = r"\{[^{}]*\}|\[[^][]*\]|<[^<>]*>|\([^()]*\)"
 # `colo(u)r` and `f(x)` keep their brackets; braces and the wide ones of Chinese need no space.
 _LABELS = re.compile(
-    rf"(?<![^\s])(?:{_LABEL})(?![^\s,;])|\{{[^{{}}]*\}}|（[^（）]*）|"
+    rf"(?<![^\s])(?:{_LABEL})(?![^\s,;])|\{{[^{{}}]*\}}|（[^（）]*）| # .*|"
     rf"(?<=\w) (?:(?:{_GRAMMAR})\.)+(?=$|[,;])"
 )
 _ONLY_LABELS = re.compile(
     rf"(?:(?:{_LABEL}|(?:{_GRAMMAR}|{_PARTS_OF_SPEECH})\b)[ .,;/]*+)++", re.IGNORECASE
 )
 _GENDER = re.compile(rf"[mfn]|(?:(?:{_GRAMMAR})\.)+")
-_BETWEEN_SENSES = re.compile(r"[;；]| [/|] ")
+# A slash between short parts or capitals belongs to the word, as in `km/h` and `TCP/IP`.
+_BETWEEN_SENSES = re.compile(r"[;；|]| / |(?<=[a-zà-ÿа-я]{3})/(?=[a-zà-ÿа-я]{3})")
 _BETWEEN_WORDS = re.compile(r"(?<!\d)[,，、،]|[,，、،](?!\d)")
 _LETTER = re.compile(r"[^\W\d_]")
-_SPECIAL = re.compile(r"[][{}<>()（;；,，、،/|.]")
+_SPECIAL = re.compile(r"[][{}<>()（;；,，、،/|.#]")
 _LONGEST_TERM = 3  # in words; with longer parts, a comma belongs to a sentence
 _MOST_IN_A_CELL = 50
 

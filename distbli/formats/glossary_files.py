@@ -176,7 +176,9 @@ def _header_and_rows(
     found = guessed_columns(body, direction or _ANY_PAIR)
     for start, (_, names) in enumerate(rows[: comments + TITLE_ROWS]):
         header = _header(names, rows[start + 1 :], languages, direction, notes)
-        if header and (None in found.languages or header.by_row or header.has_status):
+        if header and (
+            None in found.languages or header.by_row or (header.has_status and not start)
+        ):
             return header, rows[start + 1 :]
     if None in found.languages:
         return None, []

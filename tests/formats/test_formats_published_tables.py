@@ -60,6 +60,8 @@ LAYOUTS = {
     "crowdin.csv": "Description [en],Term [en],Term [fr]\nA building,house,maison\n,water,eau\n",
     "described.csv": "French definition,en_term,French term\nun logis,house,maison\n,water,eau\n",
     "half-named.csv": "Term,French\nhouse,maison\nwater,eau\n",
+    "numbered.csv": "lang1,word1,lang2,word2\nfr,maison,en,house\nen,a,de,ein\nfr,eau,en,water\n",
+    "cards.csv": "Front,Back\nmaison,house\neau,water\n",
     "general.csv": "Mot;Traduction\nmaison;house\neau;water\n",
     "labels.txt": "# Date\t2020\nmaison {f}\thouse\tnoun\neau {f}\twater [H2O] <aq>\tnoun\n",
     "dict.cc.txt": "# EN-FR vocabulary database\tcompiled\n# License\tfree\n\n"
@@ -119,6 +121,14 @@ def test_a_row_or_two_of_deepl_are_no_header(write, rows):
     assert read(write("g.csv", text)).pairs == PAIRS[:1]
 
 
+@pytest.mark.parametrize("at", [0, 1, 3])
+def test_status_and_source_are_terms_too(write, at):
+    for pair in [("statut", "status"), ("mot", "word"), ("source", "source")]:
+        pairs = [*PAIRS, ("lit", "bed")]
+        pairs.insert(at, pair)
+        assert read(write("g.csv", "".join(f"{a},{b},FR,EN\n" for a, b in pairs))).pairs == pairs
+
+
 def test_short_words_are_no_languages(write):
     found = read(write("g.tsv", "de\tof\tFR\tEN\nen\tin\tFR\tEN\nla\tit\tFR\tEN\n"))
     assert found == WordPairs([("de", "of"), ("en", "in"), ("la", "it")])
@@ -132,6 +142,7 @@ def test_short_words_are_no_languages(write):
         ("city, town", ["city", "town"]),
         ("city / town; big city", ["city", "town", "big city"]),
         ("dog [animal, pet]; hound (dated)", ["dog", "hound"]),
+        ("house|home/dwelling # common", ["house", "home", "dwelling"]),
         ("(to) go", ["go"]),
         ("房子，家", ["房子", "家"]),
         *((kept, [kept]) for kept in ["however,", "1,5 kg", "km/h", "<b>", ";-)", "f(x)", "a.m."]),
@@ -184,6 +195,7 @@ def test_an_ambiguous_layout_says_what_was_taken(write):
     [
         ("g.csv", "Hund,cane,DE,IT\nKatze,gatto,DE,IT\n", "its rows are of 'DE-IT'"),
         ("g.csv", "German;English\nHund;dog\n", "the header names 'German, English'"),
+        ("g.csv", "fr;en;Statut\neau;wine;refusé\n", "only the word 'approved' counts"),
         ("g.tmx", TMX[:-30], "is cut off or no sound XML"),
         ("g.tmx", '<!DOCTYPE t [<!ENTITY a "aa">]><tmx>&a;</tmx>', "declares XML entities"),
         ("g.tmx", "<tmx><tu><tuv><seg>" + "a " * (3 << 20), "limit of 4 MiB for a unit"),
