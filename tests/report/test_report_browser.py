@@ -143,6 +143,7 @@ def test_the_search_knows_other_languages_letters(page, varied, language, words,
 
 def test_an_absent_word_is_said_to_be_absent(page, report, page_of):
     page.goto(page_of(report, "fr-en").as_uri())
+    assert search(page, "")[1] == "25 of 4,000 listed."
     words, message = search(page, "âne")
     assert message.startswith("“âne” is not among this dictionary's fr words.")
     assert "planète" in words

@@ -4,7 +4,8 @@
 const all = (selector, root = document) => [...root.querySelectorAll(selector)];
 const embedded = (element) => JSON.parse(element.querySelector("script").textContent);
 const made = (tag, textContent, className = "") => Object.assign(document.createElement(tag), { textContent, className });
-const counted = (number) => number.toLocaleString("en");
+// Not toLocaleString, whose first call takes longer than the rest of this script.
+const counted = (number) => String(number).replace(/\B(?=(\d{3})+$)/g, ",");
 
 // As distbli.core.words has it: one apostrophe stands for all, and Turkish pairs I with ı.
 const APOSTROPHES = /[’ʼ‘ʻ`]/g;
