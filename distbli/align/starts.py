@@ -7,7 +7,6 @@ import numpy as np
 
 from distbli.align import signal
 from distbli.align.anneal import Schedule, anneal
-from distbli.align.greedy import iterative_mapping, mapping_loss
 from distbli.align.settings import SeedSettings
 from distbli.align.spectral import distances, spectral_features
 from distbli.align.stages import Params, find_stage
@@ -92,6 +91,8 @@ def spoiled_count(seeds: int, settings: SeedSettings) -> int:
 
 
 def _tried(name: str, source: Language, target: Language, start: Floats) -> Attempt:
+    from distbli.align.greedy import mapping_loss  # the driver does without numba
+
     settled = signal.settle(source, target, start, _MAX_ROUNDS)
     mapped = source.top(_LOSS_WORDS) @ signal.rotation_of(source, target, settled.pairs)
     mapping = nearest(mapped, target.top(_LOSS_WORDS), 1).forward.rows[:, 0].copy()
@@ -154,6 +155,8 @@ def greedy(
     seed: tuple[int, ...],
 ) -> Attempt:
     """One restart of iterative mapping, from spectral seeds or else from random pairs."""
+    from distbli.align.greedy import iterative_mapping
+
     dx, dy = (distances(side.vectors[:words]) for side in (source, target))
     rng = np.random.default_rng(seed)
     spectral = seeds is not None

@@ -19,7 +19,7 @@ _UNUSED = ("start_monitor", "start_log_monitor", "start_api_server")
 # So are a node's two agents, for metrics and for runtime environments. A node ends without them,
 # so each gets a stand-in that only waits for the node's end. A release that needs a real agent
 # would hang, so this is for those that have been tried.
-_AGENTLESS_RELEASES = ("2.61.",)
+AGENTLESS_RELEASES = ("2.61.",)
 _WAIT = "import os,time;p=os.getppid();[time.sleep(1) for _ in iter(lambda:os.getppid()==p,False)]"
 _AGENT_PORTS = (
     "metrics-agent-port metrics_export_port dashboard_agent_listen_port runtime_env_agent_port"
@@ -58,7 +58,7 @@ def _does_without_agents() -> bool:
 
     asks_for_one = {"RAY_JOB_CONFIG_JSON_ENV_VAR", "RAY_RUNTIME_ENV_HOOK"} & os.environ.keys()
     return (
-        ray.__version__.startswith(_AGENTLESS_RELEASES) and os.name == "posix" and not asks_for_one
+        ray.__version__.startswith(AGENTLESS_RELEASES) and os.name == "posix" and not asks_for_one
     )
 
 

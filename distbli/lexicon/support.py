@@ -1,7 +1,6 @@
 """A word's support: the estimated chance that it translates the other words of its concept."""
 
 import numpy as np
-from scipy.special import expit, logit
 
 from distbli.core.arrays import Floats, Ints
 from distbli.lexicon.links import Links, Words
@@ -14,7 +13,8 @@ _SUREST_LINK = 0.995
 def support(links: Links, concept: Ints, words: Words, compared: np.ndarray) -> Floats:
     """Each word's support, from 0 to 1. The arguments are those of `evidence`."""
     columns = evidence(links, concept, words, compared)
-    return expit(sum(weight * columns[name] for name, weight in WEIGHTS.items())).astype(np.float32)
+    odds = sum(weight * columns[name] for name, weight in WEIGHTS.items())
+    return np.asarray(1 / (1 + np.exp(-odds)), np.float32)
 
 
 def evidence(
@@ -48,7 +48,11 @@ def evidence(
     mean = linked(trust) / over_compared(trust)
     return {
         "base": ones,
-        "links": logit(mean.clip(1 - _SUREST_LINK, _SUREST_LINK)),
+        "links": _log_odds(mean.clip(1 - _SUREST_LINK, _SUREST_LINK)),
         "alone": 1 / np.maximum(possible, 1),
         "copied": (copies[alike] - 1) / np.maximum(sizes - 1, 1),
     }
+
+
+def _log_odds(chance: np.ndarray) -> np.ndarray:
+    return np.log(chance / (1 - chance))  # as scipy.special is slow to import

@@ -102,7 +102,9 @@ class JobRunner:
         if job.step != "start":
             return await mapping.from_result(work, config, library, job.finished[job.pair], seeds)
         if method.reads_text:
-            return await mapping.from_text(work, point, library, job.pair)
+            from distbli.pipeline.text_mapping import from_text  # which loads numba
+
+            return await from_text(work, point, library, job.pair)
         if point not in self._routers:
             self._routers[point] = Router(method, config.seed, inputs.languages, inputs.directions)
         return await mapping.from_vectors(work, config, self._routers[point], job.pair, seeds)

@@ -94,7 +94,10 @@ class _Run:
                 if job.step == "start" and not job.point.config.method.reads_text:
                     for name in job.pair:  # read while Ray starts
                         self._library.request(job.point, name, job.point.piece(job.directions[0]))
-            modules, access = [_STEPS, "distbli.search.rounded"], self._plan.folder.access_check
+            modules, access = (
+                [_STEPS, "distbli.align.greedy", "distbli.search.rounded"],
+                self._plan.folder.access_check,
+            )
             running.on_ray(self._settings, self._work, modules, bool(self._models), access)
         finally:
             self._library.close()

@@ -12,7 +12,7 @@ import pytest
 from loopback_cluster import finish, outcome, progress, wait_until
 
 from distbli.core.errors import StoreError
-from distbli.execution import guard
+from distbli.execution import guard, lean
 from distbli.store.folder import RunFolder
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="looks at Linux's processes")
@@ -35,7 +35,7 @@ def test_two_workers_with_a_stop_between_give_the_same_tables(
     small_job, undisturbed, tmp_path, stop
 ):
     with guard.environment(guard.LOOPBACK_ONLY):
-        import ray  # noqa: F401  (brings psutil)
+        import ray
     import psutil
 
     assert set(outcome(undisturbed)[0]["status"].to_pylist()) == {"aligned"}
@@ -46,6 +46,8 @@ def test_two_workers_with_a_stop_between_give_the_same_tables(
         raylet = next(process for process in processes if process.name() == "raylet")
         assert guard.LOOPBACK_ONLY.items() <= raylet.environ().items()
         assert Path(raylet.environ()["HOME"], "ray_bootstrap_config.yaml").exists()
+        agents = [process for process in processes if "Agent" in " ".join(process.cmdline()[:1])]
+        assert not agents or not ray.__version__.startswith(lean.AGENTLESS_RELEASES)
         peers = {c.raddr.ip for p in processes for c in p.net_connections() if c.raddr}
         assert {peer.removeprefix("::ffff:") for peer in peers} == {"127.0.0.1"}
         with pytest.raises(StoreError, match="another run is writing"), RunFolder(out).writing():
@@ -67,3 +69,10 @@ def test_two_workers_with_a_stop_between_give_the_same_tables(
     assert outcome(out) == outcome(undisturbed)
     assert stored == {file: file.stat().st_mtime_ns for file in stored}
     assert len(pq.read_table(out / "timings")) == len(pq.read_table(undisturbed / "timings"))
+
+
+def test_the_driver_of_a_pair_does_without_the_slowest_imports():
+    modules = "cli.run, distbli.pipeline.job, distbli.lexicon.concepts, distbli.lexicon.support"
+    script = f"import sys, distbli.{modules}; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert not {"numba", "scipy.special", "faiss", "plotly"} & set(loaded)

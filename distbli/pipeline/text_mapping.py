@@ -1,0 +1,65 @@
+"""The map step for parallel text, which gives both languages their vectors in one space."""
+
+import asyncio
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from distbli.align import finish
+from distbli.core.directions import Direction
+from distbli.core.language import Language
+from distbli.core.links import WordLinks
+from distbli.execution.pool import Keep
+from distbli.pipeline.load import Library, Loaded, keep_language
+from distbli.pipeline.mapping import Mapped
+from distbli.pipeline.plan import Point
+from distbli.pipeline.start import only_attempt
+from distbli.pipeline.texts import check_parallel
+from distbli.pipeline.work import Work
+from distbli.store.records import Computed, Timing
+from distbli.text.paired import PairedSpace, paired_lsa
+from distbli.text.parallel import linked_space
+
+
+@dataclass(frozen=True)
+class _KeptSpace:
+    """A `PairedSpace` whose two tables are under vectors/, like any other language."""
+
+    source: Loaded
+    target: Loaded
+    signal: float
+    links: WordLinks | None = None
+
+
+async def from_text(work: Work, point: Point, library: Library, pair: Direction) -> Mapped:
+    """Put both languages into one space by their parallel text, and link its words if asked."""
+    config, folder = point.config, library.folder
+    texts = [library.text(point, *sides) for sides in (pair, pair[::-1])]
+    stage, is_linked = config.method.space, config.method.space == "links"
+    function: Callable[..., PairedSpace] = linked_space if is_linked else paired_lsa
+    arguments: tuple[Any, ...] = (*texts, config.method.lsa, config.seed, config.data.max_words)
+    arguments += (config.method.links,) * is_linked
+
+    async def compute(keep: Keep) -> tuple[_KeptSpace, Timing]:
+        await asyncio.to_thread(check_parallel, *texts)
+        space, timing = await work.cache.pool.call(stage, function, arguments)
+        sides = (Language.of(side.words, side.vectors) for side in (space.source, space.target))
+        kept = [await asyncio.to_thread(keep_language, folder, side) for side in sides]
+        small = _KeptSpace(kept[0], kept[1], space.signal, space.links)
+        return await asyncio.to_thread(keep, small, timing), timing
+
+    def has_tables(space: _KeptSpace) -> bool:
+        return all(folder.has_record("vectors", side.key) for side in (space.source, space.target))
+
+    unit = {"kind": _KeptSpace, "compute": compute, "is_usable": has_tables}
+    _, space = await work.kept("map", stage, function, *arguments, **unit)
+    for text in texts:
+        if text.timing:
+            work.note(text.fingerprint, Computed(None, text.timing, work.owner))
+    tables = library.kept(space.source), library.kept(space.target)
+    learned = (space.signal, space.links) if is_linked else (space.signal,)  # as keys have it
+    found = await work.kept(
+        "map", "finish", finish.shared_alignment, *tables, *learned, place="maps"
+    )
+    restarts = only_attempt(config.method.space, space.signal)
+    return Mapped(*tables, found[1], found[0], config.method.space, restarts=restarts)
