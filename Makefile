@@ -37,3 +37,4 @@ $(VENV)/installed-dev: pyproject.toml | $(BIN)/python
 	touch $@ $(VENV)/installed
 
 include jobs/benchmarks/benchmarks.mk
+include jobs/rehearsals/rehearsals.mk

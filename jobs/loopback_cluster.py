@@ -14,6 +14,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+import psutil
 import pyarrow as pa
 import pyarrow.parquet as pq
 
@@ -50,11 +51,10 @@ class LoopbackCluster:
         lean.kill(lean.processes_of(node))
         self.nodes.remove(node)
 
-    def actors(self) -> list[Any]:
-        import psutil
-
+    def actors(self, *nodes: Any) -> list[psutil.Process]:
+        """The processes of distbli's actors on these nodes, or on all."""
         found = []
-        for process in (process for node in self.nodes for process in lean.processes_of(node)):
+        for process in (one for node in nodes or self.nodes for one in lean.processes_of(node)):
             with suppress(psutil.Error):
                 if "".join(process.cmdline()).startswith("ray::Worker"):
                     found.append(process)
@@ -78,7 +78,8 @@ class LoopbackCluster:
 
 
 @contextmanager
-def loopback_cluster(nodes: int, dashboard: bool = False) -> Iterator[LoopbackCluster]:
+def loopback_cluster(nodes: int, dashboard: bool = False, **head: Any) -> Iterator[LoopbackCluster]:
+    """Keywords are the resources of the head, such as `num_cpus`."""
     with (
         guard.loopback_only() as guarded,
         guard.environment({"RAY_AUTH_TOKEN": (token := secrets.token_hex(32))}),
@@ -88,23 +89,25 @@ def loopback_cluster(nodes: int, dashboard: bool = False) -> Iterator[LoopbackCl
         own = {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": token, "RAY_TMPDIR": temp}
         cluster = LoopbackCluster(guarded | own | {"OMP_NUM_THREADS": "1"})
         try:
-            for at in range(nodes):
-                cluster.add_node(dashboard and at == 0)
+            cluster.add_node(dashboard, **head)
+            for _ in range(nodes - 1):
+                cluster.add_node()
             yield cluster
         finally:
             cluster.close()
 
 
 def progress(out: Path) -> int:
-    """The number of units and directions that a run has stored."""
-    return sum(len(list(out.glob(pattern))) for pattern in ("units/*", "maps/*", "results/*~*"))
+    """The number of units, directions and lexicons that a run has stored."""
+    patterns = "units/*", "maps/*", "results/*~*", "lexicon/c*"
+    return sum(len(list(out.glob(pattern))) for pattern in patterns)
 
 
 def wait_until(reached: Callable[[], object], run: subprocess.Popen[str]) -> None:
     while not reached():
         if run.poll() is not None and not reached():
             raise RuntimeError(f"the run ended too early: {run.communicate()[1]}")
-        time.sleep(0.02)
+        time.sleep(0.05)
 
 
 def finish(run: subprocess.Popen[str], timeout: float = 900) -> None:

@@ -23,6 +23,7 @@ Cause = Literal["memory", "killed", "node"]  # Ray's own kill for memory; any ot
 _USUAL_SIZE = GB  # on a shared cluster; enough for 50,000 words, so most runs need no other
 _IDLE_SECONDS = 5.0  # about two starts of an actor
 _SURPLUS_SECONDS = 1.0
+_OVERSIZED_SECONDS = 30.0
 _REVIEW_SECONDS = 0.05, 0.5  # the least and the most between two looks at the demand
 _SURVEY_SECONDS = 5.0
 _GUESSED_UNIT_SECONDS, _GUESSED_START_SECONDS = 1.0, 3.0
@@ -61,6 +62,7 @@ class Actor:
     node: str = ""
     reaches_files: bool = False
     stage: str = ""  # of its unit
+    used: int = 0  # the size of actor that this unit waited for
 
 
 class Crew:
@@ -75,6 +77,7 @@ class Crew:
         self._queues: dict[int, Queue] = {}
         self._changed, self._arrivals = asyncio.Event(), itertools.count()
         self._usual = capacity.share(math.inf if is_own and capacity.nodes else _USUAL_SIZE)
+        self._last_used: dict[int, float] = {}  # when a unit of each size ended
         self._least = 0  # raised by kills for memory
         self._most_slots, self._most_memory = capacity.slots, capacity.largest
         self._units: Counter[str] = Counter()
@@ -142,7 +145,16 @@ class Crew:
             self._units[actor.stage] += 1
             self._seconds[actor.stage] += seconds
         self._busy.remove(actor)
-        self._employ(actor)
+        self._last_used[actor.used] = self._now()
+        if self._asked and self.waiting and self._is_oversized(actor):
+            self._retire(actor)  # its memory may make room for several
+        else:
+            self._employ(actor)
+
+    def _is_oversized(self, actor: Actor) -> bool:
+        recent = self._now() - _OVERSIZED_SECONDS
+        sizes = [size for size, time in self._last_used.items() if time > recent]
+        return actor.memory > max(sizes + [size for size, queue in self._queues.items() if queue])
 
     def lose(self, actor: Actor, cause: Cause) -> bool:
         """Give up an actor that died in a unit. True if fewer will share its node from now on."""
@@ -230,7 +242,7 @@ class Crew:
             if (size := next((s for _, s in heads if s <= actor.memory), None)) is None:
                 break
             if not (waiter := self._queues[size].pop()).served.done():
-                actor.stage = waiter.stage
+                actor.stage, actor.used = waiter.stage, size
                 self._busy.add(actor)
                 return waiter.served.set_result(actor)
         return self._idle.append(actor)

@@ -7,7 +7,6 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
-from typing import TypeVar
 
 from distbli.core.arrays import WordPair
 from distbli.core.directions import Direction
@@ -27,8 +26,9 @@ from distbli.pipeline.work import Table, Work
 from distbli.store.folder import RunFolder
 from distbli.store.records import Computed, Timing, fingerprint
 from distbli.store.schemas import Piece
+from distbli.text.corpus import EncodedCorpus
 
-T = TypeVar("T")
+_OTHER_FILES = "this machine has other files under these names"
 _READERS = 2  # on the driver, which holds as many tables at a time
 
 
@@ -97,15 +97,23 @@ def read_language(folder: RunFolder, files: VectorFiles, owner: Piece | None) ->
     return computed, table.warnings
 
 
-def _if_same(stamps: dict[str, str | None], read: Callable[[], T]) -> T:
+def _if_same(stamps: dict[str, str | None], read: Callable[[], Read]) -> Read:
     """On a worker, where a path may lead to no file, or to another."""
     if any(locations.stamp(file) != stamp for file, stamp in stamps.items()):
-        raise InputError("this machine has other files under these names")
+        raise InputError(_OTHER_FILES)
     return read()
 
 
+def _read_text(made: Callable[[], Text], stamp: str) -> EncodedCorpus:
+    """On a worker, like `_if_same`."""
+    source = (text := made()).source
+    if stamp != (source.stamp() if source.published else locations.stamp(source.location)):
+        raise InputError(_OTHER_FILES)
+    return text.read()
+
+
 class Library:
-    """The inputs of a run. Workers read the vectors where they can, and otherwise the driver does.
+    """The inputs of a run. Workers read languages where they can, and otherwise the driver does.
 
     It holds on to each table and text, so that the cluster's copy lasts for the whole run.
     """
@@ -165,9 +173,10 @@ class Library:
         """A language's text that translates `partner`'s. It is read when a unit first needs it."""
         config, sources = point.config, point.inputs.texts
         reading = Reading(config.method.tokens, config.data.lowercase, config.data.encoding)
-        text = Text(
-            name, sources[name], point.inputs.language_stamp(name) or "", reading, sources[partner]
-        )
+        stamp = point.inputs.language_stamp(name) or ""
+        made = partial(Text, name, sources[name], stamp, reading, sources[partner])
+        text = made()
+        text.fetch, text.fetch_stage = partial(_read_text, made, stamp), "load"
         return self._texts.setdefault(text.fingerprint, text)
 
     async def word_pairs(self, point: Point, direction: Direction, role: str) -> list[WordPair]:

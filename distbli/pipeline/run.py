@@ -125,7 +125,7 @@ class _Run:
             await pool.call("encode", encode, (model, ["a"]), gpu=True, need=ENCODER)
         cache = Cache(pool, plan.folder, listener.unit_done)
         runner = steps.JobRunner(cache, self._library, listener)
-        async for finished in in_flight(map(runner.run, plan.jobs), partial(_job_limit, pool)):
+        async for finished in in_flight(map(runner.run, plan.jobs), partial(job_limit, pool)):
             for row in finished:
                 self._written.append(row)
                 listener.result(row)
@@ -162,7 +162,8 @@ class _Run:
             self._listener.warning(f"the lexicon stays as it was: {error}")
 
 
-def _job_limit(pool: Pool, in_progress: int) -> int:
+def job_limit(pool: Pool, in_progress: int) -> int:
+    """How many jobs may be in flight on the pool, when this many are."""
     usual, most = _JOBS_PER_WORKER * pool.workers, _MOST_JOBS_PER_WORKER * pool.workers
     return max(usual, min(in_progress + pool.idle, most))
 

@@ -1,4 +1,4 @@
-"""A language's text. The driver reads it when a unit first needs it, as workers may not see it."""
+"""A language's text, which is read when a unit first needs it."""
 
 import socket
 import time

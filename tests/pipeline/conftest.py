@@ -1,8 +1,6 @@
 """Small real inputs, and two ways to run them: in this process, or on Ray."""
 
 import shutil
-import sys
-from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -15,8 +13,6 @@ from distbli.pipeline import run as driver
 from distbli.pipeline.listener import Listener
 from distbli.pipeline.plan import make_plan
 from distbli.pipeline.run_config import SAMPLE, Config
-
-sys.path.append(str(Path(__file__).parents[2] / "jobs"))
 
 QUICK = (
     "method.contrastive=false",

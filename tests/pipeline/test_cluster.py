@@ -13,12 +13,15 @@ import pyarrow.parquet as pq
 import pytest
 from loopback_cluster import finish, loopback_cluster, outcome, progress, wait_until
 
+from distbli.cli.main import main
 from distbli.core.errors import UnitError, WorkersLost
 from distbli.execution import guard
 from distbli.execution.pool import Need, Shared
 from distbli.execution.running import on_ray
 from distbli.execution.settings import RaySettings
+from distbli.pipeline import load
 from distbli.pipeline.run_config import SAMPLE
+from distbli.store.folder import RunFolder
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Ray's clusters need Linux")
 SUBMIT = Path(__file__).parents[2] / "jobs" / "submit.sh"
@@ -90,6 +93,35 @@ def test_losing_an_actor_a_node_and_the_driver_changes_nothing(
     assert progress(out) < total
     finish(cluster.start_run(*arguments, cwd=tmp_path))
     assert outcome(out) == outcome(undisturbed)
+
+
+def test_workers_that_reach_the_files_leave_the_driver_no_table_and_no_piece(
+    cluster, small_job, undisturbed, tmp_path, monkeypatch
+):
+    """The workers import the modules anew, and so do not have these spies."""
+    used = set()
+    with RunFolder(tmp_path).writing():  # the tables without rows
+        pass
+
+    def spy(name):
+        def noting(folder, *arguments, **options):
+            used.add((name, arguments[name == "write_bytes"]))
+            return real(folder, *arguments, **options)
+
+        real = getattr(RunFolder, name)
+        monkeypatch.setattr(RunFolder, name, noting)
+
+    for name in ("read_record", "read_parquet", "write_bytes", "replace_pieces"):
+        spy(name)
+    monkeypatch.setattr(load, "read_vectors", lambda *_, **__: used.add(("read", "vectors")))
+    with guard.environment(cluster.environment | {"RAY_ADDRESS": cluster.address}):
+        assert main(["run", *small_job, f"out={tmp_path}"]) == 0
+    own = {"provenance", ".results-index", ".whole-files"}
+    assert {place for _, place in used} - {
+        "units"
+    } == own  # it reads small results that pairs share
+    assert ("write_bytes", "units") not in used
+    assert outcome(tmp_path) == outcome(undisturbed)
 
 
 def test_the_pool_retries_lost_units_only_and_takes_in_a_new_node(running_cluster, tmp_path):

@@ -3,13 +3,14 @@
 import inspect
 import os
 import socket
+import sys
 from pathlib import Path
 from unittest.mock import Mock
 
 import pytest
 
 from distbli.core.errors import ClusterError, ConfigError
-from distbli.execution import guard
+from distbli.execution import guard, limits
 from distbli.execution.connection import connected
 from distbli.execution.settings import RaySettings
 
@@ -105,3 +106,52 @@ def test_a_start_that_times_out_is_one_line(seen, monkeypatch):
     message = "cannot start Ray: The node timed out in startup"
     with pytest.raises(ClusterError, match=message), connected(RaySettings()):
         pass
+
+
+def test_ray_address_is_honoured_unless_the_setting_says_local(seen, monkeypatch):
+    monkeypatch.setenv("RAY_ADDRESS", "127.0.0.1:7000")
+    for given, used in ((None, "127.0.0.1:7000"), ("local",) * 2, ("127.0.0.1:8000",) * 2):
+        with connected(RaySettings(given)):
+            assert seen["address"] == used
+    monkeypatch.setenv("RAY_ADDRESS", "http://head:8265")
+    with pytest.raises(ConfigError, match=r"RAY_ADDRESS: .*=local"), connected(RaySettings()):
+        pass
+
+
+def test_local_refuses_a_cluster_that_the_process_has_joined(seen, monkeypatch):
+    monkeypatch.setattr("ray.is_initialized", lambda: True)
+    monkeypatch.setattr("ray.nodes", lambda: [{"Alive": True, "NodeManagerHostname": "another"}])
+    with pytest.raises(ConfigError, match="has joined a cluster"), connected(RaySettings("local")):
+        pass
+
+
+def test_an_embedded_ray_is_sized_by_the_limits_of_its_process(seen, monkeypatch):
+    monkeypatch.setattr(limits, "allowed_cores", lambda: 3)
+    monkeypatch.setattr(limits, "memory_limit", lambda: 10**9)
+    with connected(RaySettings()):
+        assert seen["num_cpus"] == 3
+        assert (
+            0 < seen["object_store_memory"] < seen["_memory"] < 10**9 - seen["object_store_memory"]
+        )
+
+
+@pytest.mark.parametrize("address", ["local", "auto"])
+def test_a_ray_without_todays_private_names_still_starts(seen, monkeypatch, tmp_path, address):
+    import ray
+
+    def without_private_options(**options):
+        if "_memory" in options:
+            raise RuntimeError("Unknown keyword argument(s): _memory")
+        seen.update(options, switch=os.environ[guard.CLUSTER_SWITCH])
+
+    (tmp_path / "ray").mkdir()
+    (tmp_path / "ray" / "ray_current_cluster").write_text("127.0.0.1:7000")
+    monkeypatch.setenv("RAY_TMPDIR", str(tmp_path))
+    monkeypatch.setattr(limits, "memory_limit", lambda: 10**9)
+    monkeypatch.setattr(ray, "init", without_private_options)
+    for name in [name for name in sys.modules if name.startswith(("ray._private", "ray._raylet"))]:
+        monkeypatch.setitem(sys.modules, name, None)  # which makes importing it an error
+    with connected(RaySettings(address)):
+        assert seen["address"] == {"local": "local", "auto": "127.0.0.1:7000"}[address]
+        assert seen["switch"] == "0"
+    ray.shutdown.assert_called()

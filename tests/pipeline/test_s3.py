@@ -1,78 +1,49 @@
 """Vectors from, and a run on, a real S3 server: SeaweedFS on loopback. Skipped without `weed`."""
 
-import json
 import os
 import shutil
-import socket
-import subprocess
-import time
-from contextlib import ExitStack
+from collections import Counter
 
 import pyarrow.fs
 import pyarrow.parquet as pq
 import pytest
+import s3_server
+from s3_server import SECRET
 
+from distbli.core.errors import StoreError
+from distbli.execution import guard
+from distbli.formats import locations
 from distbli.store.concept_table import read_lexicon
 from distbli.store.folder import RunFolder
+from distbli.store.schemas import Piece, encode_rows
 
-KEY, SECRET, REGION = "distbli", "not-for-any-file", "us-east-1"
 pytestmark = pytest.mark.skipif(not shutil.which("weed"), reason="SeaweedFS is not installed")
 
 
-def free_ports(count):
-    with ExitStack() as stack:
-        sockets = [
-            stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(count)
-        ]
-        return [one.getsockname()[1] for one in sockets]
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        for name in [name for name in os.environ if name.startswith("AWS_")]:
+            patch.delenv(name)
+        folder = tmp_path_factory.mktemp("s3")
+        with guard.environment(s3_server.NO_METADATA), s3_server.s3_server(folder) as endpoint:
+            yield folder, endpoint
 
 
 @pytest.fixture
-def s3(tmp_path, monkeypatch):
+def s3(server):
     """The file system, and a function from a path in its bucket to a URI."""
-    for name in [name for name in os.environ if name.startswith("AWS_")]:
-        monkeypatch.delenv(name)
-    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
-    user = {"name": KEY, "credentials": [{"accessKey": KEY, "secretKey": SECRET}]}
-    user["actions"] = ["Admin", "Read", "Write", "List"]
-    (tmp_path / "s3.json").write_text(json.dumps({"identities": [user]}))
-    (tmp_path / "weed").mkdir()
-    names = [
-        f"{part}.port{kind}"
-        for part in ("master", "volume", "filer", "s3")
-        for kind in ("", ".grpc")
-    ]
-    ports = dict(zip(names, free_ports(len(names)), strict=True))
-    command = [
-        *("weed", "server", "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-master.telemetry=false"),
-        *("-master.telemetry.url=", "-master.peers=none", "-master.volumeSizeLimitMB=64"),
-        *("-volume.max=100", "-volume.minFreeSpace=0", "-dir=weed", "-s3", "-s3.config=s3.json"),
-        *("-s3.port.iceberg=0", "-s3.localSocket=s3.sock", "-filer.localSocket=filer.sock"),
-        *(f"-{name}={port}" for name, port in ports.items()),
-    ]
-    endpoint = f"127.0.0.1:{ports['s3.port']}"
-    with (tmp_path / "weed.log").open("w") as log:
-        server = subprocess.Popen(command, cwd=tmp_path, stdout=log, stderr=log)
-    try:
-        for _ in range(1200):
-            assert server.poll() is None, (tmp_path / "weed.log").read_text()
-            with socket.socket() as probe:
-                if probe.connect_ex(("127.0.0.1", ports["s3.port"])) == 0:
-                    break
-            time.sleep(0.1)
-        options = {"region": REGION, "scheme": "http", "endpoint_override": endpoint}
-        filesystem = pyarrow.fs.S3FileSystem(
-            access_key=KEY, secret_key=SECRET, allow_bucket_creation=True, **options
-        )
-        filesystem.create_dir("bucket")
-        query = "&".join(f"{name}={value}" for name, value in options.items())
-        yield filesystem, lambda path: f"s3://{KEY}:{SECRET}@bucket/{path}?{query}"
-    finally:
-        server.kill()
-        server.wait()
+    return s3_server.file_system(server[1]), lambda path: s3_server.uri(server[1], path)
 
 
-def test_a_run_reads_from_writes_to_and_resumes_from_s3(s3, vector_files, run_here, tmp_path):
+def writes(server, prefix):
+    asked = (one for one in s3_server.read_requests(server[0]) if one.key.startswith(prefix))
+    return Counter((one.method, one.key) for one in asked if one.method not in ("GET", "HEAD"))
+
+
+def test_a_run_reads_from_writes_to_and_resumes_from_s3(
+    s3, server, vector_files, run_here, tmp_path
+):
     filesystem, uri = s3
     vectors = tmp_path / "vectors"
     shutil.copytree(vector_files, vectors, ignore=shutil.ignore_patterns("xx.vec"))
@@ -82,6 +53,12 @@ def test_a_run_reads_from_writes_to_and_resumes_from_s3(s3, vector_files, run_he
     on_s3 = f"data.vectors={uri('vectors')}", f"out={uri('runs/one')}"
 
     assert run_here(*on_s3, "pairs=[es-pt]").rows["es-pt"]["status"] == "aligned"
+    files = locations.list_folder(uri("runs/one"), recursive=True)
+    names = [name for name, one in files.items() if one.is_file] + [
+        ".results-index",
+        ".whole-files",
+    ]
+    assert writes(server, "runs/") == {("PUT", f"runs/one/{name}"): 1 for name in names}
     resumed = run_here(*on_s3, "pairs=[es-pt,pt-es,it-pt]")
     assert resumed.redone == {"pt-es", "it-pt"}
     assert resumed.stages.count("finish") == 1
@@ -100,3 +77,40 @@ def test_a_run_reads_from_writes_to_and_resumes_from_s3(s3, vector_files, run_he
     )
     assert "bucket/vectors" in recorded
     assert SECRET not in recorded
+
+
+def test_whichever_put_fails_a_direction_is_wholly_old_or_wholly_new(s3, server, monkeypatch):
+    piece, put = Piece("c1", 0, "es", "pt"), locations.put
+
+    def files(signal):
+        rows = [{"signal": signal}]
+        return {table: encode_rows(table, piece, rows) for table in ("restarts", "results")}
+
+    def failing(location, data):
+        if not allowed:
+            raise OSError("no answer")
+        put(location, data)
+        allowed.pop()
+
+    for puts, signal in enumerate([1, 2, 2]):
+        folder, allowed = RunFolder(s3[1](f"replaced/{puts}")), [None] * puts
+        with folder.writing():
+            folder.replace_pieces(piece, files(1))
+        with monkeypatch.context() as patch, pytest.raises(StoreError, match="no answer"):
+            patch.setattr(locations, "put", failing)
+            folder.replace_pieces(piece, files(2))
+        seen = [folder.read_piece(table, piece)["signal"].to_pylist() for table in files(0)]
+        with folder.writing():  # as the next run begins
+            plainly = [folder.read_table(table)["signal"].to_pylist() for table in files(0)]
+        assert seen == plainly == [[signal]] * 2
+        assert "moving" not in folder.file_stamps("results")[piece.file_name]
+    assert not [key for _, key in writes(server, "replaced/") if key.endswith(".partial/")]
+
+
+def test_an_export_is_one_put_and_none_if_it_fails(s3, server):
+    with pytest.raises(ZeroDivisionError), locations.atomic_output(s3[1]("export/a.gz")) as stream:
+        stream.write(b"half")
+        raise ZeroDivisionError
+    locations.write_bytes(s3[1]("export/a.gz"), b"whole")
+    assert writes(server, "export/") == {("PUT", "export/a.gz"): 1}
+    assert s3[0].open_input_stream("bucket/export/a.gz").read() == b"whole"

@@ -1,0 +1,47 @@
+"""The driver's CPU time for each direction, on a cluster on loopback whose workers read and write.
+
+    PYTHONPATH=jobs python jobs/benchmarks/bench_driver.py [--workers 2] KEY=VALUE ...
+
+KEY=VALUE are the settings of `distbli run`, with a new `out`. All threads of the driver count,
+Ray's among them. Its imports and joining Ray are given apart, as no direction adds to them.
+"""
+
+import argparse
+import time
+from importlib import import_module
+
+from loopback_cluster import loopback_cluster
+
+from distbli.config.compose import compose_sweep
+from distbli.execution import guard
+from distbli.execution.connection import connected
+from distbli.pipeline.listener import Listener
+from distbli.pipeline.plan import make_plan
+from distbli.pipeline.run import carry_out
+from distbli.pipeline.run_config import Config
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("overrides", nargs="*", metavar="KEY=VALUE")
+    parser.add_argument("--workers", type=int, default=2)
+    args = parser.parse_args()
+    import_module("distbli.pipeline.job")
+    with (
+        loopback_cluster(1, num_cpus=args.workers) as cluster,
+        guard.environment(cluster.environment),
+    ):
+        settings = ["ray.files=workers", f"ray.address={cluster.address}", *args.overrides]
+        configs = compose_sweep(Config, settings, None)
+        with connected(configs[0].ray):
+            fixed, began = time.process_time(), time.perf_counter()
+            plan = make_plan(configs)
+            carry_out(plan, Listener())
+            spent, wall = time.process_time() - fixed, time.perf_counter() - began
+    print(f"imports and joining Ray: {fixed:.1f} CPU s")
+    print(f"{plan.pending:,} directions in {wall:.0f} s, from the plan to the lexicon: ", end="")
+    print(f"{spent:.1f} CPU s, {1000 * spent / plan.pending:.1f} ms a direction")
+
+
+if __name__ == "__main__":
+    main()

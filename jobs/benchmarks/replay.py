@@ -1,0 +1,221 @@
+"""Simulate all pairs of many languages on a large cluster, from measured timings.
+
+    PYTHONPATH=jobs python jobs/benchmarks/replay.py VECTORS MEMO [--like de en ko] [--cores 64 512]
+
+Each made-up language stands for one of the real ones in VECTORS. The run's own code asks for the
+units and schedules them, on a made-up clock. A unit is computed and timed once for each choice of
+real languages, and that is kept in the folder MEMO; its copies take the same CPU seconds and give
+the same result. So routes, waits and the starts of actors are real, and the network is not there.
+The lexicon is left out: `bench_scale.py lexicon` times it.
+"""
+
+import argparse
+import asyncio
+import pickle
+import tempfile
+import time
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import replace
+from itertools import cycle, islice
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
+from unittest.mock import patch
+
+from simulated_cluster import Handle, SimulatedSite, VirtualLoop, simulate
+
+from distbli.config.compose import compose_sweep
+from distbli.core.language import Language
+from distbli.execution import guard
+from distbli.execution.capacity import GB, Node
+from distbli.execution.pool import Keep, execute, in_flight, size_of
+from distbli.execution.running import beside
+from distbli.execution.units import Cache
+from distbli.formats.vector_files import read_vectors
+from distbli.pipeline import job, spaces
+from distbli.pipeline.listener import Listener
+from distbli.pipeline.load import Library, Loaded, as_language
+from distbli.pipeline.plan import Plan, Point, make_plan
+from distbli.pipeline.publish import Published
+from distbli.pipeline.run import job_limit
+from distbli.pipeline.run_config import Config
+from distbli.pipeline.work import Table, Work
+from distbli.store.folder import RunFolder
+from distbli.store.records import Timing, fingerprint
+from distbli.store.schemas import Piece
+
+with guard.environment(guard.LOOPBACK_ONLY):  # Ray is imported, and never started
+    from distbli.execution.actors import ActorPool
+    from distbli.execution.worker import Outcome
+
+_NODE_CORES = 16
+
+
+def real(name: str) -> str:
+    return name.partition("_")[0]
+
+
+class Recording:
+    """The real languages, and the result and CPU seconds of each distinct unit on them."""
+
+    def __init__(self, vectors: Path, names: list[str], memo: Path) -> None:
+        self.languages: dict[str, Language] = {}
+        self.load_seconds: dict[str, float] = {}
+        self._memo, self._known = memo, dict[str, tuple[Any, float]]()
+        memo.mkdir(parents=True, exist_ok=True)
+        for name in names:
+            start = time.process_time()
+            table = read_vectors(vectors / f"{name}.vec", max_words=50_000, language=name)
+            self.languages[name] = as_language(table, name)
+            self.load_seconds[name] = time.process_time() - start
+
+    def unit(self, function: Any, keys: list[str | None], values: list[Any]) -> tuple[Any, float]:
+        named = [real(key) if key else _plain(one) for key, one in zip(keys, values, strict=True)]
+        if function is spaces.in_space:
+            named[1] = None  # the name of the space, which holds the made-up languages'
+        key = fingerprint(function.__name__, named)
+        if key not in self._known:
+            if not (file := self._memo / key).exists():
+                start = time.process_time()
+                value = execute("", function, values, "", 1)[0]
+                value = None if function is spaces.in_space else value  # dictionaries are large
+                file.write_bytes(pickle.dumps((value, time.process_time() - start)))
+            self._known[key] = pickle.loads(file.read_bytes())
+        return self._known[key]
+
+
+def _plain(value: Any) -> Any:
+    """An argument without the made-up names in it."""
+    if callable(value):
+        return value.__name__
+    if isinstance(value, list) and value and isinstance(value[0], Piece):
+        return len(value)
+    is_pair = isinstance(value, tuple) and all(isinstance(one, str) for one in value)
+    return list(map(real, value)) if is_pair else value
+
+
+class ReplayingSite(SimulatedSite):
+    """Its actors sleep for the recorded time, and for `overhead`, which counts as idle."""
+
+    leaves_files_to_driver = False
+
+    def __init__(self, cores: int, recording: Recording, config: Config, overhead: float) -> None:
+        size = min(cores, _NODE_CORES)
+        super().__init__({str(at): Node(size, 4 * size * GB) for at in range(cores // size)})
+        self.settings, self._recording, self._overhead = config.ray, recording, overhead
+        self.busy_seconds = 0.0
+
+    def create(self, memory: int) -> Handle:
+        handle: Any = super().create(memory)
+        handle.run = SimpleNamespace(remote=self._run)
+        handle.fetch = SimpleNamespace(remote=lambda load: (self._fetch(load()), load()))
+        return handle
+
+    async def _take(self, stage: str, seconds: float) -> Timing:
+        self.busy_seconds += seconds
+        start = asyncio.get_running_loop().time()
+        await asyncio.sleep(seconds + self._overhead)
+        return Timing(stage, "", start, seconds)
+
+    async def _fetch(self, language: Language) -> Outcome:
+        return Outcome(size_of(language), await self._take("load", 0))
+
+    async def _run(
+        self, stage: str, function: Any, _: int, keep: Keep | None, keys: Any, *values: Any
+    ) -> Outcome:
+        if stage == "load":
+            value, seconds = None, self._recording.load_seconds[real(values[0])]
+        else:
+            value, seconds = self._recording.unit(function, keys, list(values))
+        timing = await self._take(stage, seconds)
+        return Outcome(keep(value, timing) if keep else value, timing, is_kept=True)
+
+
+class RecordsInMemory(RunFolder):
+    def __init__(self, out: str) -> None:
+        super().__init__(out)
+        self._records: dict[str, Any] = {}
+
+    def write_record(self, folder: str, key: str, value: object) -> None:
+        self._records[key] = value
+
+    def find_record(self, folder: str, key: str, kind: Any) -> Any:
+        return self._records.get(key)
+
+
+class StandIns(Library):
+    """Each made-up language is read by a unit of its own, and is a shared input of its own."""
+
+    def __init__(self, folder: RunFolder, recording: Recording) -> None:
+        super().__init__(folder, lambda _: None)
+        self._recording = recording
+
+    async def table(self, point: Point, name: str, work: Work) -> Table:
+        language = self._recording.languages[real(name)]
+        await self._loads(name, lambda: work.cache.pool.call("load", str, [name]))
+        table = self.kept(Loaded(name, len(language.words)))
+        table.fetch = lambda: language
+        return table
+
+
+async def replay(plan: Plan, site: ReplayingSite, recording: Recording, driver: float) -> str:
+    """One row of the table. The `driver` spends these seconds on each direction."""
+    loop, statuses, held = asyncio.get_running_loop(), Counter[str](), []
+    assert isinstance(loop, VirtualLoop)
+    pool = ActorPool(site, await site.survey(), is_own=False)  # type: ignore[arg-type]
+    folder = RecordsInMemory(plan.folder.location)
+    runner = job.JobRunner(Cache(pool, folder), StandIns(folder, recording), Listener())
+
+    async def work() -> None:
+        limit: Callable[[int], int] = lambda running: job_limit(pool, running)  # noqa: E731
+        async for rows in in_flight(map(runner.run, plan.jobs), limit):
+            statuses.update(row["status"] for row in rows)
+            loop.spend(driver * len(rows))
+
+    async def count_held() -> None:
+        while True:
+            before = loop.time()
+            await asyncio.sleep(0.1)
+            held.append(site.held * (loop.time() - before))
+
+    await beside(beside(work(), count_held()), pool.maintain())
+    cores, busy = sum(node.slots for node in site.nodes.values()), site.busy_seconds
+    shares = f"{busy / cores / loop.time():.0%} | {busy / sum(held):.0%}"
+    times = f"{busy:,.0f} | {loop.time():,.0f}"
+    return f"| {cores} | {1000 * driver:g} | {times} | {shares} | {dict(statuses)} |"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("vectors", type=Path)
+    parser.add_argument("memo", type=Path)
+    parser.add_argument("--like", nargs="+", help="the real languages; by default all")
+    parser.add_argument("--languages", type=int, default=100)
+    parser.add_argument("--cores", type=int, nargs="+", default=[512])
+    parser.add_argument("--driver-ms", type=float, nargs="+", default=[0], help="a direction")
+    parser.add_argument("--overhead", type=float, default=0.03, help="seconds beside each unit")
+    args = parser.parse_args()
+    names = args.like or sorted(file.stem for file in args.vectors.glob("*.vec"))
+    recording = Recording(args.vectors, names, args.memo)
+
+    def rows_alone(_: RunFolder, drafts: list[Any], *__: Any) -> Published:
+        return Published([draft.row for draft in drafts], {})
+
+    with tempfile.TemporaryDirectory() as temp, patch.object(job, "publish", rows_alone):
+        for at, name in enumerate(islice(cycle(names), args.languages)):
+            Path(temp, f"{name}_{at}.vec").symlink_to(args.vectors.resolve() / f"{name}.vec")
+        files = ",".join(f"{file.stem}:{file}" for file in Path(temp).iterdir())
+        (config,) = compose_sweep(Config, [f"data.vectors={{{files}}}", f"out={temp}/out"], None)
+        plan = make_plan([config])
+        print(f"{plan.pending:,} directions among copies of {' '.join(names)}")
+        print("| cores | driver ms | work s | wall s | busy | of the cores held | results |")
+        for cores in args.cores:
+            for milliseconds in args.driver_ms:
+                own = replace(config, ray=replace(config.ray, num_cpus=cores))
+                site = ReplayingSite(cores, recording, own, args.overhead)
+                print(simulate(replay(plan, site, recording, milliseconds / 1000)), flush=True)
+
+
+if __name__ == "__main__":
+    main()
