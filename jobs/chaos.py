@@ -13,6 +13,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -28,6 +29,7 @@ from loopback_cluster import (
 )
 
 from distbli import read_sample
+from distbli.execution import lean
 from distbli.formats.writers import write_vectors
 from distbli.pipeline.run_config import SAMPLE
 
@@ -77,6 +79,19 @@ def strike(cluster: LoopbackCluster, run: subprocess.Popen[str], fault: str, cho
     return True
 
 
+def replace_node(cluster: LoopbackCluster) -> None:
+    """Ray gives a node 30 s to start, which a busy machine can miss."""
+    for tries_left in (2, 1, 0):
+        before = set(psutil.Process().children(recursive=True))
+        try:
+            cluster.add_node()
+            return
+        except Exception:
+            lean.kill(list(set(psutil.Process().children(recursive=True)) - before))
+            if not tries_left:
+                raise
+
+
 def disturbed_run(
     cluster: LoopbackCluster, job: list[str], out: Path, fault: str, moment: int, choice: float
 ) -> int:
@@ -85,7 +100,7 @@ def disturbed_run(
     try:
         wait_until(lambda: progress(out) >= moment, run)
         while not strike(cluster, run, fault, choice) and run.poll() is None:
-            pass
+            time.sleep(0.1)
         stored = progress(out)
         if fault == "driver":
             run.communicate()
@@ -93,8 +108,8 @@ def disturbed_run(
         finish(run)
     finally:
         run.kill()
-    while len(cluster.nodes) < 3:
-        cluster.add_node()
+    if len(cluster.nodes) < 3:
+        replace_node(cluster)
     return stored
 
 

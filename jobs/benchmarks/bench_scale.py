@@ -1,4 +1,4 @@
-"""Time the driver's own work on many pairs: planning, and building the lexicon.
+"""Time the work on many pairs that is not one pair's: planning, and building the lexicon.
 
     python jobs/benchmarks/bench_scale.py planning [--languages 100]
     python jobs/benchmarks/bench_scale.py lexicon [--languages 22] [--words 20000]
@@ -22,6 +22,7 @@ import pyarrow as pa
 from distbli.config.compose import compose_sweep
 from distbli.core.language import Language
 from distbli.pipeline.lexicon import stale_lexicon
+from distbli.pipeline.lexicon_shards import plan_shards, read_shard
 from distbli.pipeline.load import keep_language
 from distbli.pipeline.plan import Plan, make_plan
 from distbli.pipeline.run_config import Config
@@ -104,9 +105,12 @@ def main() -> None:
         print(f"{plan.pending:,} directions to do, {len(plan.done):,} done")
         if not planning:
             point = configs[0].config_id, configs[0].seed
-            with timed("the lexicon"):
-                stale = stale_lexicon(plan.folder, *point, read_results(plan.folder))
-                assert stale
+            stale = stale_lexicon(plan.folder, *point, read_results(plan.folder))
+            assert stale
+            with timed("the lexicon's shards, which workers share"):
+                for shard in plan_shards(stale.rows)[1]:
+                    read_shard(plan.folder, shard)
+            with timed("the whole lexicon, with its shards"):
                 stale.write()
             print(f"{len(read_lexicon(plan.folder, *point)):,} words in concepts")
 

@@ -6,7 +6,7 @@ COMMAND = $(BIN)/distbli run data.vectors=$(call need,BENCH) data.gold=$(call ne
 RUN = $(JOB)/measure.py $(COMMAND)
 TABLES = $(JOB)/accuracy_tables.py $(RUNS)/$@
 BENCHMARKS := $(addprefix bench-,data unsupervised auto supervised baselines stages orthography \
-	five shared all-pairs speed formats paper text parallel chaos glossaries)
+	five shared all-pairs speed formats paper text parallel chaos driver replay glossaries)
 
 .PHONY: $(BENCHMARKS) ranker ranker-encoder ranker-links
 $(BENCHMARKS): $(VENV)/installed-dev
@@ -119,3 +119,12 @@ ranker-links: $(VENV)/installed-dev
 
 bench-chaos:
 	$(BIN)/python jobs/chaos.py
+
+ON_CLUSTER = PYTHONPATH=jobs $(JOB)
+bench-driver:
+	rm -rf $(RUNS)/$@
+	$(ON_CLUSTER)/bench_driver.py data.vectors=$(call need,BENCH) data.max_words=1000 out=$(RUNS)/$@
+
+LIKE ?= de el en fi fr ko pl sv
+bench-replay:
+	$(ON_CLUSTER)/replay.py $(call need,BENCH) $(RUNS)/$@ --like $(LIKE) --driver-ms 0 10

@@ -2,13 +2,12 @@
 
     python jobs/benchmarks/project_timings.py OUT [--wall SECONDS] [--cores 64 512]
 
-Serial time is when no worker was busy, plus the reading of vectors that workers overlapped, which
-many cores would wait for. `--wall` is the whole command's measured time: it adds the start of Ray
-and the lexicon, which `timings/` does not hold. Use a run that was never stopped.
+Serial time is when no unit was running. `--wall` is the whole command's measured time: it adds the
+start of Ray and the lexicon, which `timings/` does not hold. Use a run that was never stopped.
 
 The projection is serial time + max(work / cores, longest chain). The table has no dependencies, so
-the chain is given as a range: from the longest unit, to all units of one direction in a row. It
-leaves out the network and the driver's writing, which few cores hide and many would not.
+the chain is given as a range: from the longest unit, to all units of one direction in a row.
+`replay.py` simulates the real dependencies.
 """
 
 import argparse
@@ -35,21 +34,20 @@ def main() -> None:
     parser.add_argument("--cores", type=int, nargs="+", default=[1, 2, 8, 64, 512])
     args = parser.parse_args()
     units = open_folder(args.out).read_table("timings").to_pylist()
-    on_workers = [unit for unit in units if unit["stage"] != "load"]
-    if not on_workers:
+    if not units:
         parser.error("the run has no timings yet")
     first = min(unit["start"].timestamp() for unit in units)
     wall = args.wall or max(unit["start"].timestamp() + unit["seconds"] for unit in units) - first
-    serial = wall - covered(units) + covered(unit for unit in units if unit["stage"] == "load")
+    serial = wall - covered(units)
     by_stage: Counter[str] = Counter()
     by_piece: Counter[Piece] = Counter()
-    for unit in on_workers:
+    for unit in units:
         by_stage[unit["stage"]] += unit["seconds"]
         by_piece[Piece.of(unit)] += unit["seconds"]
     work = by_stage.total()
-    chains = max(unit["seconds"] for unit in on_workers), max(by_piece.values())
+    chains = max(unit["seconds"] for unit in units), max(by_piece.values())
 
-    print(f"{len(units):,} units in {wall:.0f} s; {work:.0f} s of work on workers")
+    print(f"{len(units):,} units in {wall:.0f} s; {work:.0f} s of work")
     print(", ".join(f"{stage} {seconds / work:.0%}" for stage, seconds in by_stage.most_common()))
     print(f"serial: {serial:.1f} s, {serial / (serial + work):.1%} of the time on one core")
     print("| cores | projected seconds | projected speed-up |\n| --- | --- | --- |")

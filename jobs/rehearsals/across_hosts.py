@@ -29,7 +29,6 @@ def start_ray(folder: Path, head: Host, workers: list[Host]) -> None:
         role = ["--num-cpus=1", f"--address={head.address}:6379"]
         if host is head:  # it has no worker, so every request from its address is the driver's
             role = ["--num-cpus=0", "--head", "--include-dashboard=false", "--no-monitor"]
-            role.append("--ray-client-server-port=0")
         own = f"--node-ip-address={host.address}", "--object-store-memory=200000000"
         log = folder / f"{host.name}.log"
         if host.start("ray", "start", *role, *own, "--include-log-monitor=false", log=log).wait():
