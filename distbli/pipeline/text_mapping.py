@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from distbli.align import finish
@@ -16,6 +17,7 @@ from distbli.pipeline.plan import Point
 from distbli.pipeline.start import only_attempt
 from distbli.pipeline.texts import check_parallel
 from distbli.pipeline.work import Work
+from distbli.store.folder import RunFolder
 from distbli.store.records import Computed, Timing
 from distbli.text.paired import PairedSpace, paired_lsa
 from distbli.text.parallel import linked_space
@@ -31,6 +33,12 @@ class _KeptSpace:
     links: WordLinks | None = None
 
 
+def _keep_space(folder: RunFolder, keep: Keep, space: PairedSpace, timing: Timing) -> _KeptSpace:
+    sides = (Language.of(side.words, side.vectors) for side in (space.source, space.target))
+    source, target = (keep_language(folder, side) for side in sides)
+    return keep(_KeptSpace(source, target, space.signal, space.links), timing)
+
+
 async def from_text(work: Work, point: Point, library: Library, pair: Direction) -> Mapped:
     """Put both languages into one space by their parallel text, and link its words if asked."""
     config, folder = point.config, library.folder
@@ -42,11 +50,8 @@ async def from_text(work: Work, point: Point, library: Library, pair: Direction)
 
     async def compute(keep: Keep) -> tuple[_KeptSpace, Timing]:
         await asyncio.to_thread(check_parallel, *texts)
-        space, timing = await work.cache.pool.call(stage, function, arguments)
-        sides = (Language.of(side.words, side.vectors) for side in (space.source, space.target))
-        kept = [await asyncio.to_thread(keep_language, folder, side) for side in sides]
-        small = _KeptSpace(kept[0], kept[1], space.signal, space.links)
-        return await asyncio.to_thread(keep, small, timing), timing
+        with_tables = partial(_keep_space, folder, keep)
+        return await work.cache.pool.call(stage, function, arguments, keep=with_tables)
 
     def has_tables(space: _KeptSpace) -> bool:
         return all(folder.has_record("vectors", side.key) for side in (space.source, space.target))

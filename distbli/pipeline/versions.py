@@ -3,7 +3,7 @@
 Stored work of that step is then done again, and so is whatever rests on it. Earlier steps stay.
 """
 
-from distbli.store.records import fingerprint
+from distbli.store.records import fingerprint, summarised
 
 VERSIONS = {
     "load": 1,
@@ -37,11 +37,11 @@ def plug_in_key(digest: str) -> str:
 
 def unit_keys(step: str, name: str, plug_ins: str, arguments: tuple[object, ...]) -> list[str]:
     """The key of a step's unit `name` with these arguments, and then any that it once had."""
-    serving = _serving(step)
-    keys = [fingerprint(step, version, name, plug_ins, arguments) for version in serving]
+    serving, given = _serving(step), summarised(arguments)
+    keys = [fingerprint(step, version, name, plug_ins, given) for version in serving]
     if 1 in serving:
         module = _FIRST_MODULES.get(name, "distbli.align.starts")
-        keys.append(fingerprint(plug_ins, module, name, arguments))
+        keys.append(fingerprint(plug_ins, module, name, given))
     return keys
 
 

@@ -76,12 +76,20 @@ def read_record(stream: BinaryIO, kind: Any, name: str) -> Any:
 
 def fingerprint(*values: object) -> str:
     """A hash of plain values, dataclasses, arrays, and objects that have a `fingerprint`."""
+    return hashlib.sha256(summarised(values)).hexdigest()[:32]
+
+
+def summarised(value: object) -> msgspec.Raw:
+    """A stand-in for `value` in several fingerprints, so that its arrays are hashed once."""
 
     def summary(item: Any) -> object:
         if isinstance(item, np.ndarray):
-            digest = hashlib.sha256(np.ascontiguousarray(item).data).hexdigest()
-            return item.dtype.str, item.shape, digest
+            return item.dtype.str, item.shape, array_digest(item)
         return item.item() if isinstance(item, np.generic) else item.fingerprint
 
-    encoded = msgspec.json.encode(values, enc_hook=summary, order="deterministic")
-    return hashlib.sha256(encoded).hexdigest()[:32]
+    return msgspec.Raw(msgspec.json.encode(value, enc_hook=summary, order="deterministic"))
+
+
+def array_digest(array: np.ndarray) -> str:
+    """A hash of the array's bytes."""
+    return hashlib.sha256(np.ascontiguousarray(array).data).hexdigest()

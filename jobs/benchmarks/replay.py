@@ -42,7 +42,7 @@ from distbli.pipeline.run import job_limit
 from distbli.pipeline.run_config import Config
 from distbli.pipeline.work import Table, Work
 from distbli.store.folder import RunFolder
-from distbli.store.records import Timing, fingerprint
+from distbli.store.records import Timing, array_digest, fingerprint
 from distbli.store.schemas import Piece
 
 with guard.environment(guard.LOOPBACK_ONLY):  # Ray is imported, and never started
@@ -202,7 +202,18 @@ def main() -> None:
     def rows_alone(_: RunFolder, drafts: list[Any], *__: Any) -> Published:
         return Published([draft.row for draft in drafts], {})
 
-    with tempfile.TemporaryDirectory() as temp, patch.object(job, "publish", rows_alone):
+    def digest_once(array: Any) -> str:
+        """Copies of a unit share their arrays. Each is held, so that its id is not used again."""
+        if id(array) not in digests:
+            digests[id(array)] = array_digest(array), array
+        return digests[id(array)][0]
+
+    digests: dict[int, tuple[str, Any]] = {}
+    with (
+        tempfile.TemporaryDirectory() as temp,
+        patch.object(job, "publish", rows_alone),
+        patch("distbli.store.records.array_digest", digest_once),
+    ):
         for at, name in enumerate(islice(cycle(names), args.languages)):
             Path(temp, f"{name}_{at}.vec").symlink_to(args.vectors.resolve() / f"{name}.vec")
         files = ",".join(f"{file.stem}:{file}" for file in Path(temp).iterdir())
