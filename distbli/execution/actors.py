@@ -170,7 +170,9 @@ class ActorPool:
         tries, shared = 0, [item for item in arguments if isinstance(item, Shared)]
         while tries < _TRIES:
             making = {item: self._share(item) for item in shared}
-            stored = {item: await asyncio.shield(one) for item, one in making.items()}
+            if not all(one.done() for one in making.values()):
+                await asyncio.shield(asyncio.gather(*making.values()))
+            stored = {item: one.result() for item, one in making.items()}
             size = need.given(sum(one.size for one in stored.values()))
             values = [stored[one].ref if isinstance(one, Shared) else one for one in arguments]
             actor = await crew.acquire(stage, size if crew is self._crew else 1, last)

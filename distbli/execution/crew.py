@@ -285,6 +285,8 @@ class Crew:
 
     def _review(self) -> None:
         now, estimate = self._now(), self._estimates()
+        for starting in filter(asyncio.Task.done, self._asked.values()):
+            starting.result()  # an error that is no failed start ends the run
         for queue in filter(None, self._queues.values()):
             self._watch(queue)
         self._queues = {size: queue for size, queue in self._queues.items() if queue}

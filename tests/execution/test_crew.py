@@ -136,12 +136,13 @@ def test_a_wait_for_other_jobs_is_explained_and_lasts_as_long_as_they_do(caplog)
     assert caplog.text.count("other work holds the cluster") == 1
 
 
-def test_workers_that_cannot_start_end_the_run():
+@pytest.mark.parametrize("error", [StartFailed, ClusterError])
+def test_workers_that_cannot_start_end_the_run(error):
     class Broken(SimulatedSite):
         async def ready(self, actor):
-            raise StartFailed("no module named distbli")
+            raise error("no module named distbli")
 
-    with pytest.raises(ClusterError, match="workers cannot start: no module named distbli"):
+    with pytest.raises(ClusterError, match="no module named distbli"):
         play(lambda run: run.units(50, 1), (8, 32), site=Broken)
 
 

@@ -80,6 +80,8 @@ def test_losing_an_actor_a_node_and_the_driver_changes_nothing(
     own = "/proc/self/cwd"
     arguments = *small_job, f"data.vectors={own}/vectors", f"data.gold={own}/gold", f"out={own}/out"
     out, total = tmp_path / "out", progress(undisturbed)
+    with pytest.raises(RuntimeError, match=r"(?s)status 2.*ray\.files=workers, but on"):
+        finish(cluster.start_run(*arguments, "ray.files=workers", cwd=tmp_path))
     run = cluster.start_run(*arguments, cwd=tmp_path)
     try:
         wait_until(lambda: progress(out) > 0.2 * total and cluster.actors(), run)
