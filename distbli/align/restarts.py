@@ -31,6 +31,10 @@ class Table(Protocol):
 class Units(Protocol):
     """Whoever runs the functions that a trial asks for, here or on a cluster."""
 
+    @property
+    def workers(self) -> int:
+        """How many units could run at once."""
+
     async def table(self, name: str) -> Table:
         """The language of this name."""
 
@@ -59,6 +63,7 @@ class Trial:
     attempts: list[tuple[Attempt, tuple[str, ...]]] = field(default_factory=list)
     refusal: InputError | None = None  # why a start could not begin
     sound_routes: dict[tuple[str, ...], Route] = field(default_factory=dict)  # by `via`
+    is_hurried: bool = False  # whether to compute what may not be needed, so as to wait less
 
     def afresh(self) -> "Trial":
         """A trial of the same pair without any attempt. The two share their sound routes."""
@@ -118,8 +123,11 @@ class Trial:
 
     async def _anneal(self, restarts: int) -> None:
         """Waves of 1, 1, 2, 4... whatever the number of workers, so that it cannot matter."""
-        done = 0
+        done, first_tries = 0, 1 if restarts > QUICK_RESTARTS else 0
         while done < restarts and self.signal < signal.STRONG:
+            if self.is_hurried and done == first_tries:  # the later waves then find theirs done
+                rest = map(self._anneal_once, range(done, restarts))
+                await asyncio.gather(*rest, return_exceptions=True)
             wave = range(done, min(max(1, 2 * done), restarts))
             self._add(*await asyncio.gather(*map(self._anneal_once, wave)))
             done = wave.stop

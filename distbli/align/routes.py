@@ -23,6 +23,9 @@ from distbli.core.once import Once
 T = TypeVar("T")
 _HUB_CANDIDATES = 4
 _PIVOT_WAVE = 2
+# With this many, all pairs of a language would soon be all that waits for its link to the hub. Its
+# tries are then computed at once. The same ones count, so the result is the same.
+_MANY_WORKERS = 128
 _WORTH_FINISHING = BORDERLINE_SIGNAL - 0.05  # about what finishing adds to a right start
 
 
@@ -135,6 +138,7 @@ class Router:
         source, target = [await units.table(name) for name in pair]
         chance = await units.unit("signal", signal.chance_level, source, target)
         trial = Trial(units, self._method, self._seed, source, target, chance)
+        trial.is_hurried = self._use_hub and units.workers >= _MANY_WORKERS
         await self._run(trial, names, seeds, quick)
         return trial
 
@@ -151,6 +155,9 @@ class Router:
         if trial.promising or not self._method.pivots:
             return trial
         pivots = await self._pivots(units, pair)
+        if trial.is_hurried:
+            every = (self._legs(units, pair, pivot) for pivot in pivots)
+            await asyncio.gather(*every, return_exceptions=True)
         for at in range(0, len(pivots), _PIVOT_WAVE):
             wave = pivots[at : at + _PIVOT_WAVE]
             legs = await asyncio.gather(*(self._legs(units, pair, pivot) for pivot in wave))

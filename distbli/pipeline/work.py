@@ -53,6 +53,11 @@ class Work:
     owned: dict[str, Timing] = field(default_factory=dict)
     used: dict[str, Timing] = field(default_factory=dict)
 
+    @property
+    def workers(self) -> int:
+        """How many units could run at once."""
+        return self.cache.pool.workers
+
     def afresh(self, owner: Piece | None) -> "Work":
         """The same way of asking, for another direction and without any times."""
         return replace(self, owner=owner, owned={}, used={})

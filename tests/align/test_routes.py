@@ -82,3 +82,22 @@ def test_a_hub_spares_searches_and_the_order_of_pairs_changes_no_route(narrow_sa
     assert Counter(len(trial.best[1]) for trial in trials) == {0: 3, 1: 3}
     backwards, _, _ = route(method, languages, pairs[::-1])
     assert [trial.best[1] for trial in backwards[::-1]] == [trial.best[1] for trial in trials]
+
+
+def test_many_workers_compute_more_tries_and_count_the_same_ones(narrow_sample, monkeypatch):
+    languages = {
+        name: Language.of(*narrow_sample(name, WORDS)) for name in ("es", "fr", "it", "pt")
+    }
+    pairs = [(a, b) for a in languages for b in languages if a < b]
+    method = Method(hub=True, pivots=True, anneal=replace(Method().anneal, words=400, restarts=3))
+
+    def attempts_and_restarts():
+        trials, units, _ = route(method, languages, pairs)
+        tried = [[(one.objective, via) for one, via in trial.attempts] for trial in trials]
+        return tried, units["restart"]
+
+    few = attempts_and_restarts()
+    monkeypatch.setattr(InlinePool, "workers", 512)
+    many = attempts_and_restarts()
+    assert many[0] == few[0]
+    assert many[1] > few[1]
