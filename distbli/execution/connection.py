@@ -74,6 +74,7 @@ def _start(stack: ExitStack, cpus: int | None, gpus: bool) -> str:
     stack.enter_context(guard.own_token())
     import ray
 
+    stack.enter_context(lean.plain_pickles())
     stack.callback(lean.stop)
     home, (memory, store) = os.path.expanduser("~"), _within_limit()  # noqa: PTH111
     start: Callable[..., object] = partial(

@@ -8,7 +8,7 @@ import os
 import shlex
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from functools import partial
 from typing import Any
 
@@ -51,6 +51,11 @@ def few_processes() -> Iterator[None]:
                 _replaced(services, "start_ray_process", partial(_agentless, start))
             )
         yield
+
+
+def plain_pickles() -> AbstractContextManager[None]:
+    """In the block, Ray imports no pydantic or starlette to learn how to send their objects."""
+    return _replaced(private.find("util.serialization_addons"), "apply", lambda _: None)
 
 
 def _does_without_agents() -> bool:
