@@ -118,11 +118,8 @@ def test_workers_that_reach_the_files_leave_the_driver_no_table_and_no_piece(
     monkeypatch.setattr(load, "read_vectors", lambda *_, **__: used.add(("read", "vectors")))
     with guard.environment(cluster.environment | {"RAY_ADDRESS": cluster.address}):
         assert main(["run", *small_job, f"out={tmp_path}"]) == 0
-    own = {"provenance", ".results-index", ".whole-files"}
-    assert {place for _, place in used} - {
-        "units"
-    } == own  # it reads small results that pairs share
-    assert ("write_bytes", "units") not in used
+    small = {("read_parquet", "results"), ("read_record", "units")}
+    assert {place for _, place in used - small} == {"provenance", ".results-index", ".whole-files"}
     assert outcome(tmp_path) == outcome(undisturbed)
 
 
