@@ -18,7 +18,7 @@ from distbli.execution.capacity import Capacity, in_gb
 from distbli.execution.crew import Actor, Crew
 from distbli.execution.pool import USUAL_NEED, Activity, Keep, Need, Shared, size_of
 from distbli.execution.ray_site import RaySite, ask, cause_of, last_line
-from distbli.execution.worker import Outcome
+from distbli.execution.worker import Call, Outcome
 from distbli.store.records import Timing
 
 _TRIES = 5
@@ -106,16 +106,18 @@ class ActorPool:
         """See `Pool.call`. A unit that loses its worker is tried on another."""
         on_gpu = await self._free_gpus() if gpu else None
         crew = on_gpu or self._crew
-        keys = [item.fingerprint if isinstance(item, Shared) else None for item in arguments]
+        shared = {at: one for at, one in enumerate(arguments) if isinstance(one, Shared)}
+        plain = [None if at in shared else one for at, one in enumerate(arguments)]
+        keys = {at: one.fingerprint for at, one in shared.items()}
 
-        async def send(actor: Actor, values: list[Any]) -> Outcome:
+        async def send(actor: Actor, refs: list[Any]) -> Outcome:
             there = keep if actor.reaches_files else None
-            threads = crew.threads()
-            return await actor.handle.run.remote(stage, function, threads, there, keys, *values)
+            call = Call(stage, function, plain, keys, crew.threads(), there)
+            return await actor.handle.run.remote(call, *refs)
 
         self._gpu_units += bool(on_gpu)
         try:
-            done = await self._attempt(crew, stage, arguments, need, last, send)
+            done = await self._attempt(crew, stage, list(shared.values()), need, last, send)
         finally:
             self._gpu_units -= bool(on_gpu)
         if done.timing is None:
@@ -132,28 +134,23 @@ class ActorPool:
     ) -> tuple[Any, Timing] | None:
         """See `Pool.with_files`."""
 
-        async def send(actor: Actor, values: list[Any]) -> Outcome:
-            keys = [None] * len(values)
-            return await actor.handle.run.remote(stage, function, 1, None, keys, *values)
+        async def send(actor: Actor) -> Outcome:
+            return await actor.handle.run.remote(Call(stage, function, list(arguments), {}))
 
-        done = await self._attempt_with_files(stage, arguments, need, send)
+        done = await self._attempt_with_files(stage, need, send)
         return (done.value, done.timing) if done.timing else None
 
     async def _attempt_with_files(
-        self,
-        stage: str,
-        arguments: Sequence[Any],
-        need: Need,
-        send: Callable[[Actor, list[Any]], Awaitable[Outcome]],
+        self, stage: str, need: Need, send: Callable[[Actor], Awaitable[Outcome]]
     ) -> Outcome:
         """An outcome without a timing leaves the work to the driver."""
 
-        async def if_reaching(actor: Actor, values: list[Any]) -> Outcome:
-            return await send(actor, values) if actor.reaches_files else Outcome()
+        async def if_reaching(actor: Actor, _: list[Any]) -> Outcome:
+            return await send(actor) if actor.reaches_files else Outcome()
 
         if self._site.leaves_files_to_driver:
             return Outcome()
-        done = await self._attempt(self._crew, stage, arguments, need, False, if_reaching)
+        done = await self._attempt(self._crew, stage, [], need, False, if_reaching)
         if isinstance(done.error, UnitError):
             raise done.error
         return done
@@ -162,22 +159,21 @@ class ActorPool:
         self,
         crew: Crew,
         stage: str,
-        arguments: Sequence[Any],
+        shared: list[Shared],
         need: Need,
         last: bool,
         send: Callable[[Actor, list[Any]], Awaitable[Outcome]],
     ) -> Outcome:
-        tries, shared = 0, [item for item in arguments if isinstance(item, Shared)]
+        tries = 0
         while tries < _TRIES:
             making = {item: self._share(item) for item in shared}
             if not all(one.done() for one in making.values()):
                 await asyncio.shield(asyncio.gather(*making.values()))
             stored = {item: one.result() for item, one in making.items()}
             size = need.given(sum(one.size for one in stored.values()))
-            values = [stored[one].ref if isinstance(one, Shared) else one for one in arguments]
             actor = await crew.acquire(stage, size if crew is self._crew else 1, last)
             try:
-                done = await send(actor, values)
+                done = await send(actor, [stored[item].ref for item in shared])
             except exceptions.ObjectLostError as error:
                 crew.release(actor)
                 tries, reason = tries + 1, "its inputs were lost with their node"
@@ -205,7 +201,7 @@ class ActorPool:
     async def _store(self, item: Shared) -> _Stored:
         """By a worker if one can read it, and otherwise by the driver."""
 
-        async def send(actor: Actor, _: list[Any]) -> Outcome:
+        async def send(actor: Actor) -> Outcome:
             answer, ref = actor.handle.fetch.remote(item.fetch)
             done = await answer
             return done._replace(value=_Stored(ref, done.value, actor.node))
@@ -214,7 +210,7 @@ class ActorPool:
             return _Stored(ray.put(value := item.load()), size_of(value), None)
 
         if item.fetch:
-            done = await self._attempt_with_files(item.fetch_stage, (), item.fetch_need, send)
+            done = await self._attempt_with_files(item.fetch_stage, item.fetch_need, send)
             if done.timing:
                 item.timing = done.timing
                 return done.value

@@ -19,6 +19,17 @@ _KEPT_INPUTS = 4
 _CHECK_SECONDS = 30
 
 
+class Call(NamedTuple):
+    """A unit, as one argument: Ray takes its time over each. Shared inputs have to go beside it."""
+
+    stage: str
+    function: Callable[..., Any]
+    arguments: list[Any]  # with None for each shared one
+    shared: dict[int, str]  # the fingerprints of those, by place
+    threads: int = 1
+    keep: Keep | None = None
+
+
 class Outcome(NamedTuple):
     """How a unit ended. With a `timing`, it has a `value`, and an `error` is that of its `keep`."""
 
@@ -48,19 +59,13 @@ class Worker:
         problem = check and _problem(check)
         return self._node_id, problem and f"{socket.gethostname()}: {problem}"
 
-    def run(
-        self,
-        stage: str,
-        function: Callable[..., Any],
-        threads: int,
-        keep: Keep | None,
-        keys: list[str | None],
-        *arguments: Any,
-    ) -> Outcome:
-        """Run a unit, and `keep` its result. `keys` name the arguments that are shared."""
-        values = list(map(self._familiar, keys, arguments))
+    def run(self, call: Call, *shared: Any) -> Outcome:
+        """Run a unit with the values of its `shared` inputs, and keep its result."""
+        values, keep = call.arguments, call.keep
+        for (place, key), value in zip(call.shared.items(), shared, strict=True):
+            values[place] = self._familiar(key, value)
         try:
-            value, timing = execute(stage, function, values, self._name, threads)
+            value, timing = execute(call.stage, call.function, values, self._name, call.threads)
         except DistbliError as error:
             return Outcome(error=error)
         try:
@@ -80,10 +85,8 @@ class Worker:
             size_of(value), Timing("load", self._name, start, time.time() - start)
         ), value
 
-    def _familiar(self, key: str | None, value: Any) -> Any:
+    def _familiar(self, key: str, value: Any) -> Any:
         """The copy of a shared input that a recent unit used, with what it has cached since."""
-        if key is None:
-            return value
         value = self._recent[key] = self._recent.pop(key, value)
         if len(self._recent) > _KEPT_INPUTS:
             del self._recent[next(iter(self._recent))]

@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cache, partial
 from typing import Any, NamedTuple, TypeVar, get_type_hints
 
 from distbli.core.language import Language
@@ -83,7 +83,7 @@ class Work:
         compute = partial(
             self.cache.pool.call, stage, function, arguments, need=need_of(stage, arguments)
         )
-        unit = {"kind": get_type_hints(function)["return"], "compute": compute} | unit
+        unit = {"kind": _result_type(function), "compute": compute} | unit
         key, computed = await self.cache.result(Unit(keys, **unit), self.owner)
         return key, self.note(key, computed)
 
@@ -132,3 +132,8 @@ class Work:
 
 def _with_times(store: Callable[[Spent, Any], T], spent: Spent, value: Any, timing: Timing) -> T:
     return store(spent.including(timing), value)
+
+
+@cache
+def _result_type(function: Callable[..., Any]) -> Any:
+    return get_type_hints(function)["return"]

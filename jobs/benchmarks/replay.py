@@ -29,7 +29,7 @@ from distbli.config.compose import compose_sweep
 from distbli.core.language import Language
 from distbli.execution import guard
 from distbli.execution.capacity import GB, Node
-from distbli.execution.pool import Keep, execute, in_flight, size_of
+from distbli.execution.pool import execute, in_flight, size_of
 from distbli.execution.running import beside
 from distbli.execution.units import Cache
 from distbli.formats.vector_files import read_vectors
@@ -47,7 +47,7 @@ from distbli.store.schemas import Piece
 
 with guard.environment(guard.LOOPBACK_ONLY):  # Ray is imported, and never started
     from distbli.execution.actors import ActorPool
-    from distbli.execution.worker import Outcome
+    from distbli.execution.worker import Call, Outcome
 
 _NODE_CORES = 16
 
@@ -121,13 +121,15 @@ class ReplayingSite(SimulatedSite):
     async def _fetch(self, language: Language) -> Outcome:
         return Outcome(size_of(language), await self._take("load", 0))
 
-    async def _run(
-        self, stage: str, function: Any, _: int, keep: Keep | None, keys: Any, *values: Any
-    ) -> Outcome:
+    async def _run(self, call: Call, *shared: Any) -> Outcome:
+        stage, function, keep = call.stage, call.function, call.keep
+        inputs = dict(zip(call.shared, shared, strict=True))
+        values = [inputs.get(at, one) for at, one in enumerate(call.arguments)]
+        keys = list(map(call.shared.get, range(len(values))))
         if stage == "load":
             value, seconds = None, self._recording.load_seconds[real(values[0])]
         else:
-            value, seconds = self._recording.unit(function, keys, list(values))
+            value, seconds = self._recording.unit(function, keys, values)
         timing = await self._take(stage, seconds)
         return Outcome(keep(value, timing) if keep else value, timing, is_kept=True)
 
