@@ -101,7 +101,10 @@ def test_an_indexed_pair_agrees_with_the_exact_search_and_scores_its_own_diction
         assert first["source"] == plain["source"]
         assert np.mean(np.equal(first["target"], plain["target"])) > 0.97
         assert np.abs(np.subtract(first["confidence"], plain["confidence"])).mean() < 0.02
-    written = open_run(tmp_path / "auto").pair("fr-en").dictionary(top_k=1).to_pydict()
+    stored = open_run(tmp_path / "auto").pair("fr-en")
+    written = stored.dictionary(top_k=1).to_pydict()
+    deeper = stored.dictionary(top_k=11, max_words=500)  # through the index that the map keeps
+    assert deeper["target"].to_pylist()[::11] == written["target"][:500]
     written = dict(zip(written["source"], written["target"], strict=True))
     scored = pq.read_table(tmp_path / "auto" / "predictions", filters=[("src", "=", "fr")])
     tested = [row for row in scored.to_pylist() if row["tested"]]
