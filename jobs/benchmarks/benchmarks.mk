@@ -123,8 +123,10 @@ bench-chaos:
 ON_CLUSTER = PYTHONPATH=jobs $(JOB)
 bench-driver:
 	rm -rf $(RUNS)/$@
-	$(ON_CLUSTER)/bench_driver.py data.vectors=$(call need,BENCH) data.max_words=1000 out=$(RUNS)/$@
+	$(ON_CLUSTER)/bench_driver.py --workers 1 data.vectors=$(call need,BENCH) data.max_words=300 \
+		'method.start=[identical]' 'method.rounds=[300]' method.contrastive=false \
+		method.hub=false method.pivots=false out=$(RUNS)/$@
 
 LIKE ?= de el en fi fr ko pl sv
 bench-replay:
-	$(ON_CLUSTER)/replay.py $(call need,BENCH) $(RUNS)/$@ --like $(LIKE) --driver-ms 0 10
+	$(ON_CLUSTER)/replay.py $(call need,BENCH) $(RUNS)/$@ --like $(LIKE) --driver-ms 0 25
