@@ -39,3 +39,12 @@ def test_ray_changes_nothing(one_ray, without_ray, text, tmp_path, command, read
     without_ray(*arguments, f"out={tmp_path / 'plain'}")
     assert len(read(tmp_path / "ray")) > 50
     assert read(tmp_path / "ray") == read(tmp_path / "plain")
+
+
+def test_workers_read_the_text(one_ray, text, tmp_path):
+    settings = "method=lsa", "pairs=[x-y]", "ray.files=workers"
+    assert main(["run", *settings, f"data.text={text}", f"out={tmp_path}"]) == 0
+    loads = [
+        one for one in pq.read_table(tmp_path / "timings").to_pylist() if one["stage"] == "load"
+    ]
+    assert ["/" in one["node"] for one in loads] == [True, True]  # the driver has no node id
