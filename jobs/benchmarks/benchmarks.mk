@@ -76,7 +76,6 @@ bench-all-pairs:
 	$(RUN) 'pairs=[*-*]'
 	$(TABLES)
 	$(JOB)/score_lexicon.py $(RUNS)/$@ $(MUSE) --added fi it
-	$(JOB)/project_timings.py $(RUNS)/$@
 
 # VECMAP is a checkout of VecMap, and ONLY names some of the script's benchmarks.
 bench-speed:
