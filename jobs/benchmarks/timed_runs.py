@@ -61,7 +61,9 @@ class Runner:
         ):
             out = str(self.scratch / keep) if keep else f"{temporary}/run"
             data = f"data.vectors={self.vectors}", f"data.gold={self.gold}", f"out={out}"
-            command = ["env", f"PYTHONPATH={source}", sys.executable, "-P", "-m", "distbli", "run"]
+            # Ray's workers import from the working directory first.
+            command = ["env", "-C", str(source), f"PYTHONPATH={source}", sys.executable]
+            command += ["-m", "distbli", "run"]
             usage = measure([*command, *data, *overrides], allowed, log)
             if usage.status:
                 sys.exit(Path(log.name).read_text())
