@@ -1,10 +1,13 @@
 """The array types and small operations that every step shares."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from contextlib import suppress
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+T = TypeVar("T")
 Floats = NDArray[np.float32]
 Ints = NDArray[np.int32]
 WordPair = tuple[str, str]
@@ -104,3 +107,15 @@ def normalise(vectors: Floats) -> Floats:
     scaled -= scaled.mean(axis=0, dtype=np.float64).astype(np.float32)
     scaled *= 1 / lengths(scaled)
     return scaled
+
+
+def despite_threads(read: Callable[[], T]) -> T:
+    """What a repeatable `read` of a NumPy file returns.
+
+    NumPy parses its header with `ast`, which in Python 3.11 now and then raises a SystemError
+    while another thread parses too.
+    """
+    for _ in range(3):
+        with suppress(SystemError):
+            return read()
+    return read()

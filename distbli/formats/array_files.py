@@ -7,6 +7,7 @@ from tokenize import TokenError
 import numpy as np
 import pyarrow as pa
 
+from distbli.core.arrays import despite_threads
 from distbli.core.errors import InputError
 from distbli.formats import locations, streams
 from distbli.formats.locations import Location
@@ -55,7 +56,9 @@ def read_npy_header(stream: io.BufferedReader, selection: Selection) -> tuple[in
     with locations.reading(selection.name, ValueError, TypeError, SyntaxError, TokenError):
         old = np.lib.format.read_magic(stream) == (1, 0)
         read = np.lib.format.read_array_header_1_0 if old else np.lib.format.read_array_header_2_0
-        shape, by_column, dtype = read(stream)
+        size = stream.read(2 if old else 4)
+        header = size + stream.read(min(int.from_bytes(size, "little"), 1 << 16))
+        shape, by_column, dtype = despite_threads(lambda: read(io.BytesIO(header)))
     if dtype.hasobject:
         raise InputError(f"{selection.name}: holds pickled objects, which are never loaded")
     if len(shape) != 2 or dtype.kind not in "fi":

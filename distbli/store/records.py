@@ -8,6 +8,7 @@ from typing import Any, BinaryIO, Generic, TypeVar
 import msgspec
 import numpy as np
 
+from distbli.core.arrays import despite_threads
 from distbli.core.errors import StoreError
 from distbli.store.schemas import FORMAT_VERSION, VERSION_KEY, Piece
 
@@ -67,9 +68,13 @@ def read_record(stream: BinaryIO, kind: Any, name: str) -> Any:
     """The record as a value of the type `kind`; `name` stands in messages."""
     try:
         with np.load(stream, allow_pickle=False) as arrays:
-            header = msgspec.json.decode(arrays["header"].tobytes())
+
+            def array(key: str) -> np.ndarray:
+                return despite_threads(lambda: arrays[key])
+
+            header = msgspec.json.decode(array("header").tobytes())
             check_version(header[VERSION_KEY], name)
-            return msgspec.convert(header["value"], kind, dec_hook=lambda _, key: arrays[key])
+            return msgspec.convert(header["value"], kind, dec_hook=lambda _, key: array(key))
     except (zipfile.BadZipFile, EOFError, KeyError, ValueError, msgspec.MsgspecError) as error:
         raise DamagedFile.of(name, error) from None
 

@@ -182,4 +182,5 @@ def test_an_earlier_run_gives_its_confident_pairs_as_seeds(sample_run):
     point = str(several.value).rpartition("data.seeds=")[2]
     file = find_dictionaries(point, [("fr", "en")], "seeds")["fr", "en"]
     sure = pq.read_table(file, filters=[("rank", "=", 1), ("confidence", ">=", 0.5)]).to_pydict()
-    assert read(file).pairs == list(zip(sure["source"], sure["target"], strict=True))
+    pairs = zip(sure["source"], sure["target"], strict=True)
+    assert read(file).pairs == [pair for pair in pairs if "\ufffd" not in "".join(pair)]

@@ -7,7 +7,7 @@ from distbli.core.errors import StoreError
 from distbli.lexicon.concepts import find_concepts
 from distbli.lexicon.links import Links, Words, agreed, is_term, strays, without_copied
 from distbli.lexicon.support import support
-from distbli.pipeline import lexicon
+from distbli.pipeline import lexicon_shards
 from distbli.store.concept_table import read_lexicon
 from distbli.store.folder import RunFolder
 from distbli.store.results import read_results
@@ -136,10 +136,10 @@ def test_links_grow_with_the_languages_and_not_the_pairs():
     names = [f"l{at}" for at in range(100)]
     rng = np.random.default_rng(0)
     rows = [{"src": a, "tgt": b, "signal": rng.random()} for a in names for b in names if a < b]
-    chosen = [pair[0] for pair in lexicon._best_pairs(rows)]
-    assert len(chosen) <= lexicon._PARTNERS * len(names)
+    chosen = [pair[0] for pair in lexicon_shards._best_pairs(rows)]
+    assert len(chosen) <= lexicon_shards._PARTNERS * len(names)
     partners = [sum(name in (row["src"], row["tgt"]) for row in chosen) for name in names]
-    assert min(partners) == lexicon._PARTNERS
+    assert min(partners) == lexicon_shards._PARTNERS
 
 
 def test_a_real_run_joins_languages_through_a_shared_one(sample_run):
