@@ -17,6 +17,8 @@ from distbli.search import csls, dinu
 from distbli.search.neighbours import Indexed, nearest
 
 _BLOCK_WORDS = 20_000
+# CSLS favours words in sparse places, which lie further off than the nearest that `Cells` aim at.
+_EFFORT = 3.0
 
 
 @dataclass(frozen=True)
@@ -63,7 +65,7 @@ class Side:
         if (cells := self.projection.cells) is None:
             return self.vectors
         if not self._indexed or not np.array_equal(self._indexed.cells.homes, cells.homes):
-            self._indexed = Indexed(self.vectors, cells)
+            self._indexed = Indexed(self.vectors, cells, _EFFORT)
         return self._indexed
 
     def under(self, language: Language, projection: Projection) -> "Side | None":

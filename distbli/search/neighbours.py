@@ -44,7 +44,7 @@ class Indexed:
 
     vectors: Floats
     cells: Cells
-    effort: float = 1.0  # the share of the cells' visits to make
+    effort: float = 1.0  # how many times the cells' visits to make
     built: list[Any] = field(default_factory=list)
 
     def search(self, x: Floats, k: int, penalties: Penalties) -> Neighbours:
