@@ -9,7 +9,7 @@ import pytest
 
 import distbli
 from distbli.rank import evidence, weights
-from distbli.rank.candidates import Candidates, rescored, shortlist
+from distbli.rank.candidates import Candidates, ranked_shortlist
 from distbli.rank.network import Network
 from distbli.rank.ranker import translate
 from distbli.rank.weights import Weights
@@ -50,7 +50,7 @@ def test_confidence_falls_where_the_translation_is_cut_off(gold, narrow_sample):
 def test_the_way_back_is_that_of_a_plain_product(en_fr):
     space = en_fr._space
     queries = space.known(np.arange(0, 4000, 40))
-    best = rescored(space, queries, shortlist(space, queries, 1), "symmetric").rows
+    best = ranked_shortlist(space, queries, 1).rows
     found = evidence.Evidence(Candidates.of(space, queries, best, "symmetric"))
     hubness = space.source.projection.hubness, space.target.projection.hubness
     targets = found.rows[:, 0]

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from distbli.formats.dictionary_files import read_dictionary
-from distbli.rank.candidates import Candidates, rescored, shortlist
+from distbli.rank.candidates import Candidates, ranked_shortlist
 from distbli.rank.evidence import Evidence
 from distbli.rank.space import Queries, Space
 
@@ -74,7 +74,7 @@ def examine(
     space: Space, queries: Queries, gold: Gold, names: Sequence[str], is_complete: bool = True
 ) -> Examples:
     """The queries' candidates as the ranker gets them, with these columns and their labels."""
-    best = rescored(space, queries, shortlist(space, queries, 1), "symmetric").rows
+    best = ranked_shortlist(space, queries, 1).rows
     found = Candidates.of(space, queries, best, "symmetric")
     evidence, rows = Evidence(found), space.target.language.rows
     right, loans = np.zeros((2, *found.rows.shape), bool)
