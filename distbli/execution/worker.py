@@ -15,7 +15,7 @@ from distbli.core.errors import DistbliError, StoreError
 from distbli.execution.pool import Keep, execute, size_of
 from distbli.store.records import Timing
 
-_KEPT_INPUTS = 4
+_KEPT_INPUTS = 6  # two tables, two encodings, and the way back of each side
 _CHECK_SECONDS = 30
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from distbli.align.projection import Alignment
 from distbli.core.arrays import blocks
+from distbli.core.once import Once
 from distbli.execution.pool import Shared
 from distbli.execution.units import Unit
 from distbli.formats.encoder_models import encode
@@ -20,10 +21,11 @@ from distbli.pipeline.versions import VERSIONS
 from distbli.pipeline.work import Table, Work
 from distbli.rank.encoder_space import encoder_alignment
 from distbli.store.folder import RunFolder
-from distbli.store.records import fingerprint
+from distbli.store.records import Computed, fingerprint
 from distbli.store.schemas import ENCODED, EncodedFiles
 
 SHARD_WORDS = 2000
+_Shard = tuple[str, Computed[None]]  # its key, and its time
 
 
 def shard_key(model_key: str, words: list[str]) -> str:
@@ -31,11 +33,22 @@ def shard_key(model_key: str, words: list[str]) -> str:
     return fingerprint("encode", VERSIONS["encode"], model_key, words)
 
 
-async def with_encodings(work: Work, point: Point, folder: RunFolder, mapped: Mapped) -> Mapped:
-    """The pair with the encodings of both languages, which are computed unless they are stored."""
-    keys = await asyncio.gather(
-        *(_shards(work, point, folder, one) for one in (mapped.source, mapped.target))
-    )
+async def with_encodings(
+    work: Work, point: Point, folder: RunFolder, mapped: Mapped, once: Once
+) -> Mapped:
+    """The pair with the encodings of both languages, which are computed unless they are stored.
+
+    `once` is the run's, so that a language's stored shards are not opened again for each pair.
+    """
+
+    async def shard_keys(table: Table) -> list[str]:
+        find = partial(_shards, work, point, folder, table)
+        shards = await once((point.encoder_key, table.fingerprint), find)
+        for key, computed in shards:
+            work.note(key, computed)
+        return [key for key, _ in shards]
+
+    keys = await asyncio.gather(shard_keys(mapped.source), shard_keys(mapped.target))
     loads = [partial(read_encodings, folder, own) for own in keys]
     tables = [Shared(fingerprint(own), load, load) for own, load in zip(keys, loads, strict=True)]
     # From one side only, so that the stored file is the same whichever direction asks.
@@ -54,14 +67,13 @@ async def with_encodings(work: Work, point: Point, folder: RunFolder, mapped: Ma
     return replace(mapped, encodings=Encodings(tables[0], tables[1], seen, files))
 
 
-async def _shards(work: Work, point: Point, folder: RunFolder, table: Table) -> list[str]:
-    async def stored(words: list[str]) -> str:
+async def _shards(work: Work, point: Point, folder: RunFolder, table: Table) -> list[_Shard]:
+    async def stored(words: list[str]) -> _Shard:
         arguments = point.config.method.encoder, words
         compute = partial(work.cache.pool.call, "encode", encode, arguments, gpu=True, need=ENCODER)
         unit = Unit([shard_key(point.encoder_key, words)], np.ndarray, compute, ENCODED)
         key, computed = await work.cache.result(unit, work.owner)
-        work.note(key, computed)
-        return key
+        return key, replace(computed, value=None)
 
     read = partial(folder.read_record, "vectors", table.fingerprint, StoredWords)
     words = (await asyncio.to_thread(read)).words

@@ -1,12 +1,13 @@
 """The order of the steps for one pair: in a run's folder, or in memory."""
 
-from asyncio import to_thread
+from asyncio import gather, to_thread
 from functools import partial
 
 from distbli.align.routes import Router
 from distbli.core.arrays import WordPair
 from distbli.core.errors import ConfigError, InputError, UnitError
 from distbli.core.language import Language
+from distbli.core.once import Once
 from distbli.execution import running
 from distbli.execution.pool import Need, Pool
 from distbli.execution.units import Cache
@@ -16,6 +17,7 @@ from distbli.pipeline.listener import Listener
 from distbli.pipeline.load import Library
 from distbli.pipeline.plan import Job, Point
 from distbli.pipeline.publish import Draft, Published, draft, publish, publish_error
+from distbli.pipeline.ranking import Ranked, Views
 from distbli.pipeline.run_config import Config
 from distbli.pipeline.work import Table, Work
 from distbli.store.inventory import Sizes
@@ -32,6 +34,7 @@ class JobRunner:
         self._cache, self._library, self._listener = cache, library, listener
         self._routers: dict[Point, Router] = {}
         self._names: dict[tuple[Point, str], set[str]] = {}  # by the fingerprint of their table
+        self._encoded = Once()
         self.written: Sizes = {}
 
     async def run(self, job: Job) -> list[Row]:
@@ -47,22 +50,19 @@ class JobRunner:
             if job.step != "score":
                 mapped = await verdict.checked(work, point.config, mapped, job.pair)
             if point.config.method.encoder:
-                mapped = await with_encodings(work, point, folder, mapped)
+                mapped = await with_encodings(work, point, folder, mapped, self._encoded)
             self._listener.mapped(pieces)
-            # Scores come first, so that the worker that makes the dictionaries can store it all.
-            scored = []
-            for piece, direction in zip(pieces, job.directions, strict=True):
-                view, own = (
-                    mapped if direction == job.pair else mapped.reversed(),
-                    work.afresh(piece),
-                )
-                try:
-                    found = await score.scores(own, point, library, view, piece)
-                    scored.append((view, await to_thread(draft, job, piece, view, *found, own)))
-                except _OWN_ERRORS as error:
-                    outcomes[piece] = error
-            if scored:
-                published = await self._store(job, work, scored[0][0], [one for _, one in scored])
+            views = {
+                piece: mapped if direction == job.pair else mapped.reversed()
+                for piece, direction in zip(pieces, job.directions, strict=True)
+            }
+            # Scores come before the last unit, so that its worker can store it all.
+            drafts, ranked = await gather(
+                self._drafts(job, work, views, outcomes),
+                ranking.in_shards(work, point.config, views if _ranks(job) else {}),
+            )
+            if drafts:
+                published = await self._store(job, work, views, drafts, ranked)
                 outcomes |= {Piece.of(row): row for row in published.rows}
                 self.written |= published.sizes
         except _OWN_ERRORS as error:
@@ -74,14 +74,28 @@ class JobRunner:
             for piece in pieces
         ]
 
+    async def _drafts(
+        self, job: Job, work: Work, views: Views, outcomes: dict[Piece, Row | Exception]
+    ) -> list[Draft]:
+        """Of the directions that can be scored. The errors of the others go to `outcomes`."""
+        drafts = []
+        for piece, view in views.items():
+            own = work.afresh(piece)
+            try:
+                found = await score.scores(own, job.point, self._library, view, piece)
+                drafts.append(await to_thread(draft, job, piece, view, *found, own))
+            except _OWN_ERRORS as error:
+                outcomes[piece] = error
+        return drafts
+
     async def _store(
-        self, job: Job, work: Work, mapped: mapping.Mapped, drafts: list[Draft]
+        self, job: Job, work: Work, views: Views, drafts: list[Draft], ranked: Ranked
     ) -> Published:
-        """With new dictionaries where they are due. `mapped` is seen from the first draft."""
-        config, store = job.point.config, partial(publish, self._library.folder, drafts)
-        if job.step != "score" and config.dictionary.max_words != 0:
-            pieces = [Piece.of(one.row) for one in drafts]
-            return await ranking.dictionaries(work, config, mapped, pieces, store)
+        """With new dictionaries where they are due."""
+        store = partial(publish, self._library.folder, drafts)
+        if _ranks(job):
+            scored = {(piece := Piece.of(one.row)): views[piece] for one in drafts}
+            return await ranking.dictionaries(work, job.point.config, scored, ranked, store)
         files: Files = {} if job.step == "score" else {"dictionaries": None}
         arguments = work.spent(), [files] * len(drafts)
         done = await self._cache.pool.with_files("publish", store, arguments, Need())
@@ -108,6 +122,10 @@ class JobRunner:
         if point not in self._routers:
             self._routers[point] = Router(method, config.seed, inputs.languages, inputs.directions)
         return await mapping.from_vectors(work, config, self._routers[point], job.pair, seeds)
+
+
+def _ranks(job: Job) -> bool:
+    return job.step != "score" and job.point.config.dictionary.max_words != 0
 
 
 def align_in_memory(

@@ -100,7 +100,7 @@ async def from_vectors(
     If that fails the verdict, the other starts and routes get their turn. Where none of them
     passes, the first map stands.
     """
-    source, target = [await work.table(name) for name in pair]
+    source, target = await work.tables(pair)
     seeds = await seed_rows(work, config, source, target, words)
     if seeds is None and (joined := await _through_hub(work, config, router, pair)):
         return joined
@@ -133,7 +133,7 @@ async def _finished(
     if _is_quick(config.method, source, target):
         params = None, True
     if shards.needs_index(config.method, source, target):
-        _, learned = await work.kept("map", "finish", finish.learn, *arguments, *params)
+        learned = await shards.learned(work, finish.learn, *arguments, *params)
         key, alignment = await shards.completed(work, source, target, learned, trial.chance)
     else:
         whole = *arguments, trial.chance, *params
@@ -161,7 +161,7 @@ async def _through_hub(
 ) -> Mapped | None:
     """The map that follows from both languages' maps with the hub, if it passes the verdict."""
     method, finishing = config.method, config.method.part(Finishing)
-    source, target = [await work.table(name) for name in pair]
+    source, target = await work.tables(pair)
     is_allowed = _is_quick(method, source, target) and not method.has_plug_in_start
     if not is_allowed or (hub := await router.hub_between(work, pair)) is None:
         return None
@@ -187,8 +187,8 @@ async def _through_hub(
         return None
     arguments = source, target, first.choices, second.choices, finishing
     if shards.needs_index(method, source, target):
-        (_, learned), chance = await asyncio.gather(
-            work.kept("map", "finish", joint.learn_through_hub, *arguments),
+        learned, chance = await asyncio.gather(
+            shards.learned(work, joint.learn_through_hub, *arguments),
             work.unit("signal", chance_level, source, target),
         )
         key, alignment = await shards.completed(work, source, target, learned, chance)

@@ -19,19 +19,22 @@ from distbli.store.records import fingerprint
 from distbli.store.schemas import Files, Piece, encode_columns
 
 T = TypeVar("T")
+Views = dict[Piece, Mapped]  # one or both directions of a pair
+Ranked = dict[Piece, Translations]
 
 
 async def dictionaries(
     work: Work,
     config: Config,
-    mapped: Mapped,
-    pieces: list[Piece],
+    views: Views,
+    ranked: Ranked,
     store: Callable[[Spent, list[Files]], T],
 ) -> T:
-    """What `store` makes of the dictionary of `mapped`, and of its reverse with two pieces."""
-    if _is_sharded(config, mapped):
-        best = await _in_shards(work, config, mapped, len(pieces))
-        tables = mapped.source, mapped.target
+    """What `store` makes of the dictionaries of the `views`. `ranked` is from `in_shards`."""
+    pieces = list(views)
+    mapped = views[pieces[0]]
+    if ranked:
+        tables, best = (mapped.source, mapped.target), [ranked[piece] for piece in pieces]
         return await work.final(store, "dictionary", _each_encoded, *tables, best, pieces)
     unit = mapped.in_space(config, _files, config.dictionary, pieces)
     return await work.final(store, "dictionary", *unit)
@@ -59,7 +62,11 @@ def _is_sharded(config: Config, mapped: Mapped) -> bool:
     return mapped.alignment.target.cells is not None and is_long and is_usual
 
 
-async def _in_shards(work: Work, config: Config, mapped: Mapped, sides: int) -> list[Translations]:
+async def in_shards(work: Work, config: Config, wanted: Views) -> Ranked:
+    """The translations of every word of a large pair. Empty where one unit will do."""
+    mapped = next(iter(wanted.values()), None)
+    if mapped is None or not _is_sharded(config, mapped):
+        return {}
     views, settings = [mapped, mapped.reversed()], config.dictionary
     found = await candidates.in_shards(work, config, views)
     back = [one.first(NEIGHBOURS) for one in found[::-1]]
@@ -71,7 +78,8 @@ async def _in_shards(work: Work, config: Config, mapped: Mapped, sides: int) -> 
         return await work.unkept("dictionary", *unit)
 
     counts = [min(view.source.words, settings.max_words or view.source.words) for view in views]
-    return [Translations(*best) for best in await shards.by_side(counts[:sides], shard)]
+    best = await shards.by_side(counts[: len(wanted)], shard)
+    return {piece: Translations(*own) for piece, own in zip(wanted, best, strict=True)}
 
 
 def _each_encoded(

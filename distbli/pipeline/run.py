@@ -37,6 +37,7 @@ from distbli.store.schemas import Piece
 _JOBS_PER_WORKER, _MOST_JOBS_PER_WORKER = 3, 8
 _STEPS = "distbli.pipeline.job"  # which takes a second to import
 _DIRECTIONS_WORTH_RAY = 200  # for a lexicon alone
+_DRIVER_WORDS = 100_000  # of a table. Two longer reads hold each other up in one process.
 _REPORT_SECONDS = 1.0
 
 
@@ -66,10 +67,7 @@ class _Run:
         self._models = sorted({job.point.config.method.encoder or "" for job in plan.jobs} - {""})
         self._lexicons: list[StaleLexicon] = []  # that are left to write
         self._settings = plan.points[0].config.ray
-        # One pair is read sooner by the driver while Ray starts, and has little to write.
-        names = {name for point in plan.points for one in point.inputs.directions for name in one}
-        is_small = len(names) <= 2 and not plan.others and address_of(self._settings) == "local"
-        if is_small and self._settings.files == "auto":
+        if self._settings.files == "auto" and _is_small(plan):
             self._settings = replace(self._settings, files="driver")
 
     @property
@@ -160,6 +158,14 @@ class _Run:
             yield
         except DamagedFile as error:  # of a direction that was not asked for
             self._listener.warning(f"the lexicon stays as it was: {error}")
+
+
+def _is_small(plan: Plan) -> bool:
+    """One short pair is read sooner by the driver while Ray starts, and has little to write."""
+    names = {name for point in plan.points for one in point.inputs.directions for name in one}
+    words = max(point.config.data.max_words for point in plan.points)
+    is_local = address_of(plan.points[0].config.ray) == "local"
+    return len(names) <= 2 and words <= _DRIVER_WORDS and not plan.others and is_local
 
 
 def job_limit(pool: Pool, in_progress: int) -> int:

@@ -6,8 +6,8 @@ from dataclasses import replace
 from itertools import chain, zip_longest
 from typing import Any
 
-import msgspec
 import numpy as np
+from msgspec import structs
 
 from distbli.align.finish import NEAR, Learned, complete
 from distbli.align.projection import Alignment, Projection
@@ -52,6 +52,25 @@ async def by_side(
     return [list(map(np.concatenate, zip(*own, strict=True))) for own in parts]
 
 
+async def learned(work: Work, learn: Callable[..., Learned], *arguments: Any) -> Learned:
+    """What `learn` makes of two tables and more. Meanwhile an idle worker gets ready for them."""
+
+    async def compute(keep: Keep | None) -> tuple[Learned, Timing]:
+        pool = work.cache.pool
+        units = [pool.call("finish", learn, arguments, keep=keep)]
+        units += [pool.call("index", _get_ready, arguments[:2])] if pool.idle > 1 else []
+        return (await asyncio.gather(*units))[0]
+
+    return (await work.kept("map", "finish", learn, *arguments, compute=compute))[1]
+
+
+def _get_ready(*languages: Language) -> None:
+    """Have this worker load the search, and the tables of words that each language caches."""
+    for language in languages:
+        nearest(language.top(NEAR), language.top(NEAR), 1, backend="symmetric")
+        _ = language.rows, language.romanised
+
+
 async def completed(
     work: Work, source: Table, target: Table, learned: Learned, chance: float
 ) -> tuple[str, Alignment]:
@@ -64,12 +83,12 @@ async def completed(
             return work.unkept(stage, function, source, target, *sides, *more)
 
         cells = await asyncio.gather(*(unit("index", _cells, side) for side in (0, 1)))
-        sides = [_with(side, cells=own) for side, own in zip(sides, cells, strict=True)]
+        sides = [structs.replace(side, cells=own) for side, own in zip(sides, cells, strict=True)]
         found = await by_side(
             (source.words, target.words), lambda *shard: unit("search", _crowding, *shard)
         )
         first, second = (
-            _with(side, hubness=hubness, closest=closest)
+            structs.replace(side, hubness=hubness, closest=closest)
             for side, (hubness, closest) in zip(sides, found, strict=True)
         )
         arguments = source, target, replace(learned, source=first, target=second), chance
@@ -77,9 +96,6 @@ async def completed(
 
     unit = complete, source, target, learned, chance
     return await work.kept("map", "finish", *unit, place="maps", compute=compute)
-
-
-_with = msgspec.structs.replace
 
 
 def _cells(

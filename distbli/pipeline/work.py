@@ -1,6 +1,7 @@
 """How a step asks for units of work on behalf of one direction."""
 
-from collections.abc import Awaitable, Callable
+import asyncio
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from typing import Any, NamedTuple, TypeVar, get_type_hints
@@ -70,6 +71,11 @@ class Work:
     async def table(self, name: str) -> Table:
         """The language of this name."""
         return await self.load(name, self)
+
+    async def tables(self, names: Sequence[str]) -> list[Table]:
+        """These languages, read at the same time. Of several errors, the first one's is raised."""
+        await asyncio.gather(*map(self.table, names), return_exceptions=True)
+        return [await self.table(name) for name in names]
 
     async def unit(self, stage: str, function: Callable[..., T], *arguments: Any) -> T:
         """The result of a unit of the start step: computed now, by another pair, or earlier."""
