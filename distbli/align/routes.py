@@ -58,8 +58,14 @@ class Router:
         self._use_hub = method.hub and len(set(map(frozenset, directions))) > len(self._requested)
         self._once = Once()
 
-    async def start(self, units: Units, pair: Direction, seeds: Pairs | None = None) -> Trial:
-        """Try the pair's starts and routes until one is promising, and return all attempts."""
+    async def start(
+        self, units: Units, pair: Direction, seeds: Pairs | None = None, goes_on: bool = False
+    ) -> Trial:
+        """Try the pair's starts and routes until one is promising, and return all attempts.
+
+        For a caller who `goes_on` to `further` after a failed verdict, a sound route through the
+        hub is enough if it could vouch for the map: finishing costs far less than restarts.
+        """
         if not self._use_hub:
             return await self._search(units, pair, seeds)
         cheap = list(takewhile(lambda name: name not in SEARCHES, self._method.start))
@@ -70,6 +76,8 @@ class Router:
             return await self._search(units, pair, seeds)
         legs = await self._hub_legs(units, pair, hub)
         await self._compose(trial, "hub", hub, *legs)
+        if goes_on and trial.sound_routes and trial.signal >= _WORTH_FINISHING:
+            return trial
         # A language that reaches neither the hub nor its pivots is not searched for again with
         # each of the hub's partners. Two such languages may still suit each other.
         if not trial.promising and (not trial.attempts or (legs[0] is None) == (legs[1] is None)):

@@ -104,7 +104,8 @@ async def from_vectors(
     seeds = await seed_rows(work, config, source, target, words)
     if seeds is None and (joined := await _through_hub(work, config, router, pair)):
         return joined
-    trial = await router.start(work, pair, seeds)
+    goes_on = config.method.has_second_try and _is_quick(config.method, source, target)
+    trial = await router.start(work, pair, seeds, goes_on)
     finished = partial(_finished, work, config, source, target, seeds, trial)
     mapped = await finished(selected := trial.selected)
     if not mapped.alignment.aligned and config.method.has_second_try:
