@@ -123,12 +123,12 @@ def guessed_columns(rows: Sequence[Row], pair: Direction) -> Columns:
 
 
 def status_column(rows: Sequence[Row], words: Sequence[int]) -> int | None:
-    """The column besides the `words` that holds only `approved` and `rejected`, if there is one."""
+    """The column besides the `words` that holds mostly `approved` and `rejected`, if any."""
     rows = rows[:_PROBED_ROWS]
     if max((len(cells) for _, cells in rows), default=0) < 3:
         return None
     places = {at for _, cells in rows for at, text in enumerate(cells) if _is_status(text)}
-    return next((at for at in sorted(places - set(words)) if _holds(rows, at, _is_status, 1)), None)
+    return next((at for at in sorted(places - {*words}) if _holds(rows, at, _is_status, 0.5)), None)
 
 
 def is_status_name(name: str) -> bool:

@@ -106,7 +106,7 @@ def _text_cells(loc: Location, encoding: str, separator: str | None, phrases: bo
     declared = re.fullmatch(r'"?sep=(.)"?\s*', head[0]) if head else None
     if declared and declared[1] in _SEPARATORS:
         separator, head[0] = declared[1], "\n"
-    found = separator or _find_separator(head, () if phrases else _SPELT)
+    found = separator or _find_separator(head, () if phrases else _SPELT, is_csv)
     if found == "\t" and separator is None:
         split = _split_at_tabs(chain(head, lines))
     elif len(found) == 1 and found in ";,|":
@@ -133,7 +133,7 @@ def _filled(rows: Iterable[Row], is_csv: bool) -> Iterator[Row]:
             yield number, cells
 
 
-def _find_separator(lines: list[str], spelt: tuple[str, ...]) -> str:
+def _find_separator(lines: list[str], spelt: tuple[str, ...], is_csv: bool) -> str:
     """The separator that most lines have outside quotes, or else a space."""
     filled = [line.strip(" \r\n") for line in lines if line.strip(" \t\r\n")]
     filled = [line for line in filled if not line.startswith("# ")] or filled
@@ -148,8 +148,11 @@ def _find_separator(lines: list[str], spelt: tuple[str, ...]) -> str:
         return "\t"
     if spelt and 2 * lines_with(" ") < len(filled):
         counts |= {mark: lines_with(mark) for mark in "=:"}
+    if 2 * sum("|" in line[:1] + line[-1:] for line in bare) > len(filled):
+        counts.pop(" ||| ", None)  # a table of bars, with empty columns
     common = [mark for mark, count in counts.items() if 2 * count > len(filled)]
-    if unmistakable := [mark for mark in common if mark in _SPELT[:5]]:
+    # In a CSV they may be a cell's text, as in `fr -> en`.
+    if not is_csv and (unmistakable := [mark for mark in common if mark in _SPELT[:5]]):
         return unmistakable[0]
 
     def plausibility(mark: str) -> tuple[int, bool, int]:

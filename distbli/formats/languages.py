@@ -10,6 +10,7 @@ _ABOUT_A_COLUMN = re.compile(
     r"\b(source|target|src|tgt|trg|(head)?words?|terms?|termes?|text|lemma|translations?)\b"
 )
 _PAIR_IN_NAME = re.compile(r"(?<![^\W_])(?=([a-z]{2,3})[-_2]([a-z]{2,3})(?![^\W_]))")
+_PAIR_IN_CAPITALS = re.compile(r"[A-Z]{2,3}[-_2][A-Z]{2,3}")  # but pt-BR is one language
 
 
 def aliases(language: str) -> list[str]:
@@ -49,5 +50,6 @@ def is_language(name: str) -> bool:
 
 def pair_in_name(name: str) -> tuple[str, str] | None:
     """The two languages in a file's name such as `Books.en-uk.tsv`; or None."""
+    name = _PAIR_IN_CAPITALS.sub(lambda found: found[0].lower(), name)
     pairs = (found.groups() for found in _PAIR_IN_NAME.finditer(name))
     return next(((a, b) for a, b in pairs if a != b and is_language(a) and is_language(b)), None)

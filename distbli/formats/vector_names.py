@@ -67,9 +67,13 @@ def member_for(loc: Location, language: str) -> str | None:
         return None
     members, code = streams.archive_members(loc), language_code(language)
     own = [one for one in members if language_code(_stated(one.rpartition("/")[2])) == code]
-    return archives.choose_member(
-        list(filter(archives.is_data, own)) or members, locations.public(loc)
-    )
+    own, name = list(filter(archives.is_data, own)), locations.public(loc)
+    member = archives.choose_member(own or members, name)
+    # Only the start of a tar is listed, so its one file may be the first of several languages.
+    is_other = not own and is_language(language) and is_language(_stated(member.rpartition("/")[2]))
+    if is_other and streams.packing_of(loc) != ".zip":
+        raise InputError(f"{name}: starts with {member}, which is not {language}; unpack it")
+    return member
 
 
 def holds_several(loc: Location) -> bool:

@@ -38,15 +38,11 @@ def read_workbook(loc: Location) -> dict[str, Rows]:
     with warnings.catch_warnings(action="ignore"):
         data = _within_limits(loc)
         try:
-            sheets = dict(_worksheets(data, name, computed=False))
-            if any(_has_formula(rows) for rows in sheets.values()):
-                for title, rows in _worksheets(data, name, computed=True):
-                    _take_results(sheets[title], dict(rows))
+            return dict(_worksheets(data, name))
         except InputError:
             raise
         except Exception as error:
             raise InputError(f"{name}: is no sound workbook ({shown(str(error))})") from None
-    return sheets
 
 
 def has_extras(loc: Location) -> bool:
@@ -78,11 +74,11 @@ def _within_limits(loc: Location) -> bytes:
     return data
 
 
-def _worksheets(data: bytes, name: str, computed: bool) -> Iterator[tuple[str, Rows]]:
+def _worksheets(data: bytes, name: str) -> Iterator[tuple[str, Rows]]:
     import openpyxl
 
     cells = length = 0
-    book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=computed)
+    book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
     with closing(book):
         for sheet in book.worksheets:
             sheet.reset_dimensions()  # some programs state them wrongly
@@ -104,29 +100,11 @@ def _worksheets(data: bytes, name: str, computed: bool) -> Iterator[tuple[str, R
             yield sheet.title, rows
 
 
-class _Formula(str):
-    """A cell that starts with an equals sign, and may have a result."""
-
-
 def _as_text(value: Any) -> str:
     if isinstance(value, datetime):
         return value.isoformat(" ").removesuffix(" 00:00:00")
-    value = getattr(value, "text", value)  # an array formula
     text = str(value).upper() if isinstance(value, bool) else str(value)
-    text = text.replace("_x000D_", "").strip(" \t\r\n")
-    return _Formula(text) if text.startswith("=") else text
-
-
-def _has_formula(rows: Rows) -> bool:
-    return any(isinstance(cell, _Formula) for _, cells in rows for cell in cells)
-
-
-def _take_results(rows: Rows, results: dict[int, list[str]]) -> None:
-    for number, cells in rows:
-        computed = results.get(number, [])
-        for at, cell in enumerate(cells):
-            if isinstance(cell, _Formula):
-                cells[at] = str(computed[at]) if at < len(computed) else ""
+    return text.replace("_x000D_", "").strip(" \t\r\n")
 
 
 def write_xlsx(

@@ -71,6 +71,8 @@ LAYOUTS = {
     "statuses.csv": "maison,house,approved\nchat,dog,rejected\nlit,bed,\neau,water,Approved\n",
     "decision.csv": "fr,en,Check\nmaison,house,approved\nchat,dog,rejected\neau,water,approved\n",
     "bars.txt": "maison ||| house\neau ||| water\n",
+    "padded-bars.txt": "maison ||| house||\neau ||| water||\n",
+    "arrow-column.csv": "maison,house,fr -> en\nchat,Katze,fr -> de\neau,water,fr -> en\n",
     "phrase-table.txt": "maison ||| house ||| 0.9\neau ||| water ||| 0.8\n",
     "colon.txt": "maison: house\neau\xa0: water\n",
     "tight.txt": "maison=house\neau=water\n",
@@ -352,3 +354,8 @@ def test_muse_text_termbases_and_vectors_read_back(tmp_path_factory, pairs):
     writers.write_vectors(folder / "any.vec", words, vectors)
     table = read_vectors(folder / "any.vec", max_words=99, lowercase=False)
     assert table.words == words and np.array_equal(table.vectors, vectors)
+
+
+def test_one_odd_status_approves_no_rejected_row(write):
+    file = write("g.csv", LAYOUTS["decision.csv"] + "lit,bed,pending\n")
+    assert read(file).pairs == PAIRS

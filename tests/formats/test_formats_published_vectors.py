@@ -152,6 +152,12 @@ def test_an_archive_gives_its_vector_file(tmp_path, write, name, files):
     assert_clean(read(path))
 
 
+def test_a_tar_never_gives_the_language_that_happens_to_come_first(write):
+    path = write("all.tar", packed(".tar", {"en.vec": CLEAN * (1 << 19), "fr.vec": CLEAN}))
+    with pytest.raises(InputError, match=r"starts with en\.vec, which is not fr"):
+        read(path, language="fr")
+
+
 def test_a_tar_is_refused_if_ambiguous_cut_off_or_a_bomb(write):
     def refusal(data):
         with pytest.raises(InputError) as caught:

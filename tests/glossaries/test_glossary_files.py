@@ -128,6 +128,11 @@ def test_layouts_of_a_term_list(save, name, content):
     assert read_terms(save(name, content), "en").terms == ["term", "shoes, men", '12" pizza']
 
 
+def test_a_term_that_could_name_a_column_is_no_header(save):
+    file = save("t.csv", "collar,1\nfront,2\nsleeve,3\n")
+    assert read_terms(file, "en").terms == ["collar", "front", "sleeve"]
+
+
 def test_a_workbook_keeps_words_as_text(tmp_path):
     words = ["=1+1", "007", "1/2", "#N/A", "<r>&</r>", "https://a.example", "TRUE"]
     workbooks.write_xlsx(file := tmp_path / "a.xlsx", pa.table({"en": words}).to_batches(), ["en"])
