@@ -74,7 +74,7 @@ def nested(content: dict[str, Any], path: Path) -> dict[str, Any]:
 
 def package_of(path: Path) -> str | None:
     """Where a file's `# @package` header puts its keys, if it has one."""
-    header = _HEADER.match(path.read_text("utf-8-sig"))
+    header = _HEADER.match(path.read_text("utf-8-sig", "replace"))
     return header[1] if header else None
 
 

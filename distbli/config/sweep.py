@@ -94,12 +94,13 @@ def experiment_axes(sweep: Any) -> Axes:
     """Each key's values in an experiment's `sweep`, which holds lists or command-line strings."""
     if not isinstance(sweep, dict) or not all(isinstance(key, str) for key in sweep):
         raise ConfigError("sweep must map each key to a list of values")
-    return {
-        key.lstrip("+"): list(map(as_override, values))
-        if isinstance(values, list)
-        else _values(key, str(values))
-        for key, values in sweep.items()
-    }
+
+    def axis(key: str, values: Any) -> list[str]:
+        if isinstance(values, str):
+            return _values(key, values)
+        return list(map(as_override, values if isinstance(values, list) else [values]))
+
+    return {key.lstrip("+"): axis(key, values) for key, values in sweep.items()}
 
 
 def points(layers: Sequence[Axes]) -> list[dict[str, str]]:

@@ -135,3 +135,20 @@ def test_hydras_idle_keys_draw_a_warning(caplog):
     assert not caplog.messages
     assert compose_sweep(Config, ["hydra.run.dir=elsewhere"]) == plain
     assert caplog.messages[0].startswith("hydra.run.dir: no effect")
+
+
+def test_a_variant_can_set_null(write):
+    file = write(
+        {"mine": "dictionary: {max_words: 5}\nvariants: [{}, {dictionary.max_words: null}]"}
+    )
+    configs = compose_sweep(Config, [f"experiment={file}"])
+    assert [config.dictionary.max_words for config in configs] == [5, None]
+    file = write({"mine": "variants: [{data.gold: null}]"})
+    assert compose_sweep(Config, [f"experiment={file}"])[0].data.gold is None
+
+
+def test_an_included_file_in_another_encoding_is_named(write):
+    file = write({"base": "", "mine": "defaults: [base]"})
+    file.with_name("base.yaml").write_text("seed: 1  # é", "cp1252")
+    with pytest.raises(ConfigError, match=r"base\.yaml"):
+        compose_sweep(Config, [f"experiment={file}"])
