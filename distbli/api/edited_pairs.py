@@ -11,7 +11,6 @@ from distbli.api.editing import Editor, PlainPair, wanted_choices
 from distbli.api.pair import Pair, Translation
 from distbli.api.tables import VectorsLike, as_words
 from distbli.core.review import term_key
-from distbli.core.words import normalise_word
 from distbli.formats.locations import Location
 from distbli.lexicon.glossary import Decision
 from distbli.lexicon.word_forms import Choice, is_word
@@ -65,7 +64,7 @@ def edited_dictionary(editor: Editor, pair: StoredPair, wanted: Filter) -> pa.Ta
         return pair.dictionary(wanted)
     columns: list[list[object]] = [[] for _ in SCHEMA]
     for term, choices in headwords(editor, pair, wanted):
-        for rank, one in enumerate(choices[: _ranks(pair, wanted)], 1):
+        for rank, one in enumerate(choices, 1):
             for column, value in zip(columns, (term, one.word, rank, *one[1:3]), strict=True):
                 column.append(value)
     return pa.table(columns, schema=SCHEMA)
@@ -75,7 +74,7 @@ def headwords(
     editor: Editor, pair: StoredPair, wanted: Filter
 ) -> Iterator[tuple[str, list[Choice]]]:
     """A direction's source words as they are shown, with their `wanted_choices`."""
-    k = _ranks(pair, wanted)
+    k = wanted.top_k or (1 if wanted.mutual else pair.facts.top_k)
     depth = k if wanted.mutual else editor.depth(pair, k)
     table = pair.dictionary(Filter(depth, wanted.max_words, 0.0, wanted.mutual))
     for term, choices in _headwords(editor, pair, table, 0 if wanted.mutual else k):
@@ -109,11 +108,7 @@ def _headwords(
             is_own = (
                 term_key(word, src) in decided and editor.glossary.ruling(src, tgt, word).approved
             )
-            head = (
-                word
-                if is_own or not editor.base_forms
-                else normalise_word(forms.shown(word), True, src)
-            )
+            head = word if is_own or not editor.base_forms else pair.facts.key(forms.shown(word))
             if head not in speakers or head == word:
                 speakers[head] = word
     left = dict(decided)
@@ -138,7 +133,3 @@ def _typed(editor: Editor, pair: StoredPair, decisions: Iterable[Decision]) -> l
     terms = dict.fromkeys(one.source for one in decisions if one.approved)
     src, tgt = pair.facts.src, pair.facts.tgt
     return [term for term in terms if editor.glossary.ruling(src, tgt, term).approved]
-
-
-def _ranks(pair: StoredPair, wanted: Filter) -> int:
-    return wanted.top_k or (1 if wanted.mutual else pair.facts.top_k)

@@ -192,11 +192,11 @@ class Run:
         """Write `lexicon` in any format but muse, and return the file's number of rows."""
         destination = export.Destination.of(to, format, self._folder)
         editing = Editing(glossary, base_forms, destination.is_printed)
-        table, editor = self._lexicon(languages, min_support, editing, config, seed)
+        table, long, editor = self._lexicon(languages, min_support, editing, config, seed)
         destination.refuse_replacing(editor.locations, "lexicon")
         if destination.format in export.WRITERS:
             return _reported(export.export_lexicon(table, destination))
-        return _reported(term_export.export_lexicon(table, destination, editor))
+        return _reported(term_export.export_lexicon(table, long, destination, editor))
 
     def export_vectors(
         self,
@@ -228,7 +228,8 @@ class Run:
         editing: Editing,
         config: str | None,
         seed: int | None,
-    ) -> tuple[pa.Table, Editor]:
+    ) -> tuple[pa.Table, pa.Table, Editor]:
+        """The lexicon by concept, the same by word, and its editor."""
         if not 0 <= min_support <= 1:
             raise ConfigError(f"min_support must lie between 0 and 1, not {min_support}")
         require_results(self._folder, self._rows)
@@ -250,7 +251,7 @@ class Run:
         if not editor.is_idle:
             editor.report()
             long = edited_lexicon(long, chosen, min_support, editor)
-        return export.wide_lexicon(long, chosen, min_support), editor
+        return export.wide_lexicon(long, chosen, min_support), long, editor
 
     def _editor(
         self, pairs: Sequence[StoredPair], glossary: Glossaries, base_forms: bool, printed: bool

@@ -64,17 +64,23 @@ def export_terms(
     return Exported.of(file, _WRITERS[format](file, kept))
 
 
-def export_lexicon(lexicon: pa.Table, to: Destination, editor: Editor) -> Exported:
-    """Write an entry for each concept of the wide lexicon."""
+def export_lexicon(lexicon: pa.Table, long: pa.Table, to: Destination, editor: Editor) -> Exported:
+    """Write an entry for each concept of the wide `lexicon`, with each word's support in `long`."""
     file = to.file("lexicon")
-    return Exported.of(file, _WRITERS[to.format](file, _concept_terms(lexicon, editor)))
+    return Exported.of(file, _WRITERS[to.format](file, _concept_terms(lexicon, long, editor)))
 
 
-def _concept_terms(lexicon: pa.Table, editor: Editor) -> Iterator[list[Term]]:
+def _concept_terms(lexicon: pa.Table, long: pa.Table, editor: Editor) -> Iterator[list[Term]]:
     languages = [name for name in lexicon.column_names if name in editor.languages]
+    support = {(row["concept"], row["language"]): row["support"] for row in long.to_pylist()}
     for row in lexicon.to_pylist():
         words = {language: row[language] for language in languages if row[language]}
         yield [
-            Term(language, word, row["support"], editor.glossary.approves(language, word, words))
-            for language, word in words.items()
+            Term(
+                name,
+                word,
+                support[row["concept"], name],
+                editor.glossary.approves(name, word, words),
+            )
+            for name, word in words.items()
         ]

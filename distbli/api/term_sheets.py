@@ -102,7 +102,10 @@ def _translate(
     words = {word for own in parts.values() if len(own) > 1 for word in own[::2]}
     words = set(filter(phrases.has_letters, words))
     known = pair.known_spellings([*missing, *words])
-    more = editor.candidates(pair, sorted({*known.values(), *words} - set(found)), k, vectors)
+    # A term's rejections also strike the translations of its other spelling.
+    rejected = (editor.glossary.ruling(pair.src, pair.tgt, term).rejected for term in known)
+    depth = k + max(map(len, rejected), default=0)
+    more = editor.candidates(pair, sorted({*known.values(), *words} - set(found)), depth, vectors)
 
     def choices(term: str) -> list[Choice]:
         own = found.get(known.get(term, term)) or more.get(known.get(term, term), [])

@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 from distbli.core.directions import Direction
 from distbli.core.review import Entry, term_key
+from distbli.core.words import normalise_word
+from distbli.lexicon.phrases import split_phrase
 
 
 class Decision(NamedTuple):
@@ -23,10 +25,12 @@ class Ruling(NamedTuple):
 
     approved: Sequence[str] = ()  # as typed, in order
     rejected: Sequence[str] = ()
+    as_spelt: Container[str] = ()  # the rejected ones that speak for no other case, as "Apple"
 
     def bars(self, language: str) -> set[str]:
-        """The keys of the words of `language` that a run may no longer suggest."""
-        return {term_key(word, language) for words in self for word in words}
+        """The words of `language` that a run may no longer suggest: as keys, unless `as_spelt`."""
+        words = (*self.approved, *self.rejected)
+        return {word if word in self.as_spelt else term_key(word, language) for word in words}
 
 
 class Glossary:
@@ -70,7 +74,13 @@ class Glossary:
         exact = [one for one in standing if one.source == term]
         approved = dict.fromkeys(one.target for one in exact or standing)
         rejected = dict.fromkeys(one.target for one in refusals if one.target not in approved)
-        return Ruling(list(approved), list(rejected))
+        as_spelt = [
+            one.target
+            for one in refusals
+            if (plain := normalise_word(one.target, True, tgt)) != one.target
+            and (one.entry.file, tgt, plain) in self._rows
+        ]
+        return Ruling(list(approved), list(rejected), tuple(as_spelt))
 
     def tells_apart(self, entry: Entry, language: str, word: str, term: str) -> bool:
         """Whether a term is another one than the entry's word, which differs in its case alone.
@@ -94,7 +104,8 @@ class Glossary:
         if not self._has_rejections:
             return False
         ruling, key = self.ruling(one[0], other[0], one[1]), term_key(other[1], other[0])
-        return key in Ruling((), ruling.rejected).bars(other[0]) and other[1] not in ruling.approved
+        barred = ruling._replace(approved=()).bars(other[0])
+        return (key in barred or other[1] in barred) and other[1] not in ruling.approved
 
     def contradictions(self, directions: Iterable[Direction]) -> Iterator[str]:
         """A sentence for each two rows that disagree in one of these directions."""
@@ -112,15 +123,23 @@ class Glossary:
     def unused(self, directions: Iterable[Direction], terms: Iterable[str] | None) -> list[Entry]:
         """The entries that decide nothing in these directions, of these `terms` if any."""
         asked, directions = None if terms is None else list(terms), list(directions)
-        keys = {src: {term_key(term, src) for term in asked or ()} for src in dict(directions)}
+        keys = {direction: self._keys_within(asked or (), *direction) for direction in directions}
         used = {
             one.entry
             for direction in directions
             for key, decisions in self.decided(*direction).items()
-            if asked is None or key in keys[direction[0]]
+            if asked is None or key in keys[direction]
             for one in decisions
         }
         return [entry for entry in self.entries if entry not in used]
+
+    def _keys_within(self, terms: Iterable[str], src: str, tgt: str) -> set[str]:
+        """The keys of the terms, and of the parts by which they are translated word by word."""
+        decided, keys = self.decided(src, tgt), set()
+        for term in terms:
+            parts = split_phrase(term, lambda text: term_key(text, src) in decided)[::2]
+            keys |= {term_key(text, src) for text in (term, *parts)}
+        return keys
 
 
 def _beats(refusal: Decision, approval: Decision, term: str, tgt: str) -> bool:

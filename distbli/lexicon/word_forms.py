@@ -90,12 +90,12 @@ class Forms:
         return term if is_name and self._spellings is not None else shown
 
     def allowed(self, found: Iterable[Choice], barred: Collection[str]) -> list[Choice]:
-        """The choices whose keys are not `barred`, neither as they are nor as they are shown."""
-        return [
-            one
-            for one in found
-            if self._key(one.word) not in barred and self._key(self.shown(one.word)) not in barred
-        ]
+        """The choices that are not `barred` by key or spelling, as they are or are shown."""
+
+        def is_free(word: str) -> bool:
+            return word not in barred and self._key(word) not in barred
+
+        return [one for one in found if is_free(one.word) and is_free(self.shown(one.word))]
 
     def choices(self, term: str, found: Iterable[Choice], barred: Collection[str]) -> list[Choice]:
         """A term's choices as they are shown, best first, without those that are `barred`.

@@ -4,7 +4,9 @@ import csv
 import io
 import shutil
 from pathlib import Path
+from xml.etree import ElementTree
 
+import numpy as np
 import openpyxl
 import pytest
 from translate.storage import tbx
@@ -244,3 +246,40 @@ def test_approving_a_brand_leaves_the_plain_word_to_be_reviewed(shop):
     rows = rows_of(shop("export --pairs en-fr --top-k 1 --glossary sheet.tsv").stdout)
     found = [(row["source"], row["target"]) for row in rows if row["source"].lower() == "price"]
     assert found == [("Price", "Price"), ("price", "prix")]
+
+
+def test_a_table_of_first_choices_keeps_every_approved_one(shop):
+    Path("g.csv").write_text("en,fr\norder,commande\norder,ordre\n")
+    rows = rows_of(shop("export --pairs en-fr --top-k 1 --glossary g.csv").stdout)
+    assert [row["target"] for row in rows if row["source"] == "order"] == ["commande", "ordre"]
+
+
+def test_a_respelt_term_gets_the_best_that_is_not_rejected(shop):
+    best = [row["target"] for row in rows_of(shop("translate en-fr price -k 4").stdout)]
+    rejections = "".join(f"pri-ce,{word},rejected\n" for word in best[:3])
+    Path("g.csv").write_text(f"en,fr,status\n{rejections}", "utf-8")
+    shop("translate en-fr pri-ce --glossary g.csv --to a.tbx")
+    assert tbx_entries("a.tbx") == [{"en": ["pri-ce"], "fr": [best[3]]}]
+
+
+def test_an_approval_lends_no_confidence_to_the_rest_of_its_concept(shop):
+    def notes_on_the_italian(options):
+        shop(f"export lexicon {options} --to a.tbx")
+        terms = ElementTree.parse("a.tbx").iter("langSet")
+        return [" ".join(own.itertext()).split() for own in terms if "prezzo" in own.itertext()]
+
+    Path("g.csv").write_text("en,fr,es\nprice,prix,precio\n")
+    assert notes_on_the_italian("--glossary g.csv") == notes_on_the_italian("") != []
+
+
+def test_base_forms_keep_words_apart_where_the_run_keeps_their_case(
+    without_ray, narrow_sample, tmp_path
+):
+    for name in ("en", "fr"):
+        words, vectors = narrow_sample(name, 1000)
+        np.save(tmp_path / f"{name}.npy", vectors)
+        (tmp_path / f"{name}.words").write_text("\n".join([*words[:-1], "House"]), "utf-8")
+    given = f"data.vectors={tmp_path}", "data.lowercase=false", "pairs=[en-fr]"
+    without_ray("run", *given, f"out={tmp_path / 'out'}")
+    rows = rows_of(without_ray("export", tmp_path / "out", "--base-forms").stdout)
+    assert {"House", "house"} <= {row["source"] for row in rows}

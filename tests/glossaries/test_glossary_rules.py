@@ -4,7 +4,7 @@ import pytest
 
 from distbli.core.review import Entry
 from distbli.lexicon import phrases, reviewed_concepts
-from distbli.lexicon.glossary import Glossary
+from distbli.lexicon.glossary import Glossary, Ruling
 from distbli.lexicon.reviewed_concepts import Concept, Member
 from distbli.lexicon.word_forms import Choice, Forms, is_word, lemmatiser
 
@@ -33,13 +33,28 @@ def test_case_is_ignored_unless_it_tells_two_entries_apart():
 
 def test_a_decision_stays_with_its_own_row_where_both_spellings_have_one():
     rules = glossary("Apple +Apple -Apfel", "apple", "may +darf", "May", "Zalando +Zalando")
-    assert rules.ruling("en", "de", "apple") == rules.ruling("en", "de", "May") == ([], [])
+    assert rules.ruling("en", "de", "apple") == rules.ruling("en", "de", "May") == Ruling([], [])
     assert not list(glossary("Apple +Apple", "apple -apple").contradictions([("en", "de")]))
     assert rules.ruling("en", "de", "zalando").approved == ["Zalando"]
     fruit = Concept(0, {"en": Member("apple", 0.5), "de": Member("apfel", 0.5)})
     found = reviewed_concepts.with_approved([fruit], rules, ("en", "de"))
     words = [[one.word for one in concept.members.values()] for concept in found[:2]]
     assert words == [["apple", "apfel"], ["Apple", "Apple"]]
+
+
+def test_the_way_back_rejects_the_brand_and_not_the_fruit():
+    rules = glossary("Apple -Apfel", "apple")
+    barred = rules.ruling("de", "en", "apfel").bars("en")
+    assert Forms().allowed(choices(Apple=0.9, apple=0.5), barred) == choices(apple=0.5)
+    assert Forms({"apple": "Apple"}).allowed(choices(apple=0.5), barred) == []
+    found = [rules.rejects(("de", "apfel"), ("en", word)) for word in ("Apple", "apple")]
+    assert found == [True, False]
+    assert glossary("Apple -Apfel").rejects(("de", "apfel"), ("en", "apple"))
+
+
+def test_a_row_for_part_of_a_phrase_is_used():
+    rules = glossary("gift +Geschenk", "shoe +Schuh")
+    assert [entry.term for entry in rules.unused([("en", "de")], ["gift card"])] == ["shoe"]
 
 
 def test_of_two_spellings_that_are_asked_for_only_the_plain_one_speaks_for_both():
@@ -55,7 +70,7 @@ def test_a_contradiction_is_said_once_and_a_shared_translation_is_none():
         "g, row 2 and row 3: 'a' as 'x' is both approved and rejected; it stays rejected",
         "g, row 4 and row 5: 'b' is approved both as 'y', which comes first, and as 'z'",
     ]
-    assert rules.ruling("en", "de", "a") == ([], ["x"])
+    assert rules.ruling("en", "de", "a") == Ruling([], ["x"])
 
 
 def test_overruling_a_brand_in_one_language_is_reported():
