@@ -1,6 +1,6 @@
 """Precision word by word: on the words that configs share, and by frequency or confidence."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
@@ -35,6 +35,13 @@ def word_scores(ranks: Ranks, measure: str) -> dict[str, float]:
     if (k := _CUTOFF_OF.get(measure)) is None:
         return {}
     return {word: sum(rank <= k for rank in own) / len(own) for word, own in ranks.items()}
+
+
+def scores_by_word(ranks: Callable[..., Ranks], measure: str) -> dict[str, float]:
+    """Like `word_scores`, for every measure that has any. `ranks(among=)` gives its words."""
+    if measure in ("p_at_1_all", "p_at_1_different"):
+        return word_scores(ranks(among=measure.removeprefix("p_at_1_")), "p_at_1")
+    return {} if measure == "signal" else word_scores(ranks(among="tested"), measure)
 
 
 def shared_precision(variants: Sequence[Ranks]) -> tuple[int, list[list[float]]]:

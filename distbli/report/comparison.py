@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from itertools import combinations
 from typing import Any
 
@@ -11,7 +11,7 @@ import pyarrow as pa
 from distbli.evaluation import aggregates
 from distbli.evaluation.aggregates import Difference, Direction, Mean
 from distbli.evaluation.measures import CUTOFFS
-from distbli.evaluation.word_precision import word_scores
+from distbli.evaluation.word_precision import scores_by_word
 from distbli.report import score_cautions
 from distbli.report.grids import Grid
 from distbli.report.pages import decimal, percent, plural
@@ -67,7 +67,7 @@ class Comparison:
 
         @cache
         def by_word(config: str, direction: Direction) -> Mapping[str, float]:
-            return word_scores(self.runs.ranks(config, direction), self.measure)
+            return scores_by_word(partial(self.runs.ranks, config, direction), self.measure)
 
         configs = [mean.config for mean in self.ranking if mean.scored]
         pairs = [(configs[0], other) for other in configs[1:]]

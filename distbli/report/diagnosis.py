@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from distbli.core.errors import ConfigError
+from distbli.core.words import normalise_word
 from distbli.evaluation import diagnostics
 from distbli.pipeline.stored import method_of, read_space
 from distbli.report import plots
@@ -74,9 +75,11 @@ class Diagnosis:
 
     def _rows_of(self, text: str) -> tuple[int, int]:
         def row(side: int, word: str) -> int:
-            rows = self._known.languages[side].rows
-            if (found := rows.get(word, rows.get(word.lower()))) is None:
-                language = self._result.direction[side]
+            rows, language = self._known.languages[side].rows, self._result.direction[side]
+            # Release 0.1.0 lowercased without regard to the language.
+            ways = (False, ""), (True, language), (True, "")
+            keys = (normalise_word(word, *way) for way in ways)
+            if (found := next((rows[key] for key in keys if key in rows), None)) is None:
                 raise ConfigError(f"--words: {word!r} is not in the run's vocabulary of {language}")
             return found
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from math import comb
 from statistics import fmean, stdev
 
@@ -12,7 +12,7 @@ from distbli.core.errors import ConfigError
 from distbli.evaluation import significance
 from distbli.evaluation.aggregates import Direction, grouped, shared_keys
 from distbli.evaluation.significance import WordScores
-from distbli.evaluation.word_precision import word_scores
+from distbli.evaluation.word_precision import scores_by_word
 from distbli.report import score_cautions
 from distbli.report.comparison import Comparison
 from distbli.report.pages import plural
@@ -164,19 +164,14 @@ class PairTable:
         cell, directions = panel.cells[config, column], [column] if column else panel.shared
 
         def words(direction: Direction) -> tuple[Direction, WordScores, WordScores]:
-            own, other = (self._words(one, direction, measure) for one in (config, against))
+            ranks = (partial(self._ranks, one, direction) for one in (config, against))
+            own, other = (scores_by_word(one, measure) for one in ranks)
             if own and other and own.keys() != other.keys():
                 cell.marks.add("d")
             return direction, own, other
 
         gap = cell.value - panel.cells[against, column].value
         cell.p = significance.paired_p(map(words, directions), gap)
-
-    def _words(self, config: str, direction: Direction, measure: str) -> WordScores:
-        if measure in ("p_at_1_all", "p_at_1_different"):
-            among = measure.removeprefix("p_at_1_")
-            return word_scores(self._ranks(config, direction, (), among), "p_at_1")
-        return word_scores(self._ranks(config, direction), measure)
 
     def test_words(self, column: Column) -> str:
         """How many words were tested in a direction: a number, or the least and the most."""

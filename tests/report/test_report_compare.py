@@ -119,6 +119,13 @@ def test_few_pairs_are_compared_on_the_words_that_both_were_tested_on(made_up, t
     assert (row["low"], row["high"]) == pytest.approx((0.615, 0.875), abs=0.026)
 
 
+@pytest.mark.parametrize("measure", ["p_at_1_all", "p_at_1_different"])
+def test_every_measure_of_words_gets_an_interval_from_them(sample_run, table, measure):
+    arguments = "--table", "differences", "--measure", measure, "--pairs", "fr-en"
+    row = table(sample_run, *arguments).iloc[0]
+    assert row["resampled"] == "words" and row["low"] <= row["difference"] <= row["high"]
+
+
 def test_parts_of_a_config_are_merged_and_repeats_kept_apart(made_up, table):
     first = made_up([("a", 0, "fr-en", 0.8), ("b", 0, "fr-en", 0.5)], "first")
     second = made_up([("a", 0, "de-en", 0.6), ("b", 0, "fr-en", 0.4)], "second")
