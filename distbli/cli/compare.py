@@ -5,7 +5,6 @@ and an error as 0 wherever another result scores its direction; a note names any
 """
 
 import argparse
-import sys
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import PurePath
@@ -128,22 +127,16 @@ def _aggregates(args: argparse.Namespace, kind: str | None) -> "pa.Table | str |
 
 def main(args: argparse.Namespace) -> int:
     """Run the command, and return its exit status."""
-    from distbli.formats import locations
-    from distbli.formats.writers import write_csv
+    from distbli.formats import writers
     from distbli.store.schemas import encode_table
 
     kind = _format(args)
     if (found := (_by_pairs if args.table == "pairs" else _aggregates)(args, kind)) is None:
         return 0
     if isinstance(found, str):
-        data = found.encode()
+        writers.write_text(args.output, [found])
     elif kind == "parquet":
-        data = encode_table(found)
+        writers.write_bytes(args.output, encode_table(found))
     else:
-        write_csv(args.output, found.to_batches(), found.column_names)
-        return 0
-    if args.output is None:
-        sys.stdout.buffer.write(data)
-    else:
-        locations.write_bytes(args.output, data)
+        writers.write_csv(args.output, found.to_batches(), found.column_names)
     return 0

@@ -122,7 +122,7 @@ def _sheet(args: argparse.Namespace, run: "Run", editing: dict[str, Any]) -> Non
 
 def _read_words() -> Iterator[list[str]]:
     """In blocks, as each may cost a search of the vectors' file. A terminal is answered at once."""
-    from distbli.formats.streams import numbered_lines
+    from distbli.formats.streams import UNDECODED, numbered_lines
 
     stream: io.BufferedReader = sys.stdin.buffer  # type: ignore[assignment]
     if typed := sys.stdin.isatty():
@@ -130,7 +130,7 @@ def _read_words() -> Iterator[list[str]]:
 
     def words() -> Iterator[str]:
         for number, line in numbered_lines(stream, "standard input", "utf-8", newline=None):
-            if "\0" in line:
+            if "\0" in line or UNDECODED in line:
                 raise InputError(f"standard input, line {number}: is not UTF-8 text")
             if word := line.strip(" \t\n"):
                 yield word

@@ -53,8 +53,7 @@ def write_text(loc: Location | None, blocks: Iterable[str]) -> None:
 def write_bytes(loc: Location | None, data: bytes) -> None:
     """Write a whole binary file. A terminal is refused."""
     if loc is not None:
-        with locations.atomic_output(loc) as stream:
-            stream.write(data)
+        locations.write_bytes(loc, data)
     elif sys.stdout.isatty() or not hasattr(sys.stdout, "buffer"):
         raise InputError("this format is not text: name a file to write it to")
     else:

@@ -69,9 +69,10 @@ def test_standard_input_as_users_save_it(command, own_run):
     done = command("translate", own_run.out, "fr-en", stdin=text.encode())
     assert (done.status, done.err, len(done.rows)) == (0, "", 15)
     assert first_choices(done) == list(zip(given, ["dog", "school", "dog"], strict=True))
-    done = command("translate", own_run.out, "fr-en", stdin=text.encode("utf-16"))
-    assert done.status == 2
-    assert "is not UTF-8" in done.err
+    for saved in (text.encode("utf-16"), "école".encode("cp1252")):
+        done = command("translate", own_run.out, "fr-en", stdin=saved)
+        assert done.status == 2
+        assert "is not UTF-8" in done.err
 
 
 def test_formats(command, own_run, monkeypatch):
