@@ -6,6 +6,8 @@ from dataclasses import replace
 
 import pytest
 
+from distbli.align import signal
+from distbli.align.restarts import QUICK_RESTARTS, Trial
 from distbli.align.routes import Router
 from distbli.core.errors import InputError
 from distbli.core.language import Language
@@ -18,7 +20,7 @@ WORDS = 1000
 PIVOTING = Method(start=("identical",), pivots=True)
 
 
-def route(method, languages, directions):
+def route(method, languages, directions, goes_on=False):
     """Each direction's trial, the units run by stage, and the languages read."""
     units, read = Counter(), set()
 
@@ -31,7 +33,7 @@ def route(method, languages, directions):
     async def start_all():
         cache = Cache(InlinePool(), None, lambda timing: units.update([timing.stage]))
         router = Router(method, 0, languages, directions)
-        return [await router.start(Work(cache, table), pair) for pair in directions]
+        return [await router.start(Work(cache, table), pair, None, goes_on) for pair in directions]
 
     return asyncio.run(start_all()), units, read
 
@@ -82,6 +84,28 @@ def test_a_hub_spares_searches_and_the_order_of_pairs_changes_no_route(narrow_sa
     assert Counter(len(trial.best[1]) for trial in trials) == {0: 3, 1: 3}
     backwards, _, _ = route(method, languages, pairs[::-1])
     assert [trial.best[1] for trial in backwards[::-1]] == [trial.best[1] for trial in trials]
+
+
+def test_a_weak_but_sound_route_is_finished_before_any_restart(narrow_sample, monkeypatch):
+    languages = {
+        name: Language.of(*narrow_sample(name, WORDS)) for name in ("es", "fr", "it", "pt")
+    }
+    pairs = [(a, b) for a in languages for b in languages if a < b]
+    method = Method(
+        start=("identical", "anneal"), hub=True, anneal=replace(Method().anneal, words=300)
+    )
+
+    async def hub(self, units):
+        return "es"
+
+    def is_a_link_of_the_hub(trial):
+        return bool(trial.attempts) and "es" in (trial.source.fingerprint, trial.target.fingerprint)
+
+    monkeypatch.setattr(Router, "_elect_hub", hub)
+    monkeypatch.setattr(Trial, "promising", property(is_a_link_of_the_hub))
+    monkeypatch.setattr(signal, "STRONG", 100)
+    restarts = [route(method, languages, pairs, goes_on)[1]["restart"] for goes_on in (False, True)]
+    assert restarts == [3 * QUICK_RESTARTS, 0]
 
 
 def test_many_workers_compute_more_tries_and_count_the_same_ones(narrow_sample, monkeypatch):
