@@ -177,8 +177,12 @@ class ActorPool:
             except exceptions.ObjectLostError as error:
                 crew.release(actor)
                 tries, reason = tries + 1, "its inputs were lost with their node"
+                # Ray names one object, but all others on its node are gone too.
+                lost = {
+                    one.node for one in stored.values() if one.ref.hex() == error.object_ref_hex
+                }
                 for item, one in making.items():
-                    if item.copy.stored is one and stored[item].ref.hex() == error.object_ref_hex:
+                    if item.copy.stored is one and stored[item].node in lost:
                         item.copy.stored = None
                 continue
             except _LOST as error:

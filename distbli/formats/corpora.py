@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 
@@ -35,12 +35,13 @@ class Source:
         shared = {document.name for document in partner.published}
         return [document for document in self.published if document.name in shared]
 
-    def stamp(self) -> str:
-        """A fingerprint that changes when the files do, or the part that is taken of them."""
-        parts = (
-            f"{locations.stamp(one.location)} {one.member} {one.side}" for one in self.published
-        )
-        return ",".join(parts) or locations.stamp(self.location)
+    def stamp(
+        self, partner: "Source | None" = None, of: Callable[[str], str | None] = locations.stamp
+    ) -> str:
+        """A fingerprint of its `documents`' files, each stamped by `of`, and of the part taken."""
+        taken = self.documents(partner) if self.published else ()
+        parts = (f"{of(one.location)} {one.member} {one.side}" for one in taken)
+        return ",".join(parts) or of(self.location) or ""
 
     @property
     def layout(self) -> str:

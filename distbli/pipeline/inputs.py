@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 
 from distbli.core.directions import Direction, expand_pairs, split_pair
 from distbli.core.errors import ConfigError, InputError
@@ -39,17 +39,23 @@ class Inputs:
         """The same for all points that read the same files in the same way."""
         return fingerprint(self.data, bool(self.texts))
 
-    def language_stamp(self, name: str) -> str | None:
-        """The stamp of a language's vectors or text; None if they cannot be opened."""
+    def language_stamp(self, name: str, partner: str = "") -> str | None:
+        """The stamp of a language's vectors or text; None if they cannot be opened.
+
+        Of published corpora, it covers those that `partner` has too.
+        """
         if (source := self.texts.get(name)) is None or not source.published:
             return self.stamp(self.languages[name])
-        return source.stamp()
+        other = self.texts.get(partner)
+        is_readable = all(self.stamp(one.location) for one in source.documents(other))
+        return source.stamp(other, self.stamp) if is_readable else None
 
-    def language_key(self, name: str) -> str:
+    def language_key(self, name: str, partner: str = "") -> str:
         """A fingerprint of a language's files and of how they are read."""
         data, order = self.data, self.frequencies.get(name)
         # A list that is missing must not pass for none.
-        stamps = [self.language_stamp(name), order and (self.stamp(order) or "unreadable")]
+        listed = order and (self.stamp(order) or "unreadable")
+        stamps = [self.language_stamp(name, partner), listed]
         return fingerprint(stamps, data.max_words, data.lowercase, data.encoding)
 
     def is_unreadable(self, name: str) -> bool:
@@ -92,11 +98,23 @@ class Inputs:
         seeds, gold = self.seeds.get(direction), self.gold.get(direction)
         if seeds is None or gold is None or seeds == gold:
             return seeds is not None and seeds == gold
-        try:
-            own, other = (set(self.read_pairs(file, direction).pairs) for file in (seeds, gold))
-        except InputError:
-            return False  # reported when the file is read for its use
-        return own == other
+        files = tuple((file, self.stamp(file)) for file in (seeds, gold))
+        return _hold_same_pairs(files, direction, self.data.lowercase, self.data.pairs_encoding)
+
+
+@lru_cache(4096)
+def _hold_same_pairs(
+    stamped: tuple[tuple[str, str | None], ...],
+    direction: Direction,
+    lowercase: bool,
+    encoding: str,
+) -> bool:
+    read = partial(read_dictionary, lowercase=lowercase, encoding=encoding)
+    try:
+        own, other = (set(read(file, *direction).pairs) for file, _ in stamped)
+    except InputError:
+        return False  # reported when the file is read for its use
+    return own == other
 
 
 @lru_cache(256)

@@ -106,8 +106,7 @@ def _if_same(stamps: dict[str, str | None], read: Callable[[], Read]) -> Read:
 
 def _read_text(made: Callable[[], Text], stamp: str) -> EncodedCorpus:
     """On a worker, like `_if_same`."""
-    source = (text := made()).source
-    if stamp != (source.stamp() if source.published else locations.stamp(source.location)):
+    if stamp != (text := made()).source.stamp(text.partner):
         raise InputError(_OTHER_FILES)
     return text.read()
 
@@ -173,7 +172,7 @@ class Library:
         """A language's text that translates `partner`'s. It is read when a unit first needs it."""
         config, sources = point.config, point.inputs.texts
         reading = Reading(config.method.tokens, config.data.lowercase, config.data.encoding)
-        stamp = point.inputs.language_stamp(name) or ""
+        stamp = point.inputs.language_stamp(name, partner) or ""
         made = partial(Text, name, sources[name], stamp, reading, sources[partner])
         text = made()
         text.fetch, text.fetch_stage = partial(_read_text, made, stamp), "load"

@@ -1,9 +1,11 @@
 """How much memory each stage's units need, from their sizes. docs/clusters.md gives the method."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from distbli.execution.pool import USUAL_NEED, Need
+from distbli.rank.retrieval import Retrieval
 
 ENCODER = Need(fixed=2_000_000_000)  # its library, and a model of LaBSE's size
 ROW_BYTES = 1200  # of a table that has not been read yet: 300 dimensions in float32
@@ -21,6 +23,8 @@ def need_of(stage: str, arguments: Sequence[Any]) -> Need:
         return Need(0.3, 4 * _SQUARES * words**2)
     if stage == "spectral":
         return Need(0.3, _SPECTRAL_BYTES * arguments[_SPECTRAL_WORDS])
+    if stage == "score" and any(isinstance(one, Retrieval) and one.encoder for one in arguments):
+        return replace(USUAL_NEED, fixed=ENCODER.fixed)  # for gold words without a vector
     return _LIGHT.get(stage, USUAL_NEED)
 
 

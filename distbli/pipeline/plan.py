@@ -82,6 +82,8 @@ class Point:
         """Fingerprints of all that an alignment rests on, given its route and its verdict."""
         inputs, method = self.inputs, self.config.method
         keys = {f"vectors/{name}": self.language_keys.get(name, "") for name in (*direction, *via)}
+        for name, partner in (direction, direction[::-1]) if method.reads_text else ():
+            keys[f"vectors/{name}"] = inputs.language_key(name, partner)
         if not aligned and (method.pivots or method.hub):
             keys["languages"] = self._routes
         if self.is_seeded(direction):

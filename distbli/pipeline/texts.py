@@ -42,16 +42,15 @@ class Text(Shared):
         reading: Reading,
         partner: Source | None = None,
     ) -> None:
-        self.language, self.source, self.reading, self._partner = language, source, reading, partner
+        self.language, self.source, self.reading, self.partner = language, source, reading, partner
         # Added only where they matter, so that stored work keeps its keys.
         extras = [document.name for document in self.documents()] if source.published else []
         extras += ["by language"] * is_tokenised_anew(language, source, reading.encoding)
         super().__init__(fingerprint(language, stamp, reading, *extras), self.read)
-        self.timing: Timing | None = None  # once it has been read
 
     def documents(self) -> list[text_files.Document]:
         """All its documents, in name order."""
-        return self.source.documents(self._partner)
+        return self.source.documents(self.partner)
 
     def read(self) -> EncodedCorpus:
         """Read and tokenise the files."""

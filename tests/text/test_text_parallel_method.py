@@ -74,3 +74,16 @@ def test_a_new_ranker_links_nothing_again(out, run, tmp_path, monkeypatch):
 
 def test_the_report_takes_its_signal_for_a_share(out):
     assert Result(row=rows(out, "results")[0], folder=None, config="").reads_text
+
+
+def test_a_new_corpus_leaves_the_pairs_of_other_corpora_alone(without_ray, data, tmp_path):
+    (folder := tmp_path / "opus").mkdir()
+
+    def results_with(other):
+        for side, name in (("x", "en"), ("y", other)):
+            shutil.copy(data / f"text/{side}.txt", folder / f"Books.en-{other}.{name}")
+        given = f"data.text={folder}", "pairs=[en-*]", f"out={tmp_path / 'out'}"
+        without_ray("run", "method=parallel", *given)
+        return rows(tmp_path / "out", "results", "en", "fr")
+
+    assert results_with("fr") == results_with("de") != []
