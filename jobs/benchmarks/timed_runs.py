@@ -10,7 +10,7 @@ from pathlib import Path
 from statistics import fmean
 from tempfile import TemporaryDirectory
 
-from measure import Usage, measure
+from measure import POLL_SECONDS, Usage, measure
 
 from distbli.store.results import Row, open_folder, read_results
 
@@ -64,7 +64,9 @@ class Runner:
             # Ray's workers import from the working directory first.
             command = ["env", "-C", str(source), f"PYTHONPATH={source}", sys.executable]
             command += ["-m", "distbli", "run"]
-            usage = measure([*command, *data, *overrides], allowed, log)
+            # Where no core is left for it, the measuring itself would slow the command.
+            poll = POLL_SECONDS * (5 if len(allowed) == len(os.sched_getaffinity(0)) else 1)
+            usage = measure([*command, *data, *overrides], allowed, log, poll)
             if usage.status:
                 sys.exit(Path(log.name).read_text())
             folder, stages = open_folder(out), Counter[str]()
