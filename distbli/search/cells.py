@@ -24,6 +24,7 @@ _LEAST_VISITS = 16
 _MOST_VISITS = 500  # vectors that need more have no clusters, and all cells are visited
 _FIRST_VISITS = 2  # these go first, so that few words of the other cells enter a list
 _CELLS_PER_ROOT = 2.5  # of the number of words
+_MOST_CELL_WORDS = 250  # which decides from 390,000 words: smaller cells need no more visits there
 _TRAINING_WORDS, _TRAINING_ROUNDS = 30, 4  # for each cell
 _SECOND_HOMES = 8  # the nearest cells, among which a word's second one is sought
 _AT_ONCE = 20_000
@@ -31,8 +32,10 @@ _AT_ONCE = 20_000
 
 def divide(keys: Floats, queries: Floats) -> Cells:
     """Cells for the unit vectors `keys`, with as many visits as such `queries` need."""
-    centres = _centres(keys, max(1, round(_CELLS_PER_ROOT * len(keys) ** 0.5)))
-    homes = np.vstack([_homes(keys[part], centres) for part in blocks(len(keys), _AT_ONCE)])
+    count = max(1, round(_CELLS_PER_ROOT * len(keys) ** 0.5), len(keys) // _MOST_CELL_WORDS)
+    centres = _centres(keys, count)
+    between = centres @ centres.T
+    homes = np.vstack([_homes(keys[at], centres, between) for at in blocks(len(keys), _AT_ONCE)])
     sample = _spread(queries[:_SAMPLED_AMONG], _SAMPLED)
     best = _nearest(sample, keys, 1).rows[:, 0]
     order = _nearest(sample, centres, min(len(centres), _MOST_VISITS)).rows
@@ -59,13 +62,14 @@ def _centres(keys: Floats, count: int) -> Floats:
     return centres
 
 
-def _homes(keys: Floats, centres: Floats) -> Ints:
+def _homes(keys: Floats, centres: Floats, between: Floats) -> Ints:
     """Each word's nearest cell, and the one nearest to what that leaves unexplained.
 
-    The second nearest would mostly fail the same queries as the first.
+    The second nearest would mostly fail the same queries as the first. `between` holds the
+    cosines of all centres.
     """
     rows, cosines = _nearest(keys, centres, _SECOND_HOMES)
-    rest = cosines - cosines[:, :1] * (centres @ centres.T)[rows[:, :1], rows]
+    rest = cosines - cosines[:, :1] * between[rows[:, :1], rows]
     rest[:, 0] = -np.inf
     return np.column_stack([rows[:, 0], rows[np.arange(len(rows)), rest.argmax(axis=1)]])
 
