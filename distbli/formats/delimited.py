@@ -148,7 +148,8 @@ def _find_separator(lines: list[str], spelt: tuple[str, ...], is_csv: bool) -> s
         return "\t"
     if spelt and 2 * lines_with(" ") < len(filled):
         counts |= {mark: lines_with(mark) for mark in "=:"}
-    if 2 * sum("|" in line[:1] + line[-1:] for line in bare) > len(filled):
+    edged = (line for line in bare if "|" in line[:1] + line[-1:])
+    if 2 * sum(not line.endswith(" |||") for line in edged) > len(filled):
         counts.pop(" ||| ", None)  # a table of bars, with empty columns
     common = [mark for mark, count in counts.items() if 2 * count > len(filled)]
     # In a CSV they may be a cell's text, as in `fr -> en`.

@@ -10,7 +10,7 @@ _ABOUT_A_COLUMN = re.compile(
     r"\b(source|target|src|tgt|trg|(head)?words?|terms?|termes?|text|lemma|translations?)\b"
 )
 _PAIR_IN_NAME = re.compile(r"(?<![^\W_])(?=([a-z]{2,3})[-_2]([a-z]{2,3})(?![^\W_]))")
-_PAIR_IN_CAPITALS = re.compile(r"[A-Z]{2,3}[-_2][A-Z]{2,3}")  # but pt-BR is one language
+_PAIR_IN_CAPITALS = re.compile(r"[A-Z]{2,3}(?:[-_2][A-Z]{2,3})+")  # but pt-BR is one language
 
 
 def aliases(language: str) -> list[str]:

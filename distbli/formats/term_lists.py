@@ -36,7 +36,8 @@ def read_terms(loc: Location, language: str) -> TermList:
         # In lines of text, "term" and "English" are as likely to be the first term.
         if is_list and not is_table(loc) and cells[0] != language:
             break
-        if start and len(rows[start - 1][1]) >= max(len(cells), 2):
+        above, own = (sum(map(bool, one)) for one in (rows[start - 1][1], cells))
+        if start and language not in cells and above >= max(own, 2):
             break  # the row above is no title, and so this is no header
         if (column := _term_column(cells, language)) is not None:
             rows, names = rows[start + 1 :], cells

@@ -359,3 +359,9 @@ def test_muse_text_termbases_and_vectors_read_back(tmp_path_factory, pairs):
 def test_one_odd_status_approves_no_rejected_row(write):
     file = write("g.csv", LAYOUTS["decision.csv"] + "lit,bed,pending\n")
     assert read(file).pairs == PAIRS
+
+
+def test_a_phrase_table_may_end_in_empty_columns(write):
+    rows = [*PAIRS, ('"', '"')]
+    file = write("moses.txt", "".join(f"{a} ||| {b} ||| 0.9 ||| |||\n" for a, b in rows))
+    assert read(file).pairs == rows

@@ -121,6 +121,8 @@ def test_a_workbook_without_a_header_is_a_dictionary(save):
         ("t.txt", '\ufeffterm\r\n\r\n shoes, men \r\n12" pizza\r\n'),
         ("t.csv", 'term\nterm\n"shoes, men"\n"12"" pizza"\n'),
         ("t.csv", 'id;English\n1;term\n2;shoes, men\n3;"12"" pizza"\n'),
+        ("t.csv", ';Shop\nid;English\n1;term\n2;shoes, men\n3;"12"" pizza"\n'),
+        ("t.csv", 'Shop;2024\nid;en\n1;term\n2;shoes, men\n3;"12"" pizza"\n'),
         ("t.xlsx", [["Shop"], ["id", "Term"], [1, "term"], [2, "shoes, men"], [3, '12" pizza']]),
     ],
 )
