@@ -210,7 +210,7 @@ def _cells(
         cells["also_approved"] = join_words(approved) or None
     # A change that nobody has approved yet is still somebody's work.
     is_pending = old and old[-1].is_edited(tgt) and not before["status"]
-    if is_pending and term_key(before[""], tgt) not in ruling.bars(tgt):
+    if is_pending and ruling.bars(tgt).isdisjoint((before[""], term_key(before[""], tgt))):
         cells |= {"": before[""], "confidence": None, "status": None, "origin": EDITED}
         cells["also_approved"] = join_words(ruling.approved) or None
     others = (one.word for one in choices if one.origin != FROM_GLOSSARY)

@@ -106,6 +106,8 @@ class Forms:
         own, shown, lemma = self._key(term), self.shown, self._lemma
         for one in self.allowed(found, barred) if barred else found:
             word = self._namesake(own, term) if one.word == own else shown(one.word)
+            if word in barred:  # as it took the term's capitals
+                continue
             key = self._key(word) if lemma else word
             if first := pooled.get(key):
                 either = 1 - (1 - first.confidence) * (1 - one.confidence)

@@ -47,6 +47,7 @@ def test_the_way_back_rejects_the_brand_and_not_the_fruit():
     barred = rules.ruling("de", "en", "apfel").bars("en")
     assert Forms().allowed(choices(Apple=0.9, apple=0.5), barred) == choices(apple=0.5)
     assert Forms({"apple": "Apple"}).allowed(choices(apple=0.5), barred) == []
+    assert Forms({}).choices("Apple", choices(apple=0.5), barred) == []
     found = [rules.rejects(("de", "apfel"), ("en", word)) for word in ("Apple", "apple")]
     assert found == [True, False]
     assert glossary("Apple -Apfel").rejects(("de", "apfel"), ("en", "apple"))
