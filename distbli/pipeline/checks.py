@@ -147,7 +147,11 @@ class _Checker:
 
     def _text(self, inputs: Inputs, name: str) -> None:
         source = inputs.texts[name]
-        for _, lines in text_files.read_documents(source.documents()[:1], inputs.data.encoding):
+        # A corpus that cannot be opened fails its own pairs only.
+        probed = [
+            one for one in source.published if inputs.stamp(one.location)
+        ] or source.documents()
+        for _, lines in text_files.read_documents(probed[:1], inputs.data.encoding):
             list(islice(lines, _HEAD_LINES))
         self._say(f"{name} text", source.location, source.layout)
 

@@ -62,6 +62,10 @@ class Inputs:
         """Whether the language's file cannot be opened."""
         return self.language_stamp(name) is None
 
+    def can_open(self, direction: Direction) -> bool:
+        """Whether all of the files that a direction takes of its two languages can be opened."""
+        return all(self.language_stamp(*sides) for sides in (direction, direction[::-1]))
+
     def head(self, name: str) -> VectorHead:
         """What the first rows of a language's vectors show."""
         file, rows = self.languages[name], min(self.data.max_words, _HEAD_ROWS)

@@ -208,7 +208,7 @@ def _first_step(
     is_judged = is_current(made.versions, "verdict")
     may_pass = point.config.method.has_second_try and row["signal"] >= BORDERLINE_SIGNAL
     # With an unreadable language, aligning again could only fail.
-    if not any(map(point.inputs.is_unreadable, direction)) and (
+    if point.inputs.can_open(direction) and (
         {BY_LANGUAGE: "1"} | made.inputs != point.dependencies(direction, row["via"], spaces_match)
         or not (made.is_by_language or point.is_read_as_before(direction, row["via"]))
         or (may_pass and not spaces_match and not is_judged)
