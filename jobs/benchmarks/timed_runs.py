@@ -64,7 +64,7 @@ class Runner:
             # Ray's workers import from the working directory first.
             command = ["env", "-C", str(source), f"PYTHONPATH={source}", sys.executable]
             command += ["-m", "distbli", "run"]
-            # Where no core is left for it, the measuring itself would slow the command.
+            # With no core left for it, measuring would slow the command. It may now miss a peak.
             poll = POLL_SECONDS * (5 if len(allowed) == len(os.sched_getaffinity(0)) else 1)
             usage = measure([*command, *data, *overrides], allowed, log, poll)
             if usage.status:
