@@ -11,7 +11,7 @@ from distbli.api.directions import Filter, StoredPair
 from distbli.api.editing import FROM_GLOSSARY, Editor, PlainPair, wanted_choices
 from distbli.api.tables import LOG, VectorsLike, as_words, listed, warn
 from distbli.core.errors import InputError
-from distbli.core.review import APPROVED, term_key
+from distbli.core.review import APPROVED, is_barred
 from distbli.formats.glossary_files import (
     PARTS,
     GlossaryFile,
@@ -210,7 +210,7 @@ def _cells(
         cells["also_approved"] = join_words(approved) or None
     # A change that nobody has approved yet is still somebody's work.
     is_pending = old and old[-1].is_edited(tgt) and not before["status"]
-    if is_pending and ruling.bars(tgt).isdisjoint((before[""], term_key(before[""], tgt))):
+    if is_pending and not is_barred(before[""], ruling.bars(tgt), tgt):
         cells |= {"": before[""], "confidence": None, "status": None, "origin": EDITED}
         cells["also_approved"] = join_words(ruling.approved) or None
     others = (one.word for one in choices if one.origin != FROM_GLOSSARY)

@@ -1,6 +1,6 @@
 """What people decided about words, as one row of a glossary says it."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass, field
 from itertools import product
 
@@ -12,6 +12,11 @@ APPROVED, REJECTED = "approved", "rejected"
 def term_key(term: str, language: str = "") -> str:
     """The form in which a language's terms are compared: whatever their case and typography."""
     return " ".join(with_apostrophe(normalise_word(term, True, language)).split())
+
+
+def is_barred(word: str, barred: Container[str], language: str) -> bool:
+    """Whether a word of `language` is among the `barred`, as it is spelt or by its key."""
+    return word in barred or term_key(word, language) in barred
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,7 +6,7 @@ from itertools import combinations
 from typing import NamedTuple
 
 from distbli.core.directions import Direction
-from distbli.core.review import Entry, term_key
+from distbli.core.review import Entry, is_barred, term_key
 from distbli.core.words import normalise_word
 from distbli.lexicon.phrases import split_phrase
 
@@ -103,9 +103,9 @@ class Glossary:
         """Whether two (language, word) must not stand as translations of each other."""
         if not self._has_rejections:
             return False
-        ruling, key = self.ruling(one[0], other[0], one[1]), term_key(other[1], other[0])
+        ruling = self.ruling(one[0], other[0], one[1])
         barred = ruling._replace(approved=()).bars(other[0])
-        return (key in barred or other[1] in barred) and other[1] not in ruling.approved
+        return is_barred(other[1], barred, other[0]) and other[1] not in ruling.approved
 
     def contradictions(self, directions: Iterable[Direction]) -> Iterator[str]:
         """A sentence for each two rows that disagree in one of these directions."""

@@ -6,7 +6,7 @@ from functools import cache, lru_cache, partial
 from typing import NamedTuple
 
 from distbli.core.errors import ConfigError
-from distbli.core.review import term_key
+from distbli.core.review import is_barred, term_key
 
 Lemmatiser = Callable[[str], str]
 
@@ -72,7 +72,7 @@ class Forms:
         lemma: Lemmatiser | None = None,
         language: str = "",
     ) -> None:
-        self._spellings, self._lemma = spellings, lemma
+        self._spellings, self._lemma, self._language = spellings, lemma, language
         self._key = partial(term_key, language=language)
         self.shown = cache(self._shown)
 
@@ -91,11 +91,8 @@ class Forms:
 
     def allowed(self, found: Iterable[Choice], barred: Collection[str]) -> list[Choice]:
         """The choices that are not `barred` by key or spelling, as they are or are shown."""
-
-        def is_free(word: str) -> bool:
-            return word not in barred and self._key(word) not in barred
-
-        return [one for one in found if is_free(one.word) and is_free(self.shown(one.word))]
+        bars = partial(is_barred, barred=barred, language=self._language)
+        return [one for one in found if not (bars(one.word) or bars(self.shown(one.word)))]
 
     def choices(self, term: str, found: Iterable[Choice], barred: Collection[str]) -> list[Choice]:
         """A term's choices as they are shown, best first, without those that are `barred`.
