@@ -19,17 +19,16 @@ def main() -> None:
     folder = new_folder(sys.argv[1:])
     job = small_job(folder / "vectors")
     expected = outcome(run_embedded(job, folder / "embedded"))
-    with hosts(folder, "locked", HOME=str(folder)) as (host,):
-        places = sys.prefix, Path(distbli.__file__).parent, folder
+    home, out = folder / "home", folder / "locked"
+    home.mkdir()
+    with hosts(folder, "locked", HOME=str(home)) as (host,):
+        places = sys.prefix, Path(distbli.__file__).parent, home, folder / "vectors"
         for place in places:
             host.run("mount", "--bind", "-o", "ro", place, place)
         is_locked = all(host.start("test", "-w", place).wait() for place in places)
         require(is_locked, "the installation and the home are read-only")
-        host.run("python", "-m", "distbli", "run", *job, "ray.num_cpus=1", "out=/tmp/out")
-        require(
-            outcome(Path(f"/proc/{host.first_process.pid}/root/tmp/out")) == expected,
-            "the tables are the same",
-        )
+        host.run("python", "-m", "distbli", "run", *job, "ray.num_cpus=1", f"out={out}")
+        require(outcome(out) == expected, "the tables are the same")
 
 
 if __name__ == "__main__":
