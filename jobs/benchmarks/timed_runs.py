@@ -64,7 +64,7 @@ class Runner:
             # Ray's workers import from the working directory first.
             command = ["env", "-C", str(source), f"PYTHONPATH={source}", sys.executable]
             command += ["-m", "distbli", "run"]
-            # With no core left for it, measuring would slow the command. It may now miss a peak.
+            # With no core left, measuring slows the command: poll less, and risk missing a peak.
             poll = POLL_SECONDS * (5 if len(allowed) == len(os.sched_getaffinity(0)) else 1)
             usage = measure([*command, *data, *overrides], allowed, log, poll)
             if usage.status:

@@ -69,6 +69,7 @@ def assert_both_sides(found):
         {"corpus.en-uk": joined(" ||| ")},
         {"en-uk.txt": joined(" ||| "), "README.txt": "About"},
         {"news.en-uk.tsv": joined("\t")},
+        {"news.EN-UK.tsv": joined("\t")},
         {"TED_EN-UK.tsv": joined("\t")},
     ],
     ids="+".join,
