@@ -51,6 +51,14 @@ class LoopbackCluster:
         lean.kill(lean.processes_of(node))
         self.nodes.remove(node)
 
+    def wait_for_losses(self, seconds: float = 300) -> None:
+        """Return once Ray no longer takes any killed node for alive."""
+        end, listed = time.monotonic() + seconds, self._cluster.global_state.node_table
+        while sum(node["Alive"] for node in listed()) > len(self.nodes):
+            if time.monotonic() > end:
+                raise TimeoutError(f"Ray still lists a killed node after {seconds:g} s")
+            time.sleep(0.1)
+
     def actors(self, *nodes: Any) -> list[psutil.Process]:
         """The processes of distbli's actors on these nodes, or on all."""
         found = []

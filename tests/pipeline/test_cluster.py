@@ -166,6 +166,8 @@ def test_the_pool_retries_lost_units_only_and_takes_in_a_new_node(running_cluste
 
     huge = Need(fixed=10**12)
     with guard.environment(running_cluster.environment):
+        # The pool counts every node that it has seen, so a new one would only replace a lost one.
+        running_cluster.wait_for_losses()
         on_ray(RaySettings(running_cluster.address), work)
 
 
