@@ -90,6 +90,7 @@ def _start(stack: ExitStack, cpus: int | None, gpus: bool) -> str:
     with (
         guard.environment(own_environment | _ONE_THREAD),
         _failing_as("cannot start Ray"),
+        _sigterm_kept_from_children(),
         _own_sigterm(),
     ):
         try:
@@ -163,6 +164,19 @@ def _host_and_port(address: str) -> tuple[str, int]:
         "head's host:port. From a machine outside the cluster, use `ray job submit`; "
         "ray.address=local runs on this machine"
     )
+
+
+@contextmanager
+def _sigterm_kept_from_children() -> Iterator[None]:
+    """Processes started in the block leave SIGTERM to the driver, as Ray's do Ctrl-C.
+
+    A scheduler signals them all, and Ray ends a driver with status 1 if its node goes first.
+    """
+    with ExitStack() as stack:
+        if sys.platform != "win32":
+            before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGTERM})
+            stack.callback(signal.pthread_sigmask, signal.SIG_SETMASK, before)
+        yield
 
 
 @contextmanager

@@ -30,6 +30,11 @@ def start(job, out):
     )
 
 
+def blocks_sigterm(process):
+    mask = Path(f"/proc/{process.pid}/status").read_text().partition("SigBlk:")[2].split()[0]
+    return int(mask, 16) >> (signal.SIGTERM - 1) & 1
+
+
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
 def test_two_workers_with_a_stop_between_give_the_same_tables(
     small_job, undisturbed, tmp_path, stop
@@ -46,6 +51,7 @@ def test_two_workers_with_a_stop_between_give_the_same_tables(
         raylet = next(process for process in processes if process.name() == "raylet")
         assert guard.LOOPBACK_ONLY.items() <= raylet.environ().items()
         assert Path(raylet.environ()["HOME"], "ray_bootstrap_config.yaml").exists()
+        assert all(map(blocks_sigterm, (raylet, *raylet.children())))
         agents = [process for process in processes if "Agent" in " ".join(process.cmdline()[:1])]
         assert not agents or not ray.__version__.startswith(lean.AGENTLESS_RELEASES)
         peers = {c.raddr.ip for p in processes for c in p.net_connections() if c.raddr}
