@@ -30,7 +30,7 @@ from loopback_cluster import (
 
 from distbli import read_sample
 from distbli.execution import lean
-from distbli.formats.writers import write_vectors
+from distbli.formats.tables.writers import write_vectors
 from distbli.pipeline.run_config import SAMPLE
 
 FAULTS = ("actor", "node", "driver")

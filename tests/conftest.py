@@ -15,8 +15,8 @@ from distbli import Vectors, read_sample
 from distbli.cli.main import main
 from distbli.core.language import Language
 from distbli.execution import running
-from distbli.formats.dictionary_files import read_dictionary
-from distbli.formats.vector_files import read_vectors
+from distbli.formats.tables.dictionary_files import read_dictionary
+from distbli.formats.vectors.vector_files import read_vectors
 from distbli.pipeline.run_config import SAMPLE
 
 # Those that start Ray take long, so they go first, and the short ones fill up behind them.

@@ -11,7 +11,7 @@ from distbli.config.compose import compose_sweep
 from distbli.config.sweep import quoted
 from distbli.core.errors import ConfigError
 from distbli.formats.encoder_models import encode
-from distbli.formats.vector_files import clean_table
+from distbli.formats.vectors.vector_files import clean_table
 from distbli.pipeline.load import as_language
 from distbli.pipeline.run_config import Config
 from distbli.rank import weights

@@ -13,9 +13,9 @@ from distbli.api.tables import LOG, VectorsLike, listed, warn
 from distbli.core.directions import Direction
 from distbli.core.errors import InputError
 from distbli.core.review import term_key
-from distbli.formats.glossary_files import GlossaryFile, read_glossary
 from distbli.formats.languages import aliases
 from distbli.formats.locations import Location
+from distbli.formats.tables.glossary_files import GlossaryFile, read_glossary
 from distbli.lexicon.glossary import Glossary
 from distbli.lexicon.phrases import other_spellings
 from distbli.lexicon.word_forms import Choice, Forms, is_word, lemmatiser

@@ -19,8 +19,9 @@ from distbli.api.editing import Editor
 from distbli.api.tables import listed
 from distbli.core.arrays import Floats
 from distbli.core.errors import ConfigError
-from distbli.formats import locations, workbooks, writers
+from distbli.formats import locations
 from distbli.formats.locations import Location
+from distbli.formats.tables import workbooks, writers
 from distbli.store.dictionaries import COLUMNS
 from distbli.store.folder import RunFolder
 from distbli.store.results import provenance_of

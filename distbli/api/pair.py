@@ -23,7 +23,7 @@ from distbli.evaluation.scores import summarise
 from distbli.formats.encoder_models import encode
 from distbli.formats.locations import Location
 from distbli.formats.notes import shown
-from distbli.formats.word_marks import without_tag
+from distbli.formats.vectors.word_marks import without_tag
 from distbli.rank import plug_ins, weights
 from distbli.rank.ranker import translate
 from distbli.rank.space import Queries, Space

@@ -15,13 +15,14 @@ from distbli.api.term_export import as_terms, export_terms
 from distbli.api.term_sheets import Terms, TermSheet, term_of
 from distbli.core.errors import ConfigError, InputError
 from distbli.core.review import Entry, term_key
-from distbli.formats import locations, workbooks
-from distbli.formats.delimited import Cells, is_table, read_tables
-from distbli.formats.glossary_files import GlossaryFile, has_status, parse_glossary
+from distbli.formats import locations
 from distbli.formats.notes import shown
-from distbli.formats.sheet_layout import dress_for_review
-from distbli.formats.term_lists import TermList
-from distbli.formats.termbases import Term
+from distbli.formats.tables import workbooks
+from distbli.formats.tables.delimited import Cells, is_table, read_tables
+from distbli.formats.tables.glossary_files import GlossaryFile, has_status, parse_glossary
+from distbli.formats.tables.sheet_layout import dress_for_review
+from distbli.formats.tables.term_lists import TermList
+from distbli.formats.tables.termbases import Term
 from distbli.lexicon.glossary import Glossary
 from distbli.lexicon.phrases import WORD_BY_WORD
 

@@ -10,9 +10,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from distbli.core.errors import InputError
 from distbli.core.words import normalise_word
-from distbli.formats import vector_files
-from distbli.formats.dictionary_files import read_dictionary
 from distbli.formats.locations import Location
+from distbli.formats.tables.dictionary_files import read_dictionary
+from distbli.formats.vectors import vector_files
 
 LOG = logging.getLogger("distbli")
 

@@ -10,8 +10,8 @@ from distbli.api.directions import Filter, StoredPair
 from distbli.api.edited_pairs import headwords
 from distbli.api.editing import FROM_GLOSSARY, Editor
 from distbli.api.export import Destination, Exported
-from distbli.formats import termbases
-from distbli.formats.termbases import Term
+from distbli.formats.tables import termbases
+from distbli.formats.tables.termbases import Term
 from distbli.lexicon.glossary import Glossary
 from distbli.lexicon.word_forms import Choice
 

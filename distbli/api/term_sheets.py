@@ -12,15 +12,15 @@ from distbli.api.editing import FROM_GLOSSARY, Editor, PlainPair, wanted_choices
 from distbli.api.tables import LOG, VectorsLike, as_words, listed, warn
 from distbli.core.errors import InputError
 from distbli.core.review import APPROVED, is_barred
-from distbli.formats.glossary_files import (
+from distbli.formats.locations import Location
+from distbli.formats.tables.glossary_files import (
     PARTS,
     GlossaryFile,
     GlossaryRow,
     is_glossary_column,
     join_words,
 )
-from distbli.formats.locations import Location
-from distbli.formats.term_lists import TermList, read_terms
+from distbli.formats.tables.term_lists import TermList, read_terms
 from distbli.lexicon import phrases
 from distbli.lexicon.word_forms import SUREST, Choice
 

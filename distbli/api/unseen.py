@@ -11,8 +11,9 @@ from distbli.api.tables import VectorsLike, unpack_vectors
 from distbli.core.errors import InputError
 from distbli.core.language import Language
 from distbli.core.words import normalise_word
-from distbli.formats import fasttext, locations, streams
-from distbli.formats.vector_files import lookup_vectors
+from distbli.formats import locations, streams
+from distbli.formats.vectors import fasttext
+from distbli.formats.vectors.vector_files import lookup_vectors
 
 # A typing error makes a search read the whole file, which for a published .vec takes minutes.
 _SEARCHED_BYTES = 128 << 20

@@ -127,7 +127,7 @@ def _aggregates(args: argparse.Namespace, kind: str | None) -> "pa.Table | str |
 
 def main(args: argparse.Namespace) -> int:
     """Run the command, and return its exit status."""
-    from distbli.formats import writers
+    from distbli.formats.tables import writers
     from distbli.store.schemas import encode_table
 
     kind = _format(args)

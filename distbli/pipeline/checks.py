@@ -9,9 +9,10 @@ from distbli.core.errors import InputError
 from distbli.core.language import MIN_WORDS
 from distbli.core.words import normalise_word
 from distbli.evaluation.sides import swapped_warning
-from distbli.formats import locations, text_files
-from distbli.formats.frequencies import read_frequency_list
-from distbli.formats.vector_files import read_vectors
+from distbli.formats import locations
+from distbli.formats.text import text_files
+from distbli.formats.vectors.frequencies import read_frequency_list
+from distbli.formats.vectors.vector_files import read_vectors
 from distbli.pipeline.inputs import Inputs
 from distbli.pipeline.listener import Listener
 from distbli.pipeline.plan import Job, Plan, Point

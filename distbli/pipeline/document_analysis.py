@@ -11,7 +11,7 @@ from distbli.core.errors import ConfigError, InputError, UnitError
 from distbli.execution import running
 from distbli.execution.pool import Pool
 from distbli.formats import locations
-from distbli.formats.dictionary_files import find_dictionaries, read_dictionary
+from distbli.formats.tables.dictionary_files import find_dictionaries, read_dictionary
 from distbli.pipeline.document_tables import analysis_tables, query_table
 from distbli.pipeline.inputs import find_texts
 from distbli.pipeline.text_configs import DocumentsConfig

@@ -7,8 +7,8 @@ from functools import partial
 from distbli.core.errors import ConfigError, InputError, UnitError
 from distbli.execution import running
 from distbli.execution.pool import Pool, Shared, in_flight
-from distbli.formats.corpora import Source
-from distbli.formats.writers import write_vectors
+from distbli.formats.tables.writers import write_vectors
+from distbli.formats.text.corpora import Source
 from distbli.pipeline.inputs import find_texts
 from distbli.pipeline.listener import Listener
 from distbli.pipeline.text_configs import EmbedConfig

@@ -8,12 +8,12 @@ from distbli.core.directions import Direction, expand_pairs, split_pair
 from distbli.core.errors import ConfigError, InputError
 from distbli.core.words import has_dotless_i
 from distbli.formats import locations
-from distbli.formats.corpora import Source, find_sources, named_sources
-from distbli.formats.dictionary_files import WordPairs, find_dictionaries, read_dictionary
-from distbli.formats.dictionary_names import Role
-from distbli.formats.frequencies import read_frequency_list
-from distbli.formats.vector_files import VectorHead, read_head
-from distbli.formats.vector_names import find_vectors
+from distbli.formats.tables.dictionary_files import WordPairs, find_dictionaries, read_dictionary
+from distbli.formats.tables.dictionary_names import Role
+from distbli.formats.text.corpora import Source, find_sources, named_sources
+from distbli.formats.vectors.frequencies import read_frequency_list
+from distbli.formats.vectors.vector_files import VectorHead, read_head
+from distbli.formats.vectors.vector_names import find_vectors
 from distbli.pipeline.run_config import SAMPLE, Config, Data
 from distbli.store.records import fingerprint
 

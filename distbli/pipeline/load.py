@@ -16,7 +16,7 @@ from distbli.core.once import Once
 from distbli.evaluation.scores import split_by_source
 from distbli.execution.limits import allowed_cores
 from distbli.formats import locations
-from distbli.formats.vector_files import VectorTable, read_vectors
+from distbli.formats.vectors.vector_files import VectorTable, read_vectors
 from distbli.pipeline.memory import to_read
 from distbli.pipeline.plan import Point
 from distbli.pipeline.run_config import Data

@@ -7,7 +7,7 @@ import msgspec
 
 from distbli.core.errors import InputError
 from distbli.core.words import normalise_word
-from distbli.formats.vector_files import read_capitals, read_vectors
+from distbli.formats.vectors.vector_files import read_capitals, read_vectors
 from distbli.pipeline.inputs import Inputs
 from distbli.pipeline.plan import Plan
 from distbli.pipeline.run_config import Data

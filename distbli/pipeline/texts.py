@@ -11,8 +11,8 @@ from threading import Event
 
 from distbli.core.errors import InputError
 from distbli.execution.pool import STOPPED, Shared
-from distbli.formats import text_files
-from distbli.formats.corpora import Source
+from distbli.formats.text import text_files
+from distbli.formats.text.corpora import Source
 from distbli.store.records import Timing, fingerprint
 from distbli.text.corpus import EncodedCorpus
 from distbli.text.text_settings import TokenSettings

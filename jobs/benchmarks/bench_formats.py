@@ -34,7 +34,7 @@ def load(reader: str, path: str, max_words: int) -> Load:
     if reader == "gensim":
         from gensim.models import KeyedVectors
     else:
-        from distbli.formats.vector_files import read_vectors
+        from distbli.formats.vectors.vector_files import read_vectors
 
     start_bytes, start, cpu_start = memory("VmRSS"), time.perf_counter(), time.process_time()
     if reader == "gensim":

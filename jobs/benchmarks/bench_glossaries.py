@@ -17,7 +17,7 @@ import simplemma
 from bench_export import measure
 
 import distbli
-from distbli.formats.dictionary_files import read_dictionary
+from distbli.formats.tables.dictionary_files import read_dictionary
 
 
 def source_words(run: distbli.Run, pair: str) -> list[str]:

@@ -15,8 +15,8 @@ import numpy as np
 import pyarrow.parquet as pq
 from measure import Usage, measure
 
-from distbli.formats.dictionary_files import find_dictionaries, read_dictionary
-from distbli.formats.text_files import find_languages, list_documents, read_documents
+from distbli.formats.tables.dictionary_files import find_dictionaries, read_dictionary
+from distbli.formats.text.text_files import find_languages, list_documents, read_documents
 from distbli.text.corpus import paired_lines
 from distbli.text.text_settings import PairedLsaSettings, TokenSettings
 from distbli.text.tokens import encode_corpus

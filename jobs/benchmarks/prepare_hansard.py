@@ -11,7 +11,7 @@ import tarfile
 import unicodedata
 from pathlib import Path
 
-from distbli.formats.dictionary_files import read_dictionary
+from distbli.formats.tables.dictionary_files import read_dictionary
 
 
 def without_accents(text: str) -> str:

@@ -32,7 +32,7 @@ from distbli.execution.capacity import GB, Node
 from distbli.execution.pool import execute, in_flight, size_of
 from distbli.execution.running import beside
 from distbli.execution.units import Cache
-from distbli.formats.vector_files import read_vectors
+from distbli.formats.vectors.vector_files import read_vectors
 from distbli.pipeline import job, spaces
 from distbli.pipeline.listener import Listener
 from distbli.pipeline.load import Library, Loaded, as_language

@@ -18,7 +18,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from distbli.formats.dictionary_files import find_dictionaries, read_dictionary
+from distbli.formats.tables.dictionary_files import find_dictionaries, read_dictionary
 from distbli.pipeline.lexicon import concept_columns
 from distbli.store.concept_table import read_lexicon
 from distbli.store.folder import RunFolder

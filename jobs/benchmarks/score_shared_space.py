@@ -15,7 +15,7 @@ import numpy as np
 from distbli.api.directions import StoredPair
 from distbli.api.shared_vectors import in_one_space
 from distbli.core.arrays import Floats, WordPair, unit
-from distbli.formats.dictionary_files import find_dictionaries, read_dictionary
+from distbli.formats.tables.dictionary_files import find_dictionaries, read_dictionary
 from distbli.search import csls
 from distbli.search.neighbours import nearest
 from distbli.store.results import open_folder, read_results, select_point

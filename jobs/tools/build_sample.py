@@ -15,8 +15,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from distbli.formats.dictionary_files import read_dictionary
-from distbli.formats.vector_files import VectorTable, find_vectors, read_vectors
+from distbli.formats.tables.dictionary_files import read_dictionary
+from distbli.formats.vectors.vector_files import VectorTable, find_vectors, read_vectors
 
 WORDS = 4000
 FORMAT_VERSION = "1"

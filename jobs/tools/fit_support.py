@@ -15,7 +15,7 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from distbli.formats.dictionary_files import find_dictionaries, read_dictionary
+from distbli.formats.tables.dictionary_files import find_dictionaries, read_dictionary
 from distbli.lexicon.concepts import find_concepts
 from distbli.lexicon.support import evidence
 from distbli.pipeline.lexicon import read_graph

@@ -29,14 +29,14 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from distbli.core.errors import InputError
-from distbli.formats.corpora import find_sources
-from distbli.formats.dictionary_files import find_dictionaries, read_dictionary
-from distbli.formats.frequencies import read_frequencies
-from distbli.formats.glossary_files import read_glossary
-from distbli.formats.term_lists import read_terms
-from distbli.formats.text_files import read_documents
-from distbli.formats.vector_files import lookup_vectors, read_head, read_vectors
-from distbli.formats.workbooks import write_xlsx
+from distbli.formats.tables.dictionary_files import find_dictionaries, read_dictionary
+from distbli.formats.tables.glossary_files import read_glossary
+from distbli.formats.tables.term_lists import read_terms
+from distbli.formats.tables.workbooks import write_xlsx
+from distbli.formats.text.corpora import find_sources
+from distbli.formats.text.text_files import read_documents
+from distbli.formats.vectors.frequencies import read_frequencies
+from distbli.formats.vectors.vector_files import lookup_vectors, read_head, read_vectors
 from distbli.text.text_settings import TokenSettings
 from distbli.text.tokens import tokenise
 

@@ -7,7 +7,7 @@ from scipy.spatial.distance import cdist
 from distbli.align.greedy import GreedyMapping, iterative_mapping
 from distbli.align.spectral import distances, spectral_features, spectral_seeds
 from distbli.core.arrays import Pairs, unit
-from distbli.formats.vector_files import read_vectors
+from distbli.formats.vectors.vector_files import read_vectors
 from distbli.search import dinu
 
 

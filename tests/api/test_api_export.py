@@ -9,7 +9,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from distbli import open_run
-from distbli.formats.dictionary_files import find_dictionaries, read_dictionary
+from distbli.formats.tables.dictionary_files import find_dictionaries, read_dictionary
 from distbli.pipeline.run_config import SAMPLE
 
 

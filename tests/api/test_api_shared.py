@@ -8,7 +8,7 @@ from distbli import open_run
 from distbli.align import shared_space
 from distbli.core.arrays import unit
 from distbli.errors import ConfigError
-from distbli.formats.writers import write_vectors
+from distbli.formats.tables.writers import write_vectors
 
 WORDS = 200
 

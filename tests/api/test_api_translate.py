@@ -11,7 +11,7 @@ import pytest
 
 from distbli import open_run, read_sample
 from distbli.api import unseen
-from distbli.formats.writers import write_vectors
+from distbli.formats.tables.writers import write_vectors
 
 
 def first_choices(done):

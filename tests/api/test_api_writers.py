@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from distbli.core.errors import InputError
-from distbli.formats import writers
-from distbli.formats.vector_files import read_vectors
+from distbli.formats.tables import writers
+from distbli.formats.vectors.vector_files import read_vectors
 
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=60)
 AWKWARD = "\"'\t\r\n ,;=+-@\\\x85\u2028\ufeff\u00a001eéa犬"

@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 
 from distbli.core.errors import InputError
 from distbli.core.words import normalise_word
-from distbli.formats.dictionary_files import WordPairs, find_dictionaries, read_dictionary
-from distbli.formats.vector_files import read_vectors
+from distbli.formats.tables.dictionary_files import WordPairs, find_dictionaries, read_dictionary
+from distbli.formats.vectors.vector_files import read_vectors
 
 PAIRS = [("chat", "cat"), ("chien", "dog"), ("poisson", "fish")]
 

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from distbli.core.errors import InputError
-from distbli.formats.frequencies import read_frequencies
-from distbli.formats.vector_files import clean_table, find_vectors, read_vectors
+from distbli.formats.vectors.frequencies import read_frequencies
+from distbli.formats.vectors.vector_files import clean_table, find_vectors, read_vectors
 from distbli.pipeline.run_config import SAMPLE
 
 

@@ -14,8 +14,8 @@ from formats.saving import fasttext
 from distbli.cli.main import main
 from distbli.core.errors import InputError
 from distbli.formats import limits, locations
-from distbli.formats.dictionary_files import read_dictionary
-from distbli.formats.vector_files import read_vectors
+from distbli.formats.tables.dictionary_files import read_dictionary
+from distbli.formats.vectors.vector_files import read_vectors
 from distbli.pipeline import plan
 
 # The CPU limit turns a reader that would plough on into a failure.
@@ -24,8 +24,8 @@ import resource, sys
 resource.setrlimit(resource.RLIMIT_AS, (2 * 10**9,) * 2)
 resource.setrlimit(resource.RLIMIT_CPU, (60, 60))
 from distbli.core.errors import InputError
-from distbli.formats.dictionary_files import read_dictionary
-from distbli.formats.vector_files import read_vectors
+from distbli.formats.tables.dictionary_files import read_dictionary
+from distbli.formats.vectors.vector_files import read_vectors
 for path in sys.argv[1:]:
     try:
         read_dictionary(path, "fr", "en") if ".txt" in path else read_vectors(path, max_words=50000)

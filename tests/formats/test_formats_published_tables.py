@@ -13,10 +13,11 @@ from hypothesis import strategies as st
 from distbli.api.export import WRITERS
 from distbli.core.errors import InputError
 from distbli.core.words import normalise_word
-from distbli.formats import limits, termbases, writers
-from distbli.formats.dictionary_files import WordPairs, find_dictionaries, read_dictionary
-from distbli.formats.glossary_files import read_glossary
-from distbli.formats.vector_files import read_vectors
+from distbli.formats import limits
+from distbli.formats.tables import termbases, writers
+from distbli.formats.tables.dictionary_files import WordPairs, find_dictionaries, read_dictionary
+from distbli.formats.tables.glossary_files import read_glossary
+from distbli.formats.vectors.vector_files import read_vectors
 
 PAIRS = [("maison", "house"), ("eau", "water")]
 DEEPL = '"maison","house","FR","EN"\n"eau","water","FR","EN"\n"chien","Hund","FR","DE"\n'

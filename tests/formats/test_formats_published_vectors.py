@@ -10,7 +10,12 @@ import pytest
 from formats.saving import binary, save, text
 
 from distbli.core.errors import InputError
-from distbli.formats.vector_files import find_vectors, lookup_vectors, read_head, read_vectors
+from distbli.formats.vectors.vector_files import (
+    find_vectors,
+    lookup_vectors,
+    read_head,
+    read_vectors,
+)
 
 WORDS = ["maison", "été", "chat"]
 VECTORS = np.float32([[0.5, 0.25], [0.75, 0.5], [0.25, 1.5]])

@@ -9,8 +9,8 @@ import pytest
 from formats.saving import FORMATS, save
 
 from distbli import align_vectors
-from distbli.formats.dictionary_files import read_dictionary
-from distbli.formats.vector_files import read_vectors
+from distbli.formats.tables.dictionary_files import read_dictionary
+from distbli.formats.vectors.vector_files import read_vectors
 from distbli.pipeline.run_config import SAMPLE
 
 WORDS = 500  # where the method asks for more

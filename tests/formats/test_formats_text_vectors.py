@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from distbli.core.errors import InputError
-from distbli.formats.vector_files import read_vectors
+from distbli.formats.vectors.vector_files import read_vectors
 
 CLEAN = "3 2\ncat 0.1 0.2\ndog 0.3 0.1\nfish 0.2 0.4\n"
 GLOVE = CLEAN.partition("\n")[2]

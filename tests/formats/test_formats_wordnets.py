@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from distbli.core.errors import InputError
-from distbli.formats.dictionary_files import WordPairs, find_dictionaries, read_dictionary
+from distbli.formats.tables.dictionary_files import WordPairs, find_dictionaries, read_dictionary
 
 FRENCH = """# A wordnet\tfra\thttp://example.org\tCC0
 00000001-n\tfra:lemma\tChat

@@ -8,11 +8,11 @@ import pyarrow.parquet as pq
 import pytest
 
 from distbli.core.errors import InputError
-from distbli.formats import workbooks
-from distbli.formats.dictionary_files import find_dictionaries, read_dictionary
-from distbli.formats.glossary_files import read_glossary
-from distbli.formats.term_lists import read_terms
-from distbli.formats.termbases import Term, write_solr
+from distbli.formats.tables import workbooks
+from distbli.formats.tables.dictionary_files import find_dictionaries, read_dictionary
+from distbli.formats.tables.glossary_files import read_glossary
+from distbli.formats.tables.term_lists import read_terms
+from distbli.formats.tables.termbases import Term, write_solr
 
 REVIEWED = [
     ["en", "de", "status"],

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow.parquet as pq
 import pytest
 
-from distbli.formats.writers import write_vectors
+from distbli.formats.tables.writers import write_vectors
 from distbli.lexicon.numbering import SLOTS, anchor_ids, lasting_ids
 
 WORDS = 150

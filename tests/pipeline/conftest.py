@@ -8,7 +8,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from distbli.config.compose import compose_sweep
-from distbli.formats.writers import write_vectors
+from distbli.formats.tables.writers import write_vectors
 from distbli.pipeline import run as driver
 from distbli.pipeline.listener import Listener
 from distbli.pipeline.plan import make_plan

@@ -9,7 +9,7 @@ import pytest
 
 from distbli import open_run
 from distbli.cli.main import main
-from distbli.formats import vector_files
+from distbli.formats.vectors import vector_files
 from distbli.pipeline import plan
 from distbli.store.schemas import BY_LANGUAGE
 

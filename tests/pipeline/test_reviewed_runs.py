@@ -6,8 +6,8 @@ import shutil
 import pytest
 
 import distbli
-from distbli.formats.vector_files import read_capitals, read_vectors
-from distbli.formats.writers import write_vectors
+from distbli.formats.tables.writers import write_vectors
+from distbli.formats.vectors.vector_files import read_capitals, read_vectors
 
 
 def test_capitals_are_kept_beside_the_words_and_realign_nothing(

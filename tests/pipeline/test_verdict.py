@@ -9,7 +9,7 @@ import pytest
 
 from distbli import open_run, read_vectors
 from distbli.align import routes, signal, verdict
-from distbli.formats.writers import write_vectors
+from distbli.formats.tables.writers import write_vectors
 from distbli.pipeline import verdict as step
 from distbli.pipeline.versions import VERSIONS
 from distbli.report.advice import advice

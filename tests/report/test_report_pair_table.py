@@ -12,7 +12,7 @@ import pytest
 from scipy import stats
 
 from distbli.evaluation.significance import holm, paired_p, randomisation_p
-from distbli.formats.writers import write_vectors
+from distbli.formats.tables.writers import write_vectors
 from distbli.pipeline.run_config import SAMPLE
 from distbli.report.grids import latex_text
 

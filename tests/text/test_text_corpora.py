@@ -7,8 +7,8 @@ import zipfile
 import pytest
 
 from distbli.core.errors import InputError
-from distbli.formats.corpora import find_sources, named_sources
-from distbli.formats.text_files import check_line_counts, pair_documents, read_documents
+from distbli.formats.text.corpora import find_sources, named_sources
+from distbli.formats.text.text_files import check_line_counts, pair_documents, read_documents
 
 EN, UK = "meat & fish\n\nfamily\n", "м'ясо і риба\nтак\nсім’я\n"
 TMX = """<?xml version="1.0" encoding="UTF-8"?>

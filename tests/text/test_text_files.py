@@ -4,7 +4,7 @@ import unicodedata
 import pytest
 
 from distbli.core.errors import ConfigError, InputError
-from distbli.formats.text_files import (
+from distbli.formats.text.text_files import (
     check_line_counts,
     find_languages,
     list_documents,

@@ -9,7 +9,7 @@ import pytest
 from distbli import open_run, run
 from distbli.cli.main import main
 from distbli.core.errors import ConfigError
-from distbli.formats.writers import write_vectors
+from distbli.formats.tables.writers import write_vectors
 from distbli.store.schemas import SCHEMAS
 
 

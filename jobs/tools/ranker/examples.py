@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from distbli.formats.dictionary_files import read_dictionary
+from distbli.formats.tables.dictionary_files import read_dictionary
 from distbli.rank.candidates import Candidates, ranked_shortlist
 from distbli.rank.evidence import Evidence
 from distbli.rank.space import Queries, Space

@@ -20,7 +20,7 @@ from recipes import columns_of, fit_set
 from distbli.align.finish import shared_alignment
 from distbli.config.compose import compose_sweep
 from distbli.core.language import Language
-from distbli.formats.text_files import list_documents, read_lines
+from distbli.formats.text.text_files import list_documents, read_lines
 from distbli.pipeline.run_config import Config
 from distbli.rank import weights
 from distbli.rank.retrieval import Retrieval

@@ -7,9 +7,6 @@ from itertools import chain, takewhile
 from distbli.core.directions import Direction
 from distbli.core.errors import InputError
 from distbli.core.review import APPROVED
-from distbli.formats.columns import TITLE_ROWS, Columns, cell, guessed_columns, header_columns
-from distbli.formats.delimited import Cells, Row
-from distbli.formats.entry_cells import cell_pairs, is_label
 from distbli.formats.languages import (
     column_language,
     is_language,
@@ -17,6 +14,15 @@ from distbli.formats.languages import (
     pair_in_name,
 )
 from distbli.formats.notes import Notes, is_misdecoded, shown
+from distbli.formats.tables.columns import (
+    TITLE_ROWS,
+    Columns,
+    cell,
+    guessed_columns,
+    header_columns,
+)
+from distbli.formats.tables.delimited import Cells, Row
+from distbli.formats.tables.entry_cells import cell_pairs, is_label
 
 _SEPARATOR_NAMES = {" ": "spaces", "\t": "tabs", ",": "commas", ";": "semicolons", "|": "bars"}
 _DIRECTIONS_KEPT = 10_000

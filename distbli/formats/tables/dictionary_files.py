@@ -7,21 +7,22 @@ from itertools import islice
 from distbli.core.directions import Direction
 from distbli.core.errors import InputError
 from distbli.core.words import normalise_words
-from distbli.formats import limits, locations, wordnets, workbooks
-from distbli.formats.columns import is_status_name
-from distbli.formats.delimited import Cells, extension, read_cells, read_tables
-from distbli.formats.dictionary_names import Role, find_in_folder
-from distbli.formats.glossary_files import (
+from distbli.formats import limits, locations
+from distbli.formats.languages import named_language, pair_in_name
+from distbli.formats.locations import Location
+from distbli.formats.notes import Notes
+from distbli.formats.tables import wordnets, workbooks
+from distbli.formats.tables.columns import is_status_name
+from distbli.formats.tables.delimited import Cells, extension, read_cells, read_tables
+from distbli.formats.tables.dictionary_names import Role, find_in_folder
+from distbli.formats.tables.glossary_files import (
     approved_pairs,
     has_status,
     parse_glossary,
 )
-from distbli.formats.languages import named_language, pair_in_name
-from distbli.formats.locations import Location
-from distbli.formats.notes import Notes
-from distbli.formats.pair_tables import PairTable, direction_of
-from distbli.formats.record_tables import read_records
-from distbli.formats.word_marks import PROBED_WORDS, find_labels
+from distbli.formats.tables.pair_tables import PairTable, direction_of
+from distbli.formats.tables.record_tables import read_records
+from distbli.formats.vectors.word_marks import PROBED_WORDS, find_labels
 
 _BLOCK_PAIRS = 4096
 

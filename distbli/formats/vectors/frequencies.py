@@ -8,11 +8,12 @@ from itertools import chain
 import numpy as np
 
 from distbli.core.errors import InputError
-from distbli.formats import locations, workbooks
-from distbli.formats.delimited import Cells, Row, is_number, read_cells, read_tables
+from distbli.formats import locations
 from distbli.formats.languages import plain_name
 from distbli.formats.locations import Location
 from distbli.formats.notes import Notes, is_misdecoded, shown
+from distbli.formats.tables import workbooks
+from distbli.formats.tables.delimited import Cells, Row, is_number, read_cells, read_tables
 
 _TITLE_ROWS = 5
 _WORD_NAMES = ("word", "token", "term", "form", "lemma")

@@ -13,7 +13,7 @@ import pyarrow as pa
 from distbli.core.errors import InputError
 from distbli.formats import streams
 from distbli.formats.notes import Notes, shown
-from distbli.formats.selection import Selection
+from distbli.formats.vectors.selection import Selection
 
 _BLANKS = " \t\r\n"
 _SEPARATOR = re.compile(r"[ \t]+")

@@ -10,8 +10,8 @@ from distbli.core.errors import InputError
 from distbli.core.words import normalise_word
 from distbli.formats import limits, streams
 from distbli.formats.notes import Notes
-from distbli.formats.order import is_alphabetical, seems_shuffled
-from distbli.formats.word_marks import Marks
+from distbli.formats.vectors.order import is_alphabetical, seems_shuffled
+from distbli.formats.vectors.word_marks import Marks
 
 _BLOCK_VALUES = 1 << 16
 # Chosen beyond max_words, to stand in for vectors that turn out to be zero or NaN.

@@ -9,8 +9,9 @@ from urllib.parse import unquote
 
 from distbli.core.directions import Direction
 from distbli.core.errors import InputError
-from distbli.formats import locations, streams, wordnets
+from distbli.formats import locations, streams
 from distbli.formats.locations import Location
+from distbli.formats.tables import wordnets
 
 Role = Literal["gold", "seeds"]
 

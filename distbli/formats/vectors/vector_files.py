@@ -9,10 +9,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from distbli.core.errors import InputError
-from distbli.formats import array_files, fasttext, locations, spacy_model, streams, word2vec
-from distbli.formats.frequencies import read_frequencies
+from distbli.formats import locations, streams
 from distbli.formats.locations import Location
-from distbli.formats.selection import (
+from distbli.formats.vectors import array_files, fasttext, spacy_model, word2vec
+from distbli.formats.vectors.frequencies import read_frequencies
+from distbli.formats.vectors.selection import (
     HeadSelection,
     RankedSelection,
     Selection,
@@ -20,9 +21,9 @@ from distbli.formats.selection import (
     WordSelection,
     add_rows,
 )
-from distbli.formats.vector_names import find_vectors as find_vectors
-from distbli.formats.vector_names import holds_several, language_of_file, member_for
-from distbli.formats.word_marks import PROBED_WORDS, find_labels, find_marks
+from distbli.formats.vectors.vector_names import find_vectors as find_vectors
+from distbli.formats.vectors.vector_names import holds_several, language_of_file, member_for
+from distbli.formats.vectors.word_marks import PROBED_WORDS, find_labels, find_marks
 
 _PICKLE = re.compile(rb"\x80[\x02-\x05]")
 _HEAD_BYTES = 1 << 16

@@ -12,7 +12,7 @@ import numpy as np
 
 from distbli.core.errors import InputError
 from distbli.formats import limits, streams
-from distbli.formats.selection import HeadSelection, Selection, add_rows
+from distbli.formats.vectors.selection import HeadSelection, Selection, add_rows
 
 _MAGIC = struct.pack("<i", 793712314)
 _SETTINGS = struct.Struct("<12id")

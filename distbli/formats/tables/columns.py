@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 from distbli.core.directions import Direction
 from distbli.core.language_tags import language_code
 from distbli.core.review import APPROVED, REJECTED
-from distbli.formats.delimited import Row, is_number
-from distbli.formats.entry_cells import is_label
 from distbli.formats.languages import column_language, is_language, named_language, plain_name
+from distbli.formats.tables.delimited import Row, is_number
+from distbli.formats.tables.entry_cells import is_label
 
 TITLE_ROWS = 6
 # In order of preference, for a header that has several.

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from xml.etree import ElementTree as xml
 
 from distbli.formats.locations import Location
-from distbli.formats.writers import write_text
+from distbli.formats.tables.writers import write_text
 
 _LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")

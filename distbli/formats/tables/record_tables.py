@@ -7,13 +7,14 @@ from typing import Any
 import msgspec
 
 from distbli.core.errors import InputError
-from distbli.formats import limits, locations, streams, xml_units
-from distbli.formats.columns import header_columns, is_status_name
-from distbli.formats.delimited import Cells, Row, extension
+from distbli.formats import limits, locations, streams
 from distbli.formats.languages import is_language
 from distbli.formats.locations import Location
 from distbli.formats.notes import shown
 from distbli.formats.parquet import is_text, open_parquet, texts
+from distbli.formats.tables.columns import header_columns, is_status_name
+from distbli.formats.tables.delimited import Cells, Row, extension
+from distbli.formats.text import xml_units
 
 _DIRECTED = ["src", "tgt", "source", "target"]
 _RUN_COLUMNS = {"config_id", "source", "target", "rank", "confidence"}

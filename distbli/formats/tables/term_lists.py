@@ -4,11 +4,11 @@ from dataclasses import dataclass, field
 
 from distbli.core.errors import InputError
 from distbli.formats import locations
-from distbli.formats.columns import SOURCE_NAMES, TITLE_ROWS
-from distbli.formats.delimited import is_number, is_table, read_tables, require_decoded
 from distbli.formats.languages import named_language, plain_name
 from distbli.formats.locations import Location
 from distbli.formats.notes import Notes, shown
+from distbli.formats.tables.columns import SOURCE_NAMES, TITLE_ROWS
+from distbli.formats.tables.delimited import is_number, is_table, read_tables, require_decoded
 
 _NAMES = (*SOURCE_NAMES, "terms", "words")
 

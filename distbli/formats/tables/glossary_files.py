@@ -10,7 +10,10 @@ from distbli.core.directions import Direction
 from distbli.core.errors import InputError
 from distbli.core.review import APPROVED, REJECTED, Entry, term_key
 from distbli.formats import locations
-from distbli.formats.columns import (
+from distbli.formats.languages import is_language, named_language, plain_name
+from distbli.formats.locations import Location
+from distbli.formats.notes import Notes, shown
+from distbli.formats.tables.columns import (
     TITLE_ROWS,
     Columns,
     guessed_columns,
@@ -19,10 +22,14 @@ from distbli.formats.columns import (
     is_status_name,
     status_column,
 )
-from distbli.formats.delimited import HEAD_ROWS, Cells, Row, is_number, read_tables, require_decoded
-from distbli.formats.languages import is_language, named_language, plain_name
-from distbli.formats.locations import Location
-from distbli.formats.notes import Notes, shown
+from distbli.formats.tables.delimited import (
+    HEAD_ROWS,
+    Cells,
+    Row,
+    is_number,
+    read_tables,
+    require_decoded,
+)
 
 # The columns `<lang>_<part>` of a term sheet. The word's own column is the part "".
 PARTS = ("confidence", "status", "origin", "alternatives", "also_approved", "rejected", "suggested")

@@ -8,9 +8,10 @@ from itertools import islice
 
 from distbli.core.errors import InputError
 from distbli.core.language_tags import language_code
-from distbli.formats import archives, locations, streams, text_files, xml_units
+from distbli.formats import archives, locations, streams
 from distbli.formats.languages import is_language, named_language, pair_in_name
-from distbli.formats.text_files import SINGLE_DOCUMENT, Document
+from distbli.formats.text import text_files, xml_units
+from distbli.formats.text.text_files import SINGLE_DOCUMENT, Document
 
 _ONE_SIDE = re.compile(r"(.+)\.([a-z]{2,3}(?:[_-][A-Za-z]{2,4})?)(?:\.txt)?")
 _PROBED_LINES = 20

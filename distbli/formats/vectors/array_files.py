@@ -12,7 +12,7 @@ from distbli.core.errors import InputError
 from distbli.formats import locations, streams
 from distbli.formats.locations import Location
 from distbli.formats.parquet import is_text, open_parquet, texts
-from distbli.formats.selection import HeadSelection, Selection, add_rows
+from distbli.formats.vectors.selection import HeadSelection, Selection, add_rows
 
 _WORD_COLUMNS = ("word", "token", "term", "key", "text")
 _VECTOR_COLUMNS = ("vector", "embedding", "vectors", "embeddings")

@@ -14,7 +14,7 @@ from distbli.core.errors import InputError
 from distbli.formats import limits, locations, streams
 from distbli.formats.locations import Location
 from distbli.formats.notes import shown
-from distbli.formats.writers import Batches, write_bytes
+from distbli.formats.tables.writers import Batches, write_bytes
 
 Rows = list[tuple[int, list[str]]]
 

@@ -9,10 +9,11 @@ from dataclasses import dataclass, field, replace
 from itertools import chain, islice
 
 from distbli.core.errors import InputError
-from distbli.formats import limits, locations, streams, workbooks
+from distbli.formats import limits, locations, streams
 from distbli.formats.locations import Location
 from distbli.formats.notes import shown
-from distbli.formats.writers import without_guards
+from distbli.formats.tables import workbooks
+from distbli.formats.tables.writers import without_guards
 
 HEAD_ROWS = 1000
 _SEPARATORS = "\t;,|"

@@ -10,9 +10,9 @@ import numpy as np
 
 from distbli.core.errors import InputError
 from distbli.formats import limits, locations, streams
-from distbli.formats.array_files import read_npy_header
 from distbli.formats.locations import Location
-from distbli.formats.selection import Selection, add_rows
+from distbli.formats.vectors.array_files import read_npy_header
+from distbli.formats.vectors.selection import Selection, add_rows
 
 
 def find_vocab(folder: Location) -> str | None:

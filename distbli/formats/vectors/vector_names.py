@@ -6,9 +6,10 @@ from collections.abc import Iterable
 
 from distbli.core.errors import InputError
 from distbli.core.language_tags import language_code
-from distbli.formats import archives, locations, spacy_model, streams, word2vec
+from distbli.formats import archives, locations, streams
 from distbli.formats.languages import is_language
 from distbli.formats.locations import Location
+from distbli.formats.vectors import spacy_model, word2vec
 
 # In order of preference, for a language that is present in several formats.
 _EXTENSIONS = ("vec", "parquet", "npy", "bin", "emb", "w2v", "txt", "archive")

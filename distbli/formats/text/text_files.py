@@ -10,8 +10,9 @@ from pyarrow.fs import FileInfo, FileType
 
 from distbli.core.errors import ConfigError, InputError
 from distbli.core.language_tags import language_code
-from distbli.formats import streams, xml_units
+from distbli.formats import streams
 from distbli.formats.locations import is_file, join, list_folder, public, reading
+from distbli.formats.text import xml_units
 
 # The name of a language's only document when it is `<lang>.txt`, so that two such files pair.
 SINGLE_DOCUMENT = "text"

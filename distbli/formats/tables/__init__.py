@@ -1,0 +1,1 @@
+"""Dictionaries, glossaries and term lists, read and written."""
