@@ -55,8 +55,7 @@ class Projection(msgspec.Struct, frozen=True, omit_defaults=True):
 
     preparation: Preparation
     matrix: Floats | None  # None where the vectors need no map
-    # Each word's mean cosine to its ten nearest words of the other language. Format 1 names it.
-    hubness: Floats = msgspec.field(name="hubs")
+    hubness: Floats  # each word's mean cosine to its ten nearest words of the other language
     closest: Floats  # its cosine to the nearest of them
     cells: Cells | None = None  # where its vocabulary is large, and searched through an index
 

@@ -1,7 +1,7 @@
 """Pure units of work, each done once: its key is what it depends on, its result the marker."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -17,7 +17,7 @@ from distbli.store.schemas import Piece
 class Unit:
     """A piece of work whose result is stored."""
 
-    keys: Sequence[str]  # a new result is stored under the first; any of them finds an old one
+    key: str  # the name of its stored result
     kind: Any  # the result's type
     compute: Callable[..., Awaitable[tuple[Any, Timing]]]  # takes `keep`, as `Pool.call` does
     place: str = "units"  # the folder that holds it
@@ -36,28 +36,27 @@ class Cache:
         self.pool, self.folder, self.on_unit = pool, folder, on_unit
         self._once, self._listings = Once(remember=folder is None), Once()
 
-    async def result(self, unit: Unit, owner: Piece | None) -> tuple[str, Computed[Any]]:
-        """The key of the unit's result, and the result. A new one is listed under `owner`."""
-        return await self._once(unit.keys[0], lambda: self._fetch_or_compute(unit, owner))
+    async def result(self, unit: Unit, owner: Piece | None) -> Computed[Any]:
+        """The unit's result. A new one is listed under `owner`."""
+        return await self._once(unit.key, lambda: self._fetch_or_compute(unit, owner))
 
-    async def _fetch_or_compute(self, unit: Unit, owner: Piece | None) -> tuple[str, Computed[Any]]:
+    async def _fetch_or_compute(self, unit: Unit, owner: Piece | None) -> Computed[Any]:
         keep, stored = None, set()
         if folder := self.folder:
             # One listing spares a request for each unit that has not been done.
             listing = partial(asyncio.to_thread, folder.record_keys, unit.place)
             stored = await self._listings(unit.place, listing)
-            for key in filter(stored.__contains__, unit.keys):
-                if known := await asyncio.to_thread(_fetch, folder, unit, key):
-                    return key, known
-            keep = partial(_write, folder, unit.place, unit.keys[0], owner)
+            if unit.key in stored and (known := await asyncio.to_thread(_fetch, folder, unit)):
+                return known
+            keep = partial(_write, folder, unit.place, unit.key, owner)
         computed = Computed(*await unit.compute(keep=keep), owner)
-        stored.add(unit.keys[0])
+        stored.add(unit.key)
         self.on_unit(computed.timing)
-        return unit.keys[0], computed
+        return computed
 
 
-def _fetch(folder: RunFolder, unit: Unit, key: str) -> Computed[Any] | None:
-    known = folder.find_record(unit.place, key, Computed[unit.kind])  # type: ignore[name-defined]
+def _fetch(folder: RunFolder, unit: Unit) -> Computed[Any] | None:
+    known = folder.find_record(unit.place, unit.key, Computed[unit.kind])  # type: ignore[name-defined]
     return known if known and unit.is_usable(known.value) else None
 
 

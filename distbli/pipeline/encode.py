@@ -17,7 +17,7 @@ from distbli.pipeline.mapping import Encodings, Mapped
 from distbli.pipeline.memory import ENCODER
 from distbli.pipeline.plan import Point
 from distbli.pipeline.stored import read_encodings
-from distbli.pipeline.versions import VERSIONS
+from distbli.pipeline.versions import unit_key
 from distbli.pipeline.work import Table, Work
 from distbli.rank.encoder_space import encoder_alignment
 from distbli.store.folder import RunFolder
@@ -30,7 +30,7 @@ _Shard = tuple[str, Computed[None]]  # its key, and its time
 
 def shard_key(model_key: str, words: list[str]) -> str:
     """The name under encoded/ of these words' encodings. Every pair and point finds them by it."""
-    return fingerprint("encode", VERSIONS["encode"], model_key, words)
+    return unit_key("encode", "encode", model_key, words)
 
 
 async def with_encodings(
@@ -56,11 +56,11 @@ async def with_encodings(
     unit = turned.in_space(
         point.config, encoder_alignment, *tables[:: -1 if mapped.is_reversed else 1]
     )
-    key = fingerprint(
-        "encode", VERSIONS["encode"], mapped.key, point.config.method.retrieve, sorted(keys)
+    key = unit_key(
+        "encode", "encoder_alignment", mapped.key, point.config.method.retrieve, sorted(keys)
     )
     compute = partial(work.cache.pool.call, "encode", unit[0], unit[1:])
-    _, computed = await work.cache.result(Unit([key], Alignment, compute, ENCODED), work.owner)
+    computed = await work.cache.result(Unit(key, Alignment, compute, ENCODED), work.owner)
     found = work.note(key, computed)
     files = EncodedFiles(keys[0], keys[1], key)
     seen = found.reversed() if mapped.is_reversed else found
@@ -71,9 +71,9 @@ async def _shards(work: Work, point: Point, folder: RunFolder, table: Table) -> 
     async def stored(words: list[str]) -> _Shard:
         arguments = point.config.method.encoder, words
         compute = partial(work.cache.pool.call, "encode", encode, arguments, gpu=True, need=ENCODER)
-        unit = Unit([shard_key(point.encoder_key, words)], np.ndarray, compute, ENCODED)
-        key, computed = await work.cache.result(unit, work.owner)
-        return key, replace(computed, value=None)
+        unit = Unit(shard_key(point.encoder_key, words), np.ndarray, compute, ENCODED)
+        computed = await work.cache.result(unit, work.owner)
+        return unit.key, replace(computed, value=None)
 
     read = partial(folder.read_record, "vectors", table.fingerprint, StoredWords)
     words = (await asyncio.to_thread(read)).words

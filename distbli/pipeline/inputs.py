@@ -6,12 +6,10 @@ from functools import cached_property, lru_cache, partial
 
 from distbli.core.directions import Direction, expand_pairs, split_pair
 from distbli.core.errors import ConfigError, InputError
-from distbli.core.words import has_dotless_i
 from distbli.formats import locations
 from distbli.formats.tables.dictionary_files import WordPairs, find_dictionaries, read_dictionary
 from distbli.formats.tables.dictionary_names import Role
 from distbli.formats.text.corpora import Source, find_sources, named_sources
-from distbli.formats.vectors.frequencies import read_frequency_list
 from distbli.formats.vectors.vector_files import VectorHead, read_head
 from distbli.formats.vectors.vector_names import find_vectors
 from distbli.pipeline.run_config import SAMPLE, Config, Data
@@ -38,6 +36,12 @@ class Inputs:
     def files_key(self) -> str:
         """The same for all points that read the same files in the same way."""
         return fingerprint(self.data, bool(self.texts))
+
+    @property
+    def files(self) -> set[str]:
+        """The location of every file, or folder of documents, that was found for it."""
+        found = self.languages, self.gold, self.seeds, self.frequencies
+        return {file for files in found for file in files.values()}
 
     def language_stamp(self, name: str, partner: str = "") -> str | None:
         """The stamp of a language's vectors or text; None if they cannot be opened.
@@ -70,22 +74,6 @@ class Inputs:
         """What the first rows of a language's vectors show."""
         file, rows = self.languages[name], min(self.data.max_words, _HEAD_ROWS)
         return _head(file, self.stamp(file), self.data.encoding, name, rows)
-
-    def is_read_anew(self, name: str) -> bool:
-        """Whether release 0.1.0 took other words from a language's files, as their heads show."""
-        data, order = self.data, self.frequencies.get(name)
-        if self.texts:
-            from distbli.pipeline.texts import is_tokenised_anew
-
-            return is_tokenised_anew(name, self.texts[name], data.encoding)
-        try:
-            if not self.head(name).is_plain:
-                return True
-            if order and not read_frequency_list(order, data.encoding, head_only=True).is_plain:
-                return True
-        except InputError:
-            return False  # reported when the file is read for its use
-        return data.lowercase and has_dotless_i(name)
 
     def dictionary_key(self, files: dict[Direction, str], direction: Direction) -> str | None:
         """A fingerprint of a direction's file among the gold or the seeds; None without one."""

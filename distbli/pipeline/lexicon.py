@@ -17,10 +17,10 @@ from distbli.pipeline.lexicon_shards import (
     read_shard,
     read_vocabularies,
 )
-from distbli.pipeline.versions import VERSIONS
+from distbli.pipeline.versions import unit_key
 from distbli.store.concept_table import earlier_lexicon, is_made_from, write_lexicon
 from distbli.store.folder import RunFolder
-from distbli.store.records import Timing, fingerprint
+from distbli.store.records import Timing
 from distbli.store.results import Row, has_dictionary, provenance_of
 from distbli.store.schemas import Piece
 
@@ -75,7 +75,7 @@ def stale_lexicon(
         (one.map, one.reversed, one.vectors, one.versions, one.ranker)
         for one in map(provenance_of, rows)
     ]
-    key = fingerprint(VERSIONS["lexicon"], list(map(Piece.of, rows)), sources)
+    key = unit_key("lexicon", "concept_columns", list(map(Piece.of, rows)), sources)
     is_current = is_made_from(folder, config_id, seed, key)
     return None if is_current else StaleLexicon(folder, config_id, seed, key, rows)
 

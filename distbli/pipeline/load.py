@@ -20,7 +20,7 @@ from distbli.formats.vectors.vector_files import VectorTable, read_vectors
 from distbli.pipeline.memory import to_read
 from distbli.pipeline.plan import Point
 from distbli.pipeline.run_config import Data
-from distbli.pipeline.spellings import write_spellings
+from distbli.pipeline.spellings import spellings_file, write_spellings
 from distbli.pipeline.texts import Reading, Text
 from distbli.pipeline.work import Table, Work
 from distbli.store.folder import RunFolder
@@ -153,7 +153,9 @@ class Library:
 
     def _stored(self, files: VectorFiles) -> Read | None:
         known = self.folder.find_record("units", files.key, Computed[Loaded])
-        return (known, ()) if known and self.folder.has_record("vectors", known.value.key) else None
+        if known is None or not self.folder.has_record("vectors", known.value.key):
+            return None
+        return (known, ()) if self.folder.is_whole(*spellings_file(known.value.key)) else None
 
     async def _on_worker(self, files: VectorFiles, work: Work) -> Read | None:
         need = to_read(files.data.max_words, await asyncio.to_thread(locations.size, files.file))

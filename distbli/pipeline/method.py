@@ -10,7 +10,6 @@ from distbli.align.settings import Finishing, Starting
 from distbli.align.stages import Stage, check_call, params_of, plug_in_digest
 from distbli.core.directions import Direction
 from distbli.core.errors import ConfigError, require_between
-from distbli.pipeline.versions import plug_in_key
 from distbli.rank.retrieval import RETRIEVALS, Retrieval
 from distbli.text.text_settings import LinkSettings, PairedLsaSettings, TokenSettings
 
@@ -64,7 +63,7 @@ class Method(Starting, Finishing, Retrieval):
         _ = self.ranking_digests  # now, as a file may be edited while the run goes on
         for kind, name in self._plug_in_stages:
             check_call(kind, name, self.params)
-        return plug_in_key(digest)
+        return digest
 
     @cached_property
     def ranking_digests(self) -> dict[str, str]:

@@ -1,24 +1,23 @@
 """What a run has to do, given what its folder already holds."""
 
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from typing import Literal
 
-from distbli.align.settings import BORDERLINE_SIGNAL
 from distbli.core.directions import Direction
 from distbli.core.errors import ConfigError, InputError
 from distbli.formats import locations
 from distbli.pipeline.inputs import Inputs, find_inputs, stamp_if_readable
 from distbli.pipeline.run_config import Config
+from distbli.pipeline.spellings import spellings_file
 from distbli.pipeline.stored import ranker_keys
-from distbli.pipeline.versions import ALIGNING, RANKING, VERSIONS, is_current
+from distbli.pipeline.versions import ALIGNING, RANKING, is_current, unit_key
 from distbli.store.folder import RunFolder
-from distbli.store.inventory import check_files
+from distbli.store.inventory import Inventory, check_files
 from distbli.store.records import fingerprint
-from distbli.store.results import Row, has_dictionary, provenance_of, read_results
-from distbli.store.schemas import BY_LANGUAGE, ENCODED, Piece
+from distbli.store.results import Row, has_dictionary, is_out_of_date, provenance_of, read_results
+from distbli.store.schemas import ENCODED, Piece
 
 Step = Literal["start", "rank", "score"]  # where a job can begin
 MAX_DIRECTIONS = 1_000_000
@@ -52,23 +51,7 @@ class Point:
 
     def load_key(self, name: str) -> str:
         """The key of the unit that reads a language. All methods share it."""
-        own = [name] if self.is_read_anew(name) else []
-        return fingerprint("load", VERSIONS["load"], self.language_keys[name], *own)
-
-    @cached_property
-    def is_read_anew(self) -> Callable[[str], bool]:
-        """Tells of a language whether release 0.1.0 took other words from its files."""
-        return cache(self.inputs.is_read_anew)
-
-    def is_read_as_before(self, direction: Direction, via: Iterable[str]) -> bool:
-        """Whether a result of release 0.1.0 rests on the words that its files give today."""
-        inputs = self.inputs
-        if any(self.is_read_anew(name) for name in (*direction, *via) if name in inputs.languages):
-            return False
-        with suppress(InputError):
-            if self.is_seeded(direction) and direction in inputs.seeds:
-                return inputs.read_pairs(inputs.seeds[direction], direction).is_plain
-        return True
+        return unit_key("load", "read_language", name, self.language_keys[name])
 
     @cached_property
     def _routes(self) -> str:
@@ -89,7 +72,7 @@ class Point:
         if self.is_seeded(direction):
             seeds = inputs.dictionary_key(inputs.seeds, direction)
             keys["seeds"] = fingerprint(seeds, inputs.seeds_are_gold(direction))
-        return keys | {"code": self.plug_ins, BY_LANGUAGE: "1"}
+        return keys | {"code": self.plug_ins}
 
     @cached_property
     def encoder_key(self) -> str:
@@ -100,9 +83,10 @@ class Point:
     @cached_property
     def ranker(self) -> dict[str, str]:
         """Fingerprints of the weights and of any encoder, by name."""
-        return ranker_keys(self.config.method) | (
-            {"model": self.encoder_key} if self.encoder_key else {}
-        )
+        keys = ranker_keys(self.config.method)
+        if self.encoder_key:
+            keys["model"] = self.encoder_key
+        return keys
 
     def gold_key(self, direction: Direction) -> str | None:
         """A fingerprint of a direction's gold file; None without one."""
@@ -142,26 +126,39 @@ def make_plan(configs: Sequence[Config]) -> Plan:
         raise ConfigError("a sweep is one job in one folder: out and ray.* cannot be swept")
     folder = RunFolder(configs[0].out)
     plan = Plan(folder, _points(configs))
-    rows, files = (read_results(folder, True), check_files(folder)) if folder.exists() else ([], {})
-    stored = {Piece.of(row): row for row in rows if row["status"] != "error"}
+    stored: dict[Piece, Row] = {}
+    files: Inventory = {}
+    if folder.exists():
+        rows = read_results(folder, skip_damaged=True)
+        stored = {Piece.of(row): row for row in rows if row["status"] != "error"}
+        files = check_files(folder)
     for point in plan.points:
         _check_seeds(point, stored)
         jobs: dict[object, Job] = {}
         for direction in point.inputs.directions:
             row = stored.pop(point.piece(direction), None)
-            step = _first_step(point, direction, row, files) if row else "start"
-            if step is None:
-                plan.done += filter(None, [row])
-                continue
-            pair = point.aligned_as(direction) if step == "start" else direction
-            same = provenance_of(row).map if row and step == "rank" else pair
-            key = step, frozenset(pair), same, point.is_seeded(direction)
-            job = jobs.setdefault(key, Job(point, step, pair))
-            job.directions.append(direction)
-            job.finished.update({direction: row} if row else {})
+            if row is None:
+                _add_direction(jobs, point, "start", direction, row)
+            elif step := _first_step(point, direction, row, files):
+                _add_direction(jobs, point, step, direction, row)
+            else:
+                plan.done.append(row)
         plan.jobs += jobs.values()
     plan.others = list(stored.values())
     return plan
+
+
+def _add_direction(
+    jobs: dict[object, Job], point: Point, step: Step, direction: Direction, row: Row | None
+) -> None:
+    """Add a direction to its reverse's job, where one alignment serves both, or to a new job."""
+    pair = point.aligned_as(direction) if step == "start" else direction
+    alignment = provenance_of(row).map if row and step == "rank" else pair
+    key = step, frozenset(pair), alignment, point.is_seeded(direction)
+    job = jobs.setdefault(key, Job(point, step, pair))
+    job.directions.append(direction)
+    if row:
+        job.finished[direction] = row
 
 
 def _points(configs: Sequence[Config]) -> list[Point]:
@@ -195,34 +192,58 @@ def _check_seeds(point: Point, stored: dict[Piece, Row]) -> None:
         raise InputError(f"{name}: holds no seeds, such as {example}.txt")
 
 
-def _first_step(
-    point: Point, direction: Direction, row: Row, whole: dict[tuple[str, str], bool]
-) -> Step | None:
-    """The first step of a finished result that is stale, or whose file is missing or cut short."""
-    made, name = provenance_of(row), Piece.of(row).file_name
-    learned = [("maps", f"{made.map}.npz"), *(("vectors", f"{key}.npz") for key in made.vectors)]
-    records = [whole.get((table, name), True) for table in ("restarts", "timings")]
-    if not all(map(whole.get, learned)) or not all(records):
+def _first_step(point: Point, direction: Direction, row: Row, files: Inventory) -> Step | None:
+    """The first step of a finished result that is stale or has lost a file, if any is."""
+    if not _has_alignment_files(row, files):
         return "start"
-    spaces_match = row["status"] == "aligned" or made.contradiction is not None
-    is_judged = is_current(made.versions, "verdict")
-    may_pass = point.config.method.has_second_try and row["signal"] >= BORDERLINE_SIGNAL
-    # With an unreadable language, aligning again could only fail.
-    if point.inputs.can_open(direction) and (
-        {BY_LANGUAGE: "1"} | made.inputs != point.dependencies(direction, row["via"], spaces_match)
-        or not (made.is_by_language or point.is_read_as_before(direction, row["via"]))
-        or (may_pass and not spaces_match and not is_judged)
-        or not is_current(made.versions, *ALIGNING)
-        or made.reversed != (point.aligned_as(direction) != direction)
-    ):
+    # With a language that cannot be read, aligning again could only fail.
+    if point.inputs.can_open(direction) and not _is_alignment_current(point, direction, row, files):
         return "start"
-    is_ranked = whole.get(("dictionaries", name), not has_dictionary(row))
-    if files := made.encoded:
-        keys = *files.source, *files.target, files.alignment
-        is_ranked &= all(whole.get((ENCODED, f"{key}.npz")) for key in keys)
-    is_same = made.ranker == point.ranker and is_current(made.versions, *RANKING)
-    if not is_ranked or not is_judged or not is_same:
+    if not _is_ranking_current(point, row, files):
         return "rank"
-    is_scored = whole.get(("predictions", name), row["n_test"] is None) and row["error"] is None
-    is_same = made.gold == point.gold_key(direction) and is_current(made.versions, "score")
-    return None if is_scored and is_same else "score"
+    if not _is_score_current(point, direction, row, files):
+        return "score"
+    return None
+
+
+def _has_alignment_files(row: Row, files: Inventory) -> bool:
+    """Whether its map and both languages are whole, and the records of its tries not damaged."""
+    made, name = provenance_of(row), Piece.of(row).file_name
+    needed = [("maps", f"{made.map}.npz"), *(("vectors", f"{key}.npz") for key in made.vectors)]
+    is_damaged = any(files.get((table, name)) is False for table in ("restarts", "timings"))
+    return all(files.get(file) for file in needed) and not is_damaged
+
+
+def _is_alignment_current(point: Point, direction: Direction, row: Row, files: Inventory) -> bool:
+    made = provenance_of(row)
+    spaces_match = row["status"] == "aligned" or made.contradiction is not None
+    has_spellings = all(files.get(spellings_file(key)) for key in made.vectors)
+    return (
+        is_current(made.versions, *ALIGNING)
+        and made.inputs == point.dependencies(direction, row["via"], spaces_match)
+        and made.reversed == (point.aligned_as(direction) != direction)
+        and (has_spellings or point.config.method.reads_text)
+    )
+
+
+def _is_ranking_current(point: Point, row: Row, files: Inventory) -> bool:
+    made = provenance_of(row)
+    needed = [("dictionaries", Piece.of(row).file_name)] if has_dictionary(row) else []
+    if encoded := made.encoded:
+        keys = *encoded.source, *encoded.target, encoded.alignment
+        needed += [(ENCODED, f"{key}.npz") for key in keys]
+    return (
+        is_current(made.versions, "verdict", *RANKING)
+        and made.ranker == point.ranker
+        and all(files.get(file) for file in needed)
+    )
+
+
+def _is_score_current(point: Point, direction: Direction, row: Row, files: Inventory) -> bool:
+    made, name = provenance_of(row), Piece.of(row).file_name
+    return (
+        is_current(made.versions, "score")
+        and made.gold == point.gold_key(direction)
+        and files.get(("predictions", name), row["n_test"] is None)
+        and not is_out_of_date(row)
+    )

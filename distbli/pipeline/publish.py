@@ -42,69 +42,77 @@ def draft(
     job: Job, piece: Piece, mapped: Mapped, scores: Scores, predictions: bytes | None, work: Work
 ) -> Draft:
     """A direction's result so far. `work` is that of its scoring."""
-    point, direction, alignment = job.point, (piece.src, piece.tgt), mapped.alignment
-    method = point.config.method
-    restarts, seconds = None, None
-    redone: tuple[str, ...] = ()
-    if job.step == "start":
-        restarts = mapped.restarts or []
-        versions, inputs = {}, point.dependencies(direction, mapped.via, mapped.spaces_match)
-    else:  # the steps that were not done again keep their record
-        earlier = job.finished[direction]
-        redone = ("check", "dictionary", "score") if job.step == "rank" else ("score",)
-        inputs, seconds = provenance_of(earlier).inputs, earlier["seconds"]
-        versions = {step: provenance_of(earlier).versions.get(step, 1) for step in ALIGNING}
-    made = Provenance(
-        inputs,
-        point.gold_key(direction),
-        mapped.key,
-        mapped.is_reversed,
-        (mapped.source.fingerprint, mapped.target.fingerprint),
-        asdict(method.part(Retrieval)),
-        None if method.reads_text else locations.public(point.inputs.languages[piece.src]),
-        {step: version for step, version in VERSIONS.items() if step != "lexicon"} | versions,
-        mapped.route_agreement,
-        mapped.contradiction,
-        point.ranker,
-        mapped.encodings.files if mapped.encodings else None,
-    )
     row = _identity(job, piece) | asdict(scores)
     row |= {
-        "status": "aligned" if alignment.aligned else "unaligned",
-        "signal": alignment.signal,
-        "agreement": alignment.agreement,
+        "status": "aligned" if mapped.alignment.aligned else "unaligned",
+        "signal": mapped.alignment.signal,
+        "agreement": mapped.alignment.agreement,
         "start": mapped.start,
         "via": list(mapped.via),
         "n_src_words": mapped.source.words,
         "n_tgt_words": mapped.target.words,
-        "seconds": seconds,
-        "provenance": msgspec.json.encode(made).decode(),
+        "provenance": msgspec.json.encode(_provenance(job, piece, mapped)).decode(),
     }
-    return Draft(row, predictions, restarts, work.spent(), redone)
+    if job.step == "start":
+        return Draft(row, predictions, restarts=mapped.restarts or [], scoring=work.spent())
+    row["seconds"] = job.finished[piece.src, piece.tgt]["seconds"]
+    redone = ("check", "dictionary", "score") if job.step == "rank" else ("score",)
+    return Draft(row, predictions, restarts=None, scoring=work.spent(), redone=redone)
+
+
+def _provenance(job: Job, piece: Piece, mapped: Mapped) -> Provenance:
+    point, method, direction = job.point, job.point.config.method, (piece.src, piece.tgt)
+    versions = {step: version for step, version in VERSIONS.items() if step != "lexicon"}
+    if job.step == "start":
+        inputs = point.dependencies(direction, mapped.via, mapped.spaces_match)
+    else:  # the alignment was not made again, and keeps its record
+        earlier = provenance_of(job.finished[direction])
+        inputs = earlier.inputs
+        versions |= {step: earlier.versions[step] for step in ALIGNING}
+    source_file = locations.public(point.inputs.languages[piece.src])
+    return Provenance(
+        inputs=inputs,
+        gold=point.gold_key(direction),
+        map=mapped.key,
+        reversed=mapped.is_reversed,
+        vectors=(mapped.source.fingerprint, mapped.target.fingerprint),
+        retrieval=asdict(method.part(Retrieval)),
+        source_file=None if method.reads_text else source_file,
+        versions=versions,
+        ranker=point.ranker,
+        route_agreement=mapped.route_agreement,
+        contradiction=mapped.contradiction,
+        encoded=mapped.encodings.files if mapped.encodings else None,
+    )
 
 
 def publish(folder: RunFolder, drafts: list[Draft], spent: Spent, ranked: list[Files]) -> Published:
     """Store each draft with its `ranked` files, on any machine. `spent` is what they share."""
     published = Published([], {})
-    for one, files in zip(drafts, ranked, strict=True):
-        row, piece = one.row, Piece.of(one.row)
-        owned = [*(spent.owned if piece == spent.owner else ()), *one.scoring.owned]
-        timings = [
-            asdict(timing) | {"start": datetime.fromtimestamp(timing.start, UTC)}
-            for timing in sorted(owned, key=lambda timing: timing.start)
-        ]
-        files = files | {"predictions": one.predictions}
-        if one.restarts is not None:
-            files["restarts"] = encode_rows("restarts", piece, one.restarts)
-            row = row | {"seconds": spent.seconds + one.scoring.seconds}
-        else:
-            table = folder.read_piece("timings", piece).drop_columns(list(Piece._fields))
-            stored = table.to_pylist()
-            timings[:0] = [t for t in stored if t["stage"] not in one.redone and t not in timings]
-        files["timings"] = encode_rows("timings", piece, timings)
+    for result, ranked_files in zip(drafts, ranked, strict=True):
+        row, piece = result.row, Piece.of(result.row)
+        files = ranked_files | {"predictions": result.predictions}
+        if result.restarts is not None:
+            files["restarts"] = encode_rows("restarts", piece, result.restarts)
+            row = row | {"seconds": spent.seconds + result.scoring.seconds}
+        files["timings"] = encode_rows("timings", piece, _timings(folder, result, spent))
         published.sizes.update(_write(folder, row, files))
         published.rows.append(row)
     return published
+
+
+def _timings(folder: RunFolder, result: Draft, spent: Spent) -> list[Row]:
+    """A direction's rows of `timings/`: its new units, after those of the steps that stay."""
+    piece = Piece.of(result.row)
+    shared = spent.owned if piece == spent.owner else []
+    new = [
+        asdict(timing) | {"start": datetime.fromtimestamp(timing.start, UTC)}
+        for timing in sorted([*shared, *result.scoring.owned], key=lambda timing: timing.start)
+    ]
+    if result.restarts is not None:
+        return new
+    stored = folder.read_piece("timings", piece).drop_columns(list(Piece._fields)).to_pylist()
+    return [row for row in stored if row["stage"] not in result.redone and row not in new] + new
 
 
 def publish_error(folder: RunFolder, job: Job, piece: Piece, error: Exception) -> Row:

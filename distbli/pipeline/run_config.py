@@ -11,18 +11,10 @@ from distbli.formats import locations
 from distbli.formats.text.text_files import check_encoding
 from distbli.pipeline.method import Method
 from distbli.rank.retrieval import MAX_RANK
+from distbli.store import upgrade
 from distbli.store.records import fingerprint
 
 SAMPLE = Path(__file__).parents[1] / "sample"
-_NEWER_KEYS = (
-    "encoder",
-    "evidence",
-    "links",
-    "optional_seeds",
-    "params",
-    "search",
-    "space",
-)
 
 
 @dataclass(frozen=True)
@@ -98,33 +90,29 @@ class Config:
     @cached_property
     def identity(self) -> dict[str, Any]:
         """The settings that affect results: no seed, pairs, paths or resources."""
-        data, method = self.data, asdict(self.method)
-        if method["space"] == "lsa":  # as format 1 spells it
-            method |= {"space": "mapped", "start": ("lsa",)}
-        # Keys that are newer than format 1 count only away from their default, so that ids stay.
-        changed = _changes(method, asdict(Method()))
-        dictionary = _changes(asdict(self.dictionary), asdict(DictionarySettings()))
+        data = self.data
         return {
             "data": {
                 "name": data.set_name(self.method.reads_text),
                 "max_words": data.max_words,
                 "lowercase": data.lowercase,
             },
-            "method": {k: v for k, v in method.items() if k not in _NEWER_KEYS or k in changed},
-            "dictionary": {"top_k": self.dictionary.top_k, "max_words": None} | dictionary,
+            "method": asdict(self.method),
+            "dictionary": asdict(self.dictionary),
         }
 
     @cached_property
     def config_id(self) -> str:
         """A short hash of `identity`, without the method's settings that are at their default."""
-        changed = _changes(self.identity["method"], asdict(Method()))
+        changed = _changes(upgrade.hashed_method(self.identity["method"]), asdict(Method()))
         return "c" + fingerprint(self.identity | {"method": changed})[:9]
 
 
 def _changes(settings: dict[str, Any], defaults: dict[str, Any]) -> dict[str, Any]:
-    # `params` has no default keys, and counts as a whole.
-    return {
-        key: _changes(value, defaults[key]) if isinstance(value, dict) and defaults[key] else value
-        for key, value in settings.items()
-        if value != defaults[key]
-    }
+    """Those of the nested `settings` that differ from the `defaults`."""
+    changes = {}
+    for key, value in settings.items():
+        if value != defaults[key]:
+            is_group = isinstance(value, dict) and bool(defaults[key])  # `params` counts as a whole
+            changes[key] = _changes(value, defaults[key]) if is_group else value
+    return changes

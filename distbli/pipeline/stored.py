@@ -17,7 +17,7 @@ from distbli.store.schemas import ENCODED
 
 
 def method_of(row: Row) -> Method:
-    """The method of a result. Keys that are newer than its run have their defaults."""
+    """The method of a result."""
     return msgspec.convert(config_of(row)["method"], Method)
 
 

@@ -4,21 +4,16 @@ import socket
 import time
 from collections.abc import Iterator
 from concurrent.futures import CancelledError
-from contextlib import suppress
 from dataclasses import dataclass
-from itertools import islice
 from threading import Event
 
-from distbli.core.errors import InputError
 from distbli.execution.pool import STOPPED, Shared
 from distbli.formats.text import text_files
 from distbli.formats.text.corpora import Source
 from distbli.store.records import Timing, fingerprint
 from distbli.text.corpus import EncodedCorpus
 from distbli.text.text_settings import TokenSettings
-from distbli.text.tokens import encode_corpus, has_own_rules, unescaped
-
-_PROBED_LINES = 2000
+from distbli.text.tokens import encode_corpus
 
 
 @dataclass(frozen=True)
@@ -43,10 +38,8 @@ class Text(Shared):
         partner: Source | None = None,
     ) -> None:
         self.language, self.source, self.reading, self.partner = language, source, reading, partner
-        # Added only where they matter, so that stored work keeps its keys.
-        extras = [document.name for document in self.documents()] if source.published else []
-        extras += ["by language"] * is_tokenised_anew(language, source, reading.encoding)
-        super().__init__(fingerprint(language, stamp, reading, *extras), self.read)
+        documents = [document.name for document in self.documents()] if source.published else []
+        super().__init__(fingerprint(language, stamp, reading, documents), self.read)
 
     def documents(self) -> list[text_files.Document]:
         """All its documents, in name order."""
@@ -58,19 +51,10 @@ class Text(Shared):
         documents = self.documents()[: reading.max_documents]
         stopped = STOPPED.get(Event())
         read = text_files.read_documents(documents, reading.encoding)
-        lines = ((name, _until(stopped, own)) for name, own in read)
+        lines = ((name, _until(stopped, document)) for name, document in read)
         encoded = encode_corpus(self.language, lines, reading.tokens, reading.lowercase)
         self.timing = Timing("load", socket.gethostname(), start, time.time() - start)
         return encoded
-
-
-def is_tokenised_anew(language: str, source: Source, encoding: str) -> bool:
-    """Whether release 0.1.0 made other tokens of a text, as far as its first lines show."""
-    with suppress(InputError):  # which is met again when it is read
-        for _, lines in text_files.read_documents(source.documents()[:1], encoding):
-            if any(unescaped(line) != line for line in islice(lines, _PROBED_LINES)):
-                return True
-    return has_own_rules(language)
 
 
 def _until(stopped: Event, lines: Iterator[str]) -> Iterator[str]:

@@ -10,7 +10,7 @@ from distbli.core.language import Language
 from distbli.execution.pool import Keep, Need, Shared
 from distbli.execution.units import Cache, Unit
 from distbli.pipeline.memory import ROW_BYTES, need_of
-from distbli.pipeline.versions import unit_keys
+from distbli.pipeline.versions import unit_key
 from distbli.store.records import Computed, Timing
 from distbli.store.schemas import Piece
 
@@ -85,12 +85,12 @@ class Work:
         self, step: str, stage: str, function: Callable[..., Any], *arguments: Any, **unit: Any
     ) -> tuple[str, Any]:
         """The key and the result of a stored unit of any step. Keywords set fields of `Unit`."""
-        keys = unit_keys(step, function.__name__, self.plug_ins, arguments)
+        key = unit_key(step, function.__name__, self.plug_ins, arguments)
         compute = partial(
             self.cache.pool.call, stage, function, arguments, need=need_of(stage, arguments)
         )
         unit = {"kind": _result_type(function), "compute": compute} | unit
-        key, computed = await self.cache.result(Unit(keys, **unit), self.owner)
+        computed = await self.cache.result(Unit(key, **unit), self.owner)
         return key, self.note(key, computed)
 
     async def unkept(

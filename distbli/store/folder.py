@@ -5,6 +5,7 @@ import json
 import os
 import uuid
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
@@ -16,10 +17,21 @@ from pyarrow.fs import FileInfo, LocalFileSystem
 
 from distbli.core.errors import ConfigError, InputError, StoreError
 from distbli.formats import locations
+from distbli.store import upgrade
 from distbli.store.records import DamagedFile, check_version, read_record, write_record
 from distbli.store.replacing import PARTIAL, ByMoving, ByPutting, as_json
-from distbli.store.schemas import ENCODED, SCHEMAS, TABLES, VERSION_KEY, Piece, encode_table
+from distbli.store.schemas import (
+    ENCODED,
+    FORMAT_VERSION,
+    SCHEMAS,
+    TABLES,
+    VERSION_KEY,
+    Piece,
+    encode_table,
+    format_of,
+)
 
+READERS = 8  # an object store answers slowly, but many at once
 _MARKER = "distbli.json"
 _ENTRIES = (*TABLES, "maps", "vectors", "spellings", ENCODED, "units", "provenance", _MARKER)
 _ZIP_END = 22  # the bytes of a zip file's last record
@@ -77,10 +89,27 @@ class RunFolder:
         if not self.is_whole(_MARKER):
             self.write_json({}, _MARKER)
         with self._lock():
+            if self.read_json(_MARKER)[VERSION_KEY] != FORMAT_VERSION:
+                self.write_json({}, _MARKER)
             self._replacing.recover()
             for table, schema in TABLES.items():
+                self._rewrite_if_old(table)
                 self.create_table(table, schema)
             yield
+
+    def _rewrite_if_old(self, table: str) -> None:
+        """Give all files of a table today's columns, as pandas and DuckDB expect them to agree."""
+        if self.is_whole(table, _EMPTY_PIECE) and not self._is_old(table, _EMPTY_PIECE):
+            return
+        # The file without rows goes last, and so marks the table as done.
+        for name in sorted(self._entries(table), key=lambda name: name == _EMPTY_PIECE):
+            with suppress(DamagedFile):  # its result will be made again
+                if name.endswith(".parquet") and self._is_old(table, name):
+                    self.write_bytes(encode_table(self.read_parquet(table, name)), table, name)
+
+    def _is_old(self, table: str, name: str) -> bool:
+        with self.open_parquet(table, name) as file:
+            return upgrade.is_old(table, file.schema_arrow)
 
     def create_table(self, table: str, schema: pa.Schema) -> None:
         """Give a table its piece without rows, so that it opens before it has any."""
@@ -189,14 +218,19 @@ class RunFolder:
 
     @contextmanager
     def open_parquet(self, *names: str) -> Iterator[pq.ParquetFile]:
-        """A Parquet file, open for the length of the block."""
+        """A Parquet file just as it is stored, open for the length of the block."""
         with self._open(*names) as file:
-            yield pq.ParquetFile(file)
+            parquet = pq.ParquetFile(file, page_checksum_verification=True)
+            check_version(format_of(parquet.schema_arrow), self.shown(*names))
+            yield parquet
 
     def read_parquet(self, *names: str, columns: list[str] | None = None) -> pa.Table:
-        """These columns, or all, of a Parquet file."""
+        """These columns, or all, of a Parquet file, in today's format."""
         with self.open_parquet(*names) as file:
-            return file.read(columns, use_threads=False)
+            if not upgrade.is_old(names[0], file.schema_arrow):
+                return file.read(columns, use_threads=False)
+            table = upgrade.table(names[0], file.read(use_threads=False))
+        return table.select(columns) if columns else table
 
     def _entries(self, folder: str) -> dict[str, FileInfo]:
         path = self.path(folder)
@@ -212,12 +246,11 @@ class RunFolder:
 
     def read_table(self, table: str, columns: list[str] | None = None) -> pa.Table:
         """These columns, or all, of every piece of a table."""
-        filesystem, path = locations.resolve(self.path(table))
-        schema = SCHEMAS[table]
-        if not locations.is_folder(self.path(table)):
-            return schema.empty_table().select(columns or schema.names)
-        with self._reading(table):
-            return pq.read_table(path, columns=columns, filesystem=filesystem, schema=schema)
+        names = [name for name in self._entries(table) if name.endswith(".parquet")]
+        empty = SCHEMAS[table].empty_table().select(columns or SCHEMAS[table].names)
+        with ThreadPoolExecutor(READERS) as readers:
+            pieces = readers.map(partial(self.read_parquet, table, columns=columns), names)
+            return pa.concat_tables([empty, *pieces])
 
     def record_keys(self, folder: str) -> set[str]:
         """The keys of the records in `folder`, whole or not."""

@@ -10,6 +10,7 @@ import numpy as np
 
 from distbli.core.arrays import despite_threads
 from distbli.core.errors import StoreError
+from distbli.store import upgrade
 from distbli.store.schemas import FORMAT_VERSION, VERSION_KEY, Piece
 
 T = TypeVar("T")
@@ -74,25 +75,23 @@ def read_record(stream: BinaryIO, kind: Any, name: str) -> Any:
 
             header = msgspec.json.decode(array("header").tobytes())
             check_version(header[VERSION_KEY], name)
-            return msgspec.convert(header["value"], kind, dec_hook=lambda _, key: array(key))
+            value = upgrade.record(header["value"], header[VERSION_KEY])
+            return msgspec.convert(value, kind, dec_hook=lambda _, key: array(key))
     except (zipfile.BadZipFile, EOFError, KeyError, ValueError, msgspec.MsgspecError) as error:
         raise DamagedFile.of(name, error) from None
 
 
 def fingerprint(*values: object) -> str:
     """A hash of plain values, dataclasses, arrays, and objects that have a `fingerprint`."""
-    return hashlib.sha256(summarised(values)).hexdigest()[:32]
+    encoded = msgspec.json.encode(values, enc_hook=_summary, order="deterministic")
+    return hashlib.sha256(encoded).hexdigest()[:32]
 
 
-def summarised(value: object) -> msgspec.Raw:
-    """A stand-in for `value` in several fingerprints, so that its arrays are hashed once."""
-
-    def summary(item: Any) -> object:
-        if isinstance(item, np.ndarray):
-            return item.dtype.str, item.shape, array_digest(item)
-        return item.item() if isinstance(item, np.generic) else item.fingerprint
-
-    return msgspec.Raw(msgspec.json.encode(value, enc_hook=summary, order="deterministic"))
+def _summary(item: Any) -> object:
+    """What stands in a fingerprint for a value that JSON cannot hold."""
+    if isinstance(item, np.ndarray):
+        return item.dtype.str, item.shape, array_digest(item)
+    return item.item() if isinstance(item, np.generic) else item.fingerprint
 
 
 def array_digest(array: np.ndarray) -> str:

@@ -13,13 +13,13 @@ import pyarrow as pa
 from distbli.align.projection import Alignment
 from distbli.core.errors import ConfigError, StoreError
 from distbli.formats.locations import Location
-from distbli.store.folder import RunFolder
+from distbli.store import upgrade
+from distbli.store.folder import READERS, RunFolder
 from distbli.store.records import Computed, DamagedFile
 from distbli.store.schemas import SCHEMAS, Piece, Provenance, encode_table
 
 Row = dict[str, Any]
 _INDEX = ".results-index"
-READERS = 8  # an object store answers slowly, but many at once
 
 
 def open_folder(out: Location) -> RunFolder:
@@ -49,23 +49,33 @@ def _results_by_stamp(
     """The pieces decide. The index only spares opening those that are as they were."""
     files = folder.file_stamps("results")
     stamps = {stamp: name for name, stamp in files.items() if name.endswith(".parquet")}
-    indexed = {}
-    with suppress(StoreError):
-        indexed = {row.pop("stamp"): row for row in folder.read_parquet(_INDEX).to_pylist()}
+    indexed = _read_index(folder)
     indexed |= {files.get(Piece.of(row).file_name): row for row in just_written}
     unknown = [stamp for stamp in stamps if stamp not in indexed]
 
     def read(stamp: str) -> list[Row]:
-        with suppress(*[DamagedFile] * skip_damaged):
+        try:
             return folder.read_parquet("results", stamps[stamp]).to_pylist()
-        return []
+        except DamagedFile:
+            if skip_damaged:
+                return []
+            raise
 
     with ThreadPoolExecutor(READERS) as readers:
         for stamp, rows in zip(unknown, readers.map(read, unknown), strict=True):
             if rows:  # schema.parquet has none
                 indexed[stamp] = rows[0]
-    blank = dict.fromkeys(SCHEMAS["results"].names)  # for columns that an older release lacked
-    return {stamp: blank | indexed[stamp] for stamp in stamps if stamp in indexed}
+    return {stamp: indexed[stamp] for stamp in stamps if stamp in indexed}
+
+
+def _read_index(folder: RunFolder) -> dict[str, Row]:
+    """The indexed rows by the stamps of their files; none where the index cannot be used."""
+    with suppress(StoreError):
+        index = folder.read_parquet(_INDEX)
+        has_all_columns = index.column_names == [*SCHEMAS["results"].names, "stamp"]
+        if has_all_columns and not upgrade.is_old("results", index.schema):
+            return {row.pop("stamp"): row for row in index.to_pylist()}
+    return {}
 
 
 def flat_settings(config: dict[str, Any], prefix: str = "") -> dict[str, Any]:
@@ -84,22 +94,31 @@ def setting_text(value: object) -> str:
     return value if isinstance(value, str) else json.dumps(value)
 
 
-def differing(own: dict[str, Any], others: Collection[dict[str, Any]]) -> list[str]:
-    """The keys of the flat settings `own` for which one of the `others` has another value."""
-    return [key for key, value in own.items() if any(one.get(key) != value for one in others)]
+def differing(settings: dict[str, Any], others: Collection[dict[str, Any]]) -> list[str]:
+    """The keys of these flat `settings` for which any of the `others` has another value."""
+    return [
+        key for key, value in settings.items() if any(other.get(key) != value for other in others)
+    ]
 
 
 def config_labels(rows: Iterable[Row]) -> dict[str, str]:
-    """For each config id: its method, and what sets it apart from the method's other configs."""
+    """For each config id: its method, and what sets it apart from the method's other configs.
+
+    For example {"c84e649c98": "auto retrieve=csls", "c1b2c3d4e5": "auto retrieve=cosine"}.
+    """
     texts = {row["config_id"]: row["config"] for row in rows}
     configs = {key: flat_settings(json.loads(text)) for key, text in texts.items()}
     labels = {}
-    for config_id, own in configs.items():
-        kin = [c for c in configs.values() if c["method.name"] == own["method.name"]]
-        swept, among_kin = differing(own, configs.values()), differing(own, kin)
-        apart = [key for key in swept if key in among_kin or not key.startswith("method.")]
-        parts = [f"{key.removeprefix('method.')}={setting_text(own[key])}" for key in apart]
-        labels[config_id] = " ".join([own["method.name"], *parts])
+    for config_id, settings in configs.items():
+        method = settings["method.name"]
+        same_method = [other for other in configs.values() if other["method.name"] == method]
+        within_method = differing(settings, same_method)
+        parts = [
+            f"{key.removeprefix('method.')}={setting_text(settings[key])}"
+            for key in differing(settings, configs.values())
+            if key in within_method or not key.startswith("method.")
+        ]
+        labels[config_id] = " ".join([method, *parts])
     return labels
 
 
@@ -151,6 +170,19 @@ def read_map(folder: RunFolder, made: Provenance) -> Alignment:
     matched = found.aligned or made.route_agreement is not None
     found = replace(found, aligned=matched and made.contradiction is None)
     return found.reversed() if made.reversed else found
+
+
+def read_point_record(folder: RunFolder, file_name: str) -> dict[str, Any]:
+    """A file of `provenance/`, which describes one config and seed; empty if it is not whole."""
+    if not folder.is_whole("provenance", file_name):
+        return {}
+    return upgrade.point_record(folder.read_json("provenance", file_name))
+
+
+def input_files(folder: RunFolder) -> set[str]:
+    """The absolute location of each file or folder that any run into this folder has read."""
+    records = (read_point_record(folder, name) for name in folder.file_stamps("provenance"))
+    return {file for record in records for file in record.get("input_files", [])}
 
 
 def is_out_of_date(row: Row) -> bool:

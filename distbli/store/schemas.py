@@ -1,14 +1,13 @@
 """The tables of a run. docs/tables.md explains each column."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-FORMAT_VERSION = 1
-BY_LANGUAGE = "words"  # among the inputs of a result
+FORMAT_VERSION = 2
 VERSION_KEY = "distbli_format_version"
 ENCODED = "encoded"
 Files = dict[str, bytes | None]  # a piece's Parquet files by table; None where it has no rows
@@ -59,17 +58,18 @@ class Provenance:
     vectors: tuple[str, str]  # the names of the source's and the target's files under vectors/
     retrieval: dict[str, Any]  # the settings that rank its translations
     source_file: str | None  # where words beyond the stored ones can be looked up
-    versions: dict[str, int] = field(default_factory=dict)  # of its steps; one not named had 1
+    versions: dict[str, int]  # of its steps
+    ranker: dict[str, str]  # fingerprints of its weights and encoder
     # Either of these overrules the verdict in the map's file, and the second overrules the first.
     route_agreement: float | None = None  # where the route vouched for a borderline signal
     contradiction: str | None = None  # what the words say against the map, with the remedy
-    ranker: dict[str, str] = field(default_factory=dict)  # fingerprints of its weights and encoder
     encoded: EncodedFiles | None = None
+    is_by_language = True
 
-    @property
-    def is_by_language(self) -> bool:
-        """Whether its words follow their language, in case and marks, as release 0.1.0's do not."""
-        return BY_LANGUAGE in self.inputs
+
+def format_of(schema: pa.Schema) -> int:
+    """The format version that a stored table's schema carries."""
+    return int((schema.metadata or {}).get(VERSION_KEY.encode(), FORMAT_VERSION))
 
 
 def versioned_schema(**columns: pa.DataType) -> pa.Schema:
@@ -157,5 +157,7 @@ def encode_table(table: pa.Table) -> bytes:
     sink = pa.BufferOutputStream()
     # Scores hardly repeat, so a dictionary of them would only cost time.
     repeating = [field.name for field in table.schema if not pa.types.is_floating(field.type)]
-    pq.write_table(table, sink, compression="zstd", use_dictionary=repeating)
+    pq.write_table(
+        table, sink, compression="zstd", use_dictionary=repeating, write_page_checksum=True
+    )
     return sink.getvalue().to_pybytes()

@@ -1,6 +1,6 @@
 # UNTESTED: this image has never been built. From the top of the repository:
 #
-#   docker build -f jobs/kuberay/Dockerfile -t distbli:0.1.0 .
+#   docker build -f jobs/kuberay/Dockerfile -t distbli:0.2.0 .
 FROM python:3.11-slim
 
 # KubeRay's health probes call wget.

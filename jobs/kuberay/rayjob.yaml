@@ -33,7 +33,7 @@ spec:
           # `kubectl logs HEAD_POD -c plan` then names it, and no worker has been started.
           initContainers:
             - name: plan
-              image: &image distbli:0.1.0
+              image: &image distbli:0.2.0
               command: [sh, -fc, distbli run $SETTINGS --dry-run]
               env: &settings
                 - name: SETTINGS # ray.num_cpus is the most that the autoscaler is asked for

@@ -1,6 +1,5 @@
 """Files are checked before Ray starts, can be named one by one, and are read by their language."""
 
-import json
 import shutil
 
 import numpy as np
@@ -9,9 +8,6 @@ import pytest
 
 from distbli import open_run
 from distbli.cli.main import main
-from distbli.formats.vectors import vector_files
-from distbli.pipeline import plan
-from distbli.store.schemas import BY_LANGUAGE
 
 SIZE = 60
 TURKISH = ["İstanbul", "Işık", "işık", "iki", *(f"söz{n}" for n in range(4, SIZE))]
@@ -133,25 +129,6 @@ def test_every_lookup_follows_the_language(run, tmp_path):
     assert first("ışık", glossary="g.csv") == ["lamp"]
     assert first("iki", glossary="g.csv") not in ([], ["two"])
     assert first("two", "en-tr", glossary="g.csv") not in ([], ["iki"])
-
-
-def test_a_stored_run_answers_as_it_was_read_until_it_is_run_again(run, monkeypatch):
-    dependencies = plan.Point.dependencies
-    with monkeypatch.context() as release:
-        release.setattr(vector_files.Spelling, "key", lambda _, word: word.lower())
-        release.setattr("distbli.pipeline.inputs.has_dotless_i", lambda _: False)
-        release.setattr(
-            plan.Point,
-            "dependencies",
-            lambda *given: {k: v for k, v in dependencies(*given).items() if k != BY_LANGUAGE},
-        )
-        run()
-    assert BY_LANGUAGE not in json.loads(result()["provenance"])["inputs"]
-    # There Işık and işık were one word, and İstanbul kept its dot.
-    assert first(["Işık", "işık", "İstanbul"]) == ["light", "light", "istanbul"]
-    assert "1 to align" in run("--dry-run")[1]
-    run()
-    assert first(["Işık", "işık", "İstanbul"]) == ["light", "junk", "istanbul"]
 
 
 def test_opus_files_give_a_dictionary_with_whole_ukrainian_words(

@@ -7,12 +7,10 @@ import pytest
 
 import distbli
 from distbli.formats.tables.writers import write_vectors
-from distbli.formats.vectors.vector_files import read_capitals, read_vectors
+from distbli.formats.vectors.vector_files import read_vectors
 
 
-def test_capitals_are_kept_beside_the_words_and_realign_nothing(
-    run_here, vector_files, tmp_path, caplog
-):
+def test_capitals_are_kept_beside_the_words_and_realign_nothing(run_here, vector_files, tmp_path):
     folder, out = shutil.copytree(vector_files, tmp_path / "vectors"), tmp_path / "out"
     job = f"data.vectors={folder}", "pairs=[es-pt]", f"out={out}"
     made = json.loads(run_here(*job).rows["es-pt"]["provenance"])
@@ -27,12 +25,9 @@ def test_capitals_are_kept_beside_the_words_and_realign_nothing(
 
     assert printed() == ["Mulher"]
     assert distbli.open_run(out).pair("es-pt").translate("mujer")[0].target == "mulher"
-    shutil.rmtree(out / "spellings")  # as release 0.1.0 left it
-    assert printed() == ["Mulher"]
-    folder.rename(away := tmp_path / "away")
-    assert printed() == ["mulher"] and "pt stays in lower case" in caplog.text
-    away.rename(folder)
-    assert not run_here(*job).redone
+    shutil.rmtree(out / "spellings")
+    assert printed() == ["mulher"]
+    assert "finish" not in run_here(*job).stages
     shutil.rmtree(folder)
     assert printed() == ["Mulher"]
 
@@ -43,7 +38,6 @@ def test_a_words_first_spelling_is_its_usual_one(tmp_path, gap):
     (file := tmp_path / "de.vec").write_text("".join(f"{w}{gap}1{gap}2\n" for w in words))
     (order := tmp_path / "order.txt").write_text("Rom\nder\nPreis\n")
     assert read_vectors(file, max_words=3).spellings == ["Preis", "Paris"]
-    assert read_capitals(file, 3, "utf-8") == ["Preis", "Paris"]
     assert read_vectors(file, max_words=3, frequencies=order).spellings == ["Rom", "Preis"]
 
 

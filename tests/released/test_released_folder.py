@@ -99,26 +99,6 @@ def test_it_opens_whole(out, without_ray):
     assert len(list(out.glob("report/c*~*.html"))) == len(RESULTS)
 
 
-@pytest.mark.parametrize("state", ["as written", "without units", "copied"])
-def test_its_commands_keep_their_ids_and_align_nothing(out, without_ray, state):
-    if state != "copied":
-        restore_times()
-    if state == "without units":
-        shutil.rmtree(out / "units")
-    maps, units = aligning_done(out)
-    # A text is known by its size and time alone, so a copy of it has to be analysed again.
-    redone = ["lsa"] if state == "copied" else []
-    for name in COMMANDS:
-        if name not in redone:
-            without_ray("run", *COMMANDS[name], "out=out")
-    maps_now, units_now = aligning_done(out)
-    assert maps_now == maps
-    assert units_now <= units
-    for name in redone:
-        without_ray("run", *COMMANDS[name], "out=out")
-    assert_whole(out, without_ray)
-
-
 def test_changed_vectors_are_aligned_again(out, without_ray):
     restore_times()
     maps, units = aligning_done(out)

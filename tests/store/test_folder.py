@@ -135,7 +135,7 @@ def test_every_table_of_a_real_run_has_rows_and_the_format_version(sample_run):
         assert len(table)
         assert table.schema.names == schema.names
         for file in (sample_run / name).iterdir():
-            assert pq.read_schema(file).metadata[VERSION_KEY.encode()] == b"1"
+            assert pq.read_schema(file).metadata[VERSION_KEY.encode()] == b"2"
 
 
 def test_a_run_of_format_1_still_opens(tmp_path):

@@ -1,0 +1,109 @@
+"""Opens what earlier releases stored. No other module knows of an earlier format.
+
+Format 1 is that of the two releases that call themselves 0.1.0: commits 6abc5d3 and 4e5b564.
+Each file is brought up to date as it is read, so a read-only folder opens, and old and new files
+can stand side by side. A run also rewrites the old tables, for the sake of other Parquet readers.
+
+What is added to the format needs its value for old results:
+
+    a column             a line in `_ADDED_COLUMNS`
+    a method's setting   a line in `_ADDED_SETTINGS`
+    a provenance field   a line in `_provenance`
+"""
+
+import json
+from collections.abc import Callable
+from typing import Any
+
+import pyarrow as pa
+
+from distbli.formats import locations
+from distbli.store.schemas import TABLES, format_of
+
+# By table and column: the value of every old row, or a function from the old table to the column.
+_ADDED_COLUMNS: dict[str, dict[str, object | Callable[[pa.Table], pa.Array]]] = {}
+_ADDED_SETTINGS = {
+    "encoder": None,
+    "evidence": [],
+    "links": {"rounds": 5, "stem_letters": 4},
+    "optional_seeds": False,
+    "params": {},
+    "search": "auto",
+    "space": "mapped",
+}
+# 6abc5d3 did not number its steps.
+_FIRST_VERSIONS = dict.fromkeys(
+    ("load", "start", "map", "verdict", "encode", "candidates", "rank", "score"), 1
+)
+
+
+def is_old(name: str, schema: pa.Schema) -> bool:
+    """Whether a file of the table `name` that has this schema differs from today's."""
+    if name == "results" and format_of(schema) == 1:
+        return True
+    return any(column not in schema.names for column in _ADDED_COLUMNS.get(name, {}))
+
+
+def table(name: str, stored: pa.Table) -> pa.Table:
+    """One file of the table `name`, with all its columns, as today's release would write it."""
+    if not is_old(name, stored.schema):
+        return stored
+    for column, value in _ADDED_COLUMNS.get(name, {}).items():
+        if column not in stored.column_names:
+            added = value(stored) if callable(value) else pa.repeat(value, len(stored))
+            stored = stored.append_column(column, added)
+    if name == "results" and format_of(stored.schema) == 1:
+        return pa.Table.from_pylist([_result(row) for row in stored.to_pylist()], TABLES[name])
+    return stored.select(TABLES[name].names).cast(TABLES[name])
+
+
+def _result(row: dict[str, Any]) -> dict[str, Any]:
+    """A row of `results/` of format 1."""
+    config = json.loads(row["config"])
+    config["method"] = _method(config["method"])
+    row = row | {"config": json.dumps(config)}
+    if row["provenance"] is None:  # it ended in an error
+        return row
+    made = json.loads(row["provenance"])
+    return row | {"provenance": json.dumps(_provenance(made))}
+
+
+def _method(settings: dict[str, Any]) -> dict[str, Any]:
+    settings = _ADDED_SETTINGS | settings
+    if settings["start"] == ["lsa"]:
+        return settings | {"start": [], "space": "lsa"}
+    return settings
+
+
+def _provenance(made: dict[str, Any]) -> dict[str, Any]:
+    return made | {
+        "versions": _FIRST_VERSIONS | made.get("versions", {}),
+        "ranker": made.get("ranker", {}),
+    }
+
+
+def record(value: Any, version: int) -> Any:
+    """The JSON of an `.npz` record of this format version. Format 1 called hubness `hubs`."""
+    if version > 1 or not isinstance(value, dict):
+        return value
+    return {
+        "hubness" if key == "hubs" else key: record(item, version) for key, item in value.items()
+    }
+
+
+def point_record(stored: dict[str, Any]) -> dict[str, Any]:
+    """A file of `provenance/`. Format 1 names its gold and seeds only as the user typed them."""
+    if "input_files" in stored:
+        return stored
+    files = [language["file"] for language in stored["languages"].values()]
+    for key in ("gold", "seeds", "frequencies"):
+        given = stored["config"]["data"][key] or {}
+        files += given.values() if isinstance(given, dict) else [given]
+    return stored | {"input_files": sorted(set(map(locations.absolute, files)))}
+
+
+def hashed_method(settings: dict[str, Any]) -> dict[str, Any]:
+    """A method's settings as its config id spells them, so that a run finds its old results."""
+    if settings["space"] == "lsa":
+        return settings | {"space": "mapped", "start": ("lsa",)}
+    return settings
