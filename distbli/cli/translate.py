@@ -23,7 +23,7 @@ from distbli.cli.reading import (
     report_files,
     run_folder,
 )
-from distbli.core.errors import ConfigError, InputError
+from distbli.core.errors import ConfigError
 
 if TYPE_CHECKING:
     from distbli.api.pair import Translation
@@ -122,16 +122,14 @@ def _sheet(args: argparse.Namespace, run: "Run", editing: dict[str, Any]) -> Non
 
 def _read_words() -> Iterator[list[str]]:
     """In blocks, as each may cost a search of the vectors' file. A terminal is answered at once."""
-    from distbli.formats.streams import UNDECODED, numbered_lines
+    from distbli.formats.lines import decode_lines
 
     stream: io.BufferedReader = sys.stdin.buffer  # type: ignore[assignment]
     if typed := sys.stdin.isatty():
         print("One word on each line; end with Ctrl-D.", file=sys.stderr)
 
     def words() -> Iterator[str]:
-        for number, line in numbered_lines(stream, "standard input", "utf-8", newline=None):
-            if "\0" in line or UNDECODED in line:
-                raise InputError(f"standard input, line {number}: is not UTF-8 text")
+        for line in decode_lines(stream, "standard input", "utf-8", newline=None):
             if word := line.strip(" \t\n"):
                 yield word
 

@@ -17,12 +17,6 @@ class Notes:
         """Record that the problem `what` occurred once more, at this line or row."""
         self._counted.setdefault(what, [0, place])[0] += 1
 
-    def count_undecodable(self, places: list[int], rows: int) -> None:
-        """Record the `places` with undecodable bytes, if they are more than strays among `rows`."""
-        if is_misdecoded(len(places), rows):
-            for place in places:
-                self.count("undecodable bytes became U+FFFD; check data.encoding", place)
-
     def add(self, message: str) -> None:
         """Record a warning about the file as a whole."""
         self._general.append(f"{self.name}: {message}")
@@ -30,16 +24,17 @@ class Notes:
     def messages(self) -> tuple[str, ...]:
         """One warning for each kind of problem, with how often and where first it occurred."""
         counted = [
-            f"{self.name}: {what} ({count:,} {self.unit}{'s' * (count > 1)}, "
-            f"first at {self.unit} {first})"
+            f"{self.name}: {what} ({counted_as(count, self.unit)}, first at {self.unit} {first})"
             for what, (count, first) in self._counted.items()
         ]
         return (*counted, *self._general)
 
 
-def is_misdecoded(undecodable: int, rows: int) -> bool:
-    """Whether so many rows fail to decode that the encoding is wrong. Good files have a few."""
-    return undecodable > rows / 1000
+def counted_as(count: int, unit: str) -> str:
+    """`1 line`, or `2,500 lines`."""
+    if count == 1:
+        return f"1 {unit}"
+    return f"{count:,} entries" if unit == "entry" else f"{count:,} {unit}s"
 
 
 def shown(text: str) -> str:

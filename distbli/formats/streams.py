@@ -1,7 +1,6 @@
-"""A location as unpacked bytes or as numbered lines, within the stated limits."""
+"""A location as unpacked bytes, within the stated limits."""
 
 import bz2
-import codecs
 import gzip
 import io
 import lzma
@@ -22,9 +21,6 @@ ARCHIVE_SUFFIXES = (*_TARS, ".zip")
 PACKED_SUFFIXES = (*ARCHIVE_SUFFIXES, *_UNPACKERS)
 _DAMAGE = (zlib.error, lzma.LZMAError, zipfile.BadZipFile, tarfile.TarError, NotImplementedError)
 _BUFFER_BYTES = 1 << 16
-# Stands for bytes that do not decode until they are counted, as sound files hold U+FFFD too.
-UNDECODED = "\udcfd"
-codecs.register_error("distbli", lambda error: (UNDECODED, error.end))  # type: ignore[attr-defined]
 
 
 def split_packing(name: str) -> tuple[str, str]:
@@ -165,82 +161,3 @@ class Cursor:
             return
         for start in range(0, size, 1 << 20):
             self.take(min(1 << 20, size - start), what)
-
-
-def decode_word(word: bytes, codec: str) -> str:
-    """Decode a word of a binary file, keeping a byte-order mark and marking bad bytes."""
-    return word.decode(codec.removesuffix("-sig"), "distbli")
-
-
-def mended(text: str) -> str:
-    """Decoded text, with U+FFFD for the bytes that did not decode."""
-    return text.replace(UNDECODED, "\ufffd")
-
-
-def text_codec(encoding: str) -> str:
-    """The codec for the user's `encoding`; for UTF-8, the one that drops a byte-order mark."""
-    try:
-        "".encode(encoding)
-    except (LookupError, ValueError):
-        raise InputError(f"unknown encoding {encoding!r}; try utf-8, utf-16 or cp1252") from None
-    return "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding
-
-
-def numbered_lines(
-    stream: io.BufferedReader, name: str, encoding: str, *, newline: str | None = "\n"
-) -> Iterator[tuple[int, str]]:
-    """Each line with its ending and its number. Bytes that do not decode become `UNDECODED`."""
-    text = io.TextIOWrapper(stream, text_codec(encoding), errors="distbli", newline=newline)
-    text._CHUNK_SIZE = _BUFFER_BYTES  # type: ignore[attr-defined]  # each costs a call in Python
-    number = 0
-    try:
-        while line := text.readline(limits.MAX_LINE_LENGTH + 1):
-            number += 1
-            if len(line) > limits.MAX_LINE_LENGTH:
-                raise InputError(
-                    f"{name}, line {number}: longer than the limit of "
-                    f"{limits.MAX_LINE_LENGTH:,} characters"
-                )
-            if number > limits.MAX_ROWS:
-                raise InputError(f"{name}: more lines than the limit of {limits.MAX_ROWS:,}")
-            yield number, line
-    except UnicodeError as error:
-        raise InputError(f"{name}: is not {encoding} ({error}); set data.encoding") from None
-
-
-def list_lines(
-    loc: Location,
-    encoding: str,
-    *,
-    member: str | None = None,
-    newline: str | None = None,
-    undecodable: list[int] | None = None,
-) -> Iterator[str]:
-    """The lines of a dictionary or list, with their endings. One past the limits is refused.
-
-    The number of each line whose bytes became U+FFFD is added to `undecodable`.
-    """
-    name, size = locations.public(loc), 0
-    with open_bytes(loc, member) as stream:
-        for number, line in numbered_lines(stream, name, encoding, newline=newline):
-            size += len(line)
-            if number > limits.MAX_LIST_ROWS or size > limits.MAX_LIST_BYTES:
-                raise InputError(
-                    f"{name}: larger than the limit of {limits.MAX_LIST_ROWS:,} lines "
-                    f"or {limits.MAX_LIST_BYTES >> 20} MiB"
-                )
-            if "\0" in line:
-                raise InputError(
-                    f"{name}, line {number}: is not {encoding} text; save a workbook or a "
-                    "spreadsheet's Unicode text as CSV UTF-8"
-                )
-            if UNDECODED in line:
-                line = mended(line)
-                if undecodable is not None:
-                    undecodable.append(number)
-            yield line
-
-
-def read_lines(loc: Location, encoding: str, **options: Any) -> list[str]:
-    """All `list_lines` of a file, without their endings."""
-    return [line.rstrip("\r\n") for line in list_lines(loc, encoding, **options)]

@@ -8,7 +8,7 @@ from typing import Any
 from distbli.core.errors import require_between
 from distbli.execution.settings import RaySettings
 from distbli.formats import locations
-from distbli.formats.text.text_files import check_encoding
+from distbli.formats.lines import check_encoding
 from distbli.pipeline.method import Method
 from distbli.rank.retrieval import MAX_RANK
 from distbli.store import upgrade

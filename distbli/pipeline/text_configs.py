@@ -7,7 +7,7 @@ from typing import Any
 from distbli.core.errors import ConfigError, require_between
 from distbli.execution.settings import RaySettings
 from distbli.formats import locations
-from distbli.formats.text.text_files import check_encoding
+from distbli.formats.lines import check_encoding
 from distbli.store.records import fingerprint
 from distbli.text.text_settings import DocumentLsaSettings, EmbedSettings, TokenSettings
 

@@ -102,7 +102,7 @@ def test_the_encoding_setting_decodes_words(write, encoding):
 
 def test_a_stray_replacement_character_costs_only_its_row(write):
     found = read(write("fr-en.txt", table(" ") * 400 + "\ufffd x\n"))
-    assert found.pairs == PAIRS and "undecodable" in found.warnings[0]
+    assert found.pairs == PAIRS and "U+FFFD" in found.warnings[0]
 
 
 def test_composed_and_decomposed_accents_match(write):

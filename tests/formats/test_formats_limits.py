@@ -49,9 +49,9 @@ def test_hostile_files_are_refused_under_a_2_gb_cap(write):
         write("rows.bin", b"1000000000000 2\ncat \0\0\0\1\0\0\0\1"): "claims 1,000,000,000,000",
         long_line("line.vec", b"a" * 70_000): "line 1: longer than the limit",
         long_line("line.bin", b"2 2\n"): "longer than the limit",
-        long_line("line.txt", b"chat cat\n"): "line 2: longer than the limit",
+        long_line("line.txt", b"chat cat\n"): "larger than the limit",
         write("word.vec.gz", long_word): "longer than the limit",
-        write("word.txt.gz", long_word): "longer than the limit",
+        write("word.txt.gz", long_word): "unpacks to more than the limit",
         write("rows.vec.gz", bomb(wide_row)): "unpacks to more than the limit",
         write("rows.txt.gz", bomb(b"chat" * 20 + b" cat\n")): "unpacks to more than the limit",
     }

@@ -52,7 +52,6 @@ def test_only_a_line_feed_ends_a_row(awkward):
 def test_bad_bytes_become_replacement_characters(awkward):
     table = read(awkward / "bad-bytes.vec")
     assert table.words == ["cat", "\ufffd\ufffd", "dog", "fish"]
-    assert_warns(table, "check data.encoding")
 
 
 @pytest.mark.parametrize(

@@ -106,8 +106,8 @@ def test_only_a_line_feed_ends_a_line(folder):
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("fr.txt", TEXT.encode("cp1252"), r"fr\.txt is not utf-8 text near .*xe9t.*encoding"),
-        ("fr.txt", "un".encode("utf-16-le"), r"fr\.txt, line 1: a NUL"),
+        ("fr.txt", TEXT.encode("cp1252"), r"fr\.txt, line 1: is not utf-8 text; .*data.encoding"),
+        ("fr.txt", "un".encode("utf-16-le"), r"fr\.txt, line 1: .*binary or UTF-16"),
         ("fr.txt.gz", gzip.compress(TEXT.encode(), mtime=0)[:-12], r"fr\.txt\.gz: .* cut off"),
     ],
 )

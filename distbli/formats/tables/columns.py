@@ -11,7 +11,6 @@ from distbli.formats.languages import column_language, is_language, named_langua
 from distbli.formats.tables.delimited import Row, is_number
 from distbli.formats.tables.entry_cells import is_label
 
-TITLE_ROWS = 6
 # In order of preference, for a header that has several.
 SOURCE_NAMES = [
     *("source", "source word", "src word", "source term", "source text", "headword", "word"),
@@ -73,7 +72,7 @@ def cell(cells: Sequence[str], column: int) -> str:
 def header_columns(names: Sequence[str], rows: Sequence[Row], pair: Direction) -> Columns | None:
     """The columns for `pair` of the `rows` under `names`; None if those are no such header."""
     plain = list(map(plain_name, names))
-    general = [_first_of(known, plain) for known in (SOURCE_NAMES, _TARGET_NAMES)]
+    general = [first_named(known, names) for known in (SOURCE_NAMES, _TARGET_NAMES)]
     own = [_column_of(language, pair, names, rows) for language in pair]
     is_short = len(rows) < 2 and len(names) == 4 and not _is_surely_header(names, rows)
     if (
@@ -148,8 +147,10 @@ def _given(places: Sequence[int | None]) -> list[int]:
     return [at for at in places if at is not None]
 
 
-def _first_of(known: list[str], names: list[str]) -> int | None:
-    return next((names.index(name) for name in known if name in names), None)
+def first_named(known: Sequence[str], names: Sequence[str]) -> int | None:
+    """The column that has the earliest of the `known` names, in the header `names`; or None."""
+    plain = list(map(plain_name, names))
+    return next((plain.index(name) for name in known if name in plain), None)
 
 
 def _column_of(

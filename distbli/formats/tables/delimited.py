@@ -5,11 +5,12 @@ import re
 from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from itertools import chain, islice
 
 from distbli.core.errors import InputError
 from distbli.formats import limits, locations, streams
+from distbli.formats.lines import BadBytes, list_lines
 from distbli.formats.locations import Location
 from distbli.formats.notes import shown
 from distbli.formats.tables import workbooks
@@ -35,7 +36,6 @@ class Cells:
     separator: str
     title: str = ""  # of a worksheet
     rest: Iterable[Row] = ()  # the rows after `rows`, which are read as they are asked for
-    undecodable: list[int] = field(default_factory=list)  # the lines with bad bytes, so far
 
     @classmethod
     def streamed(cls, rows: Iterator[Row], separator: str) -> "Cells":
@@ -83,9 +83,10 @@ def require_decoded(cells: list[str], place: str) -> None:
             )
 
 
-def read_cells(loc: Location, encoding: str) -> Cells:
+def read_cells(loc: Location, encoding: str, errors: BadBytes = "strict") -> Cells:
     """Stream a text file as cells, split at the separator that it declares or most lines have."""
-    return _text_cells(loc, encoding, None, phrases=False)
+    lines = list_lines(loc, encoding, errors=errors, newline="")
+    return _text_cells(lines, loc, separator=None, phrases=False)
 
 
 def read_tables(loc: Location, encoding: str, separator: str | None = None) -> list[Cells]:
@@ -94,14 +95,13 @@ def read_tables(loc: Location, encoding: str, separator: str | None = None) -> l
     Unlike in `read_cells`, a space never ends a cell, and all rows are held.
     """
     if not workbooks.is_workbook(loc):
-        return [_text_cells(loc, encoding, separator, phrases=True).held(locations.public(loc))]
+        lines = list_lines(loc, encoding, newline="")
+        return [_text_cells(lines, loc, separator, phrases=True).held(locations.public(loc))]
     sheets = workbooks.read_workbook(loc)
     return [Cells(rows, "\t", title) for title, rows in sheets.items() if rows]
 
 
-def _text_cells(loc: Location, encoding: str, separator: str | None, phrases: bool) -> Cells:
-    undecodable: list[int] = []
-    lines = streams.list_lines(loc, encoding, newline="", undecodable=undecodable)
+def _text_cells(lines: Iterator[str], loc: Location, separator: str | None, phrases: bool) -> Cells:
     head, is_csv = list(islice(lines, HEAD_ROWS)), extension(loc) == "csv"
     # Excel's own way to name the separator.
     declared = re.fullmatch(r'"?sep=(.)"?\s*', head[0]) if head else None
@@ -115,9 +115,7 @@ def _text_cells(loc: Location, encoding: str, separator: str | None, phrases: bo
     else:
         found = "\t" if phrases and found == " " else found
         split = ((at, _split_line(line, found)) for at, line in enumerate(chain(head, lines), 1))
-    return replace(
-        Cells.streamed(_filled(split, is_csv or found == ","), found), undecodable=undecodable
-    )
+    return Cells.streamed(_filled(split, is_csv or found == ","), found)
 
 
 def _filled(rows: Iterable[Row], is_csv: bool) -> Iterator[Row]:

@@ -14,7 +14,6 @@ from distbli.formats.languages import is_language, named_language, plain_name
 from distbli.formats.locations import Location
 from distbli.formats.notes import Notes, shown
 from distbli.formats.tables.columns import (
-    TITLE_ROWS,
     Columns,
     guessed_columns,
     header_columns,
@@ -30,6 +29,7 @@ from distbli.formats.tables.delimited import (
     read_tables,
     require_decoded,
 )
+from distbli.formats.tables.headers import TITLE_ROWS
 
 # The columns `<lang>_<part>` of a term sheet. The word's own column is the part "".
 PARTS = ("confidence", "status", "origin", "alternatives", "also_approved", "rejected", "suggested")

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import lru_cache
-from itertools import chain, takewhile
+from itertools import chain
 
 from distbli.core.directions import Direction
 from distbli.core.errors import InputError
@@ -13,9 +13,8 @@ from distbli.formats.languages import (
     named_language,
     pair_in_name,
 )
-from distbli.formats.notes import Notes, is_misdecoded, shown
+from distbli.formats.notes import Notes, shown
 from distbli.formats.tables.columns import (
-    TITLE_ROWS,
     Columns,
     cell,
     guessed_columns,
@@ -23,6 +22,7 @@ from distbli.formats.tables.columns import (
 )
 from distbli.formats.tables.delimited import Cells, Row
 from distbli.formats.tables.entry_cells import cell_pairs, is_label
+from distbli.formats.tables.headers import TITLE_ROWS, count_comments, find_header, stands_apart
 
 _SEPARATOR_NAMES = {" ": "spaces", "\t": "tabs", ",": "commas", ";": "semicolons", "|": "bars"}
 _DIRECTIONS_KEPT = 10_000
@@ -34,9 +34,11 @@ class PairTable:
     def __init__(self, table: Cells, pair: Direction, notes: Notes, verbatim: bool = False) -> None:
         self._table, self._pair, self._notes = table, pair, notes
         self._spaced = table.separator == " "
-        comments = list(takewhile(self._is_leading_comment, table.rows))
-        rows = table.rows[len(comments) :]
-        self.columns, self._head = self._under_header(rows) or self._without_header(rows, comments)
+        comments = table.rows[: count_comments(table)]
+        if header := find_header(table, lambda names, rows: header_columns(names, rows, pair)):
+            self.columns, self._head = header.layout, header.rows
+        else:
+            self.columns, self._head = self._without_header(table.rows[len(comments) :], comments)
         self._verbatim = verbatim or self._spaced or self.columns.is_verbatim
         self._directions: set[tuple[str | None, ...]] = set()  # as the rows read so far name them
         # Whether the pairs are simply the cells of two columns, as release 0.1.0 took them.
@@ -45,30 +47,12 @@ class PairTable:
         self.is_plain &= self.columns.status is None and len(table.separator) < 2
         self.is_plain &= self.columns.languages == (None, None) or "src" in self.columns.names
 
-    def _is_leading_comment(self, row: Row) -> bool:
-        cells = row[1]
-        if self._spaced and len(cells) == 2:  # `# #` and `#fff #fff` are entries
-            return cells[0] == "#" and cells[1][:1].isalpha()
-        return cells[0].startswith("# ") or (cells[0][:1] == "#" and self._is_title(row))
-
-    def _is_title(self, row: Row) -> bool:
-        return len(row[1]) == 1 or (self._spaced and len(row[1]) > 2)
-
-    def _under_header(self, rows: list[Row]) -> tuple[Columns, list[Row]] | None:
-        for start, (_, names) in enumerate(rows[:TITLE_ROWS]):
-            if columns := header_columns(names, rows[start + 1 :], self._pair):
-                return columns, rows[start + 1 :]
-            # Further down, `word translation` could be an entry, so only titles may come before.
-            if not self._is_title(rows[start]) and not (start == 0 and _stands_apart(rows)):
-                break
-        return None
-
     def _without_header(self, rows: list[Row], comments: list[Row]) -> tuple[Columns, list[Row]]:
         for _ in range(min(TITLE_ROWS, len(rows) - 1)):
             if len(rows[0][1]) > 1:
                 break  # Between spaces, this is as likely a phrase and its translation.
             self._notes.count("skipped a title above the pairs", rows.pop(0)[0])
-        if self._spaced and _stands_apart(rows) and not _stands_apart(rows[1:]):
+        if self._spaced and stands_apart(rows) and not stands_apart(rows[1:]):
             self._notes.add(f"line {rows[0][0]} was read as a pair; remove it if it is a title")
         columns = guessed_columns(rows, self._pair)
         if columns.languages != (None, None):
@@ -131,7 +115,6 @@ class PairTable:
         is_turned = self._direction_test() if columns.languages != (None, None) else None
         rank = columns.names.index("rank") if {"rank", "confidence"} <= set(columns.names) else None
         rows = lacking = 0
-        undecodable: tuple[int, str] | None = None
         is_bare = width == 2 and first == 0 and columns.status is None and not is_turned
         for number, cells in chain(self._head, self._table.rest):
             # Nearly every row of a large dictionary is two words of nothing but letters.
@@ -155,8 +138,7 @@ class PairTable:
                 cells = self._with_spare_cells(cells, width, number)
             source, target = cell(cells, first), cell(cells, second)
             if "\ufffd" in source or "\ufffd" in target:
-                undecodable = undecodable or (number, f"{source} {target}")
-                notes.count("skipped rows with undecodable bytes", number)
+                notes.count("skipped rows with U+FFFD, the mark of a letter that was lost", number)
             elif not source or not target:
                 lacking += 1
                 between = repr(self._table.separator)
@@ -170,11 +152,6 @@ class PairTable:
                     what = "read candidates past the first as pairs; export with --top-k 1"
                     notes.count(what, number)
                 yield (target, source, True) if turned else (source, target, False)
-        if undecodable and is_misdecoded(len(self._table.undecodable), rows):
-            raise InputError(
-                f"{notes.at(undecodable[0])}: {shown(undecodable[1])} has bytes that do not "
-                "decode; save it as UTF-8, or name its encoding in data.dictionary_encoding"
-            )
         # A list of single words is no dictionary, though its few phrases split into two.
         if self._spaced and not columns.names and 2 * lacking > rows:
             raise self.nothing_found()
@@ -263,7 +240,3 @@ def direction_of(named: tuple[str | None, ...], pair: Direction) -> bool | None:
 @lru_cache(_DIRECTIONS_KEPT)
 def _are_languages(named: tuple[str | None, ...], pair: Direction) -> bool:
     return all(name is None or name in pair or column_language(name) for name in named)
-
-
-def _stands_apart(rows: list[Row]) -> bool:
-    return len(rows) > 1 and rows[1][0] > rows[0][0] + 1

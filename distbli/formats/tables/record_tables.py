@@ -7,8 +7,9 @@ from typing import Any
 import msgspec
 
 from distbli.core.errors import InputError
-from distbli.formats import limits, locations, streams
+from distbli.formats import limits, locations
 from distbli.formats.languages import is_language
+from distbli.formats.lines import list_lines
 from distbli.formats.locations import Location
 from distbli.formats.notes import shown
 from distbli.formats.parquet import is_text, open_parquet, texts
@@ -56,7 +57,7 @@ def _xml_rows(loc: Location) -> Iterator[Row]:
 def _json_rows(loc: Location, encoding: str) -> Iterator[Row]:
     """Flat records, or Wiktextract's entries with their `translations`."""
     names: list[str] = []
-    for number, line in enumerate(streams.list_lines(loc, encoding), 1):
+    for number, line in enumerate(list_lines(loc, encoding), 1):
         if not line.strip():
             continue
         try:

@@ -7,8 +7,9 @@ from distbli.formats import locations
 from distbli.formats.languages import named_language, plain_name
 from distbli.formats.locations import Location
 from distbli.formats.notes import Notes, shown
-from distbli.formats.tables.columns import SOURCE_NAMES, TITLE_ROWS
+from distbli.formats.tables.columns import SOURCE_NAMES
 from distbli.formats.tables.delimited import is_number, is_table, read_tables, require_decoded
+from distbli.formats.tables.headers import TITLE_ROWS
 
 _NAMES = (*SOURCE_NAMES, "terms", "words")
 

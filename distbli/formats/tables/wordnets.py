@@ -7,6 +7,7 @@ from collections.abc import Collection
 from distbli.core.errors import InputError
 from distbli.formats import limits, locations, streams
 from distbli.formats.languages import aliases
+from distbli.formats.lines import list_lines
 from distbli.formats.locations import Location
 from distbli.formats.notes import Notes, shown
 
@@ -91,13 +92,11 @@ def shared_synset_pairs(
         for loc, member in files:
             notes = Notes(locations.public(loc) + (f", {shown(member)}" if member else ""))
             is_tab = (member or locations.base_name(loc)).endswith(".tab")
-            undecodable: list[int] = []
-            lines = streams.read_lines(loc, encoding, member=member, undecodable=undecodable)
+            lines = [line.rstrip("\n") for line in list_lines(loc, encoding, member=member)]
             for synset, lemma in (_read_tab if is_tab else _read_index)(lines, notes):
                 written = _NOT_IN_TEXT.sub("", lemma) or lemma
                 is_plain &= written == lemma and "wn-nodia-" not in (member or loc)
                 synsets[synset].append(written.replace("_", " "))
-            notes.count_undecodable(undecodable, len(lines))
             warnings += notes.messages()
         sides.append(synsets)
     sources, targets = sides

@@ -1,6 +1,5 @@
 """Raw text: a folder holding `<lang>.txt`, or a folder `<lang>/` of documents, plain or gzip."""
 
-import io
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
@@ -8,10 +7,11 @@ from dataclasses import dataclass
 
 from pyarrow.fs import FileInfo, FileType
 
-from distbli.core.errors import ConfigError, InputError
+from distbli.core.errors import InputError
 from distbli.core.language_tags import language_code
 from distbli.formats import streams
-from distbli.formats.locations import is_file, join, list_folder, public, reading
+from distbli.formats.lines import decode_lines
+from distbli.formats.locations import is_file, join, list_folder, public
 from distbli.formats.text import xml_units
 
 # The name of a language's only document when it is `<lang>.txt`, so that two such files pair.
@@ -145,38 +145,13 @@ def read_lines(location: str, encoding: str = "utf-8", member: str | None = None
     Only a line feed ends a line, as a stray carriage return or U+2028 would shift the alignment.
     A file without any line feed is split at its carriage returns.
     """
-    check_encoding(encoding)
-    advice = "set data.encoding to the one that it was saved in"
-    with (
-        reading(location, UnicodeError),
-        streams.open_bytes(location, member) as stream,
-        io.TextIOWrapper(stream, encoding, newline="\n") as text,
-    ):
-        try:
-            for number, line in enumerate(text, start=1):
-                if "\0" in line:
-                    raise InputError(
-                        f"{public(location)}, line {number}: a NUL character, so this is not "
-                        f"{encoding} text; {advice}, such as utf-16-le"
-                    )
-                if number == 1:
-                    line = line.removeprefix("\ufeff")
-                if number == 1 and not line.endswith("\n"):
-                    yield from line.removesuffix("\r").split("\r")
-                else:
-                    yield line.rstrip("\r\n")
-        except UnicodeDecodeError as error:
-            near = error.object[max(error.start - 20, 0) : error.end + 20]
-            problem = f"is not {encoding} text near {near!r}"
-            raise InputError(f"{public(location)} {problem}: {advice}") from error
-
-
-def check_encoding(encoding: str, key: str = "encoding") -> None:
-    """Refuse an unknown text encoding, naming the setting `data.<key>` in the error."""
-    try:
-        "a".encode(encoding)
-    except LookupError as error:
-        raise ConfigError(f"data.{key}: {encoding!r} is no text encoding") from error
+    with streams.open_bytes(location, member) as stream:
+        lines = decode_lines(stream, public(location), encoding, limit_length=False)
+        for number, line in enumerate(lines, 1):
+            if number == 1 and not line.endswith("\n"):
+                yield from line.removesuffix("\r").split("\r")
+            else:
+                yield line.rstrip("\r\n")
 
 
 def _count_lines(document: Document, encoding: str) -> tuple[int, int]:

@@ -10,6 +10,7 @@ import pyarrow as pa
 from distbli.core.arrays import despite_threads
 from distbli.core.errors import InputError
 from distbli.formats import locations, streams
+from distbli.formats.lines import list_lines
 from distbli.formats.locations import Location
 from distbli.formats.parquet import is_text, open_parquet, texts
 from distbli.formats.vectors.selection import HeadSelection, Selection, add_rows
@@ -28,11 +29,11 @@ def read_npy(stream: io.BufferedReader, loc: Location, selection: Selection, enc
             f"name ending in {' or '.join(locations.WORD_LIST_SUFFIXES)}"
         )
     rows, by_column, dtype = read_npy_header(stream, selection)
+    lines = list_lines(word_list, encoding, errors="replace", newline="\n")
+    words = _without_counts([line.rstrip("\r\n") for line in lines], rows, word_list)
     if isinstance(selection, HeadSelection):
-        lines = islice(streams.list_lines(word_list, encoding, newline="\n"), selection.room())
-        selection.choose(_without_counts([line.rstrip("\r\n") for line in lines if line.strip()]))
+        selection.choose(words[: selection.room()])
         return
-    words = _read_word_list(word_list, rows, encoding)
     cursor, dimensions = streams.Cursor(stream, selection.name), selection.dimensions
     if by_column:
         # What numpy saves for a transposed array or a pandas frame.
@@ -71,11 +72,8 @@ def read_npy_header(stream: io.BufferedReader, selection: Selection) -> tuple[in
     return shape[0], by_column, dtype
 
 
-def _read_word_list(loc: str, rows: int, encoding: str) -> list[str]:
-    undecodable: list[int] = []
-    words = streams.read_lines(loc, encoding, newline="\n", undecodable=undecodable)
-    for number in undecodable:  # for the selection to count
-        words[number - 1] = words[number - 1].replace("\ufffd", streams.UNDECODED)
+def _without_counts(words: list[str], rows: int, loc: str) -> list[str]:
+    """The `rows` words in these lines of `loc`. word2vec and GloVe write a count after each."""
     if len(words) != rows:
         words = [word for word in words if word.strip(" \t")]
     if len(words) != rows:
@@ -83,11 +81,6 @@ def _read_word_list(loc: str, rows: int, encoding: str) -> list[str]:
             f"{locations.public(loc)}: {len(words):,} words for an array of {rows:,} rows; "
             "it needs one word on each line, a line feed after each, and no title"
         )
-    return _without_counts(words)
-
-
-def _without_counts(words: list[str]) -> list[str]:
-    """word2vec and GloVe write each word's count after it."""
     split = [word.replace("\t", " ").rstrip(" ").rpartition(" ") for word in words]
     if all(word and count.isdecimal() for word, _, count in split):
         words = [word for word, _, _ in split]

@@ -46,19 +46,17 @@ def read_model(
     stream: io.BufferedReader, selection: Selection, encoding: str, compose_unseen: bool
 ) -> None:
     """Feed `selection` a model's words; with `compose_unseen`, also named words that it lacks."""
-    cursor, codec = streams.Cursor(stream, selection.name), streams.text_codec(encoding)
+    cursor = streams.Cursor(stream, selection.name)
     model = _read_vocabulary(cursor, selection)
+    chosen = selection.choose(word.decode(encoding, "replace") for word in model.words)
     if isinstance(selection, HeadSelection):
-        selection.choose(streams.decode_word(word, codec) for word in model.words)
         return
-    chosen = selection.choose(streams.decode_word(word, codec) for word in model.words)
     rows, words = list(chosen), list(chosen.values())
     spellings = [model.words[row] for row in rows]
     if compose_unseen and model.buckets:
         # They come last, so the selection takes them only where the model has no such word.
         words += selection.named_words
-        unmarked = codec.removesuffix("-sig")
-        spellings += [word.encode(unmarked, "replace") for word in selection.named_words]
+        spellings += [word.encode(encoding, "replace") for word in selection.named_words]
     owners, parts = _subwords(spellings, model, selection.name)
     owners = np.concatenate([np.arange(len(rows)), owners])
     parts = np.concatenate([np.array(rows, np.int64), len(model.words) + parts])

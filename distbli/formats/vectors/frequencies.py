@@ -9,13 +9,13 @@ import numpy as np
 
 from distbli.core.errors import InputError
 from distbli.formats import locations
-from distbli.formats.languages import plain_name
 from distbli.formats.locations import Location
-from distbli.formats.notes import Notes, is_misdecoded, shown
+from distbli.formats.notes import Notes, shown
 from distbli.formats.tables import workbooks
+from distbli.formats.tables.columns import cell, first_named
 from distbli.formats.tables.delimited import Cells, Row, is_number, read_cells, read_tables
+from distbli.formats.tables.headers import TITLE_ROWS, find_header
 
-_TITLE_ROWS = 5
 _WORD_NAMES = ("word", "token", "term", "form", "lemma")
 _COUNT_NAMES = ("count", "frequency", "freq", "occurrences")
 _RANK_NAMES = ("rank", "ranking", "position", "frequency rank", "rang")
@@ -45,7 +45,7 @@ def read_frequency_list(loc: Location, encoding: str, head_only: bool = False) -
     """The list at `loc`, or with `head_only` its first thousand rows."""
     notes = Notes(locations.public(loc))
     sheets = read_tables(loc, encoding) if workbooks.is_workbook(loc) else []
-    table = sheets[0] if sheets else read_cells(loc, encoding)
+    table = sheets[0] if sheets else read_cells(loc, encoding, errors="replace")
     rest = () if head_only else table.rest
     numbered = _under_header(table, rest) or _by_position(table, rest, notes)
     if numbered is None:
@@ -60,8 +60,6 @@ def read_frequency_list(loc: Location, encoding: str, head_only: bool = False) -
         layout = f"words with {layout}"
     if not any(words):
         raise InputError(f"{notes.name}: the frequency list has no words")
-    if is_misdecoded(len(table.undecodable), len(words)):
-        notes.add("undecodable bytes became U+FFFD; save it as UTF-8")
     return FrequencyList(words, layout, notes.messages(), is_plain)
 
 
@@ -71,19 +69,21 @@ def _is_count(cell: str) -> bool:
 
 def _under_header(table: Cells, rest: Iterable[Row]) -> tuple[str, Iterator[Entry]] | None:
     """What the numbers are by their column's name, and the entries."""
-    for start, (_, header) in enumerate(table.rows[:_TITLE_ROWS]):
-        names = list(map(plain_name, header))
-        word, count, rank = (
-            next((names.index(name) for name in known if name in names), -1)
-            for known in (_WORD_NAMES, _COUNT_NAMES, _RANK_NAMES)
-        )
-        # Between spaces a phrase shifts the columns, and a title may hold these words too.
-        if min(word, max(count, rank)) >= 0 and table.separator != " ":
-            blank, at = [""] * len(names), rank if count < 0 else count
-            rows = (
-                (n, row + blank) for n, row in chain(table.rows[start + 1 :], rest) if row != header
-            )
-            return "ranks" if count < 0 else "counts", ((n, row[word], row[at]) for n, row in rows)
+    # Between spaces a phrase shifts the columns, and a title may hold these words too.
+    if table.separator == " " or not (header := find_header(table, _named_columns)):
+        return None
+    kind, word, number = header.layout
+    rows = (row for row in chain(header.rows, rest) if row[1] != header.names)
+    return kind, ((line, cell(cells, word), cell(cells, number)) for line, cells in rows)
+
+
+def _named_columns(names: list[str], rows: list[Row]) -> tuple[str, int, int] | None:
+    """What the numbers are, and the columns of the words and of the numbers."""
+    word = first_named(_WORD_NAMES, names)
+    for kind, known in (("counts", _COUNT_NAMES), ("ranks", _RANK_NAMES)):
+        number = first_named(known, names)
+        if word is not None and number is not None:
+            return kind, word, number
     return None
 
 
@@ -95,7 +95,7 @@ def _by_position(
     counted = [row for row in rows if len(row[1]) > 1 and any(map(_is_count, row[1]))]
     if 2 * len(counted) <= len(rows):
         return None
-    start = min(rows.index(counted[0]), _TITLE_ROWS)
+    start = min(rows.index(counted[0]), TITLE_ROWS)
     for number, cells in rows[:start]:
         names = {cell.lower() for cell in cells}
         if cells[-1].lower() in (*_WORD_NAMES, *_COUNT_NAMES, *_RANK_NAMES):

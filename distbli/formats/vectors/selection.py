@@ -8,7 +8,7 @@ import numpy as np
 
 from distbli.core.errors import InputError
 from distbli.core.words import normalise_word
-from distbli.formats import limits, streams
+from distbli.formats import limits
 from distbli.formats.notes import Notes
 from distbli.formats.vectors.order import is_alphabetical, seems_shuffled
 from distbli.formats.vectors.word_marks import Marks
@@ -29,8 +29,7 @@ class Spelling:
 
     def plain(self, written: str) -> str:
         """The word without the file's marks; empty if the row holds no word of the language."""
-        word = written if written.isascii() else streams.mended(written)
-        return self.marks.plain(word) if self.marks else word
+        return self.marks.plain(written) if self.marks else written
 
     def key(self, word: str) -> str:
         """A plain word as it is stored and looked up."""
@@ -60,7 +59,6 @@ class Selection:
         # A bytearray grows in place, so the table is never held twice.
         self._values = bytearray()
         self._unusable = self._fruitless_blocks = 0
-        self._undecodable: list[int] = []
 
     def begin(self, dimensions: int, rows: int = 0, unit: str = "row") -> None:
         """Take the shape that the file declares, and refuse one that is past the limits."""
@@ -134,8 +132,6 @@ class Selection:
                 self.notes.count("skipped vectors that are zero, NaN or infinite", place)
             elif self._keep(plain, vectors[row], place):
                 kept.append(row)
-                if streams.UNDECODED in word:
-                    self._undecodable.append(place)
         self._fruitless_blocks = 0 if kept else self._fruitless_blocks + 1
         self._store(vectors if len(kept) == len(vectors) else vectors[kept])
 
@@ -174,7 +170,6 @@ class Selection:
                     f"'data.vectors={{{marks.languages[0]}: FILE}}'"
                 )
             raise InputError(f"{self.name}: {cause}")
-        self.notes.count_undecodable(self._undecodable, len(words))
         if self.extra_column:
             self.notes.add(
                 f"left out {self.extra_column} as an extra column, of row numbers or counts"
@@ -224,7 +219,7 @@ class HeadSelection(Selection):
         self._offered += 1
         if "\t" in word:  # a row that is not split yet
             return False
-        return self.words.setdefault(streams.mended(word), len(self.words)) < self._parsed
+        return self.words.setdefault(word, len(self.words)) < self._parsed
 
     def add(self, words: Sequence[str], vectors: np.ndarray, places: Sequence[int]) -> None:
         """Keep nothing."""

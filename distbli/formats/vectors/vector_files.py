@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from distbli.core.errors import InputError
 from distbli.formats import locations, streams
+from distbli.formats.lines import check_encoding
 from distbli.formats.locations import Location
 from distbli.formats.vectors import array_files, fasttext, spacy_model, word2vec
 from distbli.formats.vectors.frequencies import read_frequencies
@@ -168,6 +169,7 @@ def _read(
     if locations.is_folder(loc):
         spacy_model.read_spacy(loc, selection)
         return "a spaCy model"
+    check_encoding(encoding)
     member = member_for(loc, language)
     where = f" in {member}" if member else ""
     with streams.open_bytes(loc, member) as stream:

@@ -11,7 +11,8 @@ import numpy as np
 import pyarrow as pa
 
 from distbli.core.errors import InputError
-from distbli.formats import streams
+from distbli.formats import limits, streams
+from distbli.formats.lines import decode_lines
 from distbli.formats.notes import Notes, shown
 from distbli.formats.vectors.selection import Selection
 
@@ -57,7 +58,7 @@ def looks_binary(head: bytes, named_bin: bool) -> bool:
 
 def read_text(stream: io.BufferedReader, selection: Selection, encoding: str) -> None:
     """Feed `selection` the rows of word2vec or GloVe text, until it is full."""
-    numbered = streams.numbered_lines(stream, selection.name, encoding)
+    numbered = enumerate(decode_lines(stream, selection.name, encoding, errors="replace"), 1)
     filled = (row for row in numbered if row[1].lstrip(_BLANKS))
     claimed, lines = _read_layout(filled, selection)
     seen, last = 0, (0, "\n")
@@ -71,6 +72,8 @@ def read_text(stream: io.BufferedReader, selection: Selection, encoding: str) ->
                 break
         if not block:
             break
+        if seen > limits.MAX_ROWS:
+            raise InputError(f"{selection.name}: more rows than the limit of {limits.MAX_ROWS:,}")
         if claimed and seen < claimed and not last[1].endswith("\n"):
             # It may have lost only digits of its last value, which nothing else would show.
             raise InputError(
@@ -104,7 +107,7 @@ def _read_layout(lines: Iterator[Line], selection: Selection) -> tuple[int | Non
         else:
             column = 0 if _extra_column(head) == 0 else None
         return int(header[1]), _without_column(chain(head, lines), column, selection)
-    if "\r" in first.rstrip(_BLANKS) or "\0" in first or _trailing_numbers(first) < 2:
+    if "\r" in first.rstrip(_BLANKS) or _trailing_numbers(first) < 2:
         raise InputError(
             f"{selection.notes.at(number)}: {shown(first.rstrip())} is neither a header "
             f"(rows and dimensions) nor a word with its values; {_likely_cause(first)}"
@@ -252,14 +255,14 @@ def read_binary(stream: io.BufferedReader, selection: Selection, encoding: str) 
     """Feed `selection` the rows of a binary word2vec file, until it is full."""
     claimed, dimensions = map(int, stream.readline().split())
     selection.begin(dimensions, claimed)
-    codec, width = streams.text_codec(encoding), 4 * dimensions
+    width = 4 * dimensions
     cursor = streams.Cursor(stream, selection.name)
     row = 0
     while row < claimed and (size := selection.block_rows()) and not cursor.at_end():
         words, values, places = [], [], []
         for row in range(row + 1, min(row + size, claimed) + 1):  # noqa: B020
             # The C tool ends each vector with a line feed, and gensim does not.
-            word = streams.decode_word(cursor.until(b" ", f"row {row}").lstrip(b"\n"), codec)
+            word = cursor.until(b" ", f"row {row}").lstrip(b"\n").decode(encoding, "replace")
             vector = cursor.take(width, f"row {row}")
             if selection.wants(word):
                 words.append(word)

@@ -1,0 +1,95 @@
+"""Text files as lines. This is the one place where a file's bytes become lines of text."""
+
+import io
+from collections.abc import Iterator
+from typing import Literal
+
+from distbli.core.errors import ConfigError, InputError
+from distbli.formats import limits, locations, streams
+from distbli.formats.locations import Location
+
+# What becomes of bytes that do not decode: an error, or U+FFFD.
+BadBytes = Literal["strict", "replace"]
+ENCODING_ADVICE = (
+    "save it as UTF-8 (in Excel, as CSV UTF-8 or .xlsx); a run also takes another encoding in "
+    "data.encoding, or in data.dictionary_encoding for gold and seeds"
+)
+_CHUNK_BYTES = 1 << 20
+
+
+def check_encoding(encoding: str, key: str = "encoding") -> None:
+    """Refuse an unknown text encoding, naming the setting `data.<key>` in the error."""
+    try:
+        "a".encode(encoding)
+    except (LookupError, ValueError):
+        raise ConfigError(f"data.{key}: {encoding!r} is no text encoding") from None
+
+
+def decode_lines(
+    stream: io.BufferedReader,
+    name: str,
+    encoding: str,
+    *,
+    errors: BadBytes = "strict",
+    newline: str | None = "\n",
+    limit_length: bool = True,
+) -> Iterator[str]:
+    """Yield each line of the stream `name`, with its ending and without a byte-order mark.
+
+    `errors` and `newline` mean what they do for `open`.
+    """
+    check_encoding(encoding)
+    text = io.TextIOWrapper(stream, encoding, errors, newline)
+    most = limits.MAX_LINE_LENGTH + 1 if limit_length else -1
+    number = 0
+    try:
+        while line := text.readline(most):
+            number += 1
+            if len(line) == most:
+                raise InputError(
+                    f"{name}, line {number}: longer than the limit of "
+                    f"{limits.MAX_LINE_LENGTH:,} characters"
+                )
+            # UTF-16 passes for UTF-8 with a NUL after each letter.
+            if "\0" in line and (number == 1 or errors == "strict"):
+                raise InputError(
+                    f"{name}, line {number}: is not {encoding} text, but binary or UTF-16; "
+                    f"{ENCODING_ADVICE}"
+                )
+            yield line.removeprefix("\ufeff") if number == 1 else line
+    except UnicodeError as error:
+        if isinstance(error, UnicodeDecodeError):  # the decoder works ahead of the lines
+            number += error.object[: error.start].count(b"\n")
+        raise InputError(
+            f"{name}, line {number + 1}: is not {encoding} text; {ENCODING_ADVICE}"
+        ) from None
+
+
+def list_lines(
+    loc: Location,
+    encoding: str,
+    *,
+    member: str | None = None,
+    errors: BadBytes = "strict",
+    newline: str | None = None,
+) -> Iterator[str]:
+    """Yield the lines of a dictionary or list. One past the limits is refused before any line."""
+    _check_list_size(loc, member)
+    with streams.open_bytes(loc, member) as stream:
+        name = locations.public(loc)
+        yield from decode_lines(stream, name, encoding, errors=errors, newline=newline)
+
+
+def _check_list_size(loc: Location, member: str | None) -> None:
+    """Counting the line ends is a hundred times as quick as parsing the rows."""
+    size = line_feeds = returns = 0
+    with streams.open_bytes(loc, member) as stream:
+        while chunk := stream.read(_CHUNK_BYTES):
+            size += len(chunk)
+            line_feeds += chunk.count(b"\n")
+            returns += chunk.count(b"\r")
+            if max(line_feeds, returns) > limits.MAX_LIST_ROWS or size > limits.MAX_LIST_BYTES:
+                raise InputError(
+                    f"{locations.public(loc)}: larger than the limit of "
+                    f"{limits.MAX_LIST_ROWS:,} lines or {limits.MAX_LIST_BYTES >> 20} MiB"
+                )
