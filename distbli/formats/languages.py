@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection
 
-from distbli.core.language_tags import all_codes, language_code, stated_language
+from distbli.core.language_tags import all_codes, language_code, stated_language, wikipedia_tag
 
 # What a header may say besides the language, as in `French term` and `Source (fr)`.
 _ABOUT_A_COLUMN = re.compile(
@@ -15,7 +15,8 @@ _PAIR_IN_CAPITALS = re.compile(r"[A-Z]{2,3}(?:[-_2][A-Z]{2,3})+")  # but pt-BR i
 
 def aliases(language: str) -> list[str]:
     """The lower-case names that may stand for `language`: itself first, then its codes."""
-    return list(dict.fromkeys([language.lower(), *all_codes(language_code(language))]))
+    codes = all_codes(language_code(language))
+    return codes if wikipedia_tag(language) else list(dict.fromkeys([language.lower(), *codes]))
 
 
 def plain_name(name: str) -> str:

@@ -1,12 +1,13 @@
 """Text files as lines. This is the one place where a file's bytes become lines of text."""
 
 import io
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Literal
 
 from distbli.core.errors import ConfigError, InputError
 from distbli.formats import limits, locations, streams
 from distbli.formats.locations import Location
+from distbli.formats.notes import shown
 
 # What becomes of bytes that do not decode: an error, or U+FFFD.
 BadBytes = Literal["strict", "replace"]
@@ -15,6 +16,7 @@ ENCODING_ADVICE = (
     "data.encoding, or in data.dictionary_encoding for gold and seeds"
 )
 _CHUNK_BYTES = 1 << 20
+_STRAY_WORDS = 2
 
 
 def check_encoding(encoding: str, key: str = "encoding") -> None:
@@ -93,3 +95,18 @@ def _check_list_size(loc: Location, member: str | None) -> None:
                     f"{locations.public(loc)}: larger than the limit of "
                     f"{limits.MAX_LIST_ROWS:,} lines or {limits.MAX_LIST_BYTES >> 20} MiB"
                 )
+
+
+def check_decoded(words: Sequence[str], name: str) -> None:
+    """Refuse words that were decoded with "replace", if more than strays hold U+FFFD.
+
+    A sound file has a few, as word2vec cuts long words in mid-letter. In a file of another
+    encoding, hardly any word outside ASCII is without one.
+    """
+    outside_ascii = [word for word in words if not word.isascii()]
+    broken = [word for word in outside_ascii if "\ufffd" in word]
+    if len(broken) > max(_STRAY_WORDS, len(outside_ascii) // 4):
+        raise InputError(
+            f"{name}: {len(broken):,} words such as {shown(broken[0])} do not decode; name the "
+            "file's encoding, as in data.encoding=latin-1, or save it as UTF-8"
+        )

@@ -27,7 +27,8 @@ _SECRET_OPTION = re.compile(r"key|secret|token|password|credential|^sig$", re.IG
 _DESCRIPTOR = re.compile(r"/dev/(stdout$|stderr$|fd/)|/proc/\w+/fd/")
 _COMPRESSION = {".gz": "gzip", ".bz2": "bz2"}
 _STAMPED_BYTES = 1 << 20
-_OBJECT_STORES = ("s3://", "gs://", "gcs://", "abfs://", "abfss://")
+_AZURE = ("abfs://", "abfss://")
+_OBJECT_STORES = ("s3://", "gs://", "gcs://", *_AZURE)
 _ONE_REQUEST = "allow_delayed_open"  # without it, even a small file is an upload in parts
 
 
@@ -191,10 +192,33 @@ def is_object_store(loc: Location) -> bool:
 
 
 def put(loc: Location, data: Any) -> None:
-    """Write the bytes or buffer `data` to an object store. It needs no folder."""
+    """Write the bytes or buffer `data` to an object store. A failure leaves what was there."""
     filesystem, path = resolve(loc)
+    if not os.fspath(loc).startswith(_AZURE):
+        _upload(filesystem, path, data)
+        return
+    # Arrow empties an Azure blob when it opens it, so the upload goes to a hidden one.
+    partial = _hidden_beside(path)
+    try:
+        _upload(filesystem, partial, data)
+        try:
+            filesystem.move(partial, path)
+        except NotImplementedError:  # only an account with a hierarchical namespace can move
+            filesystem.copy_file(partial, path)
+    finally:
+        with suppress(OSError):
+            filesystem.delete_file(partial)
+
+
+def _upload(filesystem: arrow_fs.FileSystem, path: str, data: Any) -> None:
     with filesystem.open_output_stream(path, compression=None) as stream:
         stream.write(data)
+
+
+def _hidden_beside(path: str) -> str:
+    """A new path that readers skip for its leading dot. Its suffix still selects a compression."""
+    name = f".{uuid.uuid4().hex}{posixpath.splitext(path)[1]}"
+    return posixpath.join(posixpath.dirname(path), name)
 
 
 def is_stream(loc: Location) -> bool:
@@ -212,8 +236,7 @@ def atomic_output(loc: Location) -> Iterator[Any]:
     filesystem, path = resolve(loc)
     suffix, is_local = posixpath.splitext(path)[1], filesystem.type_name == "local"
     target = Path(os.path.realpath(path)).as_posix() if is_local else path
-    # The leading dot hides it from readers; the end of the name selects the compression.
-    partial = posixpath.join(posixpath.dirname(target), f".{uuid.uuid4().hex}{suffix}")
+    partial = _hidden_beside(target)
     try:
         if is_local and is_stream(loc):
             with pa.output_stream(Path(path).open("ab"), _COMPRESSION.get(suffix)) as stream:

@@ -21,6 +21,7 @@ ARCHIVE_SUFFIXES = (*_TARS, ".zip")
 PACKED_SUFFIXES = (*ARCHIVE_SUFFIXES, *_UNPACKERS)
 _DAMAGE = (zlib.error, lzma.LZMAError, zipfile.BadZipFile, tarfile.TarError, NotImplementedError)
 _BUFFER_BYTES = 1 << 16
+CUT_OFF_ADVICE = "download or copy it again"
 
 
 def split_packing(name: str) -> tuple[str, str]:
@@ -46,7 +47,8 @@ class _BoundedUnpacking(io.RawIOBase):
         try:
             data = self._unpacked.read1(len(buffer))
         except EOFError:
-            raise InputError(f"{self._name}: the compressed stream is cut off") from None
+            problem = f"the compressed stream is cut off; {CUT_OFF_ADVICE}"
+            raise InputError(f"{self._name}: {problem}") from None
         self._size += len(data)
         allowed = limits.MAX_UNPACK_RATIO * (self._packed.tell() - self._start)
         if self._size > min(limits.FREE_UNPACKED_BYTES + allowed, limits.MAX_UNPACKED_BYTES):
@@ -125,7 +127,7 @@ class Cursor:
         return True
 
     def _cut_off(self, what: str) -> InputError:
-        return InputError(f"{self._name}: the file is cut off in {what}")
+        return InputError(f"{self._name}: the file is cut off in {what}; {CUT_OFF_ADVICE}")
 
     def at_end(self) -> bool:
         """Whether nothing is left but, at most, a line feed."""

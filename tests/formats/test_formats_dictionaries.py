@@ -5,6 +5,7 @@ import gzip
 import io
 import unicodedata
 
+import openpyxl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -66,7 +67,6 @@ def test_resaved_tables_give_the_clean_pairs(write, separator, resave):
     [
         ("My words\n" + table("\t"), "skipped a title"),
         (table(";") + "oiseau;\n", "lack a word on one side of ';' (1 line, first at line 4)"),
-        (table(",").replace("dog", "dog,hound"), "ignored cells after the second"),
     ],
 )
 def test_what_is_left_out_draws_one_warning(write, text, warning):
@@ -82,6 +82,7 @@ def test_a_title_of_two_words_is_pointed_out(write):
     ("content", "cause"),
     [
         ("", "has no fr-en pairs"),
+        (table(",").replace("dog", "dog,hound"), "line 2: has more cells than the other rows"),
         ("chat\nchien\npomme terre\n" * 5, "has no fr-en pairs"),
         ("My own word list\n" + table(" "), "line 1: .*remove any title"),
         ('chat,cat\n"chien,dog\npoisson,fish\n', "line 2: a quote is not closed"),
@@ -152,11 +153,26 @@ def test_a_table_of_many_directions_gives_the_one_asked_for(write):
     assert read(write("all.tsv.gz", gzip.compress(text.encode()))) == WordPairs(PAIRS)
 
 
-def test_an_exports_runners_up_draw_a_warning(write):
+def test_an_exports_runners_up_are_no_pairs(write):
     rows = [("source", "target", "rank", "confidence"), ("chat", "cat", "1", "0.9")]
-    assert read(write("first.tsv", table("\t", rows))).warnings == ()
-    (warning,) = read(write("all.tsv", table("\t", [*rows, ("chat", "dog", "2", "0")]))).warnings
-    assert "--top-k 1" in warning
+    found = read(write("all.tsv", table("\t", [*rows, ("chat", "dog", "2", "0")])))
+    assert found.pairs == [("chat", "cat")] and "past the first" in found.warnings[0]
+
+
+def test_every_worksheet_with_a_header_is_read(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["Made on Monday"])
+    for title, pairs in (("pets", PAIRS[:2]), ("others", PAIRS[2:])):
+        sheet = book.create_sheet(title)
+        for row in [("fr", "en"), *pairs]:
+            sheet.append(row)
+    book.save(path := tmp_path / "g.xlsx")
+    assert read(path).pairs == PAIRS
+    for sheet in book.worksheets[1:]:
+        sheet.delete_rows(1)
+    book.save(path)
+    with pytest.raises(InputError, match="several worksheets, and none has a header"):
+        read(path)
 
 
 def test_gold_and_seeds_prefer_their_own_split(tmp_path, write):

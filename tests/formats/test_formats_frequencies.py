@@ -75,6 +75,9 @@ def test_counts_that_rise_are_still_counts(write):
     assert read_frequencies(write("a.txt", rows), "utf-8")[0][:3] == ["w1", "w2", "w3"]
 
 
-def test_numbers_that_could_be_either_say_what_they_were_taken_for(write):
-    words, warnings = read_frequencies(write("a.txt", "café 3\nof 1\nostrich 4\nthe 2\n"), "utf-8")
-    assert words == ["of", "the", "café", "ostrich"] and "took the numbers as ranks" in warnings[0]
+def test_numbers_that_could_be_either_need_a_header(write):
+    rows = "café 3\nof 1\nostrich 4\nthe 2\n"
+    with pytest.raises(InputError, match="could be ranks or counts; add a header"):
+        read_frequencies(write("a.txt", rows), "utf-8")
+    words, _ = read_frequencies(write("a.txt", "word rank\n" + rows), "utf-8")
+    assert words == ["of", "the", "café", "ostrich"]

@@ -82,7 +82,7 @@ def test_any_table_gives_its_first_usable_rows(tmp_path_factory, form, data):
     [
         ("crime-and-punishment.vec", {}),
         ("lee_fasttext.vec", {}),
-        ("pang_lee_polarity_fasttext.vec.gz", {"unicode_errors": "replace"}),
+        ("pang_lee_polarity_fasttext.vec.gz", {"encoding": "cp1252"}),
         ("test_glove.txt", {"no_header": True}),
         ("euclidean_vectors.bin", {"binary": True}),
     ],
@@ -92,7 +92,8 @@ def test_public_files_match_gensim(test_data, name, options):
 
     path = test_data / "formats/public" / name
     theirs = KeyedVectors.load_word2vec_format(str(path), **options)
-    ours = read_vectors(path, max_words=100_000, lowercase=False)
+    encoding = options.get("encoding", "utf-8")
+    ours = read_vectors(path, max_words=100_000, lowercase=False, encoding=encoding)
     assert ours.words == theirs.index_to_key
     assert np.array_equal(ours.vectors, theirs.vectors)
 

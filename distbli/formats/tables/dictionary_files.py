@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import chain, islice
 
 from distbli.core.directions import Direction
 from distbli.core.errors import InputError
@@ -22,6 +22,7 @@ from distbli.formats.tables.glossary_files import (
 )
 from distbli.formats.tables.pair_tables import PairTable, direction_of
 from distbli.formats.tables.record_tables import read_records
+from distbli.formats.text import xml_units
 from distbli.formats.vectors.word_marks import PROBED_WORDS, find_labels
 
 _BLOCK_PAIRS = 4096
@@ -59,8 +60,10 @@ def read_dictionary(
         return WordPairs(
             distinct(found), notes.messages(), "the approved rows of a glossary", False
         )
-    table = _pair_table(tables, pair, notes)
-    pairs, is_plain = _distinct(table.pairs(), pair, lowercase, notes)
+    read = _pair_tables(tables, pair, notes)
+    table = read[0]
+    rows = chain.from_iterable(sheet.pairs() for sheet in read)
+    pairs, is_plain = _distinct(rows, pair, lowercase, notes)
     if not pairs:
         raise table.nothing_found()
     return WordPairs(pairs, notes.messages(), table.description(), is_plain and table.is_plain)
@@ -78,14 +81,24 @@ def _tables(loc: Location, encoding: str, pair: Direction, notes: Notes) -> list
     return [table.held(notes.name) for table in tables] if has_status(tables) else tables
 
 
-def _pair_table(tables: list[Cells], pair: Direction, notes: Notes) -> PairTable:
-    table = tables[0]
+def _pair_tables(tables: list[Cells], pair: Direction, notes: Notes) -> list[PairTable]:
+    """The tables to read. Of a workbook, they are the worksheets with a header for the pair."""
     if len(tables) > 1:
-        headed = (one for one in tables if PairTable(one, pair, Notes("")).columns.names)
-        table = next(headed, table)
-        notes.add(f"read only the worksheet {table.title!r}")
+        headed = [table for table in tables if PairTable(table, pair, Notes("")).columns.names]
+        if not headed and sum(len(table.rows[-1][1]) > 1 for table in tables) > 1:
+            raise InputError(
+                f"{notes.name}: has several worksheets, and none has a header such as "
+                f"{pair[0]}, {pair[1]}; add it to those that are to be read"
+            )
+        read = headed or [max(tables, key=lambda table: len(table.rows[-1][1]))]
+        for table in tables:
+            if table not in read:
+                notes.add(
+                    f"skipped the worksheet {table.title!r}, which has no header for the pair"
+                )
+        tables = read
     # A record has a field for each word, where a cell of a list may hold several.
-    return PairTable(table, pair, notes, verbatim=not table.separator)
+    return [PairTable(table, pair, notes, verbatim=not table.separator) for table in tables]
 
 
 def _distinct(
@@ -148,12 +161,16 @@ def _served(
 ) -> list[Direction]:
     languages = {language for direction in directions for language in direction}
     notes = Notes(locations.public(loc))
+    if extension(loc) in xml_units.EXTENSIONS:
+        tags = {frozenset(tag for tag, _ in unit) for unit in xml_units.read_units(loc)}
+        shared = [{named_language(tag, languages) for tag in unit} for unit in tags]
+        return [pair for pair in directions if any(unit.issuperset(pair) for unit in shared)]
     tables = _tables(loc, encoding, directions[0], notes)
     if has_status(tables) and (
         found := parse_glossary(tables, notes.name, languages, strict=False)
     ):
         return [direction for direction in directions if approved_pairs(found, *direction)]
-    read = {one: _pair_table(tables, one, notes) for one in directions}
+    read = {one: _pair_tables(tables, one, notes)[0] for one in directions}
     named = [one for one, table in read.items() if table.names_languages]
     if by_row := next((read[one] for one in named if not read[one].columns.is_directed), None):
         stated = by_row.stated_directions()

@@ -113,7 +113,9 @@ class PairTable:
         first, second = columns.words
         width = len(columns.names) or max(columns.words) + 1
         is_turned = self._direction_test() if columns.languages != (None, None) else None
-        rank = columns.names.index("rank") if {"rank", "confidence"} <= set(columns.names) else None
+        # The runners-up in an export are mostly wrong, unless somebody approved them.
+        is_export = {"rank", "confidence"} <= set(columns.names) and columns.status is None
+        rank = columns.names.index("rank") if is_export else None
         rows = lacking = 0
         is_bare = width == 2 and first == 0 and columns.status is None and not is_turned
         for number, cells in chain(self._head, self._table.rest):
@@ -148,9 +150,9 @@ class PairTable:
                 self.is_plain &= own == [(source, target)]
                 yield from ((b, a, True) if turned else (a, b, False) for a, b in own)
             elif columns.status is None or cell(cells, columns.status).lower() == APPROVED:
-                if rank is not None and not turned and cell(cells, rank) != "1":
-                    what = "read candidates past the first as pairs; export with --top-k 1"
-                    notes.count(what, number)
+                if rank is not None and cell(cells, rank) != "1":
+                    notes.count("left out candidates past the first", number)
+                    continue
                 yield (target, source, True) if turned else (source, target, False)
         # A list of single words is no dictionary, though its few phrases split into two.
         if self._spaced and not columns.names and 2 * lacking > rows:
@@ -216,15 +218,24 @@ class PairTable:
                 f"{self._notes.at(number)}: {len(cells)} words where {width} were expected; put "
                 f"tabs between the two sides of a phrase{advice}"
             )
-        what = "ignored cells without a column name; quote a word with a separator"
+        if self._table.separator in (",", ";") and not self._has_spare_column(width):
+            raise InputError(
+                f"{self._notes.at(number)}: has more cells than the other rows; put quotes around "
+                f"a cell that holds {self._table.separator!r}, or name the column in a header"
+            )
+        what = "ignored a column without a name"
         if not columns.names:
             (src, tgt), (first, second) = self._pair, columns.words
             what = (
                 f"took column {first + 1} as {src} and column {second + 1} as {tgt}, and ignored "
-                f"cells after the second; quote a word with a separator, or add a header"
+                "the other columns; a header can name others"
             )
         self._notes.count(what, number)
         return cells
+
+    def _has_spare_column(self, width: int) -> bool:
+        """Whether most rows have more cells. If few have, a separator has cut a word in two."""
+        return 2 * sum(len(cells) > width for _, cells in self._head[:50]) > len(self._head[:50])
 
 
 def direction_of(named: tuple[str | None, ...], pair: Direction) -> bool | None:

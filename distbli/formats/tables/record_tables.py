@@ -1,6 +1,7 @@
 """Dictionaries that are not saved as rows of text, as such rows: Parquet, JSON lines and XML."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from functools import cache
 from itertools import chain, permutations
 from typing import Any
 
@@ -8,7 +9,7 @@ import msgspec
 
 from distbli.core.errors import InputError
 from distbli.formats import limits, locations
-from distbli.formats.languages import is_language
+from distbli.formats.languages import is_language, named_language
 from distbli.formats.lines import list_lines
 from distbli.formats.locations import Location
 from distbli.formats.notes import shown
@@ -29,7 +30,7 @@ def read_records(loc: Location, encoding: str, pair: tuple[str, str]) -> Cells |
     if kind == "parquet":
         return Cells.streamed(_parquet_rows(loc, pair), "")
     if kind in xml_units.EXTENSIONS:
-        return Cells.streamed(_limited(chain([(0, _DIRECTED)], _xml_rows(loc)), loc), "")
+        return Cells.streamed(_limited(chain([(0, _DIRECTED)], _xml_rows(loc, pair)), loc), "")
     if kind in ("jsonl", "ndjson"):
         return Cells.streamed(_limited(_json_rows(loc, encoding), loc), "")
     return None
@@ -48,10 +49,14 @@ def _too_many_rows(loc: Location) -> InputError:
     )
 
 
-def _xml_rows(loc: Location) -> Iterator[Row]:
+def _xml_rows(loc: Location, languages: Collection[str]) -> Iterator[Row]:
+    """Every two terms of a unit that are in different ones of the `languages`."""
+    is_wanted = cache(lambda tag: named_language(tag, languages) is not None)
     for number, unit in enumerate(xml_units.read_units(loc), 1):
-        for (src, source), (tgt, target) in permutations(unit, 2):
-            yield number, [src, tgt, source, target]
+        wanted = [(tag, text) for tag, text in unit if is_wanted(tag)]
+        for (src, source), (tgt, target) in permutations(wanted, 2):
+            if src != tgt:
+                yield number, [src, tgt, source, target]
 
 
 def _json_rows(loc: Location, encoding: str) -> Iterator[Row]:

@@ -1,5 +1,6 @@
 """Translation memories (TMX) and termbases (TBX), as units that have a text in each language."""
 
+import re
 from collections.abc import Iterator
 from xml.etree.ElementTree import ParseError
 
@@ -12,8 +13,11 @@ _UNITS = {"tu", "termEntry", "conceptEntry"}
 _TEXTS = {"seg", "term"}
 # Their content is the markup of the document that was translated.
 _CODES = {"bpt", "ept", "it", "ph", "ut"}
+# These stand for something between two words, such as a line break, a tab or a variable.
+_STANDALONE_CODES = {"ph", "ut"}
 _WITHDRAWN = ("deprecated", "superseded", "notRecommended", "obsolete", "forbidden")
 _LANG = "{http://www.w3.org/XML/1998/namespace}lang"
+_BLANKS = re.compile("[ \t\r\n]+")
 _CHUNK_BYTES = 1 << 16
 _DEEPEST = 100
 
@@ -39,6 +43,8 @@ class _Units:
         elif tag in _TEXTS or tag == "termNote":
             self._text, self._codes = [], 0
         elif tag in _CODES:
+            if tag in _STANDALONE_CODES:
+                self.data(" ")
             self._codes += 1
 
     def data(self, text: str) -> None:
@@ -54,15 +60,11 @@ class _Units:
             self.finished.append([one for one in self._unit if all(one)])
             self._unit = []
         elif self._text is not None and (tag in _TEXTS or tag == "termNote"):
-            text, self._text = " ".join(filter(None, _lines("".join(self._text)))), None
+            text, self._text = _BLANKS.sub(" ", "".join(self._text)).strip(" "), None
             if tag in _TEXTS:
                 self._unit.append((self._language, text))
             elif self._unit and text.startswith(_WITHDRAWN):
                 self._unit[-1] = ("", "")
-
-
-def _lines(text: str) -> Iterator[str]:
-    return (line.strip(" \t") for line in text.split("\n"))
 
 
 def read_units(loc: Location, member: str | None = None) -> Iterator[Unit]:

@@ -9,6 +9,7 @@ import numpy as np
 
 from distbli.core.errors import InputError
 from distbli.formats import locations
+from distbli.formats.lines import check_decoded
 from distbli.formats.locations import Location
 from distbli.formats.notes import Notes, shown
 from distbli.formats.tables import workbooks
@@ -54,12 +55,13 @@ def read_frequency_list(loc: Location, encoding: str, head_only: bool = False) -
         layout, is_plain = "words in order", True
     else:
         words, numbers = _words_and_numbers(numbered[1], notes.name)
-        layout = numbered[0] or _kind_of(words, numbers, notes)
+        layout = numbered[0] or _kind_of(numbers, notes)
         is_plain = layout == "counts" or np.array_equal(numbers, np.arange(len(words)) + 1)
         words = _in_order(words, numbers, layout) if words else []
         layout = f"words with {layout}"
     if not any(words):
         raise InputError(f"{notes.name}: the frequency list has no words")
+    check_decoded(words, notes.name)
     return FrequencyList(words, layout, notes.messages(), is_plain)
 
 
@@ -148,7 +150,7 @@ def _words_and_numbers(entries: Iterator[Entry], name: str) -> tuple[list[str], 
     return words, np.clip(numbers, -1e300, 1e300)
 
 
-def _kind_of(words: list[str], numbers: np.ndarray, notes: Notes) -> str:
+def _kind_of(numbers: np.ndarray, notes: Notes) -> str:
     """Whether numbers without a header are "ranks", with any ties and gaps, or "counts"."""
     rising, falling = (numbers[1:] > numbers[:-1]).sum(), (numbers[1:] < numbers[:-1]).sum()
     if not rising or (numbers % 0.5).any() or numbers.min() < 0:
@@ -163,12 +165,10 @@ def _kind_of(words: list[str], numbers: np.ndarray, notes: Notes) -> str:
         return "ranks" if is_dense or numbers[0] <= 1 else "counts"
     if not is_dense or rising <= falling / 10:
         return "counts"
-    # In no order they could be either, but frequent words are the shorter ones.
-    lengths = np.array([len(word) for word in words])[np.argsort(numbers, kind="stable")]
-    third = max(len(words) // 3, 1)
-    kind = "ranks" if lengths[:third].mean() < lengths[-third:].mean() else "counts"
-    notes.add(f"took the numbers as {kind}; a header `word,rank` or `word,count` would say which")
-    return kind
+    raise InputError(
+        f"{notes.name}: its numbers could be ranks or counts; add a header `word,rank` or "
+        "`word,count`"
+    )
 
 
 def _in_order(words: list[str], numbers: np.ndarray, kind: str) -> list[str]:

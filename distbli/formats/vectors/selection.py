@@ -9,8 +9,15 @@ import numpy as np
 from distbli.core.errors import InputError
 from distbli.core.words import normalise_word
 from distbli.formats import limits
-from distbli.formats.notes import Notes
-from distbli.formats.vectors.order import is_alphabetical, seems_shuffled
+from distbli.formats.lines import check_decoded
+from distbli.formats.notes import Notes, shown
+from distbli.formats.streams import CUT_OFF_ADVICE
+from distbli.formats.vectors.order import (
+    are_numbered_labels,
+    has_label_column,
+    is_alphabetical,
+    seems_shuffled,
+)
 from distbli.formats.vectors.word_marks import Marks
 
 _BLOCK_VALUES = 1 << 16
@@ -51,6 +58,7 @@ class Selection:
         self.notes = Notes(name)
         self.name = name
         self.dimensions = self.claimed_rows = 0
+        self.found_rows: int | None = None  # set by a reader that has reached the file's end
         self.extra_column = ""  # one that the reader leaves out, in words
         # The words to compose, for models that have a vector for any string.
         self.named_words: Collection[str] = only or ()
@@ -170,19 +178,44 @@ class Selection:
                     f"'data.vectors={{{marks.languages[0]}: FILE}}'"
                 )
             raise InputError(f"{self.name}: {cause}")
+        self._check_row_count()
+        check_decoded(words, self.name)
         if self.extra_column:
             self.notes.add(
                 f"left out {self.extra_column} as an extra column, of row numbers or counts"
             )
-        spaced = 0 if self._spelling.marks else sum(" " in word for word in words)
-        if len(words) > 2 and 2 * spaced > len(words):
-            self.notes.add("most words hold a space, as if there were an extra column")
+        if not self._spelling.marks and has_label_column(words):
+            raise InputError(
+                f"{self.name}: rows such as {shown(words[0])} have a column between the word and "
+                "its values, or before the word; remove it"
+            )
         self._check_order(words)
         return words, vectors
+
+    def _check_row_count(self) -> None:
+        claimed, found = self.claimed_rows, self.found_rows
+        if not claimed or found is None or found == claimed:
+            return
+        # Tools miscount by a row or two, or count the few that they then leave out.
+        if claimed - found > max(2, claimed // 1000):
+            raise InputError(
+                f"{self.name}: the file is cut off after {found:,} of its {claimed:,} rows; "
+                f"{CUT_OFF_ADVICE} (if you shortened it yourself, put {found} in its first line)"
+            )
+        self.notes.add(f"the header announces {claimed:,} rows, but there are {found:,}")
+
+    def _leaves_rows_out(self) -> bool:
+        is_all = self.found_rows is not None or 0 < self.claimed_rows <= self._max_words
+        return not self.room() and not is_all
 
     def _check_order(self, words: list[str]) -> None:
         advice = "alignment needs the most frequent first; give a list in data.frequencies"
         if is_alphabetical(self._spellings.values()):
+            if self._leaves_rows_out() and not are_numbered_labels(words):
+                raise InputError(
+                    f"{self.name}: the words are in alphabetical order, so data.max_words would "
+                    f"drop all after {shown(words[-1])}; {advice}"
+                )
             self.notes.add(f"the words are in alphabetical order, but {advice}")
         elif seems_shuffled(words):
             self.notes.add(f"the words seem to be in arbitrary order, but {advice}")
@@ -306,6 +339,11 @@ class RankedSelection(Selection):
         if unlisted:
             self.notes.add(f"{unlisted:,} words are not in the frequency list and were put last")
         if is_alphabetical(self.named_words):
+            if len(words) == self._max_words < self._unlisted and not are_numbered_labels(words):
+                raise InputError(
+                    f"{self.name}: its frequency list is in alphabetical order, so data.max_words "
+                    f"would drop all after {shown(words[-1])}; add a column of counts"
+                )
             self.notes.add("its frequency list is in alphabetical order; add a column of counts")
 
 

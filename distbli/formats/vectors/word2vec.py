@@ -14,6 +14,7 @@ from distbli.core.errors import InputError
 from distbli.formats import limits, streams
 from distbli.formats.lines import decode_lines
 from distbli.formats.notes import Notes, shown
+from distbli.formats.streams import CUT_OFF_ADVICE
 from distbli.formats.vectors.selection import Selection
 
 _BLANKS = " \t\r\n"
@@ -78,11 +79,12 @@ def read_text(stream: io.BufferedReader, selection: Selection, encoding: str) ->
             # It may have lost only digits of its last value, which nothing else would show.
             raise InputError(
                 f"{selection.notes.at(last[0])}: the file is cut off in row {seen:,} of "
-                f"{claimed:,}; if it is whole, correct the header"
+                f"{claimed:,}; {CUT_OFF_ADVICE}"
             )
         _add_block(block, selection)
-    if claimed is not None and seen != claimed and selection.room():
-        selection.notes.add(f"the header announces {claimed:,} rows, but there are {seen:,}")
+    # Without a header, only the next line tells whether a full selection has every row.
+    if selection.room() or seen == claimed or (claimed is None and next(lines, None) is None):
+        selection.found_rows = seen
 
 
 def _read_layout(lines: Iterator[Line], selection: Selection) -> tuple[int | None, Iterator[Line]]:
@@ -203,7 +205,7 @@ def _split_row(line: Line, dimensions: int, notes: Notes) -> tuple[int, str, str
     fields = [field for field in text.rstrip(_BLANKS).replace("\t", " ").split(" ") if field]
     found = len(fields) - (text[0] not in " \t" or not _NUMBER.fullmatch(fields[0]))
     if found < dimensions:
-        cause = "" if text.endswith("\n") else "; the file may be cut off"
+        cause = "" if text.endswith("\n") else f"; the file is cut off: {CUT_OFF_ADVICE}"
         if not found:
             cause = f"; {_likely_cause(text)}" if re.search("[,;|\0\r].", text) else cause
         raise InputError(
@@ -271,9 +273,9 @@ def read_binary(stream: io.BufferedReader, selection: Selection, encoding: str) 
             if cursor.at_end():
                 break
         selection.add(words, np.frombuffer(b"".join(values), "<f4").reshape(-1, dimensions), places)
-    if selection.room() and row < claimed:
-        selection.notes.add(f"the header announces {claimed:,} rows, but there are {row:,}")
-    elif selection.room() and not cursor.at_end():
+    if cursor.at_end():
+        selection.found_rows = row
+    elif selection.room():
         raise InputError(
             f"{selection.name}: data follows the {claimed:,} rows of {dimensions} float32 values "
             "that the header announces"
