@@ -29,14 +29,14 @@ def pytest_collection_modifyitems(items):
 
 
 def run_units_here(patch):
-    """Spares a start of Ray. The list grows with each one spared."""
+    """Runs all units inline, on any number of cores. The list grows with each run that has any."""
     starts = []
 
-    def on_ray(settings, work, *_):
+    def run(settings, work, **_):
         starts.append(settings)
         return running.inline(work)
 
-    patch.setattr(running, "on_ray", on_ray)
+    patch.setattr(running, "run", run)
     return starts
 
 
@@ -104,7 +104,7 @@ def distbli():
 
 @pytest.fixture(scope="session")
 def sample_run(distbli, tmp_path_factory, worker_id):
-    """A finished run on a real embedded Ray, made once for all test processes that read one.
+    """A finished run of the real command, made once for all test processes that read one.
 
     Methods auto and unsupervised, both directions of es-fr and en-fr, the sample's gold.
     """

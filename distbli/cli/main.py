@@ -58,6 +58,7 @@ def _stopped_by_sigterm() -> Iterator[None]:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command that these arguments or the process's name, and return its exit status."""
+    is_whole_process = arguments is None
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     parser, commands = _parsers()
     try:
@@ -74,9 +75,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print(f"distbli: error: {error}", file=sys.stderr)
         return 2
     except KeyboardInterrupt as stop:
-        advice = " Run the same command again to resume." * (arguments[0] in _RESUMING)
-        print(f"distbli: stopped.{advice}", file=sys.stderr)
-        return 128 + (signal.SIGTERM if signal.SIGTERM in stop.args else signal.SIGINT)
+        advice = " Run the same command again to resume." if arguments[0] in _RESUMING else ""
+        print(f"distbli: stopped.{advice}", file=sys.stderr, flush=True)
+        status = 128 + (signal.SIGTERM if signal.SIGTERM in stop.args else signal.SIGINT)
+        if is_whole_process:
+            os._exit(status)  # Python would wait for a unit that is still running inline
+        return status
     except BrokenPipeError:  # as under `| head`
         return 0
     except OSError as error:

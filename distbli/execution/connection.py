@@ -14,9 +14,9 @@ from urllib.parse import urlsplit
 
 from distbli.core.errors import ClusterError, ConfigError
 from distbli.execution import guard, lean, limits, private
+from distbli.execution.pool import ONE_THREAD
 from distbli.execution.settings import RaySettings
 
-_ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 _CONNECT_SECONDS = 15
 _DRIVER_BYTES = 600_000_000  # with Ray's own processes
 _STORE_SHARE, _LEAST_STORE = 0.3, 80_000_000  # as Ray has them
@@ -30,6 +30,12 @@ _PLAIN_STOP = {
 def address_of(settings: RaySettings) -> str:
     """The cluster that these settings lead to, or "local" for an embedded Ray."""
     return settings.address or os.environ.get("RAY_ADDRESS") or "local"
+
+
+def needs_own_ray(settings: RaySettings) -> bool:
+    """Whether `connected` would have to start a Ray, having none to join."""
+    is_running = "ray" in sys.modules and sys.modules["ray"].is_initialized()
+    return address_of(settings) == "local" and not is_running
 
 
 @contextmanager
@@ -88,7 +94,7 @@ def _start(stack: ExitStack, cpus: int | None, gpus: bool) -> str:
         log_to_driver=False,
     )
     with (
-        guard.environment(own_environment | _ONE_THREAD),
+        guard.environment(own_environment | ONE_THREAD),
         _failing_as("cannot start Ray"),
         _sigterm_kept_from_children(),
         _own_sigterm(),

@@ -1,7 +1,6 @@
-"""Where units of work run: the interface, and the pool that needs no Ray."""
+"""Where units of work run: the interface of a pool, and what its two kinds share."""
 
 import asyncio
-import socket
 import time
 from collections import Counter
 from collections.abc import AsyncIterator, Callable, Coroutine, Iterable, Sequence
@@ -24,6 +23,9 @@ Keep = Callable[[Any, Timing], Any]
 STOPPED: ContextVar[Event] = ContextVar("stopped")
 # The place of a coroutine among those of `in_flight`. Units of earlier ones go first.
 PLACE: ContextVar[int] = ContextVar("place", default=0)
+# For the libraries that a unit loads itself, which `execute` cannot limit.
+ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+_RECENT_INPUTS = 6  # two tables, two encodings, and the way back of each side
 _WORKER_BYTES = 450_000_000  # its libraries and kernels, and the blocks of a search
 _WORD_BYTES = 150  # in a list, and in the tables that are made of it
 
@@ -81,7 +83,7 @@ class Activity:
 
 
 class Pool(Protocol):
-    """Runs units: `InlinePool` in this process, `actors.ActorPool` on Ray."""
+    """Runs units: `inline.InlinePool` in this process, `actors.ActorPool` on Ray."""
 
     @property
     def workers(self) -> int:
@@ -175,32 +177,16 @@ def execute(
     return value, Timing(stage, node, start, time.perf_counter() - clock)
 
 
-class InlinePool:
-    """Runs each unit in the calling thread."""
+class RecentInputs:
+    """The shared inputs of a process's last few units, with whatever each has cached since."""
 
-    workers = 1
-    idle = 0
+    def __init__(self) -> None:
+        self._values: dict[str, Any] = {}  # by fingerprint, the most recently used last
 
-    def activity(self) -> Activity:
-        """See `Pool.activity`. No unit can be running while it is asked."""
-        return Activity(workers=1)
-
-    async def call(
-        self,
-        stage: str,
-        function: Callable[..., Any],
-        arguments: Sequence[Any],
-        last: bool = False,
-        gpu: bool = False,
-        need: Need = USUAL_NEED,
-        keep: Keep | None = None,
-    ) -> tuple[Any, Timing]:
-        """See `Pool.call`."""
-        values = [item.load() if isinstance(item, Shared) else item for item in arguments]
-        value, timing = execute(stage, function, values, socket.gethostname(), 1)
-        return keep(value, timing) if keep else value, timing
-
-    async def with_files(
-        self, stage: str, function: Callable[..., Any], arguments: Sequence[Any], need: Need
-    ) -> None:
-        """See `Pool.with_files`. There is no worker to do it."""
+    def get(self, fingerprint: str, load: Callable[[], Any]) -> Any:
+        """The input with this fingerprint. It is loaded unless it is here."""
+        value = self._values.pop(fingerprint) if fingerprint in self._values else load()
+        self._values[fingerprint] = value
+        if len(self._values) > _RECENT_INPUTS:
+            del self._values[next(iter(self._values))]
+        return value

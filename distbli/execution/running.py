@@ -1,46 +1,81 @@
-"""The two ways to carry out a coroutine that asks for units: inline, and on Ray actors."""
+"""Carry out a coroutine that asks for units: inline, or on Ray actors."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Coroutine, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, ExitStack
+from contextlib import AbstractContextManager, ExitStack, closing, suppress
+from importlib import import_module
 from threading import Event
 from typing import Any, TypeVar
 
-from distbli.execution.connection import connected
-from distbli.execution.pool import STOPPED, InlinePool, Pool
+from distbli.execution import guard, limits
+from distbli.execution.connection import connected, needs_own_ray
+from distbli.execution.inline import InlinePool, SideBySide
+from distbli.execution.pool import ONE_THREAD, STOPPED, Pool
 from distbli.execution.settings import RaySettings
 
 T = TypeVar("T")
+# Yields a check that raises on a worker that cannot use the run's files.
+Access = Callable[[], AbstractContextManager[Callable[[], None]]]
 
 
-def inline(work: Callable[[Pool], Coroutine[Any, Any, T]]) -> T:
+def run(
+    settings: RaySettings,
+    work: Callable[[Pool], Awaitable[T]],
+    *,
+    is_single: bool = False,
+    modules: Sequence[str] = (),
+    gpus: bool = False,
+    access: Access | None = None,
+) -> T:
+    """What `work` returns. Ray is started only where it has something to run side by side.
+
+    Work that `is_single`, such as one pair, begins inline. If it comes to several units of one
+    stage at once, it is begun again on Ray, where it finds the units that it has stored.
+    The other keywords are those of `on_ray`.
+    """
+    cores = settings.num_cpus or limits.allowed_cores()
+    if needs_own_ray(settings) and settings.files != "workers" and (cores == 1 or is_single):
+        for module in ("scipy.linalg", *modules):  # loaded now, their BLAS keeps its threads
+            import_module(module)
+        with guard.environment(ONE_THREAD), suppress(SideBySide):
+            return inline(work, cores)
+    return on_ray(settings, work, modules=modules, gpus=gpus, access=access)
+
+
+def inline(work: Callable[[Pool], Awaitable[T]], cores: int = 1) -> T:
     """What `work` returns, with its units run one after another in this process."""
-    return _run_coroutine(work(InlinePool()))
+    with closing(InlinePool(cores)) as pool:
+
+        async def with_pool() -> T:
+            return await beside(work(pool), pool.maintain())
+
+        return _run_coroutine(with_pool())
 
 
 def on_ray(
     settings: RaySettings,
     work: Callable[[Pool], Awaitable[T]],
+    *,
     modules: Sequence[str] = (),
     gpus: bool = False,
-    access: Callable[[], AbstractContextManager[Callable[[], None]]] | None = None,
+    access: Access | None = None,
 ) -> T:
     """What `work` returns, with its units on a started or joined Ray.
 
     Actors import `modules` first. With `gpus`, an embedded Ray looks for this machine's. On any
-    other, `access` yields a check that raises on a worker that cannot use the run's files.
+    other Ray, each actor checks its `access` to the run's files.
     """
     with connected(settings, gpus) as home, ExitStack() as stack:
         from distbli.execution.actors import ActorPool  # not before Ray's guard
         from distbli.execution.ray_site import RaySite
 
-        is_own = home is not None
-        check = stack.enter_context(access()) if access and not is_own else None
+        is_embedded = home is not None
+        check = stack.enter_context(access()) if access and not is_embedded else None
 
         async def with_pool() -> T:
             site = RaySite(settings, home, modules, check)
-            pool = ActorPool(site, await site.survey(), is_own)
+            pool = ActorPool(site, await site.survey(), is_embedded)
             return await beside(work(pool), pool.maintain())
 
         return _run_coroutine(with_pool())

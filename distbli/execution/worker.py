@@ -12,10 +12,9 @@ from typing import Any, NamedTuple
 import ray
 
 from distbli.core.errors import DistbliError, StoreError
-from distbli.execution.pool import Keep, execute, size_of
+from distbli.execution.pool import Keep, RecentInputs, execute, size_of
 from distbli.store.records import Timing
 
-_KEPT_INPUTS = 6  # two tables, two encodings, and the way back of each side
 _CHECK_SECONDS = 30
 
 
@@ -47,7 +46,7 @@ class Worker:
             os.environ["HOME"] = home
         self._node_id = ray.get_runtime_context().get_node_id()
         self._name = f"{socket.gethostname()}/{self._node_id[:8]}"
-        self._recent: dict[str, Any] = {}
+        self._inputs = RecentInputs()
 
     def ready(
         self, modules: Sequence[str], check: Callable[[], None] | None
@@ -63,7 +62,7 @@ class Worker:
         """Run a unit with the values of its `shared` inputs, and keep its result."""
         values, keep = call.arguments, call.keep
         for (place, key), value in zip(call.shared.items(), shared, strict=True):
-            values[place] = self._familiar(key, value)
+            values[place] = self._inputs.get(key, lambda: value)  # noqa: B023 (called at once)
         try:
             value, timing = execute(call.stage, call.function, values, self._name, call.threads)
         except DistbliError as error:
@@ -84,13 +83,6 @@ class Worker:
         return Outcome(
             size_of(value), Timing("load", self._name, start, time.time() - start)
         ), value
-
-    def _familiar(self, key: str, value: Any) -> Any:
-        """The copy of a shared input that a recent unit used, with what it has cached since."""
-        value = self._recent[key] = self._recent.pop(key, value)
-        if len(self._recent) > _KEPT_INPUTS:
-            del self._recent[next(iter(self._recent))]
-        return value
 
 
 def _problem(check: Callable[[], None]) -> str | None:

@@ -116,7 +116,8 @@ def analyse_all(configs: Sequence[DocumentsConfig]) -> list[Study]:
             except InputError as error:
                 study.error = str(error)
         if sound := [study for study in missing if study.error is None]:
-            running.on_ray(configs[0].ray, partial(_analyse_on, folder, sound))
+            work = partial(_analyse_on, folder, sound)
+            running.run(configs[0].ray, work, is_single=len(sound) == 1)
         for study in studies:
             _publish(folder, study)
     return studies

@@ -42,7 +42,8 @@ def embed_all(config: EmbedConfig, listener: Listener) -> list[Embedded]:
     results = list(filter(None, done))
     if waiting := [text for text, found in zip(trainer.texts, done, strict=True) if not found]:
         require_gensim()
-        results += running.on_ray(config.ray, partial(trainer.train_all, waiting))
+        work = partial(trainer.train_all, waiting)
+        results += running.run(config.ray, work, is_single=len(waiting) == 1)
     return sorted(results, key=lambda result: result.language)
 
 

@@ -1,8 +1,8 @@
-"""Carry out a plan on Ray: a bounded number of jobs at a time, and then the lexicons."""
+"""Carry out a plan: a bounded number of jobs at a time, and then the lexicons."""
 
 import asyncio
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from functools import cache, partial
 from importlib import import_module
@@ -14,7 +14,7 @@ import msgspec
 from distbli.core.errors import WorkersLost
 from distbli.evaluation.aggregates import grouped
 from distbli.execution import running
-from distbli.execution.connection import address_of
+from distbli.execution.inline import InlinePool
 from distbli.execution.pool import Pool, in_flight
 from distbli.execution.units import Cache
 from distbli.formats import locations
@@ -36,6 +36,7 @@ from distbli.store.schemas import Piece
 # More are let in while those in flight leave workers idle, as when they wait for one language.
 _JOBS_PER_WORKER, _MOST_JOBS_PER_WORKER = 3, 8
 _STEPS = "distbli.pipeline.job"  # which takes a second to import
+_UNIT_MODULES = _STEPS, "distbli.align.greedy", "distbli.search.rounded"
 _DIRECTIONS_WORTH_RAY = 200  # for a lexicon alone
 _DRIVER_WORDS = 100_000  # of a table. Two longer reads hold each other up in one process.
 _REPORT_SECONDS = 1.0
@@ -63,12 +64,10 @@ class _Run:
         self, plan: Plan, written: list[Row], listener: Listener, warn: Callable[[str], None]
     ) -> None:
         self._plan, self._written, self._listener = plan, written, listener
-        self._library = Library(plan.folder, warn)
+        self._warn = warn
         self._models = sorted({job.point.config.method.encoder or "" for job in plan.jobs} - {""})
         self._lexicons: list[StaleLexicon] = []  # that are left to write
         self._settings = plan.points[0].config.ray
-        if self._settings.files == "auto" and _is_small(plan):
-            self._settings = replace(self._settings, files="driver")
 
     @property
     def rows(self) -> list[Row]:
@@ -79,32 +78,28 @@ class _Run:
             self._take_stock({})
         is_large = sum(len(one.rows) for one in self._lexicons) > _DIRECTIONS_WORTH_RAY
         if self._plan.jobs or (is_large and self._settings.files != "driver"):
-            self._on_ray()
+            self._on_pool()
         for lexicon in self._lexicons:
             with self._unless_damaged():
                 lexicon.write()
 
-    def _on_ray(self) -> None:
+    def _on_pool(self) -> None:
         if self._models:
             require_library()
-        try:
-            for job in self._plan.jobs if self._settings.files == "driver" else ():
-                if job.step == "start" and not job.point.config.method.reads_text:
-                    for name in job.pair:  # read while Ray starts
-                        self._library.request(job.point, name, job.point.piece(job.directions[0]))
-            modules, access = (
-                [_STEPS, "distbli.align.greedy", "distbli.search.rounded"],
-                self._plan.folder.access_check,
-            )
-            running.on_ray(self._settings, self._work, modules, bool(self._models), access)
-        finally:
-            self._library.close()
+        running.run(
+            self._settings,
+            self._work,
+            is_single=_is_one_small_job(self._plan) and not self._models,
+            modules=_UNIT_MODULES,
+            gpus=bool(self._models),
+            access=self._plan.folder.access_check,
+        )
 
     async def _work(self, pool: Pool) -> None:
         async def steps() -> None:
             if self._plan.jobs:
                 await self._run_jobs(pool)
-            if self._settings.files != "driver":
+            if self._settings.files != "driver" and not isinstance(pool, InlinePool):
                 each = map(partial(self._write_lexicon, pool), list(self._lexicons))
                 async for _ in in_flight(each, lambda _: pool.workers):
                     pass
@@ -122,11 +117,12 @@ class _Run:
         for model in self._models:  # a wrong name ends the run before any alignment
             await pool.call("encode", encode, (model, ["a"]), gpu=True, need=ENCODER)
         cache = Cache(pool, plan.folder, listener.unit_done)
-        runner = steps.JobRunner(cache, self._library, listener)
-        async for finished in in_flight(map(runner.run, plan.jobs), partial(job_limit, pool)):
-            for row in finished:
-                self._written.append(row)
-                listener.result(row)
+        with closing(Library(plan.folder, self._warn)) as library:
+            runner = steps.JobRunner(cache, library, listener)
+            async for finished in in_flight(map(runner.run, plan.jobs), partial(job_limit, pool)):
+                for row in finished:
+                    self._written.append(row)
+                    listener.result(row)
         await asyncio.to_thread(self._take_stock, runner.written)
 
     def _take_stock(self, sizes: Sizes) -> None:
@@ -160,16 +156,15 @@ class _Run:
             self._listener.warning(f"the lexicon stays as it was: {error}")
 
 
-def _is_small(plan: Plan) -> bool:
-    """One short pair is read sooner by the driver while Ray starts, and has little to write."""
-    names = {name for point in plan.points for one in point.inputs.directions for name in one}
-    words = max(point.config.data.max_words for point in plan.points)
-    is_local = address_of(plan.points[0].config.ray) == "local"
-    return len(names) <= 2 and words <= _DRIVER_WORDS and not plan.others and is_local
+def _is_one_small_job(plan: Plan) -> bool:
+    """Whether the plan is one alignment, of tables that the driver reads as soon as workers."""
+    return len(plan.jobs) == 1 and plan.jobs[0].point.config.data.max_words <= _DRIVER_WORDS
 
 
 def job_limit(pool: Pool, in_progress: int) -> int:
     """How many jobs may be in flight on the pool, when this many are."""
+    if isinstance(pool, InlinePool):
+        return 1  # so that a pair's tables stay at hand until it is done
     usual, most = _JOBS_PER_WORKER * pool.workers, _MOST_JOBS_PER_WORKER * pool.workers
     return max(usual, min(in_progress + pool.idle, most))
 

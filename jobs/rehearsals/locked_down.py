@@ -27,7 +27,7 @@ def main() -> None:
             host.run("mount", "--bind", "-o", "ro", place, place)
         is_locked = all(host.start("test", "-w", place).wait() for place in places)
         require(is_locked, "the installation and the home are read-only")
-        host.run("python", "-m", "distbli", "run", *job, "ray.num_cpus=1", f"out={out}")
+        host.run("python", "-m", "distbli", "run", *job, "ray.num_cpus=2", f"out={out}")
         require(outcome(out) == expected, "the tables are the same")
 
 

@@ -11,7 +11,7 @@ from distbli.align.restarts import QUICK_RESTARTS, Trial
 from distbli.align.routes import Router
 from distbli.core.errors import InputError
 from distbli.core.language import Language
-from distbli.execution.pool import InlinePool
+from distbli.execution.inline import InlinePool
 from distbli.execution.units import Cache
 from distbli.pipeline.method import Method
 from distbli.pipeline.work import Table, Work

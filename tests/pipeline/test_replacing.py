@@ -17,7 +17,7 @@ from distbli import DistbliError, open_run
 from distbli.cli.main import main
 from distbli.config.compose import compose_sweep
 from distbli.execution import guard, running
-from distbli.execution.pool import InlinePool
+from distbli.execution.inline import InlinePool
 from distbli.formats import locations
 from distbli.pipeline import run_config, score
 from distbli.pipeline.listener import Listener

@@ -6,6 +6,7 @@ import itertools
 import shutil
 import threading
 import time
+from types import SimpleNamespace
 
 import pytest
 from pyarrow.fs import LocalFileSystem
@@ -14,7 +15,7 @@ from distbli.align import starts
 from distbli.cli.main import main
 from distbli.core.errors import ConfigError, StoreError, UnitError, WorkersLost
 from distbli.execution import running
-from distbli.execution.pool import InlinePool
+from distbli.execution.inline import InlinePool
 from distbli.formats import locations
 from distbli.formats.text.corpora import Source
 from distbli.pipeline import load
@@ -259,7 +260,8 @@ def test_jobs_in_flight_do_not_grow_with_the_pairs(job, monkeypatch):
     monkeypatch.setattr(JobRunner, "run", counted)
     job.run("*-*")
     assert len(most) == 23 * 22 // 2
-    assert max(most) == driver._JOBS_PER_WORKER
+    assert max(most) == 1
+    assert driver.job_limit(SimpleNamespace(workers=2, idle=2), in_progress=200) == 16
 
 
 def test_a_dry_run_prints_the_plan_and_writes_nothing(job, distbli):

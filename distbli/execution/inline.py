@@ -1,0 +1,128 @@
+"""Units in the driver's own process, for work that Ray could not run side by side."""
+
+import asyncio
+import pickle
+import socket
+import time
+from collections import Counter
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextvars import copy_context
+from functools import partial
+from typing import Any
+
+from distbli.execution.pool import USUAL_NEED, Activity, Keep, Need, RecentInputs, Shared, execute
+from distbli.store.records import Timing
+
+_GATHER_SECONDS = 0.005  # for units that were asked for together to arrive
+# A thread cannot be stopped, so the unit of an interrupted run goes on. The next run waits for
+# it, as units share what they cache in this process.
+_abandoned: list[Future[Any]] = []
+
+
+class SideBySide(Exception):
+    """Several units of one stage are ready, and there are cores for them."""
+
+
+class InlinePool:
+    """A `Pool` that runs one unit at a time, in a thread, so the driver still answers meanwhile.
+
+    A search may use all the `cores`. With more than one, `maintain` raises `SideBySide` as soon as
+    workers would use them better.
+    """
+
+    workers = 1
+    idle = 0
+
+    def __init__(self, cores: int = 1) -> None:
+        wait(_abandoned)
+        _abandoned.clear()
+        self._cores = cores
+        self._thread = ThreadPoolExecutor(1, "distbli-unit")
+        self._inputs = RecentInputs()
+        self._units: dict[Future[Any], str] = {}  # the stage of each one that runs or waits
+        self._asked: Counter[str] = Counter()
+        self._crowded = asyncio.Event()
+        self._last_seconds: dict[str, float] = {}  # by stage
+        self._began = time.monotonic()  # of the unit that is running
+
+    def activity(self) -> Activity:
+        """See `Pool.activity`."""
+        running = Counter(stage for unit, stage in self._units.items() if unit.running())
+        seconds = sum(self._last_seconds.get(stage, 0.0) for stage in self._units.values())
+        left = max(seconds - (time.monotonic() - self._began), 0.0)
+        return Activity(running, len(self._units) - running.total(), workers=1, seconds=left)
+
+    async def maintain(self) -> None:
+        """Watch the work until cancelled, or until it raises `SideBySide`."""
+        await self._crowded.wait()
+        raise SideBySide
+
+    def close(self) -> None:
+        """Drop the units that wait. One that is running ends by itself, and is not stored."""
+        self._thread.shutdown(wait=False, cancel_futures=True)
+
+    async def call(
+        self,
+        stage: str,
+        function: Callable[..., Any],
+        arguments: Sequence[Any],
+        last: bool = False,
+        gpu: bool = False,
+        need: Need = USUAL_NEED,
+        keep: Keep | None = None,
+    ) -> tuple[Any, Timing]:
+        """See `Pool.call`. Units run in the order in which they come."""
+        self._asked[stage] += 1
+        try:
+            if self._cores > 1:
+                await self._unless_crowded(stage)
+            value, timing = await self._in_thread(stage, function, arguments)
+        finally:
+            self._asked[stage] -= 1
+        self._last_seconds[stage] = timing.seconds
+        if keep:
+            value = await asyncio.to_thread(keep, value, timing)
+        return value, timing
+
+    async def with_files(
+        self, stage: str, function: Callable[..., Any], arguments: Sequence[Any], need: Need
+    ) -> None:
+        """See `Pool.with_files`. There is no worker to do it."""
+
+    async def _unless_crowded(self, stage: str) -> None:
+        await asyncio.sleep(_GATHER_SECONDS)
+        if self._asked[stage] > 1 or self._crowded.is_set():
+            self._crowded.set()
+            await asyncio.Future()  # until `maintain` has ended the run
+
+    async def _in_thread(
+        self, stage: str, function: Callable[..., Any], arguments: Sequence[Any]
+    ) -> tuple[Any, Timing]:
+        unit = self._thread.submit(copy_context().run, self._run, stage, function, arguments)
+        self._units[unit] = stage
+        try:
+            return await asyncio.wrap_future(unit)
+        finally:
+            del self._units[unit]
+            if unit.running():
+                _abandoned.append(unit)
+
+    def _run(
+        self, stage: str, function: Callable[..., Any], arguments: Sequence[Any]
+    ) -> tuple[Any, Timing]:
+        self._began = time.monotonic()
+        values = [
+            self._inputs.get(argument.fingerprint, partial(_load_read_only, argument))
+            if isinstance(argument, Shared)
+            else argument
+            for argument in arguments
+        ]
+        return execute(stage, function, values, socket.gethostname(), threads=self._cores)
+
+
+def _load_read_only(shared: Shared) -> Any:
+    """As Ray delivers it, so that no unit can change another's input. Arrays are not copied."""
+    buffers: list[pickle.PickleBuffer] = []
+    pickled = pickle.dumps(shared.load(), protocol=5, buffer_callback=buffers.append)
+    return pickle.loads(pickled, buffers=[buffer.raw().toreadonly() for buffer in buffers])
