@@ -6,10 +6,6 @@ from contextlib import closing, contextmanager
 from dataclasses import replace
 from functools import cache, partial
 from importlib import import_module
-from importlib.metadata import version
-from typing import Any
-
-import msgspec
 
 from distbli.core.errors import WorkersLost
 from distbli.evaluation.aggregates import grouped
@@ -17,17 +13,14 @@ from distbli.execution import running
 from distbli.execution.inline import InlinePool
 from distbli.execution.pool import Pool, in_flight
 from distbli.execution.units import Cache
-from distbli.formats import locations
 from distbli.formats.encoder_models import encode, require_library
 from distbli.pipeline.checks import fail_jobs, refuse_early
 from distbli.pipeline.lexicon import StaleLexicon, stale_lexicon
 from distbli.pipeline.listener import Listener
 from distbli.pipeline.load import Library
 from distbli.pipeline.memory import ENCODER
-from distbli.pipeline.plan import Plan, Point
-from distbli.pipeline.spellings import complete_spellings
-from distbli.pipeline.versions import VERSIONS
-from distbli.rank import weights
+from distbli.pipeline.plan import Plan
+from distbli.pipeline.provenance import recording
 from distbli.store.inventory import Sizes, check_files
 from distbli.store.records import DamagedFile
 from distbli.store.results import Row, index_results
@@ -46,14 +39,11 @@ def carry_out(plan: Plan, listener: Listener) -> list[Row]:
     """The result of every direction of the plan. With nothing left to do, Ray is not started."""
     warn = cache(listener.warning)  # once, though a file is both checked and read
     doomed = refuse_early(plan, listener, warn)
-    with plan.folder.writing():
-        for point in plan.points:
-            _write_provenance(plan, point)
+    with recording(plan):
         failed = fail_jobs(plan, doomed, listener)
         sound = [job for job in plan.jobs if id(job) not in doomed]
         run = _Run(replace(plan, jobs=sound), failed, listener, warn)
         run.complete()
-        complete_spellings(plan, run.rows)
     return sorted(run.rows, key=Piece.of)
 
 
@@ -167,27 +157,3 @@ def job_limit(pool: Pool, in_progress: int) -> int:
         return 1  # so that a pair's tables stay at hand until it is done
     usual, most = _JOBS_PER_WORKER * pool.workers, _MOST_JOBS_PER_WORKER * pool.workers
     return max(usual, min(in_progress + pool.idle, most))
-
-
-def _write_provenance(plan: Plan, point: Point) -> None:
-    def public(value: Any) -> Any:
-        if isinstance(value, dict):
-            return {key: public(item) for key, item in value.items()}
-        return locations.public(value) if isinstance(value, str) else value
-
-    config = point.config
-    file = "provenance", f"{config.config_id}_{config.seed}.json"
-    if plan.folder.is_whole(*file) and not any(job.point is point for job in plan.jobs):
-        return
-    record = {
-        "config_id": config.config_id,
-        "config": public(msgspec.to_builtins(config)),
-        "versions": {name: version(name) for name in ("distbli", "numpy", "numba", "ray")},
-        "steps": VERSIONS,
-        "weights": weights.described(config.method),
-        "languages": {
-            name: {"file": locations.public(file), "fingerprint": point.language_keys[name]}
-            for name, file in point.inputs.languages.items()
-        },
-    }
-    plan.folder.write_json(record, *file)
