@@ -1,4 +1,4 @@
-"""The results of every method on the bundled sample, tied to the versions of the steps.
+"""The results of every method and of every shortcut, tied to the versions of the steps.
 
 A run's folder is reused for as long as the steps' versions stand, so a result may change only
 together with a version. To change one on purpose, raise its step in `VERSIONS` and run `make pins`.
@@ -12,10 +12,11 @@ import hashlib
 import json
 import os
 import re
+from collections import Counter
 from functools import cache
 from importlib.metadata import version
 from importlib.resources import files
-from itertools import product
+from itertools import combinations, product
 from pathlib import Path
 
 import llvmlite.binding
@@ -45,6 +46,15 @@ CASES = {
     "riley2018": ["method=riley2018", "pairs=[es-pt]", _FORWARD],
     "lsa": ["method=lsa", "pairs=[fr-en]", "method.lsa.dimensions=100"],
     "parallel": ["method=parallel", "pairs=[fr-en]", "method.lsa.dimensions=100"],
+}
+# The sample is too small for any shortcut, so these run on made-up tables, at the least sizes.
+LARGE_WORDS, LARGE_DIMENSIONS = 30_001, 32
+LARGE_TABLES = {"aa": 10_000, "bb": LARGE_WORDS, "cc": LARGE_WORDS, "dd": 10_000}
+_SHORT = "dictionary.max_words=300"
+LARGE_CASES = {
+    "quick": ["method=auto", "pairs=[aa-dd]", _SHORT],
+    "joined": ["method=auto", "pairs=[aa-bb,aa-cc,aa-dd,bb-cc,cc-dd]", _SHORT],
+    "shards": ["method=auto", "pairs=[bb-cc]", "dictionary.top_k=2"],
 }
 
 # Each group of pins, with the steps that it rests on. A config's id never changes.
@@ -98,6 +108,41 @@ def write_parallel_text(folder):
         (folder / f"{name}.txt").write_text(text, "utf-8")
 
 
+def write_large_tables(folder):
+    """Four noisy, turned copies of one clustered table under vectors/, and their gold/.
+
+    Every 20th word is a name that all of them hold, and every third has a stem in common.
+    """
+    rng = np.random.RandomState(0)
+    shape = LARGE_WORDS, LARGE_DIMENSIONS
+    topics = rng.randn(300, LARGE_DIMENSIONS)
+    meanings = topics[rng.randint(len(topics), size=LARGE_WORDS)] + rng.randn(*shape)
+    meanings *= np.linspace(1.3, 0.7, LARGE_DIMENSIONS)
+
+    def made_up_words():
+        return ["".join(word) for word in rng.choice(list("abdefgiklmnoprstu"), (LARGE_WORDS, 9))]
+
+    stems, vocabularies = made_up_words(), {}
+    (folder / "vectors").mkdir(parents=True)
+    for name, count in LARGE_TABLES.items():
+        words = vocabularies[name] = made_up_words()
+        words[::3] = [stem + name for stem in stems[::3]]
+        words[::20] = stems[::20]
+        turn = np.linalg.qr(rng.randn(LARGE_DIMENSIONS, LARGE_DIMENSIONS))[0]
+        noise = 0.4 if name == "aa" else 0.8  # so that aa becomes the hub
+        vectors = (meanings + noise * rng.randn(*shape)) @ turn
+        ranks = np.arange(1, LARGE_WORDS + 1) * rng.lognormal(0, 0.1, LARGE_WORDS)
+        by_frequency = np.argsort(ranks)[:count]
+        np.save(folder / "vectors" / f"{name}.npy", vectors[by_frequency].round(4))
+        listed = "\n".join(words[row] for row in by_frequency)
+        (folder / "vectors" / f"{name}.words").write_text(listed, "utf-8")
+    (folder / "gold").mkdir()
+    for src, tgt in combinations(vocabularies, 2):
+        pairs = zip(vocabularies[src][::31], vocabularies[tgt][::31], strict=True)
+        text = "".join(f"{source} {target}\n" for source, target in pairs)
+        (folder / "gold" / f"{src}-{tgt}.txt").write_text(text, "utf-8")
+
+
 def digest(words):
     return hashlib.sha256("\n".join(words).encode()).hexdigest()[:12]
 
@@ -108,7 +153,7 @@ def spread(items, count=20):
 
 
 def csls_neighbours(source, target):
-    x, y = (side.vectors.astype(float) for side in (source, target))
+    x, y = (side.vectors[:WORDS].astype(float) for side in (source, target))
     cosines = (x @ y.T) / np.outer(np.linalg.norm(x, axis=1), np.linalg.norm(y, axis=1))
     rows, columns = (np.sort(one)[:, -10:].mean(axis=1) for one in (cosines, cosines.T))
     scores = 2 * cosines - rows[:, None] - columns
@@ -138,6 +183,8 @@ def observe(out):
             f"restarts_{key}": [one[key] for one in tried]
             for key in ("start", "n_seeds", "signal", "selected")
         }
+        if row["n_src_words"] > WORDS:  # the test of the shortcuts checks these names
+            del seen["start"][name]["start"], seen["start"][name]["restarts_start"]
         seen["map"][name] = {key: row[key] for key in ("status", "signal", "agreement")}
         seen["map"][name] |= csls_neighbours(source, target)
         seen["verdict"][name] = {"status": row["status"]}
@@ -223,22 +270,30 @@ def run_case(without_ray, tmp_path_factory):
     data = tmp_path_factory.mktemp("pinned")
     write_vectors(data / "vectors")
     write_parallel_text(data / "text")
+    write_large_tables(data / "large")
 
     def run(case, *overrides):
         kind = "text" if case in ("lsa", "parallel") else "vectors"
         out = tmp_path_factory.mktemp(case)
         inputs = f"data.{kind}={data / kind}", f"data.gold={GOLD}"
+        if case in LARGE_CASES:
+            inputs = f"data.vectors={data / 'large/vectors'}", f"data.gold={data / 'large/gold'}"
         with threadpool_limits(1):
-            without_ray("run", *CASES[case], *overrides, *inputs, f"out={out}")
-        return observe(out)
+            without_ray("run", *(CASES | LARGE_CASES)[case], *overrides, *inputs, f"out={out}")
+        return out
 
     return run
 
 
 @pytest.fixture(scope="module")
-def results(run_case):
-    seen = {case: run_case(case) for case in CASES}
-    return {group: {case: seen[case][group] for case in CASES} for group in GROUPS}
+def folders(run_case):
+    return {case: run_case(case) for case in CASES | LARGE_CASES}
+
+
+@pytest.fixture(scope="module")
+def results(folders):
+    seen = {case: observe(out) for case, out in folders.items()}
+    return {group: {case: seen[case][group] for case in seen} for group in GROUPS}
 
 
 def read_pins():
@@ -260,6 +315,29 @@ def test_results_are_the_pinned_ones(group, results):
         write_pins(pins)
 
 
+def test_the_large_cases_take_their_shortcuts(folders, run_case):
+    def column(out, table, name):
+        return pq.read_table(out / table)[name].to_pylist()
+
+    exact = run_case("quick", "method.search=exact")
+    (signal,), (exact_signal,) = (
+        column(out, "results", "signal") for out in (folders["quick"], exact)
+    )
+    assert signal != exact_signal
+
+    rows = open_run(folders["joined"]).results.to_pylist()
+    joined = {(row["src"], row["tgt"], row["start"], *row["via"]) for row in rows if row["via"]}
+    assert joined == {("bb", "cc", "hub", "aa"), ("cc", "dd", "hub", "aa")}
+    tried = pq.read_table(folders["joined"] / "restarts").to_pylist()
+    assert {row["loss"] for row in tried if row["via"]} == {None}  # they had no start
+
+    stages = {case: Counter(column(folders[case], "timings", "stage")) for case in LARGE_CASES}
+    assert (stages["quick"]["index"], stages["joined"]["index"]) == (0, 2)  # for bb-cc
+    # Two shards a side: for the hubness, for the candidates, and one side's for the ranking.
+    assert [stages["shards"][stage] for stage in ("index", "search")] == [2, 4]
+    assert stages["shards"]["dictionary"] == 4 + 2 + 1
+
+
 def test_every_step_and_method_is_pinned():
     # Encodings need an extra, and are pinned in tests/pipeline/test_encoder.py.
     assert {step for steps in GROUPS.values() for step in steps} == VERSIONS.keys() - {"encode"}
@@ -268,7 +346,7 @@ def test_every_step_and_method_is_pinned():
 
 
 def test_a_changed_algorithm_fails_on_any_processor_and_cannot_be_pinned(run_case):
-    changed = run_case("supervised", "method.contrastive=false")
+    changed = observe(run_case("supervised", "method.contrastive=false"))
     for group, repin in product(("map", "rank"), (False, True)):
         pin = read_pins()[group] | {"rounding": None}
         found = pin["results"] | {"supervised": changed[group]}
