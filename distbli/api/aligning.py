@@ -10,7 +10,7 @@ from distbli.api.tables import LOG, PairsLike, VectorsLike, unpack_vectors, warn
 from distbli.config.compose import compose_sweep
 from distbli.config.sweep import quoted
 from distbli.core.errors import ConfigError
-from distbli.formats.encoder_models import encode
+from distbli.execution.encoders import encode
 from distbli.formats.vectors.vector_files import clean_table
 from distbli.pipeline.load import as_language
 from distbli.pipeline.run_config import Config

@@ -44,7 +44,11 @@ class Worker:
     def __init__(self, home: str | None) -> None:
         if home is not None:
             os.environ["HOME"] = home
-        self._node_id = ray.get_runtime_context().get_node_id()
+        context = ray.get_runtime_context()
+        if not context.get_accelerator_ids().get("GPU"):
+            # Ray leaves all GPUs visible to such an actor, and torch would take another job's.
+            os.environ["CUDA_VISIBLE_DEVICES"] = ""
+        self._node_id = context.get_node_id()
         self._name = f"{socket.gethostname()}/{self._node_id[:8]}"
         self._inputs = RecentInputs()
 

@@ -9,9 +9,9 @@ import numpy as np
 from distbli.align.projection import Alignment
 from distbli.core.arrays import blocks
 from distbli.core.once import Once
+from distbli.execution.encoders import encode, pinned
 from distbli.execution.pool import Shared
 from distbli.execution.units import Unit
-from distbli.formats.encoder_models import encode
 from distbli.pipeline.lexicon_shards import StoredWords
 from distbli.pipeline.mapping import Encodings, Mapped
 from distbli.pipeline.memory import ENCODER
@@ -69,7 +69,7 @@ async def with_encodings(
 
 async def _shards(work: Work, point: Point, folder: RunFolder, table: Table) -> list[_Shard]:
     async def stored(words: list[str]) -> _Shard:
-        arguments = point.config.method.encoder, words
+        arguments = pinned(point.config.method.encoder), words
         compute = partial(work.cache.pool.call, "encode", encode, arguments, gpu=True, need=ENCODER)
         unit = Unit(shard_key(point.encoder_key, words), np.ndarray, compute, ENCODED)
         computed = await work.cache.result(unit, work.owner)

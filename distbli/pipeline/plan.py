@@ -7,6 +7,7 @@ from typing import Literal
 
 from distbli.core.directions import Direction
 from distbli.core.errors import ConfigError, InputError
+from distbli.execution.encoders import pinned
 from distbli.formats import locations
 from distbli.pipeline.inputs import Inputs, find_inputs, stamp_if_readable
 from distbli.pipeline.run_config import Config
@@ -76,8 +77,9 @@ class Point:
 
     @cached_property
     def encoder_key(self) -> str:
-        """What tells its encoder from others: a folder's stamp, or else the name."""
-        model = self.config.method.encoder or ""
+        """What tells its encoder from others: a folder's stamp, or else the name and revision."""
+        model = self.config.method.encoder
+        model = pinned(model) if model else ""
         return (model.startswith("/") and self.inputs.stamp(model)) or model
 
     @cached_property

@@ -10,10 +10,10 @@ from importlib import import_module
 from distbli.core.errors import WorkersLost
 from distbli.evaluation.aggregates import grouped
 from distbli.execution import running
+from distbli.execution.encoders import encode, pinned
 from distbli.execution.inline import InlinePool
 from distbli.execution.pool import Pool, in_flight
 from distbli.execution.units import Cache
-from distbli.formats.encoder_models import encode, require_library
 from distbli.pipeline.checks import fail_jobs, refuse_early
 from distbli.pipeline.lexicon import StaleLexicon, stale_lexicon
 from distbli.pipeline.listener import Listener
@@ -55,7 +55,8 @@ class _Run:
     ) -> None:
         self._plan, self._written, self._listener = plan, written, listener
         self._warn = warn
-        self._models = sorted({job.point.config.method.encoder or "" for job in plan.jobs} - {""})
+        encoders = {job.point.config.method.encoder for job in plan.jobs}
+        self._models = sorted(set(map(pinned, filter(None, encoders))))
         self._lexicons: list[StaleLexicon] = []  # that are left to write
         self._settings = plan.points[0].config.ray
 
@@ -74,8 +75,6 @@ class _Run:
                 lexicon.write()
 
     def _on_pool(self) -> None:
-        if self._models:
-            require_library()
         running.run(
             self._settings,
             self._work,

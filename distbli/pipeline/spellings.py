@@ -17,10 +17,6 @@ def write_spellings(folder: RunFolder, key: str, spellings: Sequence[str]) -> No
     folder.write_json({"words": list(spellings)}, *spellings_file(key))
 
 
-def complete_spellings(*_: object) -> None:
-    """To be deleted with its call in run.py."""
-
-
 def read_spellings(folder: RunFolder, row: Row, language: str) -> dict[str, str]:
     """For one language of a result, the spelling of each word with capitals: {"preis": "Preis"}."""
     side = (row["src"], row["tgt"]).index(language)

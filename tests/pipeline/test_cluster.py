@@ -175,9 +175,7 @@ def test_a_unit_gets_a_gpu_where_ray_has_one_and_gives_it_back(running_cluster):
     """The node only claims one, which is all that Ray goes by."""
 
     def devices():
-        import ray
-
-        return ray.get_runtime_context().get_accelerator_ids().get("GPU")
+        return os.environ.get("CUDA_VISIBLE_DEVICES", "all")  # which torch goes by
 
     async def work(pool):
         import ray
@@ -186,14 +184,14 @@ def test_a_unit_gets_a_gpu_where_ray_has_one_and_gives_it_back(running_cluster):
             while not ray.available_resources().get("GPU"):
                 await asyncio.sleep(0.1)
 
-        assert not (await pool.call("test", devices, [], gpu=True))[0]
+        assert (await pool.call("test", devices, [], gpu=True))[0] == ""
         running_cluster.add_node(num_cpus=0, num_gpus=1)
         async with asyncio.timeout(300):
             await free_gpu()
             found = await asyncio.gather(
                 *(pool.call("test", devices, [], gpu=g) for g in (True, True, False))
             )
-            assert [bool(ids) for ids, _ in found] == [True, True, False]
+            assert [visible for visible, _ in found] == ["0", "0", ""]
             await free_gpu()
 
     with guard.environment(running_cluster.environment):

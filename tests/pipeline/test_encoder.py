@@ -9,7 +9,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from distbli import DistbliError, align_vectors, open_run, read_vectors
-from distbli.formats import encoder_models
+from distbli.execution import encoders
 from distbli.pipeline import encode
 from distbli.pipeline.run_config import SAMPLE
 from distbli.pipeline.versions import VERSIONS
@@ -29,7 +29,7 @@ def encoded(without_ray, vector_files, tmp_path_factory):
     settings += [f"data.max_words={WORDS}", "pairs=[es-fr,fr-es,it-fr]", "method.rounds=[500]"]
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(encode, "SHARD_WORDS", 300)
-        patch.setattr(encode, "encode", lambda *a: given.append(a[1]) or encoder_models.encode(*a))
+        patch.setattr(encode, "encode", lambda *a: given.append(a[1]) or encoders.encode(*a))
         done = without_ray("run", *settings, f"method.encoder=null,{MODEL}", "seed=0,1")
     rows = [row for row in pq.read_table(out / "results").to_pylist() if row["seed"] == 0]
     by_use = {(f"{r['src']}-{r['tgt']}", MODEL in r["config"]): r for r in rows}
@@ -42,8 +42,8 @@ def encoded(without_ray, vector_files, tmp_path_factory):
 @needs_library
 def test_encodings_are_the_models_own_at_the_pinned_version():
     texts = ["ciudad", "una gran ciudad", "a", "anticonstitucionalmente", "mujer"]
-    plain = encoder_models._load(MODEL).encode(texts, normalize_embeddings=True)
-    np.testing.assert_allclose(encoder_models.encode(MODEL, texts), plain, atol=1e-3)
+    plain = encoders._load(MODEL).encode(texts, normalize_embeddings=True)
+    np.testing.assert_allclose(encoders.encode(MODEL, texts), plain, atol=1e-3)
     assert VERSIONS["encode"] == 1  # raise it, and this, if they are to be anything else
 
 
@@ -106,7 +106,7 @@ def test_an_encoding_that_is_cut_short_is_made_again(encoded, without_ray, monke
 
 @needs_library
 def test_a_folder_serves_as_the_model_in_memory_too(encoded, vector_files, tmp_path, caplog):
-    encoder_models._load(MODEL).save(str(tmp_path / "mine"))
+    encoders._load(MODEL).save(str(tmp_path / "mine"))
     tables = [read_vectors(vector_files / f"{name}.vec", max_words=WORDS) for name in ("es", "fr")]
     settings = f"method.encoder={tmp_path / 'mine'}", "method.rounds=[500]"
     pair = align_vectors(*tables, *settings, names=("es", "fr"))
@@ -125,7 +125,8 @@ def test_a_model_that_cannot_be_loaded_is_refused_before_any_alignment(job, tmp_
 
 
 def test_without_the_library_the_extra_is_named(job, monkeypatch):
-    monkeypatch.setattr(encoder_models, "find_spec", lambda _: None)
+    encoders.pinned.cache_clear()
+    monkeypatch.setattr(encoders, "find_spec", lambda _: None)
     with pytest.raises(DistbliError, match=r"distbli\[encoder\]"):
         job.run("es-pt", f"method.encoder={MODEL}")
     assert job.run("es-pt").rows["es-pt"]["status"] == "aligned"

@@ -15,7 +15,7 @@ from distbli import read_vectors
 from distbli.config.compose import compose_sweep
 from distbli.core.arrays import unit
 from distbli.core.language import Language
-from distbli.formats.encoder_models import encode
+from distbli.execution.encoders import encode
 from distbli.formats.vectors.vector_files import find_vectors
 from distbli.pipeline.job import align_in_memory
 from distbli.pipeline.run_config import Config
