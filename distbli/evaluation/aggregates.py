@@ -29,6 +29,8 @@ class Outcome:
     direction: Direction
     status: str
     value: float | None
+    test_words: int | None = None  # behind the value, if it is a score against gold
+    coverage: float | None = None
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,9 @@ class Mean:
     seed_sd: float | None  # of the seeds' means, on the directions that every seed has
     shared: int  # directions that every scored config has
     shared_mean: float | None
+    coverage: float | None  # the mean over the results that were tested against gold
+    shared_coverage: float | None
+    shared_words: int  # the test words behind `shared_mean`
 
 
 @dataclass(frozen=True)
@@ -96,6 +101,12 @@ def shared_keys(mappings: Iterable[Mapping[K, object]]) -> list[K]:
     return [key for key in first if all(key in other for other in others)]
 
 
+def known_mean(values: Iterable[float | None]) -> float | None:
+    """The mean of the values that are not None; None if there are none."""
+    known = [value for value in values if value is not None]
+    return fmean(known) if known else None
+
+
 def _mean(scores: ByDirection, directions: Iterable[Direction]) -> float | None:
     values = [scores[direction] for direction in directions if direction in scores]
     return fmean(values) if values else None
@@ -116,9 +127,13 @@ def means(outcomes: Sequence[Outcome]) -> list[Mean]:
     """A `Mean` for each config, best first: by the directions that all share, then by its own."""
     scores = direction_scores(outcomes)
     shared = shared_keys(scores.values())
+    is_shared = set(shared)
     found = []
     for config, results in grouped(outcomes, lambda one: one.config).items():
         own = scores.get(config, {})
+        tested = [outcome for outcome in results if outcome.test_words]
+        shared_tests = [outcome for outcome in tested if outcome.direction in is_shared]
+        words = {outcome.direction: outcome.test_words or 0 for outcome in shared_tests}
         found.append(
             Mean(
                 config,
@@ -131,10 +146,29 @@ def means(outcomes: Sequence[Outcome]) -> list[Mean]:
                 seed_sd=_seed_sd(results),
                 shared=len(shared) if own else 0,
                 shared_mean=_mean(own, shared),
+                coverage=known_mean(outcome.coverage for outcome in tested),
+                shared_coverage=known_mean(outcome.coverage for outcome in shared_tests),
+                shared_words=sum(words.values()),
             )
         )
     found.sort(key=lambda m: (not m.scored, -(m.shared_mean or 0), -(m.mean or 0), m.config))
     return found
+
+
+def leaders(ranking: Sequence[Mean], differences: Iterable[Difference]) -> list[Mean]:
+    """The first of the `ranking`, and every config that it does not clearly beat.
+
+    A clear lead has a 95% interval above 0, and is larger than either config's spread over seeds.
+    """
+    first, *others = ranking
+    leads = {gap.other: gap for gap in differences if gap.config == first.config}
+
+    def is_beaten(other: Mean) -> bool:
+        lead = leads[other.config]
+        spread = max(first.seed_sd or 0, other.seed_sd or 0)
+        return (lead.low or 0) > 0 and (lead.difference or 0) > spread
+
+    return [first, *(other for other in others if other.scored and not is_beaten(other))]
 
 
 def difference(

@@ -76,6 +76,19 @@ class Comparison:
         return [aggregates.difference(*pair, self.scores, by_word) for pair in pairs]
 
     @cached_property
+    def leaders(self) -> list[Mean]:
+        """The best config, and those that it does not clearly beat."""
+        return aggregates.leaders(self.ranking, self.differences)
+
+    @property
+    def lead_note(self) -> str | None:
+        """A sentence that names the leaders, if there are several."""
+        if len(self.leaders) == 1:
+            return None
+        names = score_cautions.named(mean.config for mean in self.leaders)
+        return f"These results cannot tell which is best, as the lead may be noise: {names}."
+
+    @cached_property
     def repeated(self) -> set[tuple[str, Direction]]:
         """The configs and directions whose seeds all repeat one alignment."""
         return {cell for cell in self.runs.by_cell if score_cautions.is_one_run(self.runs, *cell)}
@@ -140,6 +153,8 @@ class Comparison:
             columns[f"{self.name} on shared"] = [self.format(mean.shared_mean) for mean in means]
             columns["shared"] = [str(mean.shared) for mean in means]
         columns[self.name] = [self.format(mean.mean) for mean in means]
+        if any(mean.coverage is not None for mean in means):
+            columns["coverage"] = [percent(mean.coverage) for mean in means]
         if any(mean.seeds > 1 for mean in means):
             columns["seed SD"] = list(map(self._seed_sd, means))
             columns["seeds"] = [str(mean.seeds) for mean in means]
@@ -171,7 +186,7 @@ class Comparison:
         return notes
 
     def _fairness_notes(self, is_uneven: bool) -> list[str]:
-        notes = []
+        notes = [self.lead_note] if self.lead_note else []
         if is_uneven and self.ranking[0].shared:
             notes.append("The order is that on the shared directions, which every config has.")
         elif is_uneven:

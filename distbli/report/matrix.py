@@ -24,6 +24,7 @@ class Cell:
     number: str = ""
     colour: str = "#e5e7eb"
     is_dark: bool = False
+    is_thin: bool = False  # its score rests on few test words
 
 
 @dataclass(frozen=True)
@@ -77,7 +78,8 @@ def _heat_map(comparison: Comparison, config: str) -> HeatMap:
         if (score := scores.get(direction)) is None:
             return Cell(*about)
         step = round(100 * max(score - low, 0) / (high - low))
-        return Cell(*about, number(score), _COLOURS[step], step < _LIGHT_FROM)
+        is_thin = comparison.measure != "signal" and any(one.is_thin for one in seeds)
+        return Cell(*about, number(score), _COLOURS[step], step < _LIGHT_FROM, is_thin)
 
     cells = {direction: cell(direction) for own, direction in runs.by_cell if own == config}
     sources, targets = (sorted({pair[side] for pair in cells}) for side in (0, 1))
@@ -113,4 +115,6 @@ def _description(seeds: list[Result]) -> str:
     if errors := sum(one.status == "error" for one in seeds) if len(seeds) > 1 else 0:
         lines.append(f"{errors} ended in an error; the others have")
     lines += ["out of date"] * any(one.out_of_date for one in seeds)
+    if words := mean_of(seeds, "n_test"):
+        lines.append(f"{words:,.0f} test words, {percent(mean_of(seeds, 'coverage'))}% coverage")
     return "\n".join([*lines, f"P@1 {percent(p_at_1)}, signal {decimal(signal)}"])

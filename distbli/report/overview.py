@@ -21,7 +21,6 @@ from distbli.store.folder import RunFolder
 from distbli.store.results import differing
 
 _LABEL_WIDTH = 26
-_CHARTED_CONFIGS = 20
 _SLOWEST = 5
 
 
@@ -61,7 +60,7 @@ def _sections(folder: RunFolder, runs: Runs) -> dict[str, Any]:
         "scored": runs.has("p_at_1"),
         "comparison": comparison,
         "heat_maps": heat_maps(runs, [mean.config for mean in comparison.ranking]),
-        "ranking": _ranking(comparison),
+        "thin": [one for one in runs.by_config[comparison.ranking[0].config] if one.is_thin],
         "effects": {_short(key): _effect(own, comparison) for key, own in swept.items()},
         "experiments": paper_experiments(runs),
         "unaligned": _groups([(advice(one.row), one) for one in with_status.get("unaligned", [])]),
@@ -109,28 +108,6 @@ def _short(key: str) -> str:
 
 def _measure_axis(comparison: Comparison) -> dict[str, Any]:
     return {"title": comparison.name, "tickformat": "" if comparison.measure == "signal" else ".0%"}
-
-
-def _ranking(comparison: Comparison) -> plots.Figure | None:
-    means = [mean for mean in comparison.ranking if mean.shared][:_CHARTED_CONFIGS]
-    if len(means) < 2:
-        return None
-    values = [mean.shared_mean for mean in means]
-    axis = _measure_axis(comparison)
-    axis["title"] += f" on {plural(means[0].shared, 'shared direction')}"
-    axis["range"] = [0, 1.15 * max(value or 0 for value in values) or 1]
-    # Above its bar a long name has the whole width, which a phone needs.
-    names = [
-        {"text": textwrap.fill(mean.config, 2 * _LABEL_WIDTH), "y": at - 0.2, "yanchor": "bottom"}
-        | {"x": 0, "xanchor": "left", "align": "left", "showarrow": False, "borderpad": 0}
-        for at, mean in enumerate(means)
-    ]
-    lines = max(str(name["text"]).count("\n") + 1 for name in names)
-    bars = plots.bars(values, list(map(comparison.format, values)))
-    bars |= {"width": 0.4, "textposition": "outside"}
-    y = {"visible": False, "range": [len(means) - 0.6, -0.8]}
-    height = 70 + (14 + 30 * lines) * len(means)
-    return plots.figure([bars], x=axis, y=y, height=height, annotations=names)
 
 
 def _effect(found: list[Effect], comparison: Comparison) -> plots.Figure:

@@ -11,6 +11,7 @@ from distbli.align.settings import ALIGNED_SIGNAL
 from distbli.core.errors import DistbliError
 from distbli.core.language import Language
 from distbli.core.words import has_dotless_i
+from distbli.evaluation.confidence_cuts import Trust
 from distbli.evaluation.measures import CUTOFFS
 from distbli.evaluation.word_precision import precision_bands
 from distbli.report import plots
@@ -28,7 +29,7 @@ from distbli.report.gold_words import KINDS, gold_words
 from distbli.report.pages import count, percent, write_page
 from distbli.report.reasons import verdict_sentence
 from distbli.report.run_results import Result, settings_of
-from distbli.report.trust import WANTED, Trust, confidence_doubts
+from distbli.report.trust import trust_section
 from distbli.store.results import Row, provenance_of, read_map
 
 _BAND_WORDS = 40  # at least, or a band's precision is noise
@@ -65,13 +66,15 @@ def _sections(result: Result, frequent: FrequentWords, dictionary_words: int) ->
         space = _space(result, languages, tested, excerpt)
     except DistbliError as error:  # as when the bulky vectors/ were left behind
         space = {"figure": None, "caption": f"No picture: {error}."}
+    trust = None
+    if is_aligned:
+        trust = Trust.of(whole=whole, tested=tested["confidence"].to_numpy(), right=right)
     return {
         "verdict": verdict_sentence(result, restarts),
         "advice": None if is_aligned else advice(row),
         "encoder": settings_of(row)["method.encoder"],
-        "trust": Trust.of(tested["confidence"].to_numpy(), right, whole) if is_aligned else None,
-        "wanted": f"{WANTED:.0%}",
-        "doubts": list(confidence_doubts(row)) if row["provenance"] else [],
+        "trust": trust,
+        **(trust_section(trust, row) if trust else {}),
         "precision": _precision(row, tested, right) if is_scored else None,
         "words": gold_words(predictions, dictionary_words, target_rows) if is_scored else None,
         "kinds": KINDS,
@@ -150,7 +153,10 @@ def _space(
     common = tested.filter(tested["frequency_rank"].to_numpy() <= len(source.words))
     pairs = known(strings_of(common["source"]), lists_of(common["gold"]))
     caption = "Lines join frequent words to gold translations: the shorter, the better."
-    if len(pairs) < _FEW_PAIRS and excerpt:
+    if result.status != "aligned":
+        caption = "Lines join frequent words to gold translations. In a good map they are short."
+    # An unaligned pair's guesses are near each other too, and would look like a match.
+    elif len(pairs) < _FEW_PAIRS and excerpt:
         pairs = known(excerpt.sources, (own[:1] for own in excerpt.targets))
         caption = (
             "Lines join words to their first translations. These are near by construction, so "

@@ -18,6 +18,8 @@ from distbli.store.folder import RunFolder
 from distbli.store.results import Row
 from distbli.store.schemas import Piece
 
+_FEW_TEST_WORDS = 100
+_LOW_COVERAGE = 0.5
 _DEFAULTS = stored.flat_settings({"method": asdict(Method())})
 
 
@@ -65,6 +67,12 @@ class Result:
         """Why a later run failed to replace it, if one did."""
         is_stale = stored.is_out_of_date(self.row)
         return self.row["error"].removeprefix("out of date: ") if is_stale else None
+
+    @property
+    def is_thin(self) -> bool:
+        """Whether its scores rest on few test words, or on a small part of the gold."""
+        words = self.row["n_test"]
+        return bool(words) and (words < _FEW_TEST_WORDS or self.row["coverage"] < _LOW_COVERAGE)
 
     @property
     def page(self) -> str:
@@ -125,7 +133,15 @@ class Runs:
     def outcomes(self, measure: str) -> list[Outcome]:
         """Each result's value of `measure`. An error has 0 where others score its direction."""
         found = [
-            Outcome(one.config, one.row["seed"], one.direction, one.status, one.row[measure])
+            Outcome(
+                config=one.config,
+                seed=one.row["seed"],
+                direction=one.direction,
+                status=one.status,
+                value=one.row[measure],
+                test_words=None if measure == "signal" else one.row["n_test"],
+                coverage=one.row["coverage"],
+            )
             for one in self.results
         ]
         return with_failures(found)

@@ -10,6 +10,7 @@ import pytest
 
 from distbli.cli.main import main
 from distbli.core.language import Language
+from distbli.evaluation.measures import CUTOFFS
 from distbli.report.run_results import Runs
 from distbli.store.folder import RunFolder
 from distbli.store.records import fingerprint
@@ -126,12 +127,15 @@ def made_up(tmp_path):
                     row |= {"status": "error", "error": "<i>fr.vec: line 3 is short"}
                 else:
                     failed = score is not None and score < 0.05
-                    row |= {"status": "unaligned" if failed else "aligned", "p_at_1": score}
+                    row |= {"status": "unaligned" if failed else "aligned"}
+                    row |= {f"p_at_{k}": score for k in CUTOFFS}
                     row |= {"signal": 1.1 if failed else 2.0 + seed}
                     row |= {"n_src_words": 5000, "n_tgt_words": 5000}
-                for own in ranks:
+                for by_word in ranks:
+                    common = {"tested": True, "gold": [], "predicted": [], "confidence": 0.5}
                     words = [
-                        {"source": word, "tested": True, "rank": rank} for word, rank in own.items()
+                        common | {"source": word, "rank": rank, "frequency_rank": at}
+                        for at, (word, rank) in enumerate(by_word.items(), 1)
                     ]
                     folder.write_bytes(
                         encode_rows("predictions", piece, words), "predictions", piece.file_name

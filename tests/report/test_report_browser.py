@@ -208,6 +208,29 @@ def test_the_filter_finds_a_language_on_either_side(page, report):
     expect(page.locator(".listing output")).to_contain_text("No result matches “zh”")
 
 
+@pytest.mark.parametrize("change", ["filter", "sort"])
+def test_a_click_on_a_cell_after_filtering_or_sorting_keeps_the_tab(page, report, change):
+    page.goto((report / "index.html").as_uri())
+    if change == "filter":
+        page.get_by_label("Filter").fill("fr-en")
+    else:
+        page.get_by_role("button", name="signal").click()
+    page.locator(".listing tbody tr:visible td.number").first.click()
+    page.locator(".listing tbody a:visible").first.click()
+    expect(page.locator(".verdict")).to_be_visible()
+
+
+def test_on_a_phone_long_words_leave_the_confidence_whole(page, report, page_of, odd_words):
+    page.set_viewport_size(PHONE)
+    page.goto(page_of(report, "fr-en").as_uri())
+    for kinds, query in ((0, ""), (4, odd_words["maison"])):
+        page.get_by_label("List").select_option(index=kinds)
+        for name in ("errors", "dictionary"):
+            assert search(page, query, name)[0]
+            box = page.locator(f".{name} .scroll")
+            assert box.evaluate("box => box.scrollWidth - box.clientWidth") == 0
+
+
 def test_going_back_keeps_boxes_and_rows_together(page, report, page_of):
     page.goto((report / "index.html").as_uri())
     page.get_by_label("Show").select_option("signal of unsupervised")
@@ -262,8 +285,8 @@ def test_printing_draws_the_figures_that_were_not_scrolled_to(page, report, page
 # For each kind of page: what it says, and what it must not.
 PAGES = {
     ("aa-zz", "auto"): (
-        ["Not aligned, when tried directly", "under the 1.35 needed", "Do not use this dictionary"],
-        ["cut at", "expected"],
+        ["Not aligned, when tried directly", "under the 1.35 needed", "Do not use this", "Guesses"],
+        ["cut at", "expected", "aligned spaces", "distbli translate", "selected", "construction"],
     ),
     ("aa-ee", "auto"): (["ended in an error", "ee.vec", "tries it again"], ["Aligned d", "Search"]),
     ("aa-dd", "auto"): (["out of date", "earlier result", "dd.vec", "Aligned"], ["in an error"]),

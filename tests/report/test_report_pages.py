@@ -69,7 +69,7 @@ def test_the_heat_map_and_a_pair_show_the_stored_results(report):
     assert at_k["data"][0]["y"] == pytest.approx(stored, abs=1e-5)
     bands = by_frequency["data"][0]["y"]
     assert sum(bands) / len(bands) == pytest.approx(stored[0], abs=0.002)
-    assert by_cut_off["data"][0]["y"][0] == pytest.approx(stored[0], abs=1e-5)
+    assert by_cut_off["data"][2]["y"][0] == pytest.approx(stored[0], abs=1e-5)
 
 
 @pytest.mark.parametrize("words", [1, 819, 820, 4000, 5000])
@@ -136,7 +136,8 @@ def test_a_page_is_written_without_the_dictionary_and_the_vectors(one_result, co
     assert "No picture" in page
     assert "Errors against gold" in page
     assert "test words, by gold" in page
-    assert "whole dictionary it keeps" not in page
+    assert "There is no dictionary to name a cut-off for" in page
+    assert "distbli export" not in page
 
 
 def test_failures_get_advice_and_pivots_their_route(one_result, command):
@@ -157,21 +158,65 @@ def test_failures_get_advice_and_pivots_their_route(one_result, command):
     assert (out / "report" / result_of(out, pair="fr-a/b c").page).is_file()
 
 
-def test_the_named_cut_off_is_the_lowest_that_the_export_bears_out(report, command):
-    result = result_of(report.parent, pair="es-fr")
-    page = text_of(report / result.page)
-    arguments = re.search(r"distbli export OUT (.*? --seed 0)", page)[1].split()
-    lines = command("export", report.parent, *arguments, "--format", "muse")[1].splitlines()
-    assert f"Of the whole dictionary it keeps {len(lines):,} words" in page
+@pytest.mark.parametrize("gold", ["right", "as stored"])
+def test_the_export_command_gives_the_precision_in_bold(one_result, command, gold, monkeypatch):
+    out, result = one_result
+    predictions = result.folder.read_piece("predictions", result.piece).to_pylist()
+    if gold == "right":  # easy test words, which reach 90% without any cut-off
+        predictions = [word | {"rank": 1} for word in predictions]
+        stored = encode_rows("predictions", result.piece, predictions)
+        result.folder.write_bytes(stored, "predictions", result.piece.file_name)
+    assert command("report", out)[0] == 0
+    page = text_of(out / "report" / result.page)
+    cut_off = re.search(r"For an expected 90% precision, cut at a confidence of (\S+)\. ", page)[1]
+    [arguments] = re.findall(r"distbli export OUT (.*? --to \S+)", page)
+    assert f"--min-confidence {cut_off} " in arguments
+    monkeypatch.chdir(out.parent)
+    assert command("export", out, *arguments.split())[0] == 0
+    written = pd.read_csv("fr-en.tsv", sep="\t", keep_default_na=False)
+    assert written.confidence.mean() >= 0.9
+    assert f"That keeps {len(written):,} words" in page
 
-    tested = result.folder.read_piece("predictions", result.piece).to_pandas().query("tested")
-    kept = tested[tested.source.isin([line.split()[0] for line in lines])]
+    first = result.folder.read_piece("dictionaries", result.piece).to_pandas().query("rank == 1")
+    if gold == "right":
+        assert first.confidence[first.confidence >= float(cut_off) - 0.01].mean() < 0.9
+    kept = pd.DataFrame(predictions).query(f"tested and confidence >= {cut_off}")
     precision = (kept["rank"] == 1).mean()
-    assert precision >= 0.9
-    assert f"keeps {len(kept) / len(tested):.1%} of the test words, and {precision:.1%} of" in page
-    cut = float(arguments[arguments.index("--min-confidence") + 1])
-    for lower in range(round(100 * cut)):
-        assert (tested[tested.confidence >= lower / 100]["rank"] == 1).mean() < 0.9
+    assert f"Of the {len(kept):,} test words that it keeps, {precision:.1%} are right" in page
+
+
+def test_the_overview_gives_p_at_1_with_its_words_and_coverage(one_result, command):
+    out, result = one_result
+    rewrite(result, p_at_1=1.0, n_test=33, coverage=0.022)
+    assert command("report", out)[0] == 0
+    page = text_of(out / "report" / "index.html")
+    assert "on 1 direction 100.0 auto measured on 33 test words 2.2% coverage" in page
+    assert "fr-en has 100.0 on 33 test words, at 2.2% coverage" in page
+    assert "few test words, or low coverage" in page  # the heat map's key
+    assert "config P@1 coverage scored aligned errors auto 100.0 2.2 1/1" in page
+    assert "fr-en aligned 100.0 2.2 33 " in page
+
+
+@pytest.mark.parametrize(
+    ("rights", "says"),
+    [
+        ({"a": [52], "b": [50], "c": [10]}, "mean P@1, on 1 direction 50.0 to 52.0 2 configs, no"),
+        ({"a": [95, 45], "b": [50, 50]}, "mean P@1, on 1 direction 50.0 to 70.0 2 configs, no"),
+        ({"a": [80], "b": [50], "c": [10]}, "best mean P@1, on 1 direction 80.0 a "),
+    ],
+)
+def test_a_best_config_is_named_only_for_a_clear_lead(made_up, command, rights, says):
+    out = made_up(
+        (name, seed, "fr-en", right / 100, {f"w{at}": 1 if at < right else 2 for at in range(100)})
+        for name, by_seed in rights.items()
+        for seed, right in enumerate(by_seed)
+    )
+    assert command("report", out)[0] == 0
+    page, is_clear = text_of(out / "report" / "index.html"), says.startswith("best")
+    assert says in page
+    assert ("best mean" in page) == is_clear
+    for text in (page, command("compare", out)[1]):
+        assert ("the lead may be noise: a; b." in text) != is_clear
 
 
 def rewrite(result, **changes):

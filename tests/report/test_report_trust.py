@@ -6,11 +6,10 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from distbli.evaluation.confidence_cuts import Cuts
+from distbli.evaluation.confidence_cuts import Cuts, Trust
 from distbli.report.gold_words import gold_words
 from distbli.report.reasons import verdict_sentence
 from distbli.report.run_results import Result
-from distbli.report.trust import Trust
 from distbli.store.schemas import SCHEMAS
 
 NONE = np.empty(0)
@@ -67,28 +66,35 @@ def test_a_cut_off_keeps_a_confidence_that_equals_it():
 
 
 def test_the_cut_off_counts_all_that_is_kept_and_not_one_band():
-    confidence = np.repeat([0.97, 0.92, 0.915], 100)
-    right = np.concatenate([np.arange(100) < hits for hits in (98, 82, 80)])
-    trust = Trust.of(confidence, right, np.repeat([0.99, 0.95, 0.1], 100))
-    cut = trust.named["measured"]
-    assert (cut.confidence, cut.words, cut.precision) == (0.92, 200, 0.9)
-    assert trust.named["expected"].precision == pytest.approx(0.97)
-    assert trust.named in trust.rows
-    assert trust.stricter_step is None
+    trust = Trust.of(whole=np.repeat([0.99, 0.82, 0.405], 100), tested=NONE, right=NONE)
+    cut = trust.expected.at(trust.step)
+    assert (trust.step, cut.words, cut.precision) == (41, 200, pytest.approx(0.905))
 
 
 def test_a_few_lucky_words_name_no_cut_off():
     confidence = np.repeat([0.99, 0.8, 0.3], [10, 100, 100])
-    trust = Trust.of(confidence, np.arange(210) < 80, NONE)
+    trust = Trust.of(whole=NONE, tested=confidence, right=np.arange(210) < 80)
     assert trust.step is None
-    assert trust.named["measured"].precision == 80 / 110
-    assert Trust.of(confidence[:10], np.ones(10), NONE) is None
-    assert Trust.of(confidence[:10], np.ones(10), confidence).measured is None
+    assert trust.measured.at(trust.described_step).precision == 80 / 110
+    assert Trust.of(whole=NONE, tested=confidence[:10], right=np.ones(10)) is None
+    assert Trust.of(whole=confidence, tested=confidence[:10], right=np.ones(10)).measured is None
 
 
-def test_easy_test_words_get_the_dictionarys_stricter_cut_off_beside_theirs():
-    trust = Trust.of(np.full(50, 0.8), np.ones(50), np.repeat([0.95, 0.555], 100))
-    assert (trust.step, trust.stricter_step) == (0, 56)
+def test_easy_test_words_never_lower_the_dictionarys_cut_off():
+    whole = np.repeat([0.95, 0.555], 100)
+    trust = Trust.of(whole=whole, tested=np.full(50, 0.8), right=np.ones(50))
+    assert (trust.measured.lowest(), trust.step) == (0, 56)
+
+
+@pytest.mark.parametrize(
+    ("hits", "refuted_step", "step"),
+    [((95, 80), None, 11), ((95, 60), 11, 86), ((70, 60), 11, None)],
+)
+def test_gold_raises_the_cut_off_only_where_it_refutes_it(hits, refuted_step, step):
+    tested = np.repeat([0.99, 0.855], 100)
+    right = np.concatenate([np.arange(100) < count for count in hits])
+    trust = Trust.of(whole=np.r_[tested, [0.105] * 100], tested=tested, right=right)
+    assert (trust.refuted_step, trust.step) == (refuted_step, step)
 
 
 def test_the_budget_cuts_right_words_and_never_errors():
