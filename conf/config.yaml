@@ -13,7 +13,7 @@ data:
   seeds: null         # the same, for method=supervised or mixed
   text: null          # a folder or a TMX of parallel text, or {language: file}; for method=parallel or lsa
   frequencies: null   # {language: file}, for tables that are not in frequency order
-  name: null          # part of the config id; null is the name of the vectors' folder
+  name: null          # the data set's, in the config id; null is its folder's name
   max_words: 50000
   lowercase: true
   encoding: utf-8

@@ -4,27 +4,53 @@ from collections.abc import Container, Sequence
 
 from distbli.core.arrays import WordPair
 from distbli.core.directions import Direction
+from distbli.core.errors import InputError
 
 _PROBED_PAIRS = 2000
+_LEAST_TURNED = 3
+# Of the pairs that fit one way better, the share that fits better turned round. Loanwords and
+# strays keep it above 0 in a sound file, and under 1 in a swapped one.
+_SOUND_SHARE, _SWAPPED_SHARE = 0.25, 0.9
 
 
-def swapped_warning(
+def right_way_round(
     pairs: Sequence[WordPair],
     source: Container[str],
     target: Container[str],
     direction: Direction,
     name: str,
-) -> str | None:
-    """What to say of the file `name` if far more of its words are known on the other side."""
-    own = other = 0
-    for left, right in pairs[:_PROBED_PAIRS]:
-        # A word of both vocabularies or of neither says nothing.
-        leanings = (left in source) - (left in target), (right in target) - (right in source)
-        own, other = own + leanings.count(1), other + leanings.count(-1)
-    if other < min(2 * len(pairs), 5) or other <= 3 * own or not (source and target):
-        return None
+) -> list[WordPair]:
+    """The pairs of the file `name`, with the source's word first.
+
+    For fr-en, [("dog", "chien"), ...] becomes [("chien", "dog"), ...]. A file in which many pairs
+    run each way is an error.
+    """
+    straight = turned = 0
+    probed = pairs[:: len(pairs) // _PROBED_PAIRS + 1]
+    for first, second in probed:
+        known_straight = (first in source) + (second in target)
+        known_turned = (second in source) + (first in target)
+        if known_straight > known_turned:
+            straight += 1
+        elif known_turned > known_straight:
+            turned += 1
+    telling = straight + turned
+    if turned < min(_LEAST_TURNED, len(pairs)) or turned <= _SOUND_SHARE * telling:
+        return list(pairs)
+    if turned >= _SWAPPED_SHARE * telling:
+        return [(second, first) for first, second in pairs]
     src, tgt = direction
-    return (
-        f"{src}-{tgt}: the columns of {name} are the wrong way round, as the first has {tgt} "
-        f"words and the second {src}; swap them, or head them with {tgt} and {src}"
+    raise InputError(
+        f"{name}: about {turned / telling:.0%} of its pairs have the {tgt} word first, and the "
+        f"others the {src} word; put {src} first in all of them"
     )
+
+
+def turned_notice(direction: Direction, name: str) -> str:
+    """What to say of a file that `right_way_round` has turned."""
+    src, tgt = direction
+    return f"{src}-{tgt}: {name} has the {tgt} word first, so it is read the other way round"
+
+
+def swapped_warning(*_: object) -> None:
+    """To be deleted with its call in pipeline/score.py."""

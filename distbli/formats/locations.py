@@ -20,14 +20,17 @@ from pyarrow import fs as arrow_fs
 from distbli.core.errors import InputError, StoreError
 
 Location = str | os.PathLike[str]
+KnownStamps = dict[str, dict[str, str]]  # {location: {its change mark: its stamp at that time}}
 
 WORD_LIST_SUFFIXES = (".words", ".words.txt", ".vocab", ".vocab.txt", ".txt")
 _URI = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+://")
 _SECRET_OPTION = re.compile(r"key|secret|token|password|credential|^sig$", re.IGNORECASE)
 _DESCRIPTOR = re.compile(r"/dev/(stdout$|stderr$|fd/)|/proc/\w+/fd/")
 _COMPRESSION = {".gz": "gzip", ".bz2": "bz2"}
-_STAMPED_BYTES = 1 << 20
+_HEAD_BYTES = 1 << 20
+_HASHED_BYTES = 1 << 28  # of a local input: a fifth of a second
 _AZURE = ("abfs://", "abfss://")
+_KNOWN_STAMPS: KnownStamps = {}  # of this process
 _OBJECT_STORES = ("s3://", "gs://", "gcs://", *_AZURE)
 _ONE_REQUEST = "allow_delayed_open"  # without it, even a small file is an upload in parts
 
@@ -167,23 +170,70 @@ def word_list_beside(loc: Location) -> str | None:
     return next(filter(is_file, candidates), None)
 
 
-def stamp(loc: Location) -> str:
-    """A cheap fingerprint that changes when the input does: size, time and the first MiB.
+def stamp(loc: Location, known: KnownStamps = _KNOWN_STAMPS) -> str:
+    """A fingerprint of a file or folder that changes whenever its content does.
 
-    A folder's covers the names, sizes and times of its files; a `.npy` file's covers its word list.
+    Up to 256 MiB (1 MiB on a server) it is a hash of the content, so a copy has the same. Beyond
+    that it is the `change_mark`. `known` spares reading again what has not been touched since.
     """
-    digest = hashlib.sha256()
+    filesystem, mark, parts = resolve(loc)[0], change_mark(loc), _parts(loc)
+    size = sum(part.size for part in parts.values())
+    if size > (_HASHED_BYTES if filesystem.type_name == "local" else _HEAD_BYTES):
+        return _hashed(mark, glance(loc))
+    if mark in known.get(public(loc), {}):
+        return known[public(loc)][mark]
+    contents = {}
+    for name, part in parts.items():
+        with reading(loc), filesystem.open_input_file(part.path) as file:
+            digest = hashlib.sha256()
+            while block := file.read(_HEAD_BYTES):
+                digest.update(block)
+        contents[name] = digest.hexdigest()
+    if size > _HEAD_BYTES:
+        known[public(loc)] = {mark: _hashed(contents)}
+    return _hashed(contents)
+
+
+def change_mark(loc: Location) -> str:
+    """A fingerprint that changes when a file or folder is written or copied. Nothing is read."""
+    is_local, marks = resolve(loc)[0].type_name == "local", {}
+    with reading(loc):
+        for name, part in _parts(loc).items():
+            marks[name] = part.size, part.mtime_ns, changed_at(part.path) if is_local else None
+    return _hashed(marks)
+
+
+def glance(loc: Location) -> str:
+    """Enough of a file to know it in another place: its size and first MiB.
+
+    Of a folder, the names and sizes of its files.
+    """
+    sizes = {name: part.size for name, part in _parts(loc).items()}
     if is_folder(loc):
-        for name, entry in list_folder(loc, recursive=True).items():
-            if entry.is_file and "__pycache__" not in name:
-                digest.update(repr((name, entry.size, entry.mtime_ns)).encode())
-        return digest.hexdigest()[:32]
-    word_list = word_list_beside(loc) if ".npy" in base_name(loc).lower() else None
-    for part in [loc, word_list] if word_list else [loc]:
-        with reading(part), open_file(part) as file:
-            digest.update(repr((file.size(), _info(part).mtime_ns)).encode())
-            digest.update(file.read(_STAMPED_BYTES))
-    return digest.hexdigest()[:32]
+        return _hashed(sizes)
+    with reading(loc), open_file(loc) as file:
+        return _hashed(sizes, hashlib.sha256(file.read(_HEAD_BYTES)).hexdigest())
+
+
+def changed_at(path: str) -> int:
+    """When a local file was last written or replaced. No program can set this time back."""
+    return Path(path).stat().st_ctime_ns
+
+
+def _parts(loc: Location) -> dict[str, arrow_fs.FileInfo]:
+    """The files of an input: those of a folder, or the one file with a `.npy` file's word list."""
+    if is_folder(loc):
+        entries = list_folder(loc, recursive=True).items()
+        return {name: file for name, file in entries if file.is_file and "__pycache__" not in name}
+    if not is_file(loc):
+        raise InputError(f"{public(loc)}: no such file or folder")
+    if ".npy" in base_name(loc).lower() and (words := word_list_beside(loc)):
+        return {"file": _info(loc), "words": _info(words)}
+    return {"file": _info(loc)}
+
+
+def _hashed(*values: object) -> str:
+    return hashlib.sha256(repr(values).encode()).hexdigest()[:32]
 
 
 def is_object_store(loc: Location) -> bool:

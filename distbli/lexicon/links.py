@@ -55,8 +55,9 @@ def is_term(word: str) -> bool:
 
 def agreed(forward: Links, backward: Links | None) -> Links:
     """A link for each two words, with their mean confidence in the pair's one or two directions."""
-    if backward is not None and len((both := Links.joined([forward, backward.reversed()])).weight):
-        summed = coo_array((both.weight / 2, both[:2])).tocsr().tocoo()
+    if backward is not None and (len(forward.weight) or len(backward.weight)):
+        both = Links.joined([forward, backward.reversed()])
+        summed = coo_array((both.weight / 2, (both.source, both.target))).tocsr().tocoo()
         forward = Links(summed.row.astype(np.int32), summed.col.astype(np.int32), summed.data)
     return forward.where(forward.weight >= MIN_WEIGHT)
 
@@ -71,9 +72,9 @@ def strays(links: Links, words: Words) -> Ints:
     for way in (links, links.reversed()):
         is_copy = words.spelling[way.source] == words.spelling[way.target]
         copy, home, weight = way.where(is_copy)
-        own = way.where(~is_copy & (way.weight >= _REAL_WEIGHT))
+        translated = way.where(~is_copy & (way.weight >= _REAL_WEIGHT))
         commonest = np.full(len(words.rank), np.iinfo(np.int32).max, np.int32)
-        np.minimum.at(commonest, own.target, words.rank[own.source])
+        np.minimum.at(commonest, translated.target, words.rank[translated.source])
         is_rare = words.rarity(copy) - words.rarity(home) >= _STRAY_RARITY
         is_doubtful = (weight >= _REAL_WEIGHT) & (weight < _SURE_WEIGHT)
         found.append(copy[is_rare & (is_doubtful | (commonest[home] < words.rank[copy]))])

@@ -16,16 +16,16 @@ FIRST_GLOSSARY_ID = 2_000_000_000  # so that no later concept of a run gets the 
 
 
 def anchor_ids(
-    concept: Ints, language: Ints, rank: Ints, names: Sequence[str], hub: int | None
+    concept: Ints, language: Ints, rank: Ints, names: Sequence[str], anchor_language: int | None
 ) -> Ints:
     """An id for each concept, rising with its anchor's frequency rank. Two may rarely be equal.
 
     The arrays have an entry for each word, and `concept` counts from 0. The anchor is the word of
-    the language `hub`, and otherwise the word that is the most frequent in its own language.
+    `anchor_language`, and otherwise the word that is the most frequent in its own language.
     """
     slots = np.array([zlib.crc32(name.encode()) % SLOTS for name in names], np.int64)
     ids = rank.astype(np.int64) * SLOTS + slots[language]
-    order = np.lexsort((ids, language != hub, concept))
+    order = np.lexsort((ids, language != anchor_language, concept))
     anchors = order[np.unique(concept[order], return_index=True)[1]]
     return (ids[anchors] % (FIRST_GLOSSARY_ID // 2)).astype(np.int32)
 

@@ -37,11 +37,12 @@ def evidence(
         total = np.zeros(count)
         for language, partners in enumerate(compared):
             sums = np.bincount(concept, values * partners[words.language], count)
-            own = words.language == language
-            total[own] = sums[concept[own]]
+            in_language = words.language == language
+            total[in_language] = sums[concept[in_language]]
         return np.maximum(total, 1e-9)
 
-    possible = over_compared(ones := np.ones(count))
+    ones = np.ones(count)
+    possible = over_compared(ones)
     trust = (linked(ones) / possible) ** 2  # a doubtful word says little about the others
     codes = concept.astype(np.int64) << 32 | words.spelling
     _, alike, copies = np.unique(codes, return_inverse=True, return_counts=True)

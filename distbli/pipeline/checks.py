@@ -3,12 +3,13 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from itertools import islice
+from typing import NamedTuple
 
 from distbli.core.directions import Direction
 from distbli.core.errors import InputError
 from distbli.core.language import MIN_WORDS
 from distbli.core.words import normalise_word
-from distbli.evaluation.sides import swapped_warning
+from distbli.evaluation.sides import right_way_round, turned_notice
 from distbli.formats import locations
 from distbli.formats.text import text_files
 from distbli.formats.vectors.frequencies import read_frequency_list
@@ -37,6 +38,7 @@ def check_inputs(plan: Plan, also_done: bool = False) -> Findings:
     """Check the files that the plan's jobs need; with `also_done`, those of finished work too."""
     checker = _Checker()
     found = checker.found
+    found.warnings += dict.fromkeys(plan.notices)
     for job in plan.jobs:
         if (error := next(checker.errors(job), None)) is not None:
             found.doomed[id(job)] = error
@@ -86,13 +88,20 @@ def _publish_error(plan: Plan, job: Job, direction: Direction, error: InputError
     return publish_error(plan.folder, job, job.point.piece(direction), error)
 
 
+class _Words(NamedTuple):
+    """A language's vocabulary, as far as it was read."""
+
+    words: set[str]
+    is_complete: bool
+
+
 class _Checker:
     """Checks each file once, however many jobs and points share it."""
 
     def __init__(self) -> None:
         self.found = Findings()
         self._errors: dict[object, InputError | None] = {}
-        self._words: dict[object, set[str]] = {}  # of each language, as far as it was read
+        self._words: dict[object, _Words] = {}
 
     def errors(self, job: Job) -> Iterator[InputError]:
         point, inputs, errors = job.point, job.point.inputs, []
@@ -130,7 +139,8 @@ class _Checker:
         head = inputs.head(name)
         words = [normalise_word(word, data.lowercase, name) for word in head.words]
         self._say(f"{name} vectors", file, head.layout)
-        if _is_small(file) and (not order or _is_small(order)):
+        is_small = _is_small(file) and (not order or _is_small(order))
+        if is_small:
             table = read_vectors(
                 file,
                 max_words=data.max_words,
@@ -144,14 +154,13 @@ class _Checker:
                 raise InputError(
                     f"{name} has {len(words)} words, and {MIN_WORDS} are the least to align"
                 )
-        self._words[inputs.files_key, name] = set(words)
+        self._words[inputs.files_key, name] = _Words(set(words), is_complete=is_small)
 
     def _text(self, inputs: Inputs, name: str) -> None:
         source = inputs.texts[name]
         # A corpus that cannot be opened fails its own pairs only.
-        probed = [
-            one for one in source.published if inputs.stamp(one.location)
-        ] or source.documents()
+        readable = [document for document in source.published if inputs.stamp(document.location)]
+        probed = readable or source.documents()
         for _, lines in text_files.read_documents(probed[:1], inputs.data.encoding):
             list(islice(lines, _HEAD_LINES))
         self._say(f"{name} text", source.location, source.layout)
@@ -172,10 +181,19 @@ class _Checker:
             f"{'-'.join(direction)} {role}", file, f"{len(read.pairs):,} pairs; {read.layout}"
         )
         self.found.warnings += read.warnings
-        source, target = (self._words.get((inputs.files_key, name), set()) for name in direction)
+        source, target = (self._words.get((inputs.files_key, name)) for name in direction)
+        if source is None or target is None:
+            return
         name = locations.public(file)
-        if warning := swapped_warning(read.pairs, source, target, direction, name):
-            self.found.warnings.append(warning)
+        try:
+            if (
+                right_way_round(read.pairs, source.words, target.words, direction, name)
+                != read.pairs
+            ):
+                self.found.warnings.append(turned_notice(direction, name))
+        except InputError:
+            if source.is_complete and target.is_complete:  # or else the loaded languages decide
+                raise
 
 
 def _is_small(file: str) -> bool:

@@ -12,7 +12,6 @@ from distbli.core.once import Once
 from distbli.execution.encoders import encode, pinned
 from distbli.execution.pool import Shared
 from distbli.execution.units import Unit
-from distbli.pipeline.lexicon_shards import StoredWords
 from distbli.pipeline.mapping import Encodings, Mapped
 from distbli.pipeline.memory import ENCODER
 from distbli.pipeline.plan import Point
@@ -22,6 +21,7 @@ from distbli.pipeline.work import Table, Work
 from distbli.rank.encoder_space import encoder_alignment
 from distbli.store.folder import RunFolder
 from distbli.store.records import Computed, fingerprint
+from distbli.store.results import read_words
 from distbli.store.schemas import ENCODED, EncodedFiles
 
 SHARD_WORDS = 2000
@@ -75,6 +75,5 @@ async def _shards(work: Work, point: Point, folder: RunFolder, table: Table) -> 
         computed = await work.cache.result(unit, work.owner)
         return unit.key, replace(computed, value=None)
 
-    read = partial(folder.read_record, "vectors", table.fingerprint, StoredWords)
-    words = (await asyncio.to_thread(read)).words
+    words = await asyncio.to_thread(read_words, folder, table.fingerprint)
     return await asyncio.gather(*(stored(words[part]) for part in blocks(len(words), SHARD_WORDS)))

@@ -1,4 +1,4 @@
-"""The files that one point of a sweep reads, with cheap fingerprints of them."""
+"""The files that one point of a sweep reads, with fingerprints of them."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -51,7 +51,7 @@ class Inputs:
         if (source := self.texts.get(name)) is None or not source.published:
             return self.stamp(self.languages[name])
         other = self.texts.get(partner)
-        is_readable = all(self.stamp(one.location) for one in source.documents(other))
+        is_readable = all(self.stamp(document.location) for document in source.documents(other))
         return source.stamp(other, self.stamp) if is_readable else None
 
     def language_key(self, name: str, partner: str = "") -> str:
@@ -103,10 +103,10 @@ def _hold_same_pairs(
 ) -> bool:
     read = partial(read_dictionary, lowercase=lowercase, encoding=encoding)
     try:
-        own, other = (set(read(file, *direction).pairs) for file, _ in stamped)
+        seeds, gold = (set(read(file, *direction).pairs) for file, _ in stamped)
     except InputError:
         return False  # reported when the file is read for its use
-    return own == other
+    return gold in (seeds, {(second, first) for first, second in seeds})
 
 
 @lru_cache(256)
@@ -119,9 +119,11 @@ def find_inputs(config: Config, stamp: Callable[[str], str | None]) -> Inputs:
     data, supervised = config.data, config.method.supervised
     if supervised and data.seeds is None:
         raise ConfigError(f"method={config.method.name} needs data.seeds, a folder of dictionaries")
-    texts = _parallel_texts(config) if config.method.reads_text else {}
-    languages = {name: source.location for name, source in texts.items()}
-    languages = languages if config.method.reads_text else _vector_files(data, config.pairs)
+    if config.method.reads_text:
+        texts = _parallel_texts(config)
+        languages = {name: source.location for name, source in texts.items()}
+    else:
+        texts, languages = {}, _vector_files(data, config.pairs)
     directions = expand_pairs(config.pairs, languages)
     if unknown := [name for name in data.frequencies or () if name not in languages]:
         raise ConfigError(
@@ -142,18 +144,17 @@ def _dictionaries(
     directions: list[Direction],
 ) -> dict[Direction, str]:
     encoding = data.pairs_encoding
+    if not given:
+        return {}
     if not isinstance(given, dict):
-        return (
-            find_dictionaries(locations.absolute(given), directions, role, encoding)
-            if given
-            else {}
-        )
+        return find_dictionaries(locations.absolute(given), directions, role, encoding)
     found: dict[Direction, str] = {}
     for pair, place in given.items():
         direction, place = split_pair(pair, languages, f"data.{role}: "), locations.absolute(place)
         if "*" in direction or locations.is_folder(place):
-            own = [one for one in expand_pairs([pair], languages) if one in directions]
-            found |= find_dictionaries(place, own, role, encoding) if own else {}
+            asked = [each for each in expand_pairs([pair], languages) if each in directions]
+            if asked:
+                found |= find_dictionaries(place, asked, role, encoding)
         elif direction in directions:
             found[direction] = place
     return found
@@ -199,11 +200,3 @@ def _vector_files(data: Data, pairs: Sequence[str]) -> dict[str, str]:
     if not (found := find_vectors(folder, pairs)):
         raise InputError(f"{locations.public(folder)}: holds no vectors, such as en.vec")
     return found
-
-
-def stamp_if_readable(file: str) -> str | None:
-    """A file's stamp, or None: one that cannot be read must fail its own pairs only."""
-    try:
-        return locations.stamp(file)
-    except InputError:
-        return None

@@ -111,8 +111,7 @@ class JobRunner:
     async def _map(self, job: Job, work: Work) -> mapping.Mapped:
         point, library, config = job.point, self._library, job.point.config
         method, inputs = config.method, point.inputs
-        is_seeded = point.is_seeded(job.directions[0])
-        seeds = await library.word_pairs(point, job.pair, "seeds") if is_seeded else None
+        seeds = await library.seeds(job, work)
         if job.step != "start":
             return await mapping.from_result(work, config, library, job.finished[job.pair], seeds)
         if method.reads_text:

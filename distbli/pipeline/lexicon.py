@@ -1,6 +1,6 @@
 """The lexicon step: the aligned dictionaries of one config and seed, joined into concepts."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -30,7 +30,7 @@ _SHARD_BYTES = 3000  # for each word of a pair, while its two dictionaries are o
 
 @dataclass(frozen=True, eq=False)
 class StaleLexicon:
-    """One that is to be written, from these aligned `rows`. `key` fingerprints them."""
+    """A lexicon that is to be written, from these aligned `rows`. `key` fingerprints them."""
 
     folder: RunFolder
     config_id: str
@@ -46,34 +46,40 @@ class StaleLexicon:
 
     async def write_on(self, pool: Pool) -> None:
         """Build it on workers: each shard is a shared input of the one unit that joins them."""
-        folder, point = self.folder, (self.config_id, self.seed)
+        folder = self.folder
         keys, shards = plan_shards(self.rows)
-        words = max(row["n_src_words"] + row["n_tgt_words"] for row in self.rows)
-        expects_files = has_dictionary(self.rows[0])
-        loads: list[tuple[Any, Any]] = [
-            (partial(earlier_lexicon, folder, *point),) * 2,
-            (partial(read_vocabularies, folder, keys),) * 2,
+        loads: list[Callable[[], object]] = [
+            partial(earlier_lexicon, folder, self.config_id, self.seed),
+            partial(read_vocabularies, folder, keys),
+            *(partial(read_shard, folder, shard) for shard in shards),
         ]
-        for read in (partial(read_shard, folder, shard) for shard in shards):
-            loads.append((read, partial(read, expects_files=expects_files)))
-        inputs = [Shared(f"{self.key} {at}", *both) for at, both in enumerate(loads)]
-        for one in inputs:
-            one.fetch_stage, one.fetch_need = "links", Need(fixed=_SHARD_BYTES * words)
-        keep = partial(_write, folder, *point, self.key)
-        await pool.call("lexicon", _joined, (_hub(self.rows), *inputs), need=_JOINING, keep=keep)
+        inputs = [Shared(f"{self.key} {at}", load, fetch=load) for at, load in enumerate(loads)]
+        words = max(row["n_src_words"] + row["n_tgt_words"] for row in self.rows)
+        for shared in inputs:
+            shared.fetch_stage, shared.fetch_need = "links", Need(fixed=_SHARD_BYTES * words)
+        keep = partial(_write, folder, self.config_id, self.seed, self.key)
+        arguments = _common_language(self.rows), *inputs
+        await pool.call("lexicon", _joined, arguments, need=_JOINING, keep=keep)
 
 
 def stale_lexicon(
     folder: RunFolder, config_id: str, seed: int, results: Iterable[Row]
 ) -> StaleLexicon | None:
-    """None if the stored lexicon is from the same dictionaries.
+    """The lexicon that is due, or None if the stored one is from the same dictionaries.
 
     `results` are all that the folder holds for this config and seed.
     """
-    rows = sorted((row for row in results if row["status"] == "aligned"), key=Piece.of)
+    # A dictionary that is missing is left out of the key too, so it is taken in once it is back.
+    listed = folder.file_stamps("dictionaries")
+
+    def is_written(name: str) -> bool:
+        return name in listed or folder.has_file("dictionaries", name)  # a listing can lag behind
+
+    aligned = (row for row in results if row["status"] == "aligned" and has_dictionary(row))
+    rows = sorted((row for row in aligned if is_written(Piece.of(row).file_name)), key=Piece.of)
     sources = [
-        (one.map, one.reversed, one.vectors, one.versions, one.ranker)
-        for one in map(provenance_of, rows)
+        (made.map, made.reversed, made.vectors, made.versions, made.ranker)
+        for made in map(provenance_of, rows)
     ]
     key = unit_key("lexicon", "concept_columns", list(map(Piece.of, rows)), sources)
     is_current = is_made_from(folder, config_id, seed, key)
@@ -94,39 +100,45 @@ def read_graph(folder: RunFolder, rows: list[Row]) -> Graph:
 
 def concept_columns(folder: RunFolder, rows: list[Row], earlier: pa.Table) -> dict[str, Any]:
     """The lexicon of these aligned directions. Concepts keep their ids in the `earlier` one."""
-    return _concepts(read_graph(folder, rows), _hub(rows), earlier)
+    return _concepts(read_graph(folder, rows), _common_language(rows), earlier)
 
 
 def _joined(
-    hub: str | None, earlier: pa.Table, vocabularies: dict[str, pa.Array], *shards: list[PairLinks]
+    anchor: str | None,
+    earlier: pa.Table,
+    vocabularies: dict[str, pa.Array],
+    *shards: list[PairLinks],
 ) -> dict[str, Any]:
-    return _concepts(join_shards(vocabularies, shards), hub, earlier)
+    return _concepts(join_shards(vocabularies, shards), anchor, earlier)
 
 
-def _concepts(graph: Graph, hub: str | None, earlier: pa.Table) -> dict[str, Any]:
+def _concepts(graph: Graph, anchor: str | None, earlier: pa.Table) -> dict[str, Any]:
     from distbli.lexicon.concepts import find_concepts
     from distbli.lexicon.numbering import anchor_ids, lasting_ids
     from distbli.lexicon.support import support
 
-    names, text, words, links, compared = graph
-    labels = find_concepts(links, words.language, compared)
-    members = np.flatnonzero(np.bincount(labels)[labels] > 1)
-    concept = np.unique(labels[members], return_inverse=True)[1].astype(np.int32)
+    words, links = graph.words, graph.links
+    groups = find_concepts(links, words.language, graph.compared)
+    members = np.flatnonzero(np.bincount(groups)[groups] > 1)  # a word alone is no concept
+    concept = np.unique(groups[members], return_inverse=True)[1].astype(np.int32)
     language = words.language[members]
-    anchor = None if hub is None else names.index(hub)
-    wanted = anchor_ids(concept, language, words.rank[members], names, anchor)
-    had = _earlier_ids(graph, earlier)[members]
-    ids = lasting_ids(wanted, concept, had, earlier["concept"].unique().to_numpy())[concept]
+    anchor_language = None if anchor is None else graph.names.index(anchor)
+    ids = lasting_ids(
+        wanted=anchor_ids(concept, language, words.rank[members], graph.names, anchor_language),
+        concept=concept,
+        earlier=_earlier_ids(graph, earlier)[members],
+        used=earlier["concept"].unique().to_numpy(),
+    )[concept]
     order = np.lexsort((language, ids))
     return {
         "concept": ids[order],
-        "language": pa.array(names).take(language[order]),
-        "word": text.take(members[order]),
-        "support": support(links, labels, words, compared)[members[order]],
+        "language": pa.array(graph.names).take(language[order]),
+        "word": graph.text.take(members[order]),
+        "support": support(links, groups, words, graph.compared)[members[order]],
     }
 
 
-def _hub(rows: list[Row]) -> str | None:
+def _common_language(rows: list[Row]) -> str | None:
     """The language that every pair has, if any. Of a single pair's two, the target."""
     common = set.intersection(*({row["src"], row["tgt"]} for row in rows))
     if len(common) > 1:
@@ -140,8 +152,8 @@ def _earlier_ids(graph: Graph, earlier: pa.Table) -> np.ndarray:
 
     found = []
     for at, name in enumerate(graph.names):
-        own = earlier.filter(pc.equal(earlier["language"], name))
+        stored = earlier.filter(pc.equal(earlier["language"], name))
         text = graph.text.filter(pa.array(graph.words.language == at))
-        rows = pc.index_in(text, own["word"].combine_chunks())
-        found.append(own["concept"].take(rows).fill_null(-1).to_numpy())
+        rows = pc.index_in(text, stored["word"].combine_chunks())
+        found.append(stored["concept"].take(rows).fill_null(-1).to_numpy())
     return np.concatenate(found)

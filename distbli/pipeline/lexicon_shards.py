@@ -2,14 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
 from distbli.store.folder import RunFolder
-from distbli.store.results import Row, provenance_of
+from distbli.store.results import Row, provenance_of, read_words
 from distbli.store.schemas import Piece
 
 if TYPE_CHECKING:
@@ -19,13 +18,6 @@ if TYPE_CHECKING:
 _PARTNERS = 24
 _SHARD_PAIRS = 8
 VectorKeys = dict[str, list[str]]  # each language's files under vectors/
-
-
-@dataclass(frozen=True)
-class StoredWords:
-    """The part of a stored language that can be read without its vectors."""
-
-    words: list[str]
 
 
 class Shard(NamedTuple):
@@ -57,11 +49,12 @@ class Graph(NamedTuple):
 def plan_shards(rows: list[Row]) -> tuple[VectorKeys, list[Shard]]:
     """The files of all languages of these aligned directions, and their pairs in shards."""
     pairs = _best_pairs(rows)
-    keys = _vector_keys(row for pair in pairs for row in pair)
     shards = []
+    keys = _vector_keys(row for pair in pairs for row in pair)
     for at in range(0, len(pairs), _SHARD_PAIRS):
-        some = [list(map(Piece.of, pair)) for pair in pairs[at : at + _SHARD_PAIRS]]
-        shards.append(Shard(some, {name: keys[name] for pair in some for name in pair[0][2:]}))
+        pieces = [list(map(Piece.of, pair)) for pair in pairs[at : at + _SHARD_PAIRS]]
+        languages = [name for pair in pieces for name in (pair[0].src, pair[0].tgt)]
+        shards.append(Shard(pieces, {name: keys[name] for name in languages}))
     return keys, shards
 
 
@@ -81,7 +74,7 @@ def _best_pairs(rows: list[Row]) -> list[list[Row]]:
 
 
 def _vector_keys(rows: Iterable[Row]) -> VectorKeys:
-    """Pairs from before and after a change of vectors may differ in words."""
+    """Each language's files. It has several if its vectors changed between two runs."""
     keys: dict[str, dict[str, None]] = defaultdict(dict)
     for row in rows:
         for name, key in zip((row["src"], row["tgt"]), provenance_of(row).vectors, strict=True):
@@ -92,51 +85,42 @@ def _vector_keys(rows: Iterable[Row]) -> VectorKeys:
 def read_vocabularies(folder: RunFolder, keys: VectorKeys) -> dict[str, pa.Array]:
     """Each language's words, the most frequent first."""
     return {
-        name: pa.array(
-            word for key in own for word in folder.read_record("vectors", key, StoredWords).words
-        ).unique()
-        for name, own in keys.items()
+        name: pa.array(word for key in files for word in read_words(folder, key)).unique()
+        for name, files in keys.items()
     }
 
 
-def read_shard(folder: RunFolder, shard: Shard, expects_files: bool = False) -> list[PairLinks]:
-    """The links of each pair, without what is no word.
-
-    A missing dictionary has none, or is an error to one who `expects_files`: a network disk may
-    not show a new file to every machine at once.
-    """
+def read_shard(folder: RunFolder, shard: Shard) -> list[PairLinks]:
+    """The links of each pair, between the words of its vocabularies that can be concepts."""
     import pyarrow.compute as pc
 
     from distbli.lexicon import links as linking
 
     vocabularies = read_vocabularies(folder, shard.keys)
     is_term = {
-        name: np.array(list(map(linking.is_term, own.to_pylist())))
-        for name, own in vocabularies.items()
+        name: np.array(list(map(linking.is_term, words.to_pylist())))
+        for name, words in vocabularies.items()
     }
 
     def entries(piece: Piece, offsets: dict[str, int]) -> "Links":
         columns = ["source", "target", "confidence", "rank"]
-        if expects_files:
-            table = folder.read_parquet("dictionaries", piece.file_name, columns=columns)
-        else:
-            table = folder.read_piece("dictionaries", piece, columns)
+        table = folder.read_parquet("dictionaries", piece.file_name, columns=columns)
         is_likely = table["confidence"].to_numpy() >= linking.MIN_WEIGHT
         table = table.filter(pa.array(is_likely & (table["rank"].to_numpy() <= linking.RANKS)))
-        source, target = (
-            pc.index_in(table[column], vocabularies[name]).to_numpy()
-            for column, name in (("source", piece.src), ("target", piece.tgt))
-        )
+        # An entry that the vocabulary lacks, such as a phrase, gets -1.
+        source = pc.index_in(table["source"], vocabularies[piece.src]).fill_null(-1).to_numpy()
+        target = pc.index_in(table["target"], vocabularies[piece.tgt]).fill_null(-1).to_numpy()
         weight = table["confidence"].to_numpy()
         found = linking.Links(source + offsets[piece.src], target + offsets[piece.tgt], weight)
-        return found.where(is_term[piece.src][source] & is_term[piece.tgt][target])
+        is_known = (source >= 0) & (target >= 0)
+        return found.where(is_known & is_term[piece.src][source] & is_term[piece.tgt][target])
 
     found = []
     for forward, *backward in shard.pairs:
         offsets = {forward.src: 0, forward.tgt: len(vocabularies[forward.src])}
         back = entries(backward[0], offsets) if backward else None
         links = linking.agreed(entries(forward, offsets), back)
-        words = _numbered([vocabularies[name] for name in offsets])[1]
+        _, words = _numbered([vocabularies[name] for name in offsets])
         found.append(PairLinks(forward.src, forward.tgt, links, linking.strays(links, words)))
     return found
 
@@ -154,17 +138,21 @@ def join_shards(vocabularies: dict[str, pa.Array], shards: Iterable[list[PairLin
     """All pairs' links in one numbering, without those of strays."""
     from distbli.lexicon import links as linking
 
-    names, sizes = list(vocabularies), [len(own) for own in vocabularies.values()]
+    names = list(vocabularies)
+    sizes = [len(vocabulary) for vocabulary in vocabularies.values()]
     text, words = _numbered(list(vocabularies.values()))
     offsets = np.cumsum([0, *sizes]).astype(np.int32)
     compared, is_stray = np.zeros((len(names), len(names)), bool), np.zeros(len(text), bool)
     found = []
     for pair in (pair for shard in shards for pair in shard):
-        a, b = names.index(pair.source), names.index(pair.target)
-        compared[a, b] = compared[b, a] = True
-        shifts, (source, target, weight) = (offsets[a], offsets[b] - sizes[a]), pair.links
-        found.append(linking.Links(source + shifts[0], target + shifts[1], weight))
-        is_stray[pair.strays + np.where(pair.strays < sizes[a], *shifts)] = True
+        src, tgt = names.index(pair.source), names.index(pair.target)
+        compared[src, tgt] = compared[tgt, src] = True
+        # From the pair's numbering, in which the target's words follow the source's.
+        source_shift, target_shift = offsets[src], offsets[tgt] - sizes[src]
+        source, target, weight = pair.links
+        found.append(linking.Links(source + source_shift, target + target_shift, weight))
+        shifts = np.where(pair.strays < sizes[src], source_shift, target_shift)
+        is_stray[pair.strays + shifts] = True
     for at, links in enumerate(found):
         found[at] = linking.without_copied(links, words, is_stray)
     return Graph(names, text, words, linking.Links.joined(found), compared)

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 
 from distbli.core.arrays import WordPair
 from distbli.core.directions import Direction
@@ -14,21 +14,24 @@ from distbli.core.errors import InputError
 from distbli.core.language import MIN_WORDS, Language
 from distbli.core.once import Once
 from distbli.evaluation.scores import split_by_source
+from distbli.evaluation.sides import right_way_round, turned_notice
 from distbli.execution.limits import allowed_cores
 from distbli.formats import locations
 from distbli.formats.vectors.vector_files import VectorTable, read_vectors
 from distbli.pipeline.memory import to_read
-from distbli.pipeline.plan import Point
+from distbli.pipeline.plan import Job, Point
 from distbli.pipeline.run_config import Data
 from distbli.pipeline.spellings import spellings_file, write_spellings
 from distbli.pipeline.texts import Reading, Text
 from distbli.pipeline.work import Table, Work
 from distbli.store.folder import RunFolder
-from distbli.store.records import Computed, Timing, fingerprint
+from distbli.store.records import Computed, DamagedFile, Timing, fingerprint
+from distbli.store.results import Row, provenance_of, read_words
 from distbli.store.schemas import Piece
 from distbli.text.corpus import EncodedCorpus
 
 _OTHER_FILES = "this machine has other files under these names"
+_KEPT_VOCABULARIES = 8
 _READERS = 2  # on the driver, which holds as many tables at a time
 
 
@@ -72,7 +75,7 @@ class VectorFiles:
     def of(cls, point: Point, name: str) -> "VectorFiles":
         """Those of a point's language."""
         file, order = point.inputs.languages[name], point.inputs.frequencies.get(name)
-        stamps = {one: point.inputs.stamp(one) for one in (file, order) if one}
+        stamps = {path: point.inputs.stamp(path) for path in (file, order) if path}
         return cls(name, file, order, stamps, point.config.data, point.load_key(name))
 
 
@@ -124,6 +127,7 @@ class Library:
         self._loads = Once()
         self._tables: dict[str, Table] = {}
         self._texts: dict[str, Text] = {}
+        self._vocabulary = lru_cache(_KEPT_VOCABULARIES)(self._read_vocabulary)
 
     def request(self, point: Point, name: str, owner: Piece | None) -> Future[Read]:
         """Start reading a language's vectors on the driver, unless they are stored."""
@@ -170,6 +174,14 @@ class Library:
             self._tables[loaded.key] = Table(loaded.key, loaded.words, load, fetch=load)
         return self._tables[loaded.key]
 
+    def tables_of(self, row: Row) -> list[Table]:
+        """The source's and the target's stored languages of a finished result."""
+        source, target = provenance_of(row).vectors
+        return [
+            self.kept(Loaded(source, row["n_src_words"])),
+            self.kept(Loaded(target, row["n_tgt_words"])),
+        ]
+
     def text(self, point: Point, name: str, partner: str) -> Text:
         """A language's text that translates `partner`'s. It is read when a unit first needs it."""
         config, sources = point.config, point.inputs.texts
@@ -180,18 +192,68 @@ class Library:
         text.fetch, text.fetch_stage = partial(_read_text, made, stamp), "load"
         return self._texts.setdefault(text.fingerprint, text)
 
-    async def word_pairs(self, point: Point, direction: Direction, role: str) -> list[WordPair]:
-        """The "gold" or the "seeds"; where they are the same, its test or its training part."""
+    async def word_pairs(
+        self, point: Point, direction: Direction, role: str, tables: Sequence[Table] = ()
+    ) -> list[WordPair]:
+        """The "gold" or the "seeds" between the direction's two `tables`, the right way round.
+
+        Where gold and seeds are the same, it is their test or their training part.
+        """
+        return await asyncio.to_thread(self._word_pairs, point, direction, role, tables)
+
+    def _word_pairs(
+        self, point: Point, direction: Direction, role: str, tables: Sequence[Table]
+    ) -> list[WordPair]:
         inputs, config = point.inputs, point.config
         if (file := getattr(inputs, role).get(direction)) is None:
             raise InputError(f"data.{role} holds no dictionary for {'-'.join(direction)}")
-        read = await asyncio.to_thread(inputs.read_pairs, file, direction)
+        read, name = inputs.read_pairs(file, direction), locations.public(file)
         for warning in read.warnings:
             self.warn(warning)
-        if not await asyncio.to_thread(inputs.seeds_are_gold, direction):
-            return read.pairs
-        training, test = split_by_source(read.pairs, config.method.seeds.test_share, config.seed)
+        source, target = [self._vocabulary(table.fingerprint) for table in tables] or ((), ())
+        pairs = right_way_round(read.pairs, source, target, direction, name)
+        if pairs != read.pairs:
+            self.warn(turned_notice(direction, name))
+        if not inputs.seeds_are_gold(direction):
+            return pairs
+        training, test = split_by_source(pairs, config.method.seeds.test_share, config.seed)
         return test if role == "gold" else training
+
+    async def seeds(self, job: Job, work: Work) -> list[WordPair] | None:
+        """The seeds of a job's pair; None if it does not start from seeds."""
+        if not job.point.is_seeded(job.directions[0]):
+            return None
+        if job.step == "start":
+            tables = await work.tables(job.pair)
+        else:
+            tables = self.tables_of(job.finished[job.pair])
+        return await self.word_pairs(job.point, job.pair, "seeds", tables)
+
+    async def gold(
+        self, point: Point, piece: Piece, tables: Sequence[Table]
+    ) -> list[WordPair] | None:
+        """A direction's gold: this run's, or else what its stored result was scored on, if any."""
+        direction = piece.src, piece.tgt
+        if direction in point.inputs.gold:
+            return await self.word_pairs(point, direction, "gold", tables)
+        stored = await asyncio.to_thread(self._stored_gold, piece)
+        if stored and direction in point.inputs.seeds:
+            seeds = await self.word_pairs(point, direction, "seeds", tables)
+            if set(stored) <= set(seeds):
+                self.warn(f"{piece.pair} is no longer scored, as all of its gold is now seeds")
+                return None
+        return stored or None
+
+    def _stored_gold(self, piece: Piece) -> list[WordPair]:
+        try:
+            rows = self.folder.read_piece("predictions", piece, ["source", "gold"]).to_pylist()
+        except DamagedFile:
+            self.warn(f"{piece.pair} needs data.gold to be scored: its predictions were damaged")
+            return []
+        return [(row["source"], translation) for row in rows for translation in row["gold"]]
+
+    def _read_vocabulary(self, key: str) -> set[str]:
+        return set(read_words(self.folder, key))
 
     def close(self) -> None:
         """Drop the reads that have not begun."""

@@ -2,23 +2,25 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Literal
 
 from distbli.core.directions import Direction
 from distbli.core.errors import ConfigError, InputError
 from distbli.execution.encoders import pinned
 from distbli.formats import locations
-from distbli.pipeline.inputs import Inputs, find_inputs, stamp_if_readable
+from distbli.pipeline.inputs import Inputs, find_inputs
 from distbli.pipeline.run_config import Config
 from distbli.pipeline.spellings import spellings_file
 from distbli.pipeline.stored import ranker_keys
 from distbli.pipeline.versions import ALIGNING, RANKING, is_current, unit_key
+from distbli.store.data_sets import DataSets
 from distbli.store.folder import RunFolder
 from distbli.store.inventory import Inventory, check_files
 from distbli.store.records import fingerprint
 from distbli.store.results import Row, has_dictionary, is_out_of_date, provenance_of, read_results
 from distbli.store.schemas import ENCODED, Piece
+from distbli.store.stamps import Stamps
 
 Step = Literal["start", "rank", "score"]  # where a job can begin
 MAX_DIRECTIONS = 1_000_000
@@ -45,29 +47,29 @@ class Point:
         """The order in which a direction is aligned."""
         return self.config.method.aligned_as(direction, self.is_seeded(direction))
 
-    @cached_property
-    def language_keys(self) -> dict[str, str]:
-        """For each language, a fingerprint of its files and of how they are read."""
-        return {name: self.inputs.language_key(name) for name in self.inputs.languages}
-
     def load_key(self, name: str) -> str:
         """The key of the unit that reads a language. All methods share it."""
-        return unit_key("load", "read_language", name, self.language_keys[name])
+        return unit_key("load", "read_language", name, self.inputs.language_key(name))
 
     @cached_property
     def _routes(self) -> str:
         """What an unaligned pair could still gain from. The hub depends on the pairs asked for."""
         pairs = sorted({tuple(sorted(direction)) for direction in self.inputs.directions})
-        return fingerprint(self.language_keys, self.config.method.hub and pairs)
+        languages = {name: self.inputs.language_key(name) for name in self.inputs.languages}
+        return fingerprint(languages, pairs if self.config.method.hub else None)
 
     def dependencies(
         self, direction: Direction, via: Iterable[str], aligned: bool
     ) -> dict[str, str]:
         """Fingerprints of all that an alignment rests on, given its route and its verdict."""
         inputs, method = self.inputs, self.config.method
-        keys = {f"vectors/{name}": self.language_keys.get(name, "") for name in (*direction, *via)}
-        for name, partner in (direction, direction[::-1]) if method.reads_text else ():
-            keys[f"vectors/{name}"] = inputs.language_key(name, partner)
+        src, tgt = direction
+        keys = {
+            f"vectors/{src}": inputs.language_key(src, partner=tgt),
+            f"vectors/{tgt}": inputs.language_key(tgt, partner=src),
+        }
+        for name in via:
+            keys[f"vectors/{name}"] = inputs.language_key(name) if name in inputs.languages else ""
         if not aligned and (method.pivots or method.hub):
             keys["languages"] = self._routes
         if self.is_seeded(direction):
@@ -112,6 +114,9 @@ class Plan:
 
     folder: RunFolder
     points: list[Point]
+    stamps: Stamps
+    data_sets: DataSets
+    notices: list[str]
     jobs: list[Job] = field(default_factory=list)
     done: list[Row] = field(default_factory=list)
     others: list[Row] = field(default_factory=list)  # in the folder, but not asked for this time
@@ -127,13 +132,11 @@ def make_plan(configs: Sequence[Config]) -> Plan:
     if len({(config.out, config.ray) for config in configs}) > 1:
         raise ConfigError("a sweep is one job in one folder: out and ray.* cannot be swept")
     folder = RunFolder(configs[0].out)
-    plan = Plan(folder, _points(configs))
-    stored: dict[Piece, Row] = {}
-    files: Inventory = {}
-    if folder.exists():
-        rows = read_results(folder, skip_damaged=True)
-        stored = {Piece.of(row): row for row in rows if row["status"] != "error"}
-        files = check_files(folder)
+    rows = read_results(folder, skip_damaged=True) if folder.exists() else []
+    stored = {Piece.of(row): row for row in rows if row["status"] != "error"}
+    files = check_files(folder) if stored else {}
+    plan = Plan(folder, [], Stamps(folder), DataSets(folder, rows), notices=[])
+    _add_points(plan, configs)
     for point in plan.points:
         _check_seeds(point, stored)
         jobs: dict[object, Job] = {}
@@ -163,25 +166,46 @@ def _add_direction(
         job.finished[direction] = row
 
 
-def _points(configs: Sequence[Config]) -> list[Point]:
-    stamp = cache(stamp_if_readable)
-    merged: dict[tuple[str, int], Config] = {}
+def _add_points(plan: Plan, configs: Sequence[Config]) -> None:
+    """One point for each config id and seed. Configs that differ in their pairs are merged."""
+    points: dict[tuple[str, int], Point] = {}
+    directions = 0
     for config in configs:
-        first = merged.setdefault((config.config_id, config.seed), config)
-        if first.data != config.data:
-            raise ConfigError(
-                "two points of the sweep differ in their files alone: give each a data.name"
-            )
-        pairs = tuple(dict.fromkeys(first.pairs + config.pairs))
-        if pairs != first.pairs:
-            merged[config.config_id, config.seed] = replace(first, pairs=pairs)
-    points, total = [], 0
-    for config in merged.values():
-        plug_ins = config.method.plug_ins()
-        points.append(Point(config, find_inputs(config, stamp), plug_ins))
-        if (total := total + len(points[-1].inputs.directions)) > MAX_DIRECTIONS:
+        point = _point(plan, config)
+        key = point.config.config_id, config.seed
+        if first := points.get(key):
+            if first.inputs.data != point.inputs.data:
+                raise ConfigError(
+                    "two points of the sweep differ in their files alone: give each a data.name"
+                )
+            directions -= len(first.inputs.directions)
+            pairs = tuple(dict.fromkeys(first.config.pairs + config.pairs))
+            point = _point(plan, replace(config, pairs=pairs))
+        points[key] = point
+        directions += len(point.inputs.directions)
+        if directions > MAX_DIRECTIONS:
             raise ConfigError(f"the sweep has more than the limit of {MAX_DIRECTIONS:,} directions")
-    return points
+    plan.points = list(points.values())
+
+
+def _point(plan: Plan, config: Config) -> Point:
+    """A config with its files, and with the name that its data set has in the run's folder."""
+    plug_ins = config.method.plug_ins()
+    inputs = find_inputs(config, plan.stamps.of)
+    data, reads_text = config.data, config.method.reads_text
+    wanted = data.set_name(reads_text)
+    if data.name or data.is_sample:
+        plan.data_sets.add_as(wanted, inputs.languages)
+        return Point(config, inputs, plug_ins)
+    is_folder = data.folder(reads_text) is not None
+    name = plan.data_sets.add(wanted, inputs.languages, is_folder=is_folder)
+    if name != wanted:
+        config = replace(config, data=replace(data, name=name))
+        plan.notices.append(
+            f"{plan.folder.name} holds results of other data named {wanted}, so this data is named "
+            f"{name} and gets results of its own; data.name={wanted} would replace the others"
+        )
+    return Point(config, inputs, plug_ins)
 
 
 def _check_seeds(point: Point, stored: dict[Piece, Row]) -> None:
@@ -243,9 +267,11 @@ def _is_ranking_current(point: Point, row: Row, files: Inventory) -> bool:
 
 def _is_score_current(point: Point, direction: Direction, row: Row, files: Inventory) -> bool:
     made, name = provenance_of(row), Piece.of(row).file_name
+    gold = point.gold_key(direction)
     return (
         is_current(made.versions, "score")
-        and made.gold == point.gold_key(direction)
+        and (gold is None or gold == made.gold)  # scores outlive a run without gold
         and files.get(("predictions", name), row["n_test"] is None)
+        and files.get(("results", name), True)
         and not is_out_of_date(row)
     )

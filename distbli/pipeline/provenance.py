@@ -1,12 +1,13 @@
 """What a run records in its folder of its settings and inputs, beside its results."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib.metadata import version
 from typing import Any
 
 import msgspec
 
+from distbli.core.errors import StoreError
 from distbli.formats import locations
 from distbli.pipeline.plan import Plan, Point
 from distbli.pipeline.versions import VERSIONS
@@ -21,7 +22,12 @@ def recording(plan: Plan) -> Iterator[None]:
     with plan.folder.writing():
         for point in plan.points:
             _write_provenance(plan, point)
-        yield
+        plan.data_sets.save()
+        try:
+            yield
+        finally:
+            with suppress(StoreError):  # they only save time, and must not hide another error
+                plan.stamps.save()
         check_files(plan.folder, remember=True)
 
 

@@ -51,7 +51,7 @@ def draft(
         "via": list(mapped.via),
         "n_src_words": mapped.source.words,
         "n_tgt_words": mapped.target.words,
-        "provenance": msgspec.json.encode(_provenance(job, piece, mapped)).decode(),
+        "provenance": msgspec.json.encode(_provenance(job, piece, mapped, scores)).decode(),
     }
     if job.step == "start":
         return Draft(row, predictions, restarts=mapped.restarts or [], scoring=work.spent())
@@ -60,7 +60,7 @@ def draft(
     return Draft(row, predictions, restarts=None, scoring=work.spent(), redone=redone)
 
 
-def _provenance(job: Job, piece: Piece, mapped: Mapped) -> Provenance:
+def _provenance(job: Job, piece: Piece, mapped: Mapped, scores: Scores) -> Provenance:
     point, method, direction = job.point, job.point.config.method, (piece.src, piece.tgt)
     versions = {step: version for step, version in VERSIONS.items() if step != "lexicon"}
     if job.step == "start":
@@ -69,10 +69,13 @@ def _provenance(job: Job, piece: Piece, mapped: Mapped) -> Provenance:
         earlier = provenance_of(job.finished[direction])
         inputs = earlier.inputs
         versions |= {step: earlier.versions[step] for step in ALIGNING}
+    gold = point.gold_key(direction)
+    if gold is None and scores.n_test is not None and direction in job.finished:
+        gold = provenance_of(job.finished[direction]).gold  # it was scored on the stored gold
     source_file = locations.public(point.inputs.languages[piece.src])
     return Provenance(
         inputs=inputs,
-        gold=point.gold_key(direction),
+        gold=gold,
         map=mapped.key,
         reversed=mapped.is_reversed,
         vectors=(mapped.source.fingerprint, mapped.target.fingerprint),

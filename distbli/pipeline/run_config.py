@@ -52,12 +52,19 @@ class Data:
         """`gold`, for which the sample brings its own."""
         return self.gold or (str(SAMPLE / "gold") if self.is_sample else None)
 
+    def folder(self, reads_text: bool) -> str | None:
+        """The folder of the languages; None for the sample, and where files are listed."""
+        given = self.text if reads_text else self.vectors
+        return given if isinstance(given, str) else None
+
     def set_name(self, reads_text: bool) -> str:
         """The data set's name in the config id: `name`, or else that of its folder."""
-        folder = self.text if reads_text else self.vectors
-        if self.name or not isinstance(folder, str):
-            return self.name or ("sample" if self.is_sample else "own")
-        return locations.base_name(folder)
+        if self.name:
+            return self.name
+        if self.is_sample:
+            return "sample"
+        folder = self.folder(reads_text)
+        return locations.base_name(folder) if folder else "own"
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,13 @@ from pyarrow.fs import FileInfo, LocalFileSystem
 from distbli.core.errors import ConfigError, InputError, StoreError
 from distbli.formats import locations
 from distbli.store import upgrade
-from distbli.store.records import DamagedFile, check_version, read_record, write_record
+from distbli.store.records import (
+    DamagedFile,
+    check_record,
+    check_version,
+    read_record,
+    write_record,
+)
 from distbli.store.replacing import PARTIAL, ByMoving, ByPutting, as_json
 from distbli.store.schemas import (
     ENCODED,
@@ -33,8 +39,10 @@ from distbli.store.schemas import (
 
 READERS = 8  # an object store answers slowly, but many at once
 _MARKER = "distbli.json"
-_ENTRIES = (*TABLES, "maps", "vectors", "spellings", ENCODED, "units", "provenance", _MARKER)
-_ZIP_END = 22  # the bytes of a zip file's last record
+DATA_SETS = "data_sets.json"
+WHOLE_FILES = ".whole-files"  # the files that have been found sound, which `inventory` keeps
+_FOLDERS = (*TABLES, "maps", "vectors", "spellings", ENCODED, "units", "provenance")
+_ENTRIES = (*_FOLDERS, DATA_SETS, _MARKER)
 _EMPTY_PIECE = "schema.parquet"  # so that a table without rows still opens
 
 
@@ -62,7 +70,9 @@ class RunFolder:
 
     def outside(self, to: locations.Location) -> str:
         """`to`, unless it is the run's: one stray file would keep a whole table from opening."""
-        path, root = (os.path.realpath(locations.resolve(one)[1]) for one in (to, self.location))
+        path, root = (
+            os.path.realpath(locations.resolve(place)[1]) for place in (to, self.location)
+        )
         is_inside = path.startswith(f"{root}/")
         name = path.removeprefix(f"{root}/").partition("/")[0] if is_inside else ""
         if name in _ENTRIES or (name.startswith("lsa_") and "." not in name):
@@ -156,9 +166,9 @@ class RunFolder:
         if not self.has_file(*sign):
             raise StoreError(f"{self.name} is not the driver's folder")
         if isinstance(self._replacing, ByMoving):  # an object store would keep a trace of the try
-            self._replacing.write(b"", PARTIAL, own := uuid.uuid4().hex, durable=False)
+            self._replacing.write(b"", PARTIAL, trial := uuid.uuid4().hex, durable=False)
             with suppress(OSError):
-                self.delete(PARTIAL, own)
+                self.delete(PARTIAL, trial)
 
     def write_bytes(self, data: bytes | memoryview, *names: str) -> None:
         """Write or replace one file, in one step."""
@@ -200,15 +210,20 @@ class RunFolder:
             return locations.is_file(self.path(*names)) or self._open_new(*names) is not None
 
     def is_whole(self, *names: str) -> bool:
-        """Whether a Parquet, `.npz` or JSON file is there, and ends as such a file does."""
+        """Whether a Parquet, `.npz` or JSON file is there and sound. All of it is read."""
         if not self.has_file(*names):
             return False
-        with self._open(*names) as file:
-            file.seek(max(file.size() - _ZIP_END, 0))
-            tail = file.read()
-        return len(tail) == _ZIP_END and (
-            tail.endswith((b"PAR1", b"\n}\n")) or tail[:4] == b"PK\5\6"
-        )
+        try:
+            if names[-1].endswith(".parquet"):
+                self.read_parquet(*names)
+            elif names[-1].endswith(".npz"):
+                with self._open(*names) as file:
+                    check_record(file, self.shown(*names))
+            else:
+                self.read_json(*names)
+        except DamagedFile:
+            return False
+        return True
 
     def read_piece(self, table: str, piece: Piece, columns: list[str] | None = None) -> pa.Table:
         """These columns, or all, of one direction's piece. A missing piece has no rows."""
@@ -220,24 +235,34 @@ class RunFolder:
     def open_parquet(self, *names: str) -> Iterator[pq.ParquetFile]:
         """A Parquet file just as it is stored, open for the length of the block."""
         with self._open(*names) as file:
-            parquet = pq.ParquetFile(file, page_checksum_verification=True)
-            check_version(format_of(parquet.schema_arrow), self.shown(*names))
-            yield parquet
+            content = file.read_buffer()  # first, so that a failure to read is not taken for damage
+            try:
+                parquet = pq.ParquetFile(content, page_checksum_verification=True)
+                check_version(format_of(parquet.schema_arrow), self.shown(*names))
+                yield parquet
+            except (OSError, KeyError, pa.ArrowException) as error:
+                raise DamagedFile.of(self.shown(*names), error) from None
 
     def read_parquet(self, *names: str, columns: list[str] | None = None) -> pa.Table:
         """These columns, or all, of a Parquet file, in today's format."""
         with self.open_parquet(*names) as file:
-            if not upgrade.is_old(names[0], file.schema_arrow):
-                return file.read(columns, use_threads=False)
-            table = upgrade.table(names[0], file.read(use_threads=False))
-        return table.select(columns) if columns else table
+            if upgrade.is_old(names[0], file.schema_arrow):
+                table = upgrade.table(names[0], file.read(use_threads=False))
+            else:
+                table = file.read(columns, use_threads=False)
+            # The checksums cover the values, and not the counts and names around them.
+            if len(table) != file.metadata.num_rows:
+                raise ValueError("it has lost rows")
+            if columns is None and names[0] in TABLES:
+                columns = TABLES[names[0]].names
+            return table.select(columns) if columns else table
 
     def _entries(self, folder: str) -> dict[str, FileInfo]:
         path = self.path(folder)
         return locations.list_folder(path) if locations.is_folder(path) else {}
 
     def file_stamps(self, folder: str) -> dict[str, str]:
-        """For each file of a folder, a text that changes when it is replaced."""
+        """For each file of a folder, its name, size and time, which change when it is replaced."""
         moving = dict.fromkeys(self._replacing.unfinished(), " moving")
         return {
             name: f"{name} {file.size} {file.mtime_ns}{moving.get(name, '')}"
@@ -289,3 +314,9 @@ class RunFolder:
                     raise DamagedFile.of(self.shown(*names), error) from None
         except InputError as error:
             raise StoreError(str(error)) from None
+        except DamagedFile:
+            if names[0] in _FOLDERS and names[0] != "units":
+                # A disk can decay without a file's times changing. The next run then checks all.
+                with suppress(OSError):
+                    self.delete(WHOLE_FILES)
+            raise

@@ -14,6 +14,8 @@ from distbli.store import upgrade
 from distbli.store.schemas import FORMAT_VERSION, VERSION_KEY, Piece
 
 T = TypeVar("T")
+# What zipfile and numpy raise. A flipped bit can look like encryption or an unknown compression.
+_BAD_ARCHIVE = (zipfile.BadZipFile, EOFError, ValueError, RuntimeError)
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,7 @@ class DamagedFile(StoreError):
     @classmethod
     def of(cls, name: str, reason: object) -> "DamagedFile":
         """The error for the file `name`, with the remedy."""
-        remedy = "run the command that wrote it again; if this error stays, delete the file first"
+        remedy = "run the command that wrote it again"
         return cls(f"{name} is damaged ({str(reason).split('. ')[0][:200]}): {remedy}")
 
 
@@ -77,8 +79,20 @@ def read_record(stream: BinaryIO, kind: Any, name: str) -> Any:
             check_version(header[VERSION_KEY], name)
             value = upgrade.record(header["value"], header[VERSION_KEY])
             return msgspec.convert(value, kind, dec_hook=lambda _, key: array(key))
-    except (zipfile.BadZipFile, EOFError, KeyError, ValueError, msgspec.MsgspecError) as error:
+    except (*_BAD_ARCHIVE, KeyError, msgspec.MsgspecError) as error:
         raise DamagedFile.of(name, error) from None
+
+
+def check_record(stream: BinaryIO, name: str) -> None:
+    """Raise `DamagedFile` unless every part of the record matches its checksum."""
+    try:
+        with zipfile.ZipFile(stream) as archive:
+            archive.getinfo("header.npy")
+            bad_part = archive.testzip()
+    except (*_BAD_ARCHIVE, KeyError) as error:
+        raise DamagedFile.of(name, error) from None
+    if bad_part:
+        raise DamagedFile.of(name, f"{bad_part} does not match its checksum")
 
 
 def fingerprint(*values: object) -> str:

@@ -4,7 +4,7 @@ import json
 from collections.abc import Collection, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import msgspec
@@ -170,6 +170,16 @@ def read_map(folder: RunFolder, made: Provenance) -> Alignment:
     matched = found.aligned or made.route_agreement is not None
     found = replace(found, aligned=matched and made.contradiction is None)
     return found.reversed() if made.reversed else found
+
+
+@dataclass(frozen=True)
+class _Words:
+    words: list[str]
+
+
+def read_words(folder: RunFolder, key: str) -> list[str]:
+    """The words of the language that is under vectors/ as `key`, without reading its vectors."""
+    return folder.read_record("vectors", key, _Words).words
 
 
 def read_point_record(folder: RunFolder, file_name: str) -> dict[str, Any]:

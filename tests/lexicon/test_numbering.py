@@ -18,8 +18,8 @@ def ints(*values):
 
 def test_the_anchor_is_the_hubs_word_or_else_the_most_frequent():
     words = ints(0, 0, 1, 1), ints(0, 1, 1, 2), ints(7, 3, 9, 5), ["aa", "bb", "cc"]
-    assert (anchor_ids(*words, hub=None) // SLOTS).tolist() == [3, 5]
-    assert (anchor_ids(*words, hub=0) // SLOTS).tolist() == [7, 5]
+    assert (anchor_ids(*words, anchor_language=None) // SLOTS).tolist() == [3, 5]
+    assert (anchor_ids(*words, anchor_language=0) // SLOTS).tolist() == [7, 5]
 
 
 def test_the_larger_part_of_a_split_concept_keeps_its_id():

@@ -84,13 +84,12 @@ def test_a_workbook_is_gold(run, tmp_path):
 
 
 @pytest.mark.parametrize("file", ["train", "test"])
-def test_the_vocabularies_show_swapped_columns_and_the_mend_works(run, tmp_path, file):
+def test_a_dry_run_says_that_columns_are_swapped_unless_a_header_does(run, tmp_path, file):
     rows = "".join(f"{b} {a}\n" for a, b in PAIRS[5:])
     (tmp_path / file).write_text(rows)
-    printed = run("--dry-run")[1]
-    assert f"{file} are the wrong way round" in printed and "head them with en and tr" in printed
+    assert f"{file} has the en word first" in run("--dry-run")[1]
     (tmp_path / file).write_text(f"en tr\n{rows}")
-    assert "wrong way" not in run()[1] and result()["p_at_1"] == 1
+    assert "word first" not in run()[1] and result()["p_at_1"] == 1
 
 
 def test_a_missing_frequency_list_is_noticed_on_a_finished_run(run):

@@ -49,8 +49,7 @@ def test_new_gold_only_rescores(job, tmp_path):
     assert job.run("es-pt", f"data.gold={gold}").rows["es-pt"]["n_test"] == 2
     assert sorted(job.table("predictions")["source"].to_pylist()) == ["de", "el"]
 
-    assert job.run("es-pt").rows["es-pt"]["p_at_1"] is None
-    assert len(job.table("predictions")) == 0
+    assert job.run("es-pt").rows["es-pt"]["n_test"] == 2
     assert kept.items() <= job.files().items()
 
 

@@ -7,7 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import duckdb
+import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
@@ -17,6 +19,7 @@ from distbli.pipeline.stored import read_space
 from distbli.rank.ranker import translate
 from distbli.store.concept_table import read_lexicon
 from distbli.store.folder import RunFolder
+from distbli.store.records import DamagedFile
 from distbli.store.results import index_results, open_folder, read_results
 from distbli.store.schemas import (
     LEXICON_SCHEMA,
@@ -156,3 +159,36 @@ def test_the_manual_explains_every_column():
     for name, schema in TABLES.items():
         section = manual.split(f"## `{name}/`")[1].split("\n## ")[0]
         assert [c for c in schema.names if c not in Piece._fields and f"`{c}`" not in section] == []
+
+
+@pytest.mark.parametrize("kind", ["piece", "record"])
+def test_a_flipped_bit_never_gives_other_values(folder, rng, kind):
+    words, piece = [f"word{at}" for at in range(500)], Piece("c1", 0, "fr", "en")
+    numbers = rng.random(500, np.float32)
+    if kind == "piece":
+        columns = {"source": words, "target": words[::-1], "rank": [1] * 500, "score": numbers}
+        rows = pa.table(columns | {"confidence": numbers}).to_pylist()
+        names = "dictionaries", piece.file_name
+        folder.write_bytes(encode_rows("dictionaries", piece, rows), *names)
+    else:
+        names = "vectors", "key.npz"
+        folder.write_record("vectors", "key", (words, numbers))
+
+    def read():
+        if kind == "piece":
+            return folder.read_parquet(*names).to_pydict()
+        stored_words, stored = folder.read_record("vectors", "key", tuple[list[str], np.ndarray])
+        return stored_words, stored.tolist()
+
+    file, right, refused = Path(folder.path(*names)), read(), 0
+    content = file.read_bytes()
+    for bit in rng.integers(8 * len(content), size=300):
+        damaged = bytearray(content)
+        damaged[bit // 8] ^= 1 << bit % 8
+        file.write_bytes(damaged)
+        try:
+            assert read() == right
+        except DamagedFile:
+            assert not folder.is_whole(*names)
+            refused += 1
+    assert refused > 150
