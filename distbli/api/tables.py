@@ -13,6 +13,7 @@ from distbli.core.words import normalise_word
 from distbli.formats.locations import Location
 from distbli.formats.tables.dictionary_files import read_dictionary
 from distbli.formats.vectors import vector_files
+from distbli.formats.vectors.vector_names import find_vectors
 
 LOG = logging.getLogger("distbli")
 
@@ -65,7 +66,7 @@ def read_sample(language: str) -> Vectors:
     """4,000 words of a bundled language: en, es, fr, it or pt."""
     from distbli.pipeline.run_config import SAMPLE
 
-    files = vector_files.find_vectors(SAMPLE / "vectors")
+    files = find_vectors(SAMPLE / "vectors")
     if language not in files:
         raise InputError(f"the sample has {', '.join(files)}, but no {language!r}")
     return read_vectors(files[language])

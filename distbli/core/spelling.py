@@ -28,7 +28,8 @@ def similarity(left: np.ndarray, right: np.ndarray) -> Floats:
 
 def first_rows(words: Sequence[str] | np.ndarray) -> dict[str, int]:
     """For each distinct word of the list, the row where it first stands."""
-    return dict(zip(words[::-1], range(len(words) - 1, -1, -1), strict=True))
+    # From the end, so that an earlier row replaces a later one.
+    return dict(zip(words[::-1], reversed(range(len(words))), strict=True))
 
 
 def equal_words(source: Sequence[str], target: Sequence[str]) -> Pairs:

@@ -50,9 +50,8 @@ def known_spelling(word: str, known: Container[str]) -> str:
     """A normalised word with the apostrophe that `known` has in it, as keyboards differ in that."""
     if word in known or not _APOSTROPHE.search(word):
         return word
-    return next(
-        (one for mark in APOSTROPHES if (one := with_apostrophe(word, mark)) in known), word
-    )
+    spellings = (with_apostrophe(word, mark) for mark in APOSTROPHES)
+    return next((spelling for spelling in spellings if spelling in known), word)
 
 
 def known_pairs(

@@ -35,28 +35,26 @@ def tar_members(unpacked: Any) -> Iterator[str]:
 
 def choose_member(members: list[str], name: str) -> str:
     """The one file to read among the `members` of the archive `name`. Several are an error."""
-    visible = [one for one in members if not one.endswith("/") and not _HIDDEN.search(one)]
+    visible = [path for path in members if not path.endswith("/") and not _HIDDEN.search(path)]
     data = list(filter(is_data, visible)) or visible
     # fastText's wiki.<lang>.zip holds the same vectors twice, as .vec and as .bin.
     for suffix in (".vec", ".bin", ""):
-        if len(matches := [one for one in data if one.endswith(suffix)]) == 1:
+        if len(matches := [path for path in data if path.endswith(suffix)]) == 1:
             return matches[0]
     raise InputError(f"{name}: holds {len(data)} files {data[:5]}; unpack the one to read")
 
 
 def open_zip_member(archive: zipfile.ZipFile, member: str, name: str) -> Any:
     """A stream of one member of the zip archive `name`."""
-    if member not in archive.namelist():
-        raise InputError(f"{name}: the archive has no {member!r}")
     if archive.getinfo(member).flag_bits & 1:
         raise InputError(f"{name}: the archive is encrypted; unpack it first")
     return archive.open(member)
 
 
-def open_tar_member(unpacked: Any, member: str, name: str) -> Any:
-    """A stream of one member of the tar stream `name`."""
+def open_tar_member(unpacked: Any, member: str) -> Any:
+    """A stream of one member of a tar stream. As for a zip, an absent one is a KeyError."""
     archive = tarfile.open(fileobj=unpacked, mode="r|")  # noqa: SIM115
     for entry in archive:
         if entry.isfile() and entry.name == member:
             return archive.extractfile(entry)
-    raise InputError(f"{name}: the archive has no {member!r}")
+    raise KeyError(member)

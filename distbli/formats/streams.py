@@ -21,6 +21,7 @@ ARCHIVE_SUFFIXES = (*_TARS, ".zip")
 PACKED_SUFFIXES = (*ARCHIVE_SUFFIXES, *_UNPACKERS)
 _DAMAGE = (zlib.error, lzma.LZMAError, zipfile.BadZipFile, tarfile.TarError, NotImplementedError)
 _BUFFER_BYTES = 1 << 16
+_PIECE_BYTES = 16 << 20
 CUT_OFF_ADVICE = "download or copy it again"
 
 
@@ -97,13 +98,13 @@ def open_bytes(loc: Location, member: str | None = None) -> Iterator[io.Buffered
             yield _unpacked(packed, packing, packed, loc) if packing else packed
             return
         member = member or archives.choose_member(archive_members(loc), name)
-        with locations.reading(loc, ValueError):
+        with locations.reading(loc, ValueError, KeyError):
             if packing == ".zip":
                 archive = stack.enter_context(zipfile.ZipFile(packed))
                 inner = archives.open_zip_member(archive, member, name)
             else:
                 whole = _unpacked(packed, _TARS[packing], packed, loc)
-                inner = archives.open_tar_member(whole, member, name)
+                inner = archives.open_tar_member(whole, member)
         start = archive.getinfo(member).header_offset if packing == ".zip" else 0
         yield _unpacked(stack.enter_context(inner), split_packing(member)[1], packed, loc, start)
 
@@ -113,53 +114,34 @@ class Cursor:
 
     def __init__(self, stream: io.BufferedReader, name: str) -> None:
         self._stream, self._name = stream, name
-        self._buffer, self._position = b"", 0
-
-    def _fill(self, size: int) -> bool:
-        """Try to have `size` bytes ahead."""
-        while (missing := size - len(self._buffer) + self._position) > 0:
-            # A damaged header can ask for any size, so memory grows only with what is there.
-            missing = min(missing, max(len(self._buffer), 16 << 20))
-            more = self._stream.read(missing) if missing > 1 else self._stream.read1(_BUFFER_BYTES)
-            if not more:
-                return False
-            self._buffer, self._position = self._buffer[self._position :] + more, 0
-        return True
-
-    def _cut_off(self, what: str) -> InputError:
-        return InputError(f"{self._name}: the file is cut off in {what}; {CUT_OFF_ADVICE}")
-
-    def at_end(self) -> bool:
-        """Whether nothing is left but, at most, a line feed."""
-        return not self._fill(2) and self._buffer[self._position :] in (b"", b"\n")
 
     def take(self, size: int, what: str) -> bytes:
         """The next `size` bytes. If the file ends first, the error says that it was in `what`."""
-        if not self._fill(size):
-            raise self._cut_off(what)
-        self._position += size
-        return self._buffer[self._position - size : self._position]
+        # A damaged header can ask for any size, so memory grows only with what is there.
+        pieces = []
+        while size > 0 and (piece := self._stream.read(min(size, _PIECE_BYTES))):
+            pieces.append(piece)
+            size -= len(piece)
+        if size > 0:
+            raise InputError(f"{self._name}: the file is cut off in {what}; {CUT_OFF_ADVICE}")
+        return b"".join(pieces)
 
     def until(self, end: bytes, what: str) -> bytes:
-        """The bytes before the next `end`, which is dropped."""
-        while (stop := self._buffer.find(end, self._position)) < 0:
-            ahead = len(self._buffer) - self._position
-            if ahead > limits.MAX_LINE_LENGTH:
+        """The bytes before the next byte `end`, which is dropped."""
+        word = bytearray()
+        while (byte := self._stream.read(1) or self.take(1, what)) != end:
+            word += byte
+            if len(word) > limits.MAX_LINE_LENGTH:
                 raise InputError(
                     f"{self._name}: a word in {what} is longer than the limit of "
                     f"{limits.MAX_LINE_LENGTH:,} bytes"
                 )
-            if not self._fill(ahead + 1):
-                raise self._cut_off(what)
-        start, self._position = self._position, stop + 1
-        return self._buffer[start:stop]
+        return bytes(word)
 
     def skip(self, size: int, what: str) -> None:
         """Pass over `size` bytes of `what`, by seeking where the stream allows it."""
-        ahead = len(self._buffer) - self._position
-        if size > ahead and self._stream.seekable():
-            self._stream.seek(size - ahead, io.SEEK_CUR)
-            self._buffer, self._position = b"", 0
+        if self._stream.seekable():
+            self._stream.seek(size, io.SEEK_CUR)
             return
-        for start in range(0, size, 1 << 20):
-            self.take(min(1 << 20, size - start), what)
+        for start in range(0, size, _PIECE_BYTES):
+            self.take(min(_PIECE_BYTES, size - start), what)

@@ -123,7 +123,7 @@ def find_inputs(config: Config, stamp: Callable[[str], str | None]) -> Inputs:
         texts = _parallel_texts(config)
         languages = {name: source.location for name, source in texts.items()}
     else:
-        texts, languages = {}, _vector_files(data, config.pairs)
+        texts, languages = {}, _vector_files(data)
     directions = expand_pairs(config.pairs, languages)
     if unknown := [name for name in data.frequencies or () if name not in languages]:
         raise ConfigError(
@@ -184,7 +184,7 @@ def _parallel_texts(config: Config) -> dict[str, Source]:
     return find_texts(config.data.text, config.out, config.pairs)
 
 
-def _vector_files(data: Data, pairs: Sequence[str]) -> dict[str, str]:
+def _vector_files(data: Data) -> dict[str, str]:
     if isinstance(data.vectors, dict):
         return {name: locations.absolute(file) for name, file in sorted(data.vectors.items())}
     if data.vectors is None and data.text is not None:
@@ -197,6 +197,6 @@ def _vector_files(data: Data, pairs: Sequence[str]) -> dict[str, str]:
             f"data.vectors: {locations.public(folder)} is a file; give a folder, or name it for "
             "each of its languages, as in 'data.vectors={fr: FILE, en: FILE}'"
         )
-    if not (found := find_vectors(folder, pairs)):
+    if not (found := find_vectors(folder)):
         raise InputError(f"{locations.public(folder)}: holds no vectors, such as en.vec")
     return found

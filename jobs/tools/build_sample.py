@@ -16,7 +16,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from distbli.formats.tables.dictionary_files import read_dictionary
-from distbli.formats.vectors.vector_files import VectorTable, find_vectors, read_vectors
+from distbli.formats.vectors.vector_files import VectorTable, read_vectors
+from distbli.formats.vectors.vector_names import find_vectors
 
 WORDS = 4000
 FORMAT_VERSION = "1"

@@ -35,7 +35,7 @@ from distbli.formats.tables.term_lists import read_terms
 from distbli.formats.tables.workbooks import write_xlsx
 from distbli.formats.text.corpora import find_sources
 from distbli.formats.text.text_files import read_documents
-from distbli.formats.vectors.frequencies import read_frequencies
+from distbli.formats.vectors.frequencies import read_frequency_list
 from distbli.formats.vectors.vector_files import lookup_vectors, read_head, read_vectors
 from distbli.text.text_settings import TokenSettings
 from distbli.text.tokens import tokenise
@@ -275,7 +275,7 @@ def check_vectors(path: Path, rng: random.Random) -> None:
 
 def check_table(path: Path, rng: random.Random) -> None:
     if rng.random() < 0.3:
-        assert read_frequencies(path, "utf-8")[0]
+        assert read_frequency_list(path, "utf-8").words
     else:
         check_pairs(path, rng)
 

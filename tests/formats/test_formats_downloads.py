@@ -11,7 +11,8 @@ import pytest
 from distbli.cli.main import main
 from distbli.formats import downloads
 from distbli.formats.tables.dictionary_files import find_dictionaries, read_dictionary
-from distbli.formats.vectors.vector_files import find_vectors, read_vectors
+from distbli.formats.vectors.vector_files import read_vectors
+from distbli.formats.vectors.vector_names import find_vectors
 
 CRAWL = "/fasttext/vectors-crawl/cc.fr.300.vec.gz"
 WIKI = "/fasttext/vectors-wiki/wiki.fr.vec"

@@ -4,9 +4,15 @@ import numpy as np
 import pytest
 
 from distbli.core.errors import InputError
-from distbli.formats.vectors.frequencies import read_frequencies
-from distbli.formats.vectors.vector_files import clean_table, find_vectors, read_vectors
+from distbli.formats.vectors.frequencies import read_frequency_list
+from distbli.formats.vectors.vector_files import clean_table, read_vectors
+from distbli.formats.vectors.vector_names import find_vectors
 from distbli.pipeline.run_config import SAMPLE
+
+
+def read_frequencies(path, encoding):
+    listed = read_frequency_list(path, encoding)
+    return listed.words, listed.warnings
 
 
 @pytest.mark.parametrize(

@@ -10,12 +10,8 @@ import pytest
 from formats.saving import binary, save, text
 
 from distbli.core.errors import InputError
-from distbli.formats.vectors.vector_files import (
-    find_vectors,
-    lookup_vectors,
-    read_head,
-    read_vectors,
-)
+from distbli.formats.vectors.vector_files import lookup_vectors, read_head, read_vectors
+from distbli.formats.vectors.vector_names import find_vectors
 
 WORDS = ["maison", "été", "chat"]
 VECTORS = np.float32([[0.5, 0.25], [0.75, 0.5], [0.25, 1.5]])
@@ -184,7 +180,6 @@ def test_the_names_of_the_benchmarks_files(tmp_path, write):
     }
     expected = {language: str(write(name, CLEAN)) for language, name in names.items()}
     assert find_vectors(tmp_path) == expected
-    assert list(find_vectors(tmp_path, ["en.emb-it"])) == ["bg", "en.emb", "fr", "it"]
 
 
 def test_the_head_is_checked_without_the_rest(write):

@@ -14,12 +14,8 @@ from hypothesis.extra.numpy import arrays
 
 from distbli.core.errors import InputError
 from distbli.core.words import normalise_word
-from distbli.formats.vectors.vector_files import (
-    clean_table,
-    find_vectors,
-    lookup_vectors,
-    read_vectors,
-)
+from distbli.formats.vectors.vector_files import clean_table, lookup_vectors, read_vectors
+from distbli.formats.vectors.vector_names import find_vectors
 from distbli.pipeline.run_config import SAMPLE
 
 WORDS = ["cat", "dog", "fish"]

@@ -8,7 +8,8 @@ import pytest
 from distbli import embed
 from distbli.cli.main import main
 from distbli.core.errors import ConfigError, InputError, StoreError
-from distbli.formats.vectors.vector_files import find_vectors, read_vectors
+from distbli.formats.vectors.vector_files import read_vectors
+from distbli.formats.vectors.vector_names import find_vectors
 from distbli.pipeline.embedding import embed_all
 from distbli.pipeline.listener import Listener
 from distbli.pipeline.text_configs import EmbedConfig, TextData

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 
 from distbli.core.directions import Direction
 from distbli.core.language_tags import language_code
@@ -37,6 +38,9 @@ _EXPORTED = ({"rank", "confidence"}, {"concept", "support"})
 _MOST_COLUMNS = 64  # that are looked at in a table without a header
 _PROBED_ROWS = 200
 
+# What a row says that its two sides' languages are; None where no column says it.
+RowLanguages = tuple[str | None, ...]
+
 
 @dataclass(frozen=True)
 class Columns:
@@ -53,10 +57,10 @@ class Columns:
     @property
     def is_verbatim(self) -> bool:
         """Whether each cell is one entry as it stands: reviewed, or written by distbli."""
-        return self.status is not None or any(own <= set(self.names) for own in _EXPORTED)
+        return self.status is not None or _is_export(self.names)
 
-    def row_languages(self, cells: Sequence[str]) -> tuple[str | None, ...]:
-        """What a row says that its two sides' languages are; None where no column says it."""
+    def row_languages(self, cells: Sequence[str]) -> RowLanguages:
+        """The languages that the row with these cells names."""
         first, second = self.languages
         if first is not None and first == second:
             both = _TWO_LANGUAGES.fullmatch(cell(cells, first))
@@ -73,28 +77,23 @@ def header_columns(names: Sequence[str], rows: Sequence[Row], pair: Direction) -
     """The columns for `pair` of the `rows` under `names`; None if those are no such header."""
     plain = list(map(plain_name, names))
     general = [first_named(known, names) for known in (SOURCE_NAMES, _TARGET_NAMES)]
-    own = [_column_of(language, pair, names, rows) for language in pair]
-    is_short = len(rows) < 2 and len(names) == 4 and not _is_surely_header(names, rows)
-    if (
-        is_short
-        and None not in own
-        and all(_holds(rows, at, column_language) for at in _given(own))
-    ):
-        return None  # the first of so few rows of DeepL's that no language repeats
-    if own.count(None) == 1 and any(plain[at] not in _EVERYDAY for at in _given(general)):
+    named = [_column_of(language, pair, names, rows) for language in pair]
+    # `maison,house,FR,EN` is a row of DeepL's. With so few rows, no language repeats to show it.
+    may_be_entry = len(rows) < 2 and len(names) == 4 and not _is_surely_header(names, rows)
+    if may_be_entry and all(at is not None and _holds(rows, at, column_language) for at in named):
+        return None
+    if named.count(None) == 1 and any(plain[at] not in _EVERYDAY for at in _given(general)):
         # As in `Term, English`, where the other column can only be the other language.
-        others = [at for at in _given(general) if at not in own]
-        own = [next(iter(others), None) if at is None else at for at in own]
-    is_directed = None not in own and own[0] != own[1]
-    if len(words := _given(own if is_directed else general)) < 2:
+        other = next((at for at in _given(general) if at not in named), None)
+        named = [other if at is None else at for at in named]
+    is_directed = None not in named and named[0] != named[1]
+    if len(words := _given(named if is_directed else general)) < 2:
         return None
     columns = Columns((words[0], words[1]), names, is_directed, status=status_column(rows, words))
     if is_directed:
         return columns
-    if named := _named_language_columns(plain, words):
-        return replace(columns, languages=_sides(named, rows, pair, words))
     free = [at for at in range(min(len(names), _MOST_COLUMNS)) if at not in words]
-    found = _language_columns(rows, free, pair, 2)
+    found = _named_language_columns(plain, words) or _language_columns(rows, free, pair, most=2)
     return replace(columns, languages=_sides(found, rows, pair, words))
 
 
@@ -107,7 +106,7 @@ def guessed_columns(rows: Sequence[Row], pair: Direction) -> Columns:
     is_wide = 2 * sum(len(cells) > 2 for _, cells in rows) > len(rows)
     status = status_column(rows, ())
     free = [at for at in range(width) if at != status]
-    filled = [at for at in free if not _holds(rows, at, _is_empty)]
+    filled = [at for at in free if _first_cells(rows, at)]
     found = _language_columns(rows, filled, pair, max(len(filled) - 2, 0)) if is_wide else {}
     free = [at for at in free if at not in found]
     # From the right, so that a side which happens to look like labels is given up last.
@@ -166,7 +165,7 @@ def heads_words(names: Sequence[str], rows: Sequence[Row], at: int) -> bool:
 
     `No` and `id` more often number the rows, and DeepL has a language in every row.
     """
-    filled = [text for _, cells in rows[:_PROBED_ROWS] if (text := cell(cells, at))]
+    filled = _first_cells(rows, at)
     if not filled or len(names) < 3:
         return True
     if names[at].lower() in ("no", "id") and all(map(is_number, filled)):
@@ -179,15 +178,25 @@ def _is_surely_header(names: Sequence[str], rows: Sequence[Row]) -> bool:
     # "status" is also a term, which then has other terms below it.
     statuses = (at for at, name in enumerate(names) if is_status_name(name))
     is_sheet = any(_holds(rows, at, _is_status, 0.5) for at in statuses)
-    return is_sheet or any(own <= set(names) for own in _EXPORTED)
+    return is_sheet or _is_export(names)
+
+
+def _is_export(names: Sequence[str]) -> bool:
+    return any(columns.issubset(names) for columns in _EXPORTED)
 
 
 def _holds(
     rows: Sequence[Row], at: int, is_kind: Callable[[str], object], share: float = 0.9
 ) -> bool:
-    filled = [text for _, cells in rows[:_PROBED_ROWS] if (text := cell(cells, at))]
-    allowed = (1 - share) * len(filled)
-    return all(is_kind(text) or (allowed := allowed - 1) >= 0 for text in filled)
+    """Whether this `share` of a column's filled cells are of a kind."""
+    filled = _first_cells(rows, at)
+    misfits = (text for text in filled if not is_kind(text))
+    allowed = int((1 - share) * len(filled))
+    return len(list(islice(misfits, allowed + 1))) <= allowed
+
+
+def _first_cells(rows: Sequence[Row], at: int) -> list[str]:
+    return [text for _, cells in rows[:_PROBED_ROWS] if (text := cell(cells, at))]
 
 
 def _named_language_columns(names: list[str], words: list[int]) -> dict[int, str]:
@@ -197,35 +206,35 @@ def _named_language_columns(names: list[str], words: list[int]) -> dict[int, str
     found = {at: sides[name] for at, name in enumerate(names) if name in sides and at not in words}
     found = found if len(found) > 1 or "both" in found.values() else {}
     named = ((at, _LANGUAGE_COLUMN.fullmatch(name)) for at, name in enumerate(names))
-    return found | {at: one.lastgroup or "" for at, one in named if one}
+    return found | {at: match.lastgroup or "" for at, match in named if match}
 
 
 def _language_columns(
     rows: Sequence[Row], free: list[int], pair: Direction, most: int
 ) -> dict[int, str]:
     """At `most` so many of the `free` columns, whose cells name languages."""
-    codes, found = set(map(language_code, pair)), dict[int, str]()
-
-    def values(at: int) -> set[str]:
-        return {cell(cells, at) for _, cells in rows[:_PROBED_ROWS]} - {""}
+    values = {at: set(_first_cells(rows, at)) for at in free}
+    found: dict[int, str] = {}
 
     def is_named(text: str) -> bool:
         return text in pair or bool(column_language(text))
 
     # Short words are language codes too, but a column of languages repeats itself.
-    for at in sorted(free, key=lambda at: (len(values(at)), -at)):
-        directions = [_TWO_LANGUAGES.fullmatch(text) for text in values(at)]
-        if (
-            most
-            and all(directions)
-            and any(one and set(map(language_code, one.groups())) == codes for one in directions)
-        ):
+    for at in sorted(free, key=lambda at: (len(values[at]), -at)):
+        if most and _are_directions(values[at], pair):
             return {at: "both"}
         is_wanted = len(found) < min(most, 2) and _holds(rows, at, is_named)
-        if is_wanted and any(text in pair or is_language(text) for text in values(at)):
+        if is_wanted and any(text in pair or is_language(text) for text in values[at]):
             found[at] = ""
-    is_asked = any(named_language(text, pair) for at in found for text in values(at))
+    is_asked = any(named_language(text, pair) for at in found for text in values[at])
     return found if len(found) == 2 or is_asked else {}
+
+
+def _are_directions(texts: set[str], pair: Direction) -> bool:
+    """Whether all of these cells are like `fr-en` or `de -> en`, and one names the `pair`."""
+    matches = list(filter(None, map(_TWO_LANGUAGES.fullmatch, texts)))
+    stated = [set(map(language_code, match.groups())) for match in matches]
+    return len(matches) == len(texts) and set(map(language_code, pair)) in stated
 
 
 def _sides(

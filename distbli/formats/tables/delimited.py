@@ -18,8 +18,10 @@ from distbli.formats.tables.writers import without_guards
 
 HEAD_ROWS = 1000
 _SEPARATORS = "\t;,|"
-# What people and their scripts write between two words. The first two may also divide columns.
-_SPELT = (" ||| ", " :: ", " => ", " -> ", " → ", " = ", " - ", " – ", " — ", ": ")
+# What people and their scripts write between two words.
+_BETWEEN_COLUMNS = (" ||| ", " :: ")  # of which a line may have several
+_UNMISTAKABLE = (*_BETWEEN_COLUMNS, " => ", " -> ", " → ")
+_SPELT = (*_UNMISTAKABLE, " = ", " - ", " – ", " — ", ": ")
 _QUOTED = re.compile(r'"((?:[^"]|"")+)"')
 _LONE_QUOTE = re.compile(r'(?<![^\t])"(?![^\t\r\n])')
 _NUMBER = re.compile(r"[+-]?[0-9][0-9.,]*(?:[eE][+-]?[0-9]+)?%?")
@@ -47,10 +49,8 @@ class Cells:
         rows, cells = [], 0
         for row in chain(self.rows, self.rest):
             rows.append(row)
-            if (
-                len(rows) > limits.MAX_HELD_ROWS
-                or (cells := cells + len(row[1])) > limits.MAX_CELLS
-            ):
+            cells += len(row[1])
+            if len(rows) > limits.MAX_HELD_ROWS or cells > limits.MAX_CELLS:
                 raise InputError(
                     f"{name}: a glossary or a list of terms is limited to "
                     f"{limits.MAX_HELD_ROWS:,} rows and {limits.MAX_CELLS:,} cells"
@@ -152,7 +152,7 @@ def _find_separator(lines: list[str], spelt: tuple[str, ...], is_csv: bool) -> s
         counts.pop(" ||| ", None)  # a table of bars, with empty columns
     common = [mark for mark, count in counts.items() if 2 * count > len(filled)]
     # In a CSV they may be a cell's text, as in `fr -> en`.
-    if not is_csv and (unmistakable := [mark for mark in common if mark in _SPELT[:5]]):
+    if not is_csv and (unmistakable := [mark for mark in common if mark in _UNMISTAKABLE]):
         return unmistakable[0]
 
     def plausibility(mark: str) -> tuple[int, bool, int]:
@@ -182,7 +182,7 @@ def _split_line(line: str, separator: str) -> list[str]:
     elif separator == "\t":
         cells = line.split("\t")
     else:  # the spaces around it may be missing at the end of a line
-        most = -1 if separator in _SPELT[:2] else 1
+        most = -1 if separator in _BETWEEN_COLUMNS else 1
         line = line.replace("\xa0", " ")  # as French has it before a colon
         cells = [cell.strip() for cell in f"{line} ".split(separator, most)]
     return list(map(_unquoted, cells)) if '"' in line else cells
@@ -226,7 +226,9 @@ def _split_csv(lines: Iterable[str], separator: str, name: str) -> Iterator[Row]
 def _with_line_feed(line: str) -> str:
     """A line as the csv module needs it, without the spaces that may follow a closing quote."""
     text = line.rstrip("\r\n")
-    text = bare if (bare := text.rstrip(" ")).endswith('"') and bare[-2:-1] not in "\t,;" else text
+    bare = text.rstrip(" ")
+    if bare.endswith('"') and bare[-2:-1] not in "\t,;":
+        text = bare
     return text + ("\r" if line.endswith("\r") else "\n")
 
 

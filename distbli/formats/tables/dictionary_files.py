@@ -1,9 +1,10 @@
 """Bilingual dictionaries, as gold or as seeds: tables, termbases, wordnets and earlier runs."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import chain, islice
 
+from distbli.core.arrays import WordPair
 from distbli.core.directions import Direction
 from distbli.core.errors import InputError
 from distbli.core.words import normalise_words
@@ -20,10 +21,10 @@ from distbli.formats.tables.glossary_files import (
     has_status,
     parse_glossary,
 )
-from distbli.formats.tables.pair_tables import PairTable, direction_of
+from distbli.formats.tables.pair_tables import PairTable, way_of
 from distbli.formats.tables.record_tables import read_records
 from distbli.formats.text import xml_units
-from distbli.formats.vectors.word_marks import PROBED_WORDS, find_labels
+from distbli.formats.vectors.word_marks import find_labels
 
 _BLOCK_PAIRS = 4096
 
@@ -32,11 +33,9 @@ _BLOCK_PAIRS = 4096
 class WordPairs:
     """Distinct pairs of normalised words, in the file's order."""
 
-    pairs: list[tuple[str, str]]
+    pairs: list[WordPair]
     warnings: tuple[str, ...] = ()
     layout: str = field(default="", compare=False)  # what was taken as what, for a message
-    # Whether release 0.1.0 read the same pairs, so that what it aligned from them still holds.
-    is_plain: bool = field(default=True, compare=False)
 
 
 def read_dictionary(
@@ -48,25 +47,20 @@ def read_dictionary(
     if there are none of this one.
     """
     notes, pair = Notes(locations.public(loc)), (src, tgt)
-
-    def distinct(found: Iterable[tuple[str, str]]) -> list[tuple[str, str]]:
-        return _distinct(((a, b, False) for a, b in found), pair, lowercase, notes)[0]
-
     if locations.is_folder(loc):
-        found, warnings, is_plain = wordnets.shared_synset_pairs(loc, src, tgt, encoding)
-        return WordPairs(distinct(found), warnings, "wordnets", is_plain)
+        found, warnings = wordnets.shared_synset_pairs(loc, src, tgt, encoding)
+        return WordPairs(_distinct(found, pair, lowercase, notes), warnings, "wordnets")
     tables = _tables(loc, encoding, pair, notes)
     if has_status(tables) and (found := _reviewed_pairs(tables, pair, notes)):
-        return WordPairs(
-            distinct(found), notes.messages(), "the approved rows of a glossary", False
-        )
-    read = _pair_tables(tables, pair, notes)
-    table = read[0]
-    rows = chain.from_iterable(sheet.pairs() for sheet in read)
-    pairs, is_plain = _distinct(rows, pair, lowercase, notes)
+        pairs = _distinct(found, pair, lowercase, notes)
+        return WordPairs(pairs, notes.messages(), "the approved rows of a glossary")
+    sheets = _pair_tables(tables, pair, notes)
+    pairs = _distinct(
+        chain.from_iterable(sheet.pairs() for sheet in sheets), pair, lowercase, notes
+    )
     if not pairs:
-        raise table.nothing_found()
-    return WordPairs(pairs, notes.messages(), table.description(), is_plain and table.is_plain)
+        raise sheets[0].nothing_found()
+    return WordPairs(pairs, notes.messages(), sheets[0].description())
 
 
 def _tables(loc: Location, encoding: str, pair: Direction, notes: Notes) -> list[Cells]:
@@ -102,30 +96,26 @@ def _pair_tables(tables: list[Cells], pair: Direction, notes: Notes) -> list[Pai
 
 
 def _distinct(
-    found: Iterator[tuple[str, str, bool]], pair: Direction, lowercase: bool, notes: Notes
-) -> tuple[list[tuple[str, str]], bool]:
-    """The normalised pairs, turned ones only if all are; and whether their words had no labels."""
-    block = list(islice(found, _BLOCK_PAIRS))
-    labels = [
-        find_labels([str(one[at]) for one in block[:PROBED_WORDS]], pair[at]) for at in (0, 1)
-    ]
-    pairs: dict[tuple[str, str], None] = {}
-    has_own = False
+    found: Iterable[WordPair], pair: Direction, lowercase: bool, notes: Notes
+) -> list[WordPair]:
+    """The pairs normalised, without repeats, and without labels as in `maison_NOUN`."""
+    remaining = iter(found)
+    block = list(islice(remaining, _BLOCK_PAIRS))
+    labels = [find_labels([words[side] for words in block], pair[side]) for side in (0, 1)]
+    pairs: dict[WordPair, None] = {}
     while block:
-        if (own := [one for one in block if not one[2]]) and not has_own:
-            has_own, pairs = True, {}
-        columns, sides = zip(*(own if has_own else block), strict=True), []
-        for words, marks, language in zip(columns, labels, pair, strict=False):
+        sides = []
+        for words, marks, language in zip(zip(*block, strict=True), labels, pair, strict=True):
             plain = list(map(marks.plain, words)) if marks else words
             sides.append(normalise_words(plain, lowercase, language))
         pairs.update(dict.fromkeys(filter(all, zip(*sides, strict=True))))
         if len(pairs) > limits.MAX_PAIRS:
             raise InputError(f"{notes.name}: more pairs than the limit of {limits.MAX_PAIRS:,}")
-        block = list(islice(found, _BLOCK_PAIRS))
-    return list(pairs), not any(labels)
+        block = list(islice(remaining, _BLOCK_PAIRS))
+    return list(pairs)
 
 
-def _reviewed_pairs(tables: list[Cells], pair: Direction, notes: Notes) -> list[tuple[str, str]]:
+def _reviewed_pairs(tables: list[Cells], pair: Direction, notes: Notes) -> list[WordPair]:
     """The approved pairs of tables with a status column; none if they have no such header."""
     src, tgt = pair
     glossary = parse_glossary(tables, notes.name, pair, pair, strict=False)
@@ -170,18 +160,18 @@ def _served(
         found := parse_glossary(tables, notes.name, languages, strict=False)
     ):
         return [direction for direction in directions if approved_pairs(found, *direction)]
-    read = {one: _pair_tables(tables, one, notes)[0] for one in directions}
-    named = [one for one, table in read.items() if table.names_languages]
-    if by_row := next((read[one] for one in named if not read[one].columns.is_directed), None):
-        stated = by_row.stated_directions()
-        named = [one for one in directions if any(direction_of(s, one) is not None for s in stated)]
-    if named or by_row:
-        return named
+    read = {pair: _pair_tables(tables, pair, notes)[0] for pair in directions}
+    if by_row := next((table for table in read.values() if table.rows_name_languages), None):
+        stated = by_row.stated_languages()
+        return [pair for pair in directions if any(way_of(named, pair) for named in stated)]
+    if by_header := [pair for pair, table in read.items() if table.columns.is_directed]:
+        return by_header
     if len(directions) == 1:
         return directions
     in_name = pair_in_name(locations.base_name(loc).lower()) or ()
-    if (own := tuple(named_language(name, languages) for name in in_name)) in directions:
-        return [(own[0] or "", own[1] or "")]
+    named = tuple(named_language(name, languages) for name in in_name)
+    if named in directions:
+        return [pair for pair in directions if pair == named]
     raise InputError(
         f"{notes.name}: no header names two languages of the pairs; add one, or say which "
         f"direction it is, as in 'data.{role}={{{'-'.join(directions[0])}: FILE}}'"

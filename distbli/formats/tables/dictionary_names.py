@@ -17,19 +17,9 @@ Role = Literal["gold", "seeds"]
 
 _SPLITS = {"gold": ".5000-6500.txt", "seeds": ".0-5000.txt"}
 # An .xls or .ods is found only to be refused, or its pair would be left unscored without a word.
-_EXTENSIONS = (
-    ".txt",
-    ".tsv",
-    ".csv",
-    ".parquet",
-    ".xlsx",
-    ".jsonl",
-    ".tbx",
-    ".tmx",
-    ".xls",
-    ".ods",
-)
-_RUN_PIECE = re.compile(r"([^_]+_-?\d+)_(.+)~(.+)\.parquet")
+_UNREAD_WORKBOOKS = (".xls", ".ods")
+_EXTENSIONS = (".txt", ".tsv", ".csv", ".parquet", ".xlsx", ".jsonl", ".tbx", ".tmx")
+_RUN_PIECE = re.compile(r"(?P<point>[^_]+_-?\d+)_(?P<src>.+)~(?P<tgt>.+)\.parquet")
 # Where MUSE, VecMap, XLING and PanLex-BLI keep their dictionaries, below the folder that one gets.
 _HOMES = {"data", "crosslingual", "dictionaries", "bli_datasets", "lexicons", "all"}
 _DEEPEST = 4
@@ -78,7 +68,7 @@ def _find_by_name(
             files.setdefault(key.lower(), name)
     found = {}
     for src, tgt in directions:
-        for ending in (_SPLITS[role], *_EXTENSIONS):
+        for ending in (_SPLITS[role], *_EXTENSIONS, *_UNREAD_WORKBOOKS):
             exact = f"{src}-{tgt}{ending}"
             if file := exact if exact in names else files.get(exact.lower()):
                 found[src, tgt] = locations.join(folder, file)
@@ -103,7 +93,7 @@ def _find_published(
             parts = re.split(r"[._]", bare)
             # Dinu et al. join the two languages with an underscore.
             joined = (f"{a}-{b}" for a, b in pairwise(parts))
-            if direction := next((wanted[one] for one in (*parts, *joined) if one in wanted), None):
+            if direction := next(filter(None, map(wanted.get, (*parts, *joined))), None):
                 sizes = re.findall(r"[._](\d{1,9})(k?)(?=[._])", bare)
                 size = max((int(n) * (1000 if k else 1) for n, k in sizes), default=0)
                 if size > best.get(direction, -1):
@@ -126,12 +116,12 @@ def _find_in_run(
     prefix = locations.base_name(point) if point else ""
     pieces: dict[Direction, dict[str, str]] = defaultdict(dict)
     for piece in filter(None, map(_RUN_PIECE.fullmatch, names)):
-        if piece[1] == prefix or ("_" not in prefix and piece[1].startswith(prefix)):
-            pieces[unquote(piece[2]), unquote(piece[3])][piece[1]] = piece[0]
+        if piece["point"] == prefix or ("_" not in prefix and piece["point"].startswith(prefix)):
+            pieces[unquote(piece["src"]), unquote(piece["tgt"])][piece["point"]] = piece.string
     if point and not pieces:
         raise InputError(f"{locations.public(point)}: the run has no such config and seed")
     found = {}
-    for direction in filter(pieces.__contains__, directions):
+    for direction in [direction for direction in directions if direction in pieces]:
         first, *others = pieces[direction]
         if others:
             raise InputError(

@@ -1,12 +1,15 @@
 """Which rows of a table are a dictionary's word pairs."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import lru_cache
 from itertools import chain
+from typing import Literal
 
+from distbli.core.arrays import WordPair
 from distbli.core.directions import Direction
 from distbli.core.errors import InputError
 from distbli.core.review import APPROVED
+from distbli.formats import limits
 from distbli.formats.languages import (
     column_language,
     is_language,
@@ -16,6 +19,7 @@ from distbli.formats.languages import (
 from distbli.formats.notes import Notes, shown
 from distbli.formats.tables.columns import (
     Columns,
+    RowLanguages,
     cell,
     guessed_columns,
     header_columns,
@@ -25,7 +29,9 @@ from distbli.formats.tables.entry_cells import cell_pairs, is_label
 from distbli.formats.tables.headers import TITLE_ROWS, count_comments, find_header, stands_apart
 
 _SEPARATOR_NAMES = {" ": "spaces", "\t": "tabs", ",": "commas", ";": "semicolons", "|": "bars"}
-_DIRECTIONS_KEPT = 10_000
+_LANGUAGES_KEPT = 10_000
+
+Way = Literal["forward", "reverse"]
 
 
 class PairTable:
@@ -40,12 +46,7 @@ class PairTable:
         else:
             self.columns, self._head = self._without_header(table.rows[len(comments) :], comments)
         self._verbatim = verbatim or self._spaced or self.columns.is_verbatim
-        self._directions: set[tuple[str | None, ...]] = set()  # as the rows read so far name them
-        # Whether the pairs are simply the cells of two columns, as release 0.1.0 took them.
-        names = [self.columns.names[at].lower() for at in self.columns.words if self.columns.names]
-        self.is_plain = names in ([], list(pair), ["source", "target"]) and not comments
-        self.is_plain &= self.columns.status is None and len(table.separator) < 2
-        self.is_plain &= self.columns.languages == (None, None) or "src" in self.columns.names
+        self._stated: set[RowLanguages] = set()  # by the rows read so far
 
     def _without_header(self, rows: list[Row], comments: list[Row]) -> tuple[Columns, list[Row]]:
         for _ in range(min(TITLE_ROWS, len(rows) - 1)):
@@ -66,27 +67,16 @@ class PairTable:
                 columns = Columns(words, is_directed=True, explained=columns.explained)
         return columns, rows
 
-    def _other_languages(self) -> list[str]:
-        """The names in a first row that is a header, though of other languages than the pair's."""
-        if self.columns.names or self.columns.languages != (None, None) or not self._head:
-            return []
-        names = [name for name in self._head[0][1] if len(name) != 3 and is_language(name)]
-        # Two letters may be words, as in the Spanish and French `de,de`.
-        is_sure = any(len(name) > 3 for name in names) or len(names) > 2
-        is_likely = not self._spaced and any(named_language(name, self._pair) for name in names)
-        return names if len(set(map(column_language, names))) > 1 and (is_sure or is_likely) else []
-
     @property
-    def names_languages(self) -> bool:
-        """Whether the table itself says which languages its words are in."""
-        return self.columns.is_directed or None not in self.columns.languages
+    def rows_name_languages(self) -> bool:
+        """Whether each row says which two languages its words are in."""
+        return None not in self.columns.languages
 
-    def stated_directions(self) -> set[tuple[str | None, ...]]:
+    def stated_languages(self) -> set[RowLanguages]:
         """The languages that the rows name. This reads them all, as `pairs` would."""
-        is_turned = self._direction_test()
         for _, cells in chain(self._head, self._table.rest):
-            is_turned(cells)
-        return self._directions
+            self._way_of_row(cells)
+        return self._stated
 
     def description(self) -> str:
         """Which column was taken as what, for a message."""
@@ -106,33 +96,37 @@ class PairTable:
             parts.append(f"between {_SEPARATOR_NAMES.get(separator, repr(separator.strip()))}")
         return ", ".join(parts)
 
-    def pairs(self) -> Iterator[tuple[str, str, bool]]:
-        """Each pair in the file's order, and whether it comes from a row of the other direction."""
-        columns, notes = self.columns, self._notes
+    def pairs(self) -> Iterator[WordPair]:
+        """Each pair in the file's order. Rows of the other direction count if none is of this."""
         self._check_first_row()
+        reverse: list[WordPair] = []
+        has_forward = False
+        for way, source, target in self._entries():
+            is_verbatim = self._verbatim or (source.isalnum() and target.isalnum())
+            found = [(source, target)] if is_verbatim else cell_pairs(source, target)
+            if way == "forward":
+                has_forward = True
+                yield from found
+            elif not has_forward and len(reverse) <= limits.MAX_PAIRS:
+                reverse += [(second, first) for first, second in found]
+        if not has_forward:
+            yield from reverse
+
+    def _entries(self) -> Iterator[tuple[Way, str, str]]:
+        """The way and the two cells of each row that is an entry of the pair."""
+        columns, notes = self.columns, self._notes
         first, second = columns.words
         width = len(columns.names) or max(columns.words) + 1
-        is_turned = self._direction_test() if columns.languages != (None, None) else None
+        has_languages = columns.languages != (None, None)
         # The runners-up in an export are mostly wrong, unless somebody approved them.
         is_export = {"rank", "confidence"} <= set(columns.names) and columns.status is None
         rank = columns.names.index("rank") if is_export else None
         rows = lacking = 0
-        is_bare = width == 2 and first == 0 and columns.status is None and not is_turned
         for number, cells in chain(self._head, self._table.rest):
-            # Nearly every row of a large dictionary is two words of nothing but letters.
-            if (
-                is_bare
-                and len(cells) == 2
-                and cells[0].isalnum()
-                and cells[1].isalnum()
-                and cells != columns.names
-            ):
-                rows += 1
-                yield cells[0], cells[1], False
-                continue
             if cells == columns.names or (cells[0][:1] == "#" and self._is_comment(cells, number)):
                 continue
-            if (turned := is_turned(cells) if is_turned else False) is None:
+            way = self._way_of_row(cells) if has_languages else "forward"
+            if way is None:
                 self._check_languages(cells, number)
                 continue
             rows += 1
@@ -145,15 +139,10 @@ class PairTable:
                 lacking += 1
                 between = repr(self._table.separator)
                 notes.count(f"skipped rows that lack a word on one side of {between}", number)
-            elif not self._verbatim:
-                own = cell_pairs(source, target)
-                self.is_plain &= own == [(source, target)]
-                yield from ((b, a, True) if turned else (a, b, False) for a, b in own)
+            elif rank is not None and cell(cells, rank) != "1":
+                notes.count("left out candidates past the first", number)
             elif columns.status is None or cell(cells, columns.status).lower() == APPROVED:
-                if rank is not None and cell(cells, rank) != "1":
-                    notes.count("left out candidates past the first", number)
-                    continue
-                yield (target, source, True) if turned else (source, target, False)
+                yield way, source, target
         # A list of single words is no dictionary, though its few phrases split into two.
         if self._spaced and not columns.names and 2 * lacking > rows:
             raise self.nothing_found()
@@ -161,34 +150,35 @@ class PairTable:
     def nothing_found(self) -> InputError:
         """The error for a table that gives no pair."""
         cause = "each row needs two words, with a space, tab, comma or semicolon between them"
-        if self._directions:
-            found = sorted("-".join(name or "?" for name in one) for one in self._directions)
+        if self._stated:
+            found = sorted("-".join(name or "?" for name in named) for named in self._stated)
             cause = f"its rows are of {shown(', '.join(found))}"
         if self.columns.status is not None:
             cause = "it has a column of statuses, and no such row is approved"
         return InputError(f"{self._notes.name}: has no {'-'.join(self._pair)} pairs; {cause}")
 
     def _check_first_row(self) -> None:
-        if not (names := self._other_languages()):
+        """Refuse a first row that is a header, though of other languages than the pair's."""
+        if self.columns.names or self.columns.languages != (None, None) or not self._head:
             return
-        number, (src, tgt) = self._head[0][0], self._pair
-        if any(len(name) > 3 for name in names) or len(names) > 2:
+        number, cells = self._head[0]
+        names = [name for name in cells if len(name) != 3 and is_language(name)]
+        if len(set(map(column_language, names))) < 2:
+            return
+        if len(names) > 2 or any(len(name) > 3 for name in names):
             raise InputError(
                 f"{self._notes.at(number)}: the header names {shown(', '.join(names))}, and not "
-                f"both {src} and {tgt}"
+                f"both {' and '.join(self._pair)}"
             )
-        self._notes.add(f"line {number} was read as a pair, but may be a header of other languages")
+        # Two letters may be words, as in the Spanish and French `de,de`.
+        if not self._spaced and any(named_language(name, self._pair) for name in names):
+            self._notes.add(f"line {number} was read as a pair, but may be another pair's header")
 
-    def _direction_test(self) -> Callable[[list[str]], bool | None]:
-        """Gives False for a row of the pair, True for one of its reverse, and None for others."""
-
-        @lru_cache(_DIRECTIONS_KEPT)
-        def is_turned(named: tuple[str | None, ...]) -> bool | None:
-            if len(self._directions) < _DIRECTIONS_KEPT:
-                self._directions.add(named)
-            return direction_of(named, self._pair)
-
-        return lambda cells: is_turned(self.columns.row_languages(cells))
+    def _way_of_row(self, cells: list[str]) -> Way | None:
+        named = self.columns.row_languages(cells)
+        if len(self._stated) < _LANGUAGES_KEPT:
+            self._stated.add(named)
+        return way_of(named, self._pair)
 
     def _check_languages(self, cells: list[str], number: int) -> None:
         """A row of other languages is passed over in silence, but not one whose are mistyped."""
@@ -202,7 +192,6 @@ class PairTable:
             if not cells[0].startswith("# "):
                 return False
             self._notes.count("skipped rows that start with '# ', as comments", number)
-        self.is_plain = False
         return True
 
     def _with_spare_cells(self, cells: list[str], width: int, number: int) -> list[str]:
@@ -238,16 +227,19 @@ class PairTable:
         return 2 * sum(len(cells) > width for _, cells in self._head[:50]) > len(self._head[:50])
 
 
-def direction_of(named: tuple[str | None, ...], pair: Direction) -> bool | None:
-    """False if the languages that a row names are the `pair`, True if its reverse, else None."""
-    own = [name and named_language(name, pair) for name in named]
-    for is_turned, wanted in ((False, pair), (True, pair[::-1])):
-        sides = zip(named, own, wanted, strict=True)
-        if all(name is None or found == language for name, found, language in sides):
-            return is_turned
-    return None
+@lru_cache(_LANGUAGES_KEPT)
+def way_of(named: RowLanguages, pair: Direction) -> Way | None:
+    """Which way a row that names these languages translates the `pair`; None for another pair."""
+
+    def fits(sides: Direction) -> bool:
+        given = [(name, side) for name, side in zip(named, sides, strict=True) if name is not None]
+        return all(named_language(name, pair) == side for name, side in given)
+
+    if fits(pair):
+        return "forward"
+    return "reverse" if fits(pair[::-1]) else None
 
 
-@lru_cache(_DIRECTIONS_KEPT)
-def _are_languages(named: tuple[str | None, ...], pair: Direction) -> bool:
+@lru_cache(_LANGUAGES_KEPT)
+def _are_languages(named: RowLanguages, pair: Direction) -> bool:
     return all(name is None or name in pair or column_language(name) for name in named)

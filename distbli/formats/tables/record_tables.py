@@ -77,13 +77,13 @@ def _json_rows(loc: Location, encoding: str) -> Iterator[Row]:
             yield number, [_text(record.get(name)) for name in names]
             continue
         for part in (record, *_objects(record.get("senses"))):
-            for one in _objects(part.get("translations")):
-                row = record.get("lang_code"), one.get("lang_code") or one.get("code")
-                yield number, list(map(_text, (*row, record.get("word"), one.get("word"))))
+            for found in _objects(part.get("translations")):
+                languages = record.get("lang_code"), found.get("lang_code") or found.get("code")
+                yield number, list(map(_text, (*languages, record.get("word"), found.get("word"))))
 
 
 def _objects(value: Any) -> list[dict[str, Any]]:
-    return [one for one in value if isinstance(one, dict)] if isinstance(value, list) else []
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
 
 
 def _text(value: Any) -> str:
@@ -108,7 +108,7 @@ def _parquet_rows(loc: Location, pair: tuple[str, str]) -> Iterator[Row]:
         if file.metadata.num_rows > (limits.MAX_ROWS if of_run else limits.MAX_LIST_ROWS):
             raise _too_many_rows(loc)
         yield 0, names if is_header else ["source", "target"]
-        columns, number = names + ["rank", "confidence"] * of_run, 0
+        columns, number = [*names, "rank", "confidence"] if of_run else names, 0
         for batch in file.iter_batches(_BATCH_ROWS, columns=columns, use_threads=False):
             if of_run:
                 sure = pc.greater_equal(batch["confidence"], _SEED_CONFIDENCE)

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Collection
+from itertools import product
 
 from distbli.core.errors import InputError
 from distbli.formats import limits, locations, streams
@@ -64,7 +65,7 @@ def _files_under(root: str) -> dict[str, File]:
 
 
 def _find_princeton(root: str) -> list[File]:
-    for folder in [root] * locations.is_folder(root) + [locations.parent(root)]:
+    for folder in filter(locations.is_folder, (root, locations.parent(root))):
         for home in (locations.join(folder, name) for name in _PRINCETON_HOMES):
             if locations.is_file(home) and locations.base_name(home).endswith(".zip"):
                 return [(home, f"wordnet/{name}") for name in _PRINCETON_FILES]
@@ -80,10 +81,10 @@ def files_of(wordnets: Wordnets, language: str) -> list[File]:
 
 def shared_synset_pairs(
     folder: Location, src: str, tgt: str, encoding: str
-) -> tuple[list[tuple[str, str]], tuple[str, ...], bool]:
-    """Every pair of lemmas that share a synset, warnings, and whether no lemma was respelt."""
+) -> tuple[list[tuple[str, str]], tuple[str, ...]]:
+    """Every pair of lemmas that share a synset, and warnings."""
     name, wordnets = locations.public(folder), find_wordnets(folder, locations.list_folder(folder))
-    sides, warnings, is_plain = [], list[str](), True
+    sides, warnings = [], list[str]()
     for language in (src, tgt):
         if not (files := files_of(wordnets, language)):
             known = ", ".join(wordnets) or "none"
@@ -95,7 +96,6 @@ def shared_synset_pairs(
             lines = [line.rstrip("\n") for line in list_lines(loc, encoding, member=member)]
             for synset, lemma in (_read_tab if is_tab else _read_index)(lines, notes):
                 written = _NOT_IN_TEXT.sub("", lemma) or lemma
-                is_plain &= written == lemma and "wn-nodia-" not in (member or loc)
                 synsets[synset].append(written.replace("_", " "))
             warnings += notes.messages()
         sides.append(synsets)
@@ -105,11 +105,7 @@ def shared_synset_pairs(
         raise InputError(f"{name}: the wordnets of {src} and {tgt} share no synset")
     if sum(len(sources[s]) * len(targets[s]) for s in shared) > limits.MAX_PAIRS:
         raise InputError(f"{name}: gives more pairs than the limit of {limits.MAX_PAIRS:,}")
-    return (
-        [(a, b) for s in shared for a in sources[s] for b in targets[s]],
-        tuple(warnings),
-        is_plain,
-    )
+    return [pair for s in shared for pair in product(sources[s], targets[s])], tuple(warnings)
 
 
 def _read_tab(lines: list[str], notes: Notes) -> list[tuple[str, str]]:

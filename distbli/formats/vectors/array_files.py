@@ -1,7 +1,6 @@
 """Vectors that are stored as arrays: `.npy` with a word list, and Parquet."""
 
 import io
-from itertools import islice
 from tokenize import TokenError
 
 import numpy as np
@@ -98,10 +97,9 @@ def read_parquet(loc: Location, selection: Selection) -> None:
                 wide = len(value_columns) > 1
                 dimensions = len(value_columns) if wide else len(first.as_py() or ())
                 selection.begin(dimensions, file.metadata.num_rows)
-            if isinstance(selection, HeadSelection):
-                # Without converting arrays, for which pyarrow would import pandas.
-                first_words = islice(batch[word_column], selection.room())
-                selection.choose(word.as_py() or "" for word in first_words)
+            if isinstance(selection, HeadSelection):  # converting arrays would import pandas
+                first_words = batch[word_column][: selection.room()].to_pylist()
+                selection.choose(word or "" for word in first_words)
                 return
             while len(batch) and (size := selection.block_rows()):
                 block, batch = batch[:size], batch[size:]
@@ -114,7 +112,7 @@ def read_parquet(loc: Location, selection: Selection) -> None:
 
 
 def _choose_columns(schema: pa.Schema, name: str) -> tuple[str, list[str]]:
-    def one(candidates: list[str], preferred: tuple[str, ...]) -> list[str]:
+    def chosen(candidates: list[str], preferred: tuple[str, ...]) -> list[str]:
         named = [column for column in candidates if column.lower() in preferred]
         return named if len(candidates) > 1 else candidates
 
@@ -125,12 +123,12 @@ def _choose_columns(schema: pa.Schema, name: str) -> tuple[str, list[str]]:
         kind = getattr(kind, "storage_type", kind)
         return pa.types.is_nested(kind) and is_number(getattr(kind, "value_type", pa.null()))
 
-    words = one([field.name for field in schema if is_text(field.type)], _WORD_COLUMNS)
+    words = chosen([field.name for field in schema if is_text(field.type)], _WORD_COLUMNS)
     lists = [field.name for field in schema if is_vector(field.type)]
     numbers = [f for f in schema if is_number(f.type) and f.name.lower() not in _NOT_DIMENSIONS]
     numbers = [field for field in numbers if pa.types.is_floating(field.type)] or numbers
-    if len(words) == 1 and len(one(lists, _VECTOR_COLUMNS)) == 1:
-        return words[0], one(lists, _VECTOR_COLUMNS)
+    if len(words) == 1 and len(chosen(lists, _VECTOR_COLUMNS)) == 1:
+        return words[0], chosen(lists, _VECTOR_COLUMNS)
     if len(words) == 1 and not lists and len(numbers) > 1:
         return words[0], [field.name for field in numbers]
     raise InputError(
@@ -144,7 +142,8 @@ def _matrix(block: pa.RecordBatch, selection: Selection, start: int) -> np.ndarr
         return np.stack([column.to_numpy(zero_copy_only=False) for column in block.columns], 1)
     lists = getattr(block[0], "storage", block[0])
     lengths = np.array(lists.value_lengths().fill_null(0))
-    for row in np.flatnonzero(lengths != selection.dimensions)[:1]:
+    if (lengths != selection.dimensions).any():
+        row = int(np.argmax(lengths != selection.dimensions))
         raise InputError(
             f"{selection.notes.at(start + row + 1)}: {lengths[row]} values where "
             f"{selection.dimensions} were expected"

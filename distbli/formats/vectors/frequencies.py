@@ -33,17 +33,10 @@ class FrequencyList:
     words: list[str]
     layout: str  # for a message
     warnings: tuple[str, ...] = ()
-    is_plain: bool = True  # whether release 0.1.0 took the same order from it
-
-
-def read_frequencies(loc: Location, encoding: str) -> tuple[list[str], tuple[str, ...]]:
-    """A list's words, most frequent first, and warnings. Rows may have counts, ranks or neither."""
-    found = read_frequency_list(loc, encoding)
-    return found.words, found.warnings
 
 
 def read_frequency_list(loc: Location, encoding: str, head_only: bool = False) -> FrequencyList:
-    """The list at `loc`, or with `head_only` its first thousand rows."""
+    """Read a list whose rows have counts, ranks or neither; with `head_only`, its first rows."""
     notes = Notes(locations.public(loc))
     sheets = read_tables(loc, encoding) if workbooks.is_workbook(loc) else []
     table = sheets[0] if sheets else read_cells(loc, encoding, errors="replace")
@@ -52,17 +45,16 @@ def read_frequency_list(loc: Location, encoding: str, head_only: bool = False) -
     if numbered is None:
         words = [table.separator.join(cells) for _, cells in chain(table.rows, rest)]
         words = words[1:] if words and words[0].lower() in _WORD_NAMES else words
-        layout, is_plain = "words in order", True
+        layout = "words in order"
     else:
-        words, numbers = _words_and_numbers(numbered[1], notes.name)
-        layout = numbered[0] or _kind_of(numbers, notes)
-        is_plain = layout == "counts" or np.array_equal(numbers, np.arange(len(words)) + 1)
-        words = _in_order(words, numbers, layout) if words else []
-        layout = f"words with {layout}"
+        kind, entries = numbered
+        words, numbers = _words_and_numbers(entries, notes.name)
+        kind = kind or _kind_of(numbers, notes)
+        words, layout = _in_order(words, numbers, kind), f"words with {kind}"
     if not any(words):
         raise InputError(f"{notes.name}: the frequency list has no words")
     check_decoded(words, notes.name)
-    return FrequencyList(words, layout, notes.messages(), is_plain)
+    return FrequencyList(words, layout, notes.messages())
 
 
 def _is_count(cell: str) -> bool:
@@ -99,26 +91,29 @@ def _by_position(
         return None
     start = min(rows.index(counted[0]), TITLE_ROWS)
     for number, cells in rows[:start]:
-        names = {cell.lower() for cell in cells}
-        if cells[-1].lower() in (*_WORD_NAMES, *_COUNT_NAMES, *_RANK_NAMES):
-            kind = "counts" * bool(names & set(_COUNT_NAMES)) or "ranks" * bool(
-                names & set(_RANK_NAMES)
-            )
-            kind = "ranks" if cells[-1].lower() in _RANK_NAMES else kind
+        if cells[-1].lower() in _RANK_NAMES:
+            kind = "ranks"
+        elif cells[-1].lower() in (*_WORD_NAMES, *_COUNT_NAMES):
+            if first_named(_COUNT_NAMES, cells) is not None:
+                kind = "counts"
+            elif first_named(_RANK_NAMES, cells) is not None:
+                kind = "ranks"
         elif not cells[0].startswith("#"):
             notes.count("skipped rows without a count, as a title", number)
     rows = rows[start:]
     count_last = 2 * sum(_is_count(cells[-1]) for _, cells in rows) > len(rows)
     is_wide = count_last and all(len(cells) > 2 for _, cells in rows)
-    # As in `1 the 5000`, where a rank comes before the word, and in `the 5000 1`.
-    first = int(is_wide and all(cells[0].isdecimal() for _, cells in rows))
-    last = -2 if is_wide and not first and all(_is_count(cells[-2]) for _, cells in rows) else -1
+    word_cells = slice(-1) if count_last else slice(1, None)
+    if is_wide and all(cells[0].isdecimal() for _, cells in rows):  # `1 the 5000`
+        word_cells = slice(1, -1)
+    elif is_wide and all(_is_count(cells[-2]) for _, cells in rows):  # `the 5000 1`
+        word_cells = slice(-2)
 
     def entry(number: int, cells: list[str]) -> Entry:
-        word, count = (cells[first:last], cells[-1]) if count_last else (cells[1:], cells[0])
+        word, count = cells[word_cells], cells[-1 if count_last else 0]
         return number, " ".join(word if table.separator == " " else word[:1]), count
 
-    return kind, (entry(*row) for row in chain(rows, rest))
+    return kind, (entry(number, cells) for number, cells in chain(rows, rest))
 
 
 def _words_and_numbers(entries: Iterator[Entry], name: str) -> tuple[list[str], np.ndarray]:
@@ -172,8 +167,8 @@ def _kind_of(numbers: np.ndarray, notes: Notes) -> str:
 
 
 def _in_order(words: list[str], numbers: np.ndarray, kind: str) -> list[str]:
-    if words[-1].lower() == "total" and numbers[-1] == numbers[:-1].sum() and kind == "counts":
+    has_total = bool(words) and words[-1].lower() == "total" and numbers[-1] == numbers[:-1].sum()
+    if has_total and kind == "counts":
         numbers = numbers[:-1]
-    return [
-        words[row] for row in np.argsort(numbers if kind == "ranks" else -numbers, kind="stable")
-    ]
+    order = np.argsort(numbers if kind == "ranks" else -numbers, kind="stable")
+    return [words[row] for row in order]

@@ -221,41 +221,35 @@ class Selection:
             self.notes.add(f"the words seem to be in arbitrary order, but {advice}")
 
 
-class WordSelection(Selection):
-    """Notes the spellings of the first `max_words` words, and has no vector parsed."""
-
-    def wants(self, word: str) -> bool:
-        """Never."""
-        is_split = "\t" not in word
-        if self.room() and is_split and (plain := self._spelling.plain(word)):
-            self._spellings.setdefault(self._spelling.key(plain), plain)
-        return False
-
-
 class HeadSelection(Selection):
-    """Notes the words of the first rows as they are written. With `parse`, a few rows are tried."""
+    """Keeps no vector, only the words of the first rows as they are written.
+
+    With `parse`, the first few vectors are parsed too, so that a malformed file is refused early.
+    """
 
     def __init__(self, name: str, rows: int, parse: bool) -> None:
         super().__init__(name, rows, Spelling(lowercase=False))
-        self.words: dict[str, int] = {}
-        self._offered, self._parsed = 0, _PARSED_ROWS * parse
+        self.words: list[str] = []
+        self._offered = 0
+        self._rows_to_parse = _PARSED_ROWS if parse else 0
 
     def _check_size(self, values: int) -> None:
-        """No row is held."""
+        """Accept any size, as no row is held."""
 
     def room(self) -> int:
         """How many more rows it looks at."""
         return max(self._max_words - self._offered, 0)
 
     def wants(self, word: str) -> bool:
-        """Whether the word is among the first few."""
+        """Note the word, and say whether its row is one of the few to parse."""
         self._offered += 1
         if "\t" in word:  # a row that is not split yet
             return False
-        return self.words.setdefault(word, len(self.words)) < self._parsed
+        self.words.append(word)
+        return self._offered <= self._rows_to_parse
 
     def add(self, words: Sequence[str], vectors: np.ndarray, places: Sequence[int]) -> None:
-        """Keep nothing."""
+        """Drop the rows: that they could be parsed is all that matters."""
 
 
 class RankedSelection(Selection):
@@ -281,6 +275,7 @@ class RankedSelection(Selection):
         self._worst_rank = float("inf")
 
     def _rank(self, word: str) -> float:
+        """The word's place in the list; that of another case of it plus a half; or the last."""
         if (rank := self._ranks.get(normalise_word(word, False))) is not None:
             return rank
         lower, unlisted = normalise_word(word, True, self._spelling.language), self._unlisted
@@ -289,7 +284,7 @@ class RankedSelection(Selection):
         return min(rank + 0.5, unlisted)
 
     def room(self) -> int:
-        """Never 0, as the file's last row may be the most frequent word."""
+        """Room for any number of rows, as the file's last may be the most frequent word."""
         return limits.MAX_ROWS
 
     def wants(self, word: str) -> bool:
@@ -304,7 +299,8 @@ class RankedSelection(Selection):
         """The rows of the words that stand highest in the frequency list, with those words."""
         listed, plain = list(words), self._spelling.plain
         order = sorted(range(len(listed)), key=lambda row: self._rank(plain(listed[row])))
-        return {order[at]: word for at, word in super().choose(listed[r] for r in order).items()}
+        chosen = super().choose(listed[row] for row in order)
+        return {order[place]: word for place, word in chosen.items()}
 
     def _keep(self, word: str, vector: np.ndarray, place: int) -> bool:
         key, rank = self._spelling.key(word), self._rank(word)
@@ -320,7 +316,9 @@ class RankedSelection(Selection):
         self._check_size(min(len(self._best), self._max_words) * self.dimensions)
         if len(self._best) >= 2 * self._max_words:
             self._prune()
-            self._worst_rank = min(max(r for r, _ in self._best.values()), self._unlisted - 0.25)
+            worst = max(rank for rank, _ in self._best.values())
+            # The table is full, so a later word that the list lacks can no longer get in.
+            self._worst_rank = min(worst, self._unlisted - 0.5)
 
     def _prune(self) -> None:
         ranked = sorted(self._best.items(), key=lambda item: item[1][0])

@@ -13,17 +13,15 @@ from distbli.formats import locations, streams
 from distbli.formats.lines import check_encoding
 from distbli.formats.locations import Location
 from distbli.formats.vectors import array_files, fasttext, spacy_model, word2vec
-from distbli.formats.vectors.frequencies import read_frequencies
+from distbli.formats.vectors.frequencies import read_frequency_list
 from distbli.formats.vectors.selection import (
     HeadSelection,
     RankedSelection,
     Selection,
     Spelling,
-    WordSelection,
     add_rows,
 )
-from distbli.formats.vectors.vector_names import find_vectors as find_vectors
-from distbli.formats.vectors.vector_names import holds_several, language_of_file, member_for
+from distbli.formats.vectors.vector_names import language_of_file, member_for
 from distbli.formats.vectors.word_marks import PROBED_WORDS, find_labels, find_marks
 
 _PICKLE = re.compile(rb"\x80[\x02-\x05]")
@@ -46,8 +44,7 @@ class VectorHead:
 
     layout: str  # for a message
     words: list[str]  # without marks
-    # Whether release 0.1.0 read the same table from it, which is then so for any language.
-    is_plain: bool = True
+    rows: int = 0  # that the file says it has; 0 where it does not say
 
 
 def read_vectors(
@@ -71,13 +68,14 @@ def read_vectors(
     if frequencies is None:
         selection = Selection(name, max_words, spelling)
     else:
-        ranking, warnings = read_frequencies(frequencies, encoding)
+        listed = read_frequency_list(frequencies, encoding)
+        ranking, warnings = listed.words, listed.warnings
         if labels := spelling.marks and find_labels(ranking, language):
             ranking = list(filter(None, map(labels.plain, ranking)))
         selection = RankedSelection(name, max_words, spelling, ranking)
     _read(loc, selection, encoding, language)
-    table = selection.finish()
-    return VectorTable(*table, (*warnings, *selection.notes.messages()), selection.spellings())
+    words, vectors = selection.finish()
+    return VectorTable(words, vectors, warnings + selection.notes.messages(), selection.spellings())
 
 
 def read_head(loc: Location, encoding: str, language: str, rows: int) -> VectorHead:
@@ -87,13 +85,15 @@ def read_head(loc: Location, encoding: str, language: str, rows: int) -> VectorH
         return VectorHead("a spaCy model", [])
     selection = HeadSelection(locations.public(loc), rows, parse=True)
     parts = [_read(loc, selection, encoding, language)]
-    parts += [f"{selection.claimed_rows:,} rows"] * bool(selection.claimed_rows)
-    parts += [f"{selection.dimensions} dimensions"]
-    parts += [f"without {selection.extra_column}"] * bool(selection.extra_column)
-    marks = find_marks(words := list(selection.words), language)
-    layout = ", ".join(parts) + (f"; {marks.description}" if marks else "")
-    is_plain = not (marks or selection.extra_column or holds_several(loc))
-    return VectorHead(layout, list(map(marks.plain, words)) if marks else words, is_plain)
+    if selection.claimed_rows:
+        parts.append(f"{selection.claimed_rows:,} rows")
+    parts.append(f"{selection.dimensions} dimensions")
+    if selection.extra_column:
+        parts.append(f"without {selection.extra_column}")
+    layout, words = ", ".join(parts), list(dict.fromkeys(selection.words))
+    if marks := find_marks(words, language):
+        layout, words = f"{layout}; {marks.description}", list(map(marks.plain, words))
+    return VectorHead(layout, words, rows=selection.claimed_rows)
 
 
 def _spelling(loc: Location, lowercase: bool, encoding: str, language: str) -> Spelling:
@@ -101,15 +101,7 @@ def _spelling(loc: Location, lowercase: bool, encoding: str, language: str) -> S
     if not locations.is_folder(loc):
         with suppress(InputError):  # which the reading itself meets, unless it stops before
             _read(loc, head, encoding, language)
-    return Spelling(lowercase, language, find_marks(list(head.words), language))
-
-
-def read_capitals(loc: Location, max_words: int, encoding: str, language: str = "") -> list[str]:
-    """The `spellings` that `read_vectors` would find, without its time for the vectors."""
-    spelling = _spelling(loc, True, encoding, language)
-    selection = WordSelection(locations.public(loc), max_words, spelling)
-    _read(loc, selection, encoding, language)
-    return selection.spellings()
+    return Spelling(lowercase, language, find_marks(list(dict.fromkeys(head.words)), language))
 
 
 def clean_table(
@@ -130,7 +122,8 @@ def clean_table(
     selection = Selection(name, max_words, Spelling(lowercase, name))
     selection.begin(matrix.shape[1], len(matrix))
     add_rows(selection, [str(word) for word in words], matrix)
-    return VectorTable(*selection.finish(), selection.notes.messages())
+    kept_words, kept_vectors = selection.finish()
+    return VectorTable(kept_words, kept_vectors, selection.notes.messages())
 
 
 def lookup_vectors(
@@ -139,22 +132,19 @@ def lookup_vectors(
     *,
     lowercase: bool = True,
     encoding: str = "utf-8",
-    language: str | None = "",
+    language: str = "",
 ) -> dict[str, np.ndarray]:
     """The vectors of `words`, keyed as given, from anywhere in the file; the rest are left out.
 
-    A fastText `.bin` or a floret model also composes words that it has never seen. With None for
-    `language`, rows keep their marks, as release 0.1.0 read them.
+    A fastText `.bin` or a floret model also composes words that it has never seen.
     """
-    spelling = (
-        Spelling(lowercase) if language is None else _spelling(loc, lowercase, encoding, language)
-    )
+    spelling = _spelling(loc, lowercase, encoding, language)
     keys = {word: spelling.key(word) for word in words if word}
     if not keys:
         return {}
     wanted = dict.fromkeys(keys.values())
     selection = Selection(locations.public(loc), len(wanted), spelling, only=wanted)
-    _read(loc, selection, encoding, language or "", compose_unseen=True)
+    _read(loc, selection, encoding, language, compose_unseen=True)
     found = dict(zip(*selection.table(), strict=True))
     return {word: found[key] for word, key in keys.items() if key in found}
 

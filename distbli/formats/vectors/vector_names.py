@@ -1,8 +1,8 @@
 """Which file of a folder or an archive holds which language's vectors, by their names."""
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections import defaultdict
+from typing import NamedTuple
 
 from distbli.core.errors import InputError
 from distbli.core.language_tags import language_code
@@ -23,11 +23,17 @@ _SPACY_NAME = re.compile(r"([a-z]{2,3})_(?:core|ent|dep|vectors)_.+")
 _HEAD_BYTES = 1 << 16
 
 
-def find_vectors(folder: Location, pairs: Iterable[str] = ()) -> dict[str, str]:
-    """The location of each language's vectors in `folder`, by language name in sorted order.
+class _Candidate(NamedTuple):
+    """An entry of a folder that holds vectors. Of a language's, the least is taken."""
 
-    A file such as `en.emb.txt` is `en`, unless one of the `pairs` calls it `en.emb`.
-    """
+    has_publishers_name: bool  # such as `cc.fr.300.vec`, which `fr.vec` goes before
+    format_rank: int
+    stem: str
+    name: str
+
+
+def find_vectors(folder: Location) -> dict[str, str]:
+    """The location of each language's vectors in `folder`, by language name in sorted order."""
     candidates = defaultdict(list)
     for name, entry in locations.list_folder(folder).items():
         loc = locations.join(folder, name)
@@ -35,30 +41,30 @@ def find_vectors(folder: Location, pairs: Iterable[str] = ()) -> dict[str, str]:
             stem, extension = _split_extension(name)
             if extension not in _EXTENSIONS or (extension == "txt" and not _holds_vectors(loc)):
                 continue
-            language = _language(stem)
-            is_published = bool(_FASTTEXT_NAME.fullmatch(stem))
-            candidates[language].append((is_published, _EXTENSIONS.index(extension), stem, name))
+            language, format_rank = _stated_language(name), _EXTENSIONS.index(extension)
         elif locations.is_folder(loc) and spacy_model.find_vocab(loc):
             package = _SPACY_NAME.fullmatch(name)
-            language = package[1] if package else name
-            candidates[language].append((bool(package), len(_EXTENSIONS), name, name))
-    found, short, asked = {}, Counter(map(_shortened, candidates)), " ".join(pairs)
+            language, stem, format_rank = package[1] if package else name, name, len(_EXTENSIONS)
+        else:
+            continue
+        stem = stem.removesuffix(".vectors")
+        candidates[language].append(_Candidate(stem != language, format_rank, stem, name))
+    found = {}
     for language in sorted(filter(None, candidates)):
         best, *others = sorted(candidates[language])
-        if best[0] and (rivals := [other[3] for other in others if other[2] != best[2]]):
+        rivals = [other.name for other in others if other.stem != best.stem]
+        if best.has_publishers_name and rivals:
             raise InputError(
-                f"{locations.public(folder)}: both {best[3]} and {rivals[0]} are vectors for "
+                f"{locations.public(folder)}: both {best.name} and {rivals[0]} are vectors for "
                 f"{language}; move one away, or name each language's file in the config"
             )
-        if short[_shortened(language)] == 1 and language not in asked:
-            language = _shortened(language)
-        found[language] = locations.join(folder, best[3])
-    return dict(sorted(found.items()))
+        found[language] = locations.join(folder, best.name)
+    return found
 
 
 def language_of_file(loc: Location) -> str:
     """The language that the name of a vector file states, as `cc.tr.300.vec` does; or ""."""
-    language = _stated(locations.base_name(loc))
+    language = _stated_language(locations.base_name(loc))
     return language if is_language(language) else ""
 
 
@@ -66,27 +72,25 @@ def member_for(loc: Location, language: str) -> str | None:
     """The file of an archive that holds the vectors of `language`; None for any other file."""
     if streams.packing_of(loc) not in streams.ARCHIVE_SUFFIXES:
         return None
-    members, code = streams.archive_members(loc), language_code(language)
-    own = [one for one in members if language_code(_stated(one.rpartition("/")[2])) == code]
-    own, name = list(filter(archives.is_data, own)), locations.public(loc)
-    member = archives.choose_member(own or members, name)
+    members, name = streams.archive_members(loc), locations.public(loc)
+    named = [
+        member
+        for member in filter(archives.is_data, members)
+        if language_code(_stated_language(member)) == language_code(language)
+    ]
+    member = archives.choose_member(named or members, name)
     # Only the start of a tar is listed, so its one file may be the first of several languages.
-    is_other = not own and is_language(language) and is_language(_stated(member.rpartition("/")[2]))
+    is_other = not named and is_language(language) and is_language(_stated_language(member))
     if is_other and streams.packing_of(loc) != ".zip":
         raise InputError(f"{name}: starts with {member}, which is not {language}; unpack it")
     return member
 
 
-def holds_several(loc: Location) -> bool:
-    """Whether `loc` is an archive with data files of different names, such as languages'."""
-    if streams.packing_of(loc) not in streams.ARCHIVE_SUFFIXES:
-        return False
-    members = filter(archives.is_data, streams.archive_members(loc))
-    return len({_stated(member.rpartition("/")[2]) for member in members}) > 1
-
-
-def _stated(name: str) -> str:
-    return _shortened(_language(_split_extension(name)[0]))
+def _stated_language(path: str) -> str:
+    """`fr` for `cc.fr.300.vec.gz` and other publishers' names; else the name without extension."""
+    stem = _split_extension(path.rpartition("/")[2])[0].removesuffix(".vectors")
+    published = _FASTTEXT_NAME.fullmatch(stem) or _OTHER_NAME.fullmatch(stem)
+    return (published[1] or published[2]).lower() if published else stem
 
 
 def _split_extension(name: str) -> tuple[str, str]:
@@ -95,16 +99,6 @@ def _split_extension(name: str) -> tuple[str, str]:
     if packing in streams.ARCHIVE_SUFFIXES and (not stem or extension.lower() not in _EXTENSIONS):
         return unpacked, "archive"
     return stem, extension.lower()
-
-
-def _language(stem: str) -> str:
-    published = _FASTTEXT_NAME.fullmatch(stem)
-    return (published[1] or published[2]) if published else stem.removesuffix(".vectors")
-
-
-def _shortened(language: str) -> str:
-    published = _OTHER_NAME.fullmatch(language)
-    return (published[1] or published[2]).lower() if published else language
 
 
 def _holds_vectors(loc: str) -> bool:

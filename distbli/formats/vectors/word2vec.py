@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import partial
 from itertools import chain, islice
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -13,7 +14,7 @@ import pyarrow as pa
 from distbli.core.errors import InputError
 from distbli.formats import limits, streams
 from distbli.formats.lines import decode_lines
-from distbli.formats.notes import Notes, shown
+from distbli.formats.notes import Notes, counted_as, shown
 from distbli.formats.streams import CUT_OFF_ADVICE
 from distbli.formats.vectors.selection import Selection
 
@@ -28,8 +29,20 @@ _CONTROL_BYTE = re.compile(rb"[\x00-\x08\x0e-\x1f]")
 _PROBED_ROWS = 5
 _WHOLE = re.compile(r"[0-9]{1,18}")
 _BLOCK_CHARACTERS = 4 << 20
+# By its place in a row: what a column of numbers is called, and a pattern whose group stays.
+_EXTRA_COLUMNS = {
+    0: ("the first column", re.compile(r"^()[ \t]*[0-9]+[ \t]+")),
+    1: ("the second column", re.compile(r"^(.*?[^ \t])[ \t]+[0-9]+(?=[ \t])")),
+    -1: ("the last column", re.compile(r"()[ \t][0-9]+(?=\s*$)")),
+}
 
 Line = tuple[int, str]
+
+
+class _Row(NamedTuple):
+    number: int  # of its line
+    word: str
+    values: str
 
 
 def _trailing_numbers(line: str) -> int:
@@ -61,7 +74,8 @@ def read_text(stream: io.BufferedReader, selection: Selection, encoding: str) ->
     """Feed `selection` the rows of word2vec or GloVe text, until it is full."""
     numbered = enumerate(decode_lines(stream, selection.name, encoding, errors="replace"), 1)
     filled = (row for row in numbered if row[1].lstrip(_BLANKS))
-    claimed, lines = _read_layout(filled, selection)
+    lines = _read_layout(filled, selection)
+    claimed = selection.claimed_rows
     seen, last = 0, (0, "\n")
     while size := selection.block_rows():
         block, characters = [], 0
@@ -75,7 +89,7 @@ def read_text(stream: io.BufferedReader, selection: Selection, encoding: str) ->
             break
         if seen > limits.MAX_ROWS:
             raise InputError(f"{selection.name}: more rows than the limit of {limits.MAX_ROWS:,}")
-        if claimed and seen < claimed and not last[1].endswith("\n"):
+        if seen < claimed and not last[1].endswith("\n"):
             # It may have lost only digits of its last value, which nothing else would show.
             raise InputError(
                 f"{selection.notes.at(last[0])}: the file is cut off in row {seen:,} of "
@@ -83,12 +97,12 @@ def read_text(stream: io.BufferedReader, selection: Selection, encoding: str) ->
             )
         _add_block(block, selection)
     # Without a header, only the next line tells whether a full selection has every row.
-    if selection.room() or seen == claimed or (claimed is None and next(lines, None) is None):
+    if selection.room() or seen == claimed or (not claimed and next(lines, None) is None):
         selection.found_rows = seen
 
 
-def _read_layout(lines: Iterator[Line], selection: Selection) -> tuple[int | None, Iterator[Line]]:
-    """Find the dimensions; return the row count of the header, if any, and the rows."""
+def _read_layout(lines: Iterator[Line], selection: Selection) -> Iterator[Line]:
+    """Tell `selection` the shape that the first lines show, and return the lines of the rows."""
     head = list(islice(lines, 1))
     if not head:
         raise InputError(f"{selection.name}: the file is empty")
@@ -96,7 +110,7 @@ def _read_layout(lines: Iterator[Line], selection: Selection) -> tuple[int | Non
     header = _HEADER.fullmatch(first.rstrip(_BLANKS))
     if header:
         head.clear()
-        selection.begin(int(header[2]), int(header[1]), "line")
+        selection.begin(dimensions=int(header[2]), rows=int(header[1]), unit="line")
     head += islice(lines, _PROBED_ROWS - len(head))
     if header:
         counts = Counter(_trailing_numbers(line) for _, line in head)
@@ -108,7 +122,7 @@ def _read_layout(lines: Iterator[Line], selection: Selection) -> tuple[int | Non
                 )
         else:
             column = 0 if _extra_column(head) == 0 else None
-        return int(header[1]), _without_column(chain(head, lines), column, selection)
+        return _without_column(chain(head, lines), column, selection)
     if "\r" in first.rstrip(_BLANKS) or _trailing_numbers(first) < 2:
         raise InputError(
             f"{selection.notes.at(number)}: {shown(first.rstrip())} is neither a header "
@@ -119,10 +133,9 @@ def _read_layout(lines: Iterator[Line], selection: Selection) -> tuple[int | Non
         selection.notes.count("skipped column names", head.pop(0)[0])
     head = list(_without_column(iter(head), column := _extra_column(head), selection))
     counts = Counter(_trailing_numbers(line) for _, line in head)
-    selection.begin(
-        max((c for c in counts if c >= 2), key=counts.__getitem__, default=1), 0, "line"
-    )
-    return None, chain(head, _without_column(lines, column, selection))
+    dimensions = next((count for count, _ in counts.most_common() if count >= 2), 1)
+    selection.begin(dimensions, unit="line")
+    return chain(head, _without_column(lines, column, selection))
 
 
 def _extra_column(head: list[Line]) -> int | None:
@@ -150,13 +163,8 @@ def _without_column(
 ) -> Iterator[Line]:
     if column is None:
         return lines
-    selection.extra_column = ("the first column", "the second column", "the last column")[column]
-    pattern = (
-        r"^()[ \t]*[0-9]+[ \t]+",
-        r"^(.*?[^ \t])[ \t]+[0-9]+(?=[ \t])",
-        r"()[ \t][0-9]+(?=\s*$)",
-    )
-    remove = partial(re.compile(pattern[column]).sub, r"\1", count=1)
+    selection.extra_column, pattern = _EXTRA_COLUMNS[column]
+    remove = partial(pattern.sub, r"\1", count=1)
     return ((number, remove(line)) for number, line in lines)
 
 
@@ -181,41 +189,39 @@ def _likely_cause(line: str) -> str:
 
 def _add_block(block: list[Line], selection: Selection) -> None:
     """Parse the rows as `word 1 2 3`, and only if that fails look at each one's spacing."""
-    rows = [(number, *line.rstrip(_BLANKS).partition(" ")[::2]) for number, line in block]
-    # A row is only known to be unwanted if its first space ends the word.
-    rows_wanted = [
-        row
-        for row in rows
-        if selection.wants(row[1]) or "\t" in row[1] or row[2].count(" ") >= selection.dimensions
-    ]
-    regular = all(word and "\t" not in word for _, word, _ in rows_wanted)
-    vectors = _parse([row[2] for row in rows_wanted], selection.dimensions) if regular else None
+    dimensions, wanted = selection.dimensions, []
+    for number, line in block:
+        word, _, values = line.rstrip(_BLANKS).partition(" ")
+        # A row is only known to be unwanted if its first space ends the word.
+        if selection.wants(word) or "\t" in word or values.count(" ") >= dimensions:
+            wanted.append(_Row(number, word, values))
+    is_regular = all(row.word and "\t" not in row.word for row in wanted)
+    vectors = _parse([row.values for row in wanted], dimensions) if is_regular else None
     if vectors is None:
-        rows = [_split_row(line, selection.dimensions, selection.notes) for line in block]
-        rows_wanted = [row for row in rows if selection.wants(row[1])]
-        vectors = _parse([row[2] for row in rows_wanted], selection.dimensions)
+        rows = [_split_row(line, dimensions, selection.notes) for line in block]
+        wanted = [row for row in rows if selection.wants(row.word)]
+        vectors = _parse([row.values for row in wanted], dimensions)
     if vectors is None:
-        raise _bad_value(rows_wanted, selection.notes)
-    selection.add([row[1] for row in rows_wanted], vectors, [row[0] for row in rows_wanted])
+        raise _bad_value(wanted, selection.notes)
+    selection.add([row.word for row in wanted], vectors, [row.number for row in wanted])
 
 
-def _split_row(line: Line, dimensions: int, notes: Notes) -> tuple[int, str, str]:
+def _split_row(line: Line, dimensions: int, notes: Notes) -> _Row:
     """The last `dimensions` fields are the vector, and all before them is the word."""
     number, text = line
     fields = [field for field in text.rstrip(_BLANKS).replace("\t", " ").split(" ") if field]
-    found = len(fields) - (text[0] not in " \t" or not _NUMBER.fullmatch(fields[0]))
+    lacks_word = text[0] in " \t" and _NUMBER.fullmatch(fields[0])
+    found = len(fields) if lacks_word else len(fields) - 1
     if found < dimensions:
         cause = "" if text.endswith("\n") else f"; the file is cut off: {CUT_OFF_ADVICE}"
         if not found:
             cause = f"; {_likely_cause(text)}" if re.search("[,;|\0\r].", text) else cause
-        raise InputError(
-            f"{notes.at(number)}: {found} value{'s' * (found != 1)} where {dimensions} were "
-            f"expected{cause}"
-        )
+        problem = f"{counted_as(found, 'value')} where {dimensions} were expected"
+        raise InputError(f"{notes.at(number)}: {problem}{cause}")
     word = fields[:-dimensions]
     if len(word) > 1 and _NUMBER.fullmatch(word[-1]):
         notes.count("a word that ends in a number may be a row with too many values", number)
-    return number, " ".join(word), " ".join(fields[-dimensions:])
+    return _Row(number, " ".join(word), " ".join(fields[-dimensions:]))
 
 
 def _parse(rows: list[str], dimensions: int) -> np.ndarray | None:
@@ -244,39 +250,45 @@ def _parse(rows: list[str], dimensions: int) -> np.ndarray | None:
     return np.frombuffer(numbers.buffers()[1], np.float64, count).reshape(-1, dimensions)
 
 
-def _bad_value(rows: list[tuple[int, str, str]], notes: Notes) -> InputError:
+def _bad_value(rows: list[_Row], notes: Notes) -> InputError:
     for number, _, values in rows:
         for value in values.split(" "):
             if not _NUMBER.fullmatch(value):
                 hint = "; use a decimal point" if re.fullmatch(r"-?\d+,\d+", value) else ""
                 return InputError(f"{notes.at(number)}: {shown(value)} is not a number{hint}")
-    return InputError(f"{notes.at(rows[0][0])}: a value on or after this line is not a number")
+    return InputError(f"{notes.at(rows[0].number)}: a value on or after this line is not a number")
 
 
 def read_binary(stream: io.BufferedReader, selection: Selection, encoding: str) -> None:
     """Feed `selection` the rows of a binary word2vec file, until it is full."""
     claimed, dimensions = map(int, stream.readline().split())
     selection.begin(dimensions, claimed)
-    width = 4 * dimensions
-    cursor = streams.Cursor(stream, selection.name)
-    row = 0
-    while row < claimed and (size := selection.block_rows()) and not cursor.at_end():
+    cursor, row = streams.Cursor(stream, selection.name), 0
+    start = _first_of_row(stream)
+    while start and row < claimed and (size := selection.block_rows()):
         words, values, places = [], [], []
-        for row in range(row + 1, min(row + size, claimed) + 1):  # noqa: B020
-            # The C tool ends each vector with a line feed, and gensim does not.
-            word = cursor.until(b" ", f"row {row}").lstrip(b"\n").decode(encoding, "replace")
-            vector = cursor.take(width, f"row {row}")
+        for _ in range(min(size, claimed - row)):
+            row += 1
+            written = b"" if start == b" " else start + cursor.until(b" ", f"row {row}")
+            word = written.decode(encoding, "replace")
+            vector = cursor.take(4 * dimensions, f"row {row}")
             if selection.wants(word):
                 words.append(word)
                 values.append(vector)
                 places.append(row)
-            if cursor.at_end():
+            if not (start := _first_of_row(stream)):
                 break
         selection.add(words, np.frombuffer(b"".join(values), "<f4").reshape(-1, dimensions), places)
-    if cursor.at_end():
+    if not start:
         selection.found_rows = row
     elif selection.room():
         raise InputError(
             f"{selection.name}: data follows the {claimed:,} rows of {dimensions} float32 values "
             "that the header announces"
         )
+
+
+def _first_of_row(stream: io.BufferedReader) -> bytes:
+    """The first byte of the next row, or none. The C tool puts a line feed before it."""
+    byte = stream.read(1)
+    return stream.read(1) if byte == b"\n" else byte

@@ -59,7 +59,7 @@ def find_marks(words: Sequence[str], language: str = "") -> Marks | None:
     if is_common(lambda word: word.endswith("@@")) or {"[CLS]", "[SEP]"} <= set(words):
         return Marks("subword pieces, of which the whole words are kept", _whole_word)
     if any(word.startswith("ENTITY/") for word in words):
-        return Marks("entities, which are skipped", lambda word: word * (word[:7] != "ENTITY/"))
+        return Marks("entities, which are skipped", _unless_entity)
     return None
 
 
@@ -71,9 +71,8 @@ def find_labels(words: Sequence[str], language: str = "") -> Marks | None:
         if named.total() <= 0.8 * len(words):
             continue
         known = tuple(name for name in named if pattern is _CONCEPT or is_language(name))
-        if sum(map(named.__getitem__, known)) > 0.8 * len(words) and len(known) > (
-            pattern in _JOINED
-        ):
+        fewest_languages = 2 if pattern in _JOINED else 1
+        if sum(named[name] for name in known) > 0.8 * len(words) and len(known) >= fewest_languages:
             code = language_code(language or (known[0] if len(known) == 1 else "?"))
             plain = partial(_word_of_language, pattern, code)
             return Marks(f"words with their language, of which {code} is kept", plain, known)
@@ -99,13 +98,19 @@ def _word_of_language(pattern: re.Pattern[str], code: str, row: str) -> str:
     return "" if "##" in found["word"] else found["word"].replace("_", " ").strip(" ")
 
 
+def _unless_entity(word: str) -> str:
+    return "" if word.startswith("ENTITY/") else word
+
+
 def _started_word(piece: str) -> str:
     return piece.lstrip("▁") if piece.startswith("▁") or _UNSPACED.match(piece) else ""
 
 
 def _started_bytes(piece: str) -> str:
+    if not piece.startswith("Ġ"):
+        return ""
     try:
-        return piece[1:].translate(_BYTES).encode("latin-1").decode().strip() * (piece[:1] == "Ġ")
+        return piece[1:].translate(_BYTES).encode("latin-1").decode().strip()
     except UnicodeError:  # part of a character
         return ""
 

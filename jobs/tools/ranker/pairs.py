@@ -16,7 +16,7 @@ from distbli.config.compose import compose_sweep
 from distbli.core.arrays import unit
 from distbli.core.language import Language
 from distbli.execution.encoders import encode
-from distbli.formats.vectors.vector_files import find_vectors
+from distbli.formats.vectors.vector_names import find_vectors
 from distbli.pipeline.job import align_in_memory
 from distbli.pipeline.run_config import Config
 from distbli.pipeline.stored import method_of, read_space
