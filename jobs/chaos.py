@@ -22,6 +22,7 @@ import psutil
 from loopback_cluster import (
     LoopbackCluster,
     finish,
+    kill,
     loopback_cluster,
     outcome,
     progress,
@@ -29,7 +30,6 @@ from loopback_cluster import (
 )
 
 from distbli import read_sample
-from distbli.execution import lean
 from distbli.formats.tables.writers import write_vectors
 from distbli.pipeline.run_config import SAMPLE
 
@@ -87,7 +87,7 @@ def replace_node(cluster: LoopbackCluster) -> None:
             cluster.add_node()
             return
         except Exception:
-            lean.kill(list(set(psutil.Process().children(recursive=True)) - before))
+            kill(set(psutil.Process().children(recursive=True)) - before)
             if not tries_left:
                 raise
 

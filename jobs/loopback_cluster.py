@@ -9,8 +9,8 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +18,24 @@ import psutil
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from distbli.execution import guard, lean
+from distbli.execution import guard
+
+
+def processes_of(node: Any) -> list[psutil.Process]:
+    """The processes that a node started, and theirs."""
+    found = []
+    for started in node.all_processes.values():
+        for info in started:
+            with suppress(psutil.Error):
+                process = psutil.Process(info.process.pid)
+                found += [process, *process.children(recursive=True)]
+    return found
+
+
+def kill(processes: Iterable[psutil.Process]) -> None:
+    for process in processes:
+        with suppress(psutil.Error):
+            process.kill()
 
 
 class LoopbackCluster:
@@ -37,18 +54,20 @@ class LoopbackCluster:
 
     def add_node(self, dashboard: bool = False, **resources: Any) -> Any:
         """The first is the head. Only `ray job submit` needs its dashboard."""
-        options: dict[str, Any] = {"node_ip_address": "127.0.0.1", "dashboard_agent_listen_port": 0}
+        options: dict[str, Any] = {
+            "node_ip_address": "127.0.0.1",
+            "dashboard_agent_listen_port": 0,
+            "include_log_monitor": False,
+        }
         if not self.nodes:
             options |= {"include_dashboard": dashboard, "dashboard_port": 0, "no_monitor": True}
-        with guard.environment(self.environment), ExitStack() as stack:
-            if not dashboard:
-                stack.enter_context(lean.few_processes())
+        with guard.environment(self.environment):
             self.nodes.append(node := self._cluster.add_node(**options, **resources))
         return node
 
     def kill_node(self, node: Any) -> None:
         """Without warning, as when a machine loses power."""
-        lean.kill(lean.processes_of(node))
+        kill(processes_of(node))
         self.nodes.remove(node)
 
     def wait_for_losses(self, seconds: float = 300) -> None:
@@ -62,7 +81,7 @@ class LoopbackCluster:
     def actors(self, *nodes: Any) -> list[psutil.Process]:
         """The processes of distbli's actors on these nodes, or on all."""
         found = []
-        for process in (one for node in nodes or self.nodes for one in lean.processes_of(node)):
+        for process in (one for node in nodes or self.nodes for one in processes_of(node)):
             with suppress(psutil.Error):
                 if "".join(process.cmdline()).startswith("ray::Worker"):
                     found.append(process)
@@ -89,13 +108,14 @@ class LoopbackCluster:
 def loopback_cluster(nodes: int, dashboard: bool = False, **head: Any) -> Iterator[LoopbackCluster]:
     """Keywords are the resources of the head, such as `num_cpus`."""
     with (
-        guard.loopback_only() as guarded,
+        guard.loopback_only(),
         guard.environment({"RAY_AUTH_TOKEN": (token := secrets.token_hex(32))}),
         guard.own_token(),
         tempfile.TemporaryDirectory(prefix="ray", ignore_cleanup_errors=True) as temp,
     ):
-        own = {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": token, "RAY_TMPDIR": temp}
-        cluster = LoopbackCluster(guarded | own | {"OMP_NUM_THREADS": "1"})
+        guarded = guard.process_environment(home=Path(temp))
+        private = {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": token, "RAY_TMPDIR": temp}
+        cluster = LoopbackCluster(guarded | private | {"OMP_NUM_THREADS": "1"})
         try:
             cluster.add_node(dashboard, **head)
             for _ in range(nodes - 1):

@@ -20,6 +20,7 @@ distbli run data.vectors=DIR 'pairs=[*-en]' out=OUT    # your own vectors
 distbli translate runs/demo fr-en maison chien
 distbli report runs/demo
 """
+_SHOW_CURSOR = "\x1b[?25h\n"  # which a progress bar hides
 _RESUMING = ("run", "embed", "lsa", "download")
 
 
@@ -42,12 +43,27 @@ def _parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentPars
     return parser, commands.choices
 
 
+def _report_stop(command: str, number: int) -> int:
+    """Say that the signal with this `number` has stopped the command, and return its status."""
+    advice = " Run the same command again to resume." if command in _RESUMING else ""
+    print(f"distbli: stopped.{advice}", file=sys.stderr, flush=True)
+    return 128 + number
+
+
 @contextmanager
-def _stopped_by_sigterm() -> Iterator[None]:
+def _stopped_by_sigterm(command: str) -> Iterator[None]:
     """Slurm and Kubernetes stop a job by SIGTERM, which then does what Ctrl-C does."""
 
     def stop(number: int, _: object) -> None:
         signal.signal(number, signal.SIG_IGN)  # a second one must not cut the cleaning up short
+        connection = sys.modules.get("distbli.execution.connection")
+        if connection and connection.ON_CLUSTER.is_set():
+            # Its nodes may have got the signal too, and Ray ends a driver that then speaks to
+            # them with status 1. A cluster clears up after a driver that is gone.
+            with suppress(OSError, RuntimeError):  # the signal may have come during a print
+                print(_SHOW_CURSOR if sys.stderr.isatty() else "", end="", file=sys.stderr)
+                _report_stop(command, number)
+            os._exit(128 + number)
         raise KeyboardInterrupt(number)
 
     with ExitStack() as stack:
@@ -67,7 +83,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
                 args = commands[arguments[0]].parse_intermixed_args(arguments[1:])
             else:
                 args = parser.parse_args(arguments or ["--help"])
-            with _stopped_by_sigterm():
+            with _stopped_by_sigterm(arguments[0]):
                 return args.command(args)
         finally:
             _flush_output()
@@ -75,9 +91,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print(f"distbli: error: {error}", file=sys.stderr)
         return 2
     except KeyboardInterrupt as stop:
-        advice = " Run the same command again to resume." if arguments[0] in _RESUMING else ""
-        print(f"distbli: stopped.{advice}", file=sys.stderr, flush=True)
-        status = 128 + (signal.SIGTERM if signal.SIGTERM in stop.args else signal.SIGINT)
+        number = signal.SIGTERM if signal.SIGTERM in stop.args else signal.SIGINT
+        status = _report_stop(arguments[0], number)
         if is_whole_process:
             os._exit(status)  # Python would wait for a unit that is still running inline
         return status

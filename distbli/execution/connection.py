@@ -1,25 +1,27 @@
-"""Starting or joining Ray."""
+"""Starting or joining Ray, within a deadline and without going deaf to signals."""
 
 import logging
 import os
-import signal
 import socket
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
+from concurrent.futures import Future, wait
 from contextlib import ExitStack, contextmanager, suppress
-from functools import partial
 from pathlib import Path
+from threading import Event, Thread
+from typing import TypeVar
 from urllib.parse import urlsplit
 
 from distbli.core.errors import ClusterError, ConfigError
-from distbli.execution import guard, lean, limits, private
-from distbli.execution.pool import ONE_THREAD
+from distbli.execution import embedded, guard, private
 from distbli.execution.settings import RaySettings
 
+T = TypeVar("T")
+# Set while this process is a driver on a cluster whose processes it did not start.
+ON_CLUSTER = Event()
 _CONNECT_SECONDS = 15
-_DRIVER_BYTES = 600_000_000  # with Ray's own processes
-_STORE_SHARE, _LEAST_STORE = 0.3, 80_000_000  # as Ray has them
+_QUIET_SECONDS, _START_SECONDS = 30, 180  # a start takes about five
 # Read when Ray is imported. Without them it answers SIGTERM with a stack dump, or with a wait.
 _PLAIN_STOP = {
     "RAY_DISABLE_FAILURE_SIGNAL_HANDLER": "1",
@@ -27,7 +29,7 @@ _PLAIN_STOP = {
 }
 
 
-def address_of(settings: RaySettings) -> str:
+def _address_of(settings: RaySettings) -> str:
     """The cluster that these settings lead to, or "local" for an embedded Ray."""
     return settings.address or os.environ.get("RAY_ADDRESS") or "local"
 
@@ -35,15 +37,12 @@ def address_of(settings: RaySettings) -> str:
 def needs_own_ray(settings: RaySettings) -> bool:
     """Whether `connected` would have to start a Ray, having none to join."""
     is_running = "ray" in sys.modules and sys.modules["ray"].is_initialized()
-    return address_of(settings) == "local" and not is_running
+    return _address_of(settings) == "local" and not is_running
 
 
 @contextmanager
 def connected(settings: RaySettings, gpus: bool = False) -> Iterator[str | None]:
-    """Ray for the length of the block. An embedded one yields the HOME that workers must get back.
-
-    Call it from a thread that outlives the block: Ray's processes die with the one that began them.
-    """
+    """Ray for the length of the block. An embedded one yields the HOME for its workers."""
     if "ray" in sys.modules and (ray := sys.modules["ray"]).is_initialized():
         if settings.address == "local" and not _is_all_here(ray.nodes()):
             raise ConfigError(
@@ -53,8 +52,9 @@ def connected(settings: RaySettings, gpus: bool = False) -> Iterator[str | None]
         yield None  # a notebook's, which is left running
         return
     with ExitStack() as stack:
-        if (address := address_of(settings)) == "local":
-            yield _start(stack, settings.num_cpus, gpus)
+        if (address := _address_of(settings)) == "local":
+            _start(stack, settings.num_cpus, gpus)
+            yield str(Path.home())
         else:
             _join(stack, address)
             yield None
@@ -74,50 +74,13 @@ def _import_ray(on_loopback: bool) -> None:
         import ray  # noqa: F401
 
 
-def _start(stack: ExitStack, cpus: int | None, gpus: bool) -> str:
+def _start(stack: ExitStack, cpus: int | None, gpus: bool) -> None:
     _import_ray(on_loopback=True)
-    own_environment = stack.enter_context(guard.loopback_only())
+    stack.enter_context(guard.loopback_only())
     stack.enter_context(guard.own_token())
-    import ray
-
-    stack.enter_context(lean.plain_pickles())
-    stack.callback(lean.stop)
-    home, (memory, store) = os.path.expanduser("~"), _within_limit()  # noqa: PTH111
-    start: Callable[..., object] = partial(
-        ray.init,
-        address="local",
-        num_cpus=cpus or limits.allowed_cores(),
-        num_gpus=None if gpus else 0,
-        object_store_memory=store,
-        include_dashboard=False,
-        logging_level=logging.ERROR,
-        log_to_driver=False,
-    )
-    with (
-        guard.environment(own_environment | ONE_THREAD),
-        _failing_as("cannot start Ray"),
-        _sigterm_kept_from_children(),
-        _own_sigterm(),
-    ):
-        try:
-            with lean.few_processes():
-                start(**({"_memory": memory} if memory else {}))
-        except (AttributeError, ImportError, LookupError, RuntimeError, TypeError):
-            lean.stop()  # the private names mean something else in this release
-            start()
-    return home
-
-
-def _within_limit() -> tuple[int | None, int | None]:
-    """The bytes for actors and for the object store, where Ray would count on more than it has."""
-    import psutil
-
-    limit = limits.memory_limit()
-    if limit is None or limit >= psutil.virtual_memory().available:
-        return None, None
-    free = max(limit - _DRIVER_BYTES, limit // 2)
-    store = max(int(_STORE_SHARE * free), _LEAST_STORE)
-    return max(free - store, _LEAST_STORE), store
+    with _failing_as("cannot start Ray"):
+        wait_for_address = stack.enter_context(embedded.starting(cpus, gpus))
+        _connect(stack, _in_time(wait_for_address))
 
 
 def _join(stack: ExitStack, address: str) -> None:
@@ -126,18 +89,56 @@ def _join(stack: ExitStack, address: str) -> None:
         with _failing_as(failure):
             address = _running_cluster()
     host, port = _host_and_port(address)
-    _import_ray(on_loopback := guard.is_loopback(host))
-    import ray
-
+    on_loopback = guard.is_loopback(host)
+    _import_ray(on_loopback)
     if on_loopback:
         stack.enter_context(guard.loopback_only())
     else:
         guard.allow_cluster()
-    stack.callback(ray.shutdown)
-    with _failing_as(failure), _own_sigterm():
+    with _failing_as(failure):
         # Ray itself would go on trying a wrong address for minutes.
         socket.create_connection((host, port), _CONNECT_SECONDS).close()
-        ray.init(address=address, logging_level=logging.ERROR, log_to_driver=False)
+        _connect(stack, address)
+    ON_CLUSTER.set()
+    stack.callback(ON_CLUSTER.clear)
+
+
+def _connect(stack: ExitStack, address: str) -> None:
+    import ray
+
+    def init() -> None:
+        try:
+            ray.init(address=address, logging_level=logging.ERROR, log_to_driver=False)
+        except Exception:
+            ray.shutdown()
+            raise
+
+    _in_time(init)
+    stack.callback(ray.shutdown)
+
+
+def _in_time(step: Callable[[], T]) -> T:
+    """The result of a step that may never return. It runs in a thread that can be left behind.
+
+    Outside the main thread, Ray also leaves the handler of SIGTERM alone.
+    """
+    result: Future[T] = Future()
+
+    def attempt() -> None:
+        try:
+            result.set_result(step())
+        except Exception as error:
+            result.set_exception(error)
+
+    Thread(target=attempt, name="distbli-start", daemon=True).start()
+    if not wait([result], _QUIET_SECONDS).done:
+        logging.getLogger("distbli").warning(f"Ray is slow: waiting up to {_START_SECONDS} s")
+    if not wait([result], _START_SECONDS - _QUIET_SECONDS).done:
+        raise TimeoutError(
+            f"it was not ready after {_START_SECONDS} s. The machine may be short of memory or "
+            "cores; ray.address=local ray.num_cpus=1 runs without Ray"
+        )
+    return result.result()
 
 
 def _running_cluster() -> str:
@@ -170,34 +171,6 @@ def _host_and_port(address: str) -> tuple[str, int]:
         "head's host:port. From a machine outside the cluster, use `ray job submit`; "
         "ray.address=local runs on this machine"
     )
-
-
-@contextmanager
-def _sigterm_kept_from_children() -> Iterator[None]:
-    """Processes started in the block leave SIGTERM to the driver, as Ray's do Ctrl-C.
-
-    A scheduler signals them all, and Ray ends a driver with status 1 if its node goes first.
-    """
-    with ExitStack() as stack:
-        if sys.platform != "win32":
-            before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGTERM})
-            stack.callback(signal.pthread_sigmask, signal.SIG_SETMASK, before)
-        yield
-
-
-@contextmanager
-def _own_sigterm() -> Iterator[None]:
-    """`ray.init` takes SIGTERM over. Give it back, along with one that came meanwhile."""
-    handler = signal.getsignal(signal.SIGTERM)
-    try:
-        try:
-            yield
-        finally:
-            with suppress(ValueError, TypeError):  # not in the main thread, where Ray leaves it too
-                signal.signal(signal.SIGTERM, handler)
-    except SystemExit:
-        signal.raise_signal(signal.SIGTERM)
-        raise
 
 
 @contextmanager

@@ -5,7 +5,6 @@ import os
 import secrets
 import site
 import sys
-import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -37,21 +36,24 @@ def environment(values: Mapping[str, str]) -> Iterator[None]:
 
 
 @contextmanager
-def loopback_only() -> Iterator[dict[str, str]]:
-    """Guard this process, and yield the environment in which to start Ray's own processes.
-
-    That has a private HOME: a head asks cloud metadata services about its machine unless
-    ~/ray_bootstrap_config.yaml exists, and no setting turns that off. This process keeps to
-    loopback afterwards too, until it joins a real cluster.
-    """
-    with tempfile.TemporaryDirectory(prefix="distbli-home-") as home, environment(LOOPBACK_ONLY):
-        Path(home, "ray_bootstrap_config.yaml").write_text("{}\n")
+def loopback_only() -> Iterator[None]:
+    """Guard this process. It keeps to loopback afterwards too, until it joins a real cluster."""
+    with environment(LOOPBACK_ONLY):
         # Ray reads these two once, on import, which a notebook may have done already.
         if constants := private.find("_private.ray_constants"):
             constants.ENABLE_RAY_CLUSTER = constants.RAY_ENABLE_UV_RUN_RUNTIME_ENV = False
-        # Python finds packages installed with `pip --user` through HOME.
-        user_base = {"PYTHONUSERBASE": site.getuserbase()}
-        yield LOOPBACK_ONLY | user_base | {"HOME": home}
+        yield
+
+
+def process_environment(home: Path) -> dict[str, str]:
+    """The variables with which to start Ray's own processes. `home` is a private, temporary folder.
+
+    A head asks cloud metadata services about its machine unless ~/ray_bootstrap_config.yaml
+    exists, and no setting turns that off.
+    """
+    (home / "ray_bootstrap_config.yaml").write_text("{}\n")
+    # Python finds packages installed with `pip --user` through HOME.
+    return LOOPBACK_ONLY | {"HOME": str(home), "PYTHONUSERBASE": site.getuserbase()}
 
 
 @contextmanager

@@ -5,13 +5,15 @@ import gc
 import os
 import subprocess
 import sys
+from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
+import psutil
 import pyarrow.parquet as pq
 import pytest
-from loopback_cluster import finish, loopback_cluster, outcome, progress, wait_until
+from loopback_cluster import finish, loopback_cluster, outcome, processes_of, progress, wait_until
 
 from distbli.cli.main import main
 from distbli.core.errors import UnitError, WorkersLost
@@ -197,3 +199,20 @@ def test_a_unit_gets_a_gpu_where_ray_has_one_and_gives_it_back(running_cluster):
     with guard.environment(running_cluster.environment):
         on_ray(RaySettings(running_cluster.address), work)
     running_cluster.kill_node(running_cluster.nodes[-1])
+
+
+def test_a_sigterm_to_the_driver_and_its_whole_cluster_gives_143(small_job, tmp_path):
+    """As Slurm ends a job."""
+    with loopback_cluster(1) as alone:
+        run = alone.start_run(*small_job, f"out={tmp_path}")
+        try:
+            wait_until(lambda: progress(tmp_path) > 0, run)
+            for process in processes_of(alone.nodes[0]):
+                with suppress(psutil.NoSuchProcess):
+                    process.terminate()
+            run.terminate()
+            errors = run.communicate(timeout=120)[1]
+        finally:
+            run.kill()
+    assert run.returncode == 143, errors
+    assert errors.splitlines()[-1] == "distbli: stopped. Run the same command again to resume."

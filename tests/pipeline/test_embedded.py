@@ -7,12 +7,13 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
+import psutil
 import pyarrow.parquet as pq
 import pytest
 from loopback_cluster import finish, outcome, progress, wait_until
 
 from distbli.core.errors import StoreError
-from distbli.execution import guard, lean
+from distbli.execution import guard
 from distbli.store.folder import RunFolder
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="looks at Linux's processes")
@@ -39,10 +40,6 @@ def blocks_sigterm(process):
 def test_two_workers_with_a_stop_between_give_the_same_tables(
     small_job, undisturbed, tmp_path, stop
 ):
-    with guard.environment(guard.LOOPBACK_ONLY):
-        import ray
-    import psutil
-
     assert set(outcome(undisturbed)[0]["status"].to_pylist()) == {"aligned"}
     run = start(small_job, out := tmp_path / "out")
     try:
@@ -52,8 +49,6 @@ def test_two_workers_with_a_stop_between_give_the_same_tables(
         assert guard.LOOPBACK_ONLY.items() <= raylet.environ().items()
         assert Path(raylet.environ()["HOME"], "ray_bootstrap_config.yaml").exists()
         assert all(map(blocks_sigterm, (raylet, *raylet.children())))
-        agents = [process for process in processes if "Agent" in " ".join(process.cmdline()[:1])]
-        assert not agents or not ray.__version__.startswith(lean.AGENTLESS_RELEASES)
         peers = {c.raddr.ip for p in processes for c in p.net_connections() if c.raddr}
         assert {peer.removeprefix("::ffff:") for peer in peers} == {"127.0.0.1"}
         with pytest.raises(StoreError, match="another run is writing"), RunFolder(out).writing():

@@ -1,16 +1,18 @@
 """The guard is checked against Ray's own code, with mocks. Nothing here starts Ray."""
 
 import inspect
+import io
+import json
 import os
 import socket
 import sys
 from pathlib import Path
-from unittest.mock import Mock
+from unittest.mock import MagicMock, Mock
 
 import pytest
 
 from distbli.core.errors import ClusterError, ConfigError
-from distbli.execution import guard, limits
+from distbli.execution import embedded, guard, limits
 from distbli.execution.connection import connected
 from distbli.execution.settings import RaySettings
 
@@ -43,7 +45,21 @@ def seen(monkeypatch):
             token=os.environ.get("RAY_AUTH_TOKEN"),
         )
 
-    monkeypatch.setattr(ray, "init", init)
+    def start_keeper(command, env, **_):
+        """The head's `ray.init` is called here, in the environment that the keeper would get."""
+        with guard.environment(env):
+            init(**json.loads(command[command.index("keep") + 1]))
+        seen["head"] = dict(seen, environment=env)
+        return MagicMock(stdout=io.BytesIO(b"127.0.0.1:6000\n"))
+
+    def driver_init(**options):
+        if "head" not in seen:
+            return init(**options)
+        seen["driver"] = options["address"], services.get_node_ip_address()
+        return None
+
+    monkeypatch.setattr(ray, "init", driver_init)
+    monkeypatch.setattr(embedded, "subprocess", Mock(Popen=start_keeper))
     monkeypatch.setattr(ray, "shutdown", Mock())
     return seen
 
@@ -57,6 +73,8 @@ def test_an_embedded_ray_starts_behind_every_switch(seen, tmp_path, monkeypatch)
     assert guard.is_loopback(seen["node_address"])
     assert (seen["reports"], seen["report_url"], seen["asks_metadata"]) == (False, "", False)
     assert len(seen["token"]) == 64
+    assert guard.LOOPBACK_ONLY.items() <= seen["head"]["environment"].items()
+    assert seen["driver"] == ("127.0.0.1:6000", "127.0.0.1")
     assert dict(os.environ) == before
     assert not list(tmp_path.iterdir())
 
@@ -111,6 +129,7 @@ def test_a_start_that_times_out_is_one_line(seen, monkeypatch):
 def test_ray_address_is_honoured_unless_the_setting_says_local(seen, monkeypatch):
     monkeypatch.setenv("RAY_ADDRESS", "127.0.0.1:7000")
     for given, used in ((None, "127.0.0.1:7000"), ("local",) * 2, ("127.0.0.1:8000",) * 2):
+        seen.clear()
         with connected(RaySettings(given)):
             assert seen["address"] == used
     monkeypatch.setenv("RAY_ADDRESS", "http://head:8265")
@@ -139,19 +158,16 @@ def test_an_embedded_ray_is_sized_by_the_limits_of_its_process(seen, monkeypatch
 def test_a_ray_without_todays_private_names_still_starts(seen, monkeypatch, tmp_path, address):
     import ray
 
-    def without_private_options(**options):
-        if "_memory" in options:
-            raise RuntimeError("Unknown keyword argument(s): _memory")
-        seen.update(options, switch=os.environ[guard.CLUSTER_SWITCH])
+    def init(**options):
+        seen.update(joined=options["address"], switch=os.environ[guard.CLUSTER_SWITCH])
 
     (tmp_path / "ray").mkdir()
     (tmp_path / "ray" / "ray_current_cluster").write_text("127.0.0.1:7000")
     monkeypatch.setenv("RAY_TMPDIR", str(tmp_path))
-    monkeypatch.setattr(limits, "memory_limit", lambda: 10**9)
-    monkeypatch.setattr(ray, "init", without_private_options)
+    monkeypatch.setattr(ray, "init", init)
     for name in [name for name in sys.modules if name.startswith(("ray._private", "ray._raylet"))]:
         monkeypatch.setitem(sys.modules, name, None)  # which makes importing it an error
     with connected(RaySettings(address)):
-        assert seen["address"] == {"local": "local", "auto": "127.0.0.1:7000"}[address]
+        assert seen["joined"] == {"local": "127.0.0.1:6000", "auto": "127.0.0.1:7000"}[address]
         assert seen["switch"] == "0"
     ray.shutdown.assert_called()
