@@ -17,8 +17,8 @@ from distbli.execution.pool import ONE_THREAD
 _KEEPER = Path(__file__).with_name("keeper.py")
 _DRIVER_BYTES = 1_000_000_000  # with Ray's own processes
 _STORE_SHARE, _LEAST_STORE = 0.3, 80_000_000  # as Ray has them
-# A socket's path may have 103 bytes, and Ray adds 64 to the folder's.
-_LONGEST_FOLDER = 39
+# A socket's path may have 103 bytes, and Ray adds 68 to the folder's.
+_LONGEST_FOLDER = 35
 _SHORT_PLACES = "/tmp", "/var/tmp", "/dev/shm"
 
 
@@ -32,7 +32,7 @@ def starting(cpus: int | None, gpus: bool) -> Iterator[Callable[[], str]]:
         files = _private_folder(stack, os.environ.get("RAY_TMPDIR"))
         session = files if _is_short(files) else _short_folder(stack)
         options = _options(cpus, gpus) | {
-            "_temp_dir": str(session),
+            "_temp_dir": str(session / "ray"),  # which Ray opens to all
             "object_spilling_directory": str(files / "spilled"),
         }
         log = files / "start.log"
