@@ -15,9 +15,9 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from distbli.config import files, hydra_keys, sweep
-from distbli.config.defaults_lists import register_file
 from distbli.config.experiments import Experiment, read_experiment
 from distbli.config.params import without_idle_params
+from distbli.config.search_path import compose_with
 from distbli.config.validation import to_settings
 from distbli.core.errors import ConfigError
 from distbli.pipeline.run_config import Config
@@ -34,19 +34,20 @@ def compose_sweep(
     """
     given = sweep.parse_axes(overrides)
     chosen = [str(_value(value)) for value in given.pop("experiment", [])]
-    # Of Hydra's own keys, only this one bears on composing.
-    own = [f"++hydra.searchpath={one}" for one in given.pop("hydra.searchpath", [])[-1:]]
     given = _without_hydras(given)
-    configs: list[Any] = []
-    with _own_hydra():
-        for experiment in [read_experiment(one, config_dir) for one in chosen] or [Experiment()]:
+    points = []
+    with _fresh_hydra():
+        for experiment in [read_experiment(choice, config_dir) for choice in chosen] or [
+            Experiment()
+        ]:
             axes, *variants = map(_without_hydras, (experiment.axes, *experiment.variants))
             layers = [axes | variant | given for variant in variants]
             # Hydra takes a fifth of a second, so it composes the files once for each method.
             composed = cache(partial(_compose, name, experiment.body, config_dir))
             for point in sweep.points(layers):
-                base = composed(point.pop("method", None), *own)
-                configs.append(to_settings(_overridden(base, point), kind))
+                base = composed(point.pop("method", None))
+                points.append(_overridden(base, point))
+        configs: list[Any] = [to_settings(values, kind) for values in _resolved(points)]
     return without_idle_params(configs) if kind is Config else configs  # type: ignore[return-value]
 
 
@@ -56,7 +57,7 @@ def as_yaml(configs: Sequence[object]) -> str:
 
 
 @contextmanager
-def _own_hydra() -> Iterator[None]:
+def _fresh_hydra() -> Iterator[None]:
     """The caller may be a Hydra application itself."""
     theirs = GlobalHydra.instance().hydra
     GlobalHydra.instance().clear()
@@ -65,7 +66,7 @@ def _own_hydra() -> Iterator[None]:
             yield
     except (HydraException, OmegaConfBaseException) as error:
         lines = str(error.__cause__ or error).strip().splitlines() or [type(error).__name__]
-        raise ConfigError(files.as_named(lines[0])) from None
+        raise ConfigError(lines[0]) from None
     finally:
         GlobalHydra.instance().hydra = theirs
 
@@ -76,29 +77,38 @@ def _value(text: str) -> Any:
 
 def _without_hydras(axes: sweep.Axes) -> sweep.Axes:
     hydras = [key for key in axes if hydra_keys.is_hydras(key)]
-    hydra_keys.check({key: ",".join(str(_value(one)) for one in axes[key]) for key in hydras})
+    hydra_keys.check({key: ",".join(str(_value(text)) for text in axes[key]) for key in hydras})
     return {key: values for key, values in axes.items() if key not in hydras}
 
 
 def _compose(
-    name: str, body: dict[str, Any], config_dir: str | None, method: str | None, *for_hydra: str
+    name: str, body: dict[str, Any], config_dir: str | None, method: str | None
 ) -> DictConfig:
-    overrides = list(for_hydra)
-    if method is not None:
+    """conf/NAME.yaml with this `method`, and an experiment's `body` over it."""
+    if method is None:
+        config = compose(name)
+    else:
         path = files.find_file("method", str(_value(method)), config_dir)
-        is_packaged = path.parent == files.CONF / "method"
-        choice = path.stem if is_packaged else register_file(path, "method", config_dir)
-        overrides.append(f"method={choice}")
-    if body:
-        overrides.append(f"+experiment={files.register('experiment', body, '_global_')}")
-    return compose(name, overrides)
+        config = compose_with(name, "method", path, config_dir)
+    OmegaConf.set_struct(config, False)  # `to_settings` refuses unknown keys, with advice
+    config.merge_with(body)
+    return config
 
 
-def _overridden(base: DictConfig, values: dict[str, str]) -> dict[str, Any]:
+def _overridden(base: DictConfig, values: dict[str, str]) -> DictConfig:
     config = deepcopy(base)
     for key, text in values.items():
         try:
             OmegaConf.update(config, key, _value(text), force_add=True)
         except (ValueError, TypeError):
             raise ConfigError(f"{key}={text}: no such setting, or not one of this kind") from None
-    return OmegaConf.to_container(config, resolve=True, throw_on_missing=True)  # type: ignore[return-value]
+    return config
+
+
+def _resolved(points: Sequence[DictConfig]) -> Iterator[Any]:
+    """Each point as plain values. An interpolation such as ${now:%H-%M} is the same in all."""
+    previous = points[0]
+    for point in points:
+        OmegaConf.copy_cache(previous, point)
+        previous = point
+        yield OmegaConf.to_container(point, resolve=True, throw_on_missing=True)

@@ -3,11 +3,10 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from hydra import compose
 from omegaconf import OmegaConf
 
 from distbli.config import files, sweep
-from distbli.config.defaults_lists import CHOSEN_METHOD, register_file
+from distbli.config.search_path import CHOSEN_METHODS, EXPERIMENT_BASE, compose_with
 from distbli.core.errors import ConfigError
 
 
@@ -23,14 +22,19 @@ class Experiment:
 def read_experiment(name: str, config_dir: str | None) -> Experiment:
     """The experiment of this name or path. Hydra must have been initialised."""
     path = files.find_file("experiment", name, config_dir)
-    composed = compose(None, [f"+experiment={register_file(path, 'experiment', config_dir)}"])
+    composed = compose_with(EXPERIMENT_BASE, "experiment", path, config_dir)
     body: dict[str, Any] = OmegaConf.to_container(composed)  # type: ignore[assignment]
-    method = body.pop(CHOSEN_METHOD, None)
-    axes = {} if method is None else {"method": [sweep.quoted(method)]}
+    methods = list(body.pop(CHOSEN_METHODS, {}))
+    if len(methods) > 1:
+        raise ConfigError(f"{path}: defaults takes one method; several methods go under sweep")
+    axes = {"method": [sweep.quoted(methods[0])]} if methods else {}
     # A null takes back the sweep of a file that this one builds on.
-    swept = {key: one for key, one in (body.pop("sweep", None) or {}).items() if one is not None}
+    swept = body.pop("sweep", None) or {}
+    swept = {key: values for key, values in swept.items() if values is not None}
     variants = body.pop("variants", None)
-    if not isinstance(variants := [{}] if variants is None else variants, list):
+    if variants is None:
+        variants = [{}]
+    if not isinstance(variants, list):
         raise ConfigError(f"experiment={name}: variants must be a list of sweeps")
     axes |= sweep.experiment_axes(swept)
     return Experiment(body, axes, list(map(sweep.experiment_axes, variants)))

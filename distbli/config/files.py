@@ -1,12 +1,10 @@
 """The YAML files of methods and experiments: the packaged ones and the user's."""
 
-import hashlib
 import re
 from pathlib import Path
 from typing import Any
 
 import yaml
-from hydra.core.config_store import ConfigStore
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
@@ -76,16 +74,3 @@ def package_of(path: Path) -> str | None:
     """Where a file's `# @package` header puts its keys, if it has one."""
     header = _HEADER.match(path.read_text("utf-8-sig", "replace"))
     return header[1] if header else None
-
-
-def register(group: str, content: dict[str, Any], package: str | None, stem: str = "own") -> str:
-    """Give `content` to Hydra, and return a name for it that no packaged file can shadow."""
-    digest = hashlib.sha256(repr((content, package)).encode()).hexdigest()[:16]
-    name = f"{re.sub('[^A-Za-z0-9_-]', '_', stem)}_own_{digest}"
-    ConfigStore.instance().store(name, content, group=group or None, package=package)
-    return name
-
-
-def as_named(message: str) -> str:
-    """A message of Hydra's, with the files' own names in place of the registered ones."""
-    return re.sub(r"_own_[0-9a-f]{16}", "", message)

@@ -14,12 +14,13 @@ def without_idle_params(configs: Sequence[Config]) -> list[Config]:
     error.
     """
     taken = [config.method.taken_params() for config in configs]
-    used = {key for own in taken for key in own}
-    for key in (key for config in configs for key in config.method.params if key not in used):
+    used = {key for params in taken for key in params}
+    if idle := [key for config in configs for key in config.method.params if key not in used]:
+        key = idle[0]
         raise ConfigError(f"method.params.{key}: no plug-in of the method has an argument {key}")
     return [
-        replace(config, method=replace(config.method, params=own))
-        if own != config.method.params
+        replace(config, method=replace(config.method, params=params))
+        if params != config.method.params
         else config
-        for config, own in zip(configs, taken, strict=True)
+        for config, params in zip(configs, taken, strict=True)
     ]

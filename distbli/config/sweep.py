@@ -21,6 +21,7 @@ _TEXT_KEYS = {"out", "experiment", "ray.address", "data.name", "method.encoder"}
     f"data.{name}" for name in ("vectors", "gold", "seeds", "text", "translations")
 }
 _FILE_KEYS = ("data.vectors.", "data.frequencies.")  # each followed by a language
+_SIGNS = re.compile(r"[~()=&;!#]")
 _GROUPED_NUMBER = re.compile(r"[1-9]\d{0,2}(,\d{3})*,0\d\d")
 
 Axes = dict[str, list[str]]  # each key's values, in Hydra's override grammar
@@ -55,11 +56,14 @@ def _values(key: str, text: str) -> list[str]:
         return [part if part == "null" else quoted(part) for part in parts]
     if _GROUPED_NUMBER.fullmatch(text):
         raise ConfigError(f"{key}={text}: commas make a sweep; write {text.replace(',', '')}")
-    text = _with_accents_quoted(text)
+    typed, text = text, _with_quotes(text)
     try:
         override = OverridesParser.create().parse_override(f"{key}={text}")
     except HydraException as error:
-        raise ConfigError(f"cannot read {key}={text}: {str(error).splitlines()[0]}") from None
+        raise ConfigError(
+            f"cannot read {key}={typed} ({str(error).splitlines()[0]}). Quote a value that "
+            f"holds signs, as in \"{key}='a (1)'\" or \"{key}={{fr: 'a,b.vec'}}\""
+        ) from None
     if isinstance(glob := override.value(), Glob) and key == "method":
         return glob.filter(sorted(path.stem for path in (CONF / "method").glob("*.yaml")))
     if not override.is_sweep_override():
@@ -69,14 +73,15 @@ def _values(key: str, text: str) -> list[str]:
     return list(islice(override.sweep_string_iterator(), MAX_POINTS + 1))
 
 
-def _with_accents_quoted(text: str) -> str:
-    """Hydra's grammar takes only ASCII without quotes, in lists and mappings too."""
+def _with_quotes(text: str) -> str:
+    """Quote what Hydra's grammar would refuse: {fr: ~/é (1).vec} becomes {fr:'~/é (1).vec'}."""
     if "'" in text or '"' in text:
         return text
 
     def item(found: re.Match[str]) -> str:
         key, colon, value = found[0].partition(":") if text[0] == "{" else ("", "", found[0])
-        return key + colon + (value if value.isascii() else quoted(value.strip()))
+        is_plain = value.isascii() and not (text[0] in "[{" and _SIGNS.search(value))
+        return key + colon + (value if is_plain else quoted(value.strip()))
 
     return re.sub(r"[^][{},]+", item, text)
 
@@ -110,4 +115,8 @@ def points(layers: Sequence[Axes]) -> list[dict[str, str]]:
         raise ConfigError(f"{empty[0]}: the sweep has no value for it")
     if not 0 < total <= MAX_POINTS:
         raise ConfigError(f"a sweep must have between 1 and {MAX_POINTS:,} points")
-    return [dict(zip(axes, one, strict=True)) for axes in layers for one in product(*axes.values())]
+    return [
+        dict(zip(axes, values, strict=True))
+        for axes in layers
+        for values in product(*axes.values())
+    ]

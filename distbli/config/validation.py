@@ -34,7 +34,7 @@ def _checked(values: dict[str, Any], kind: Any, prefix: str) -> dict[str, Any]:
     """Refuse unknown keys, and let a single value stand for a list of one."""
     hints = get_type_hints(kind)
     # Spelt out, or msgspec would leave them out of the stored config and of the units' keys.
-    checked = {one.name: one.default for one in fields(kind) if one.default is not MISSING}
+    checked = {field.name: field.default for field in fields(kind) if field.default is not MISSING}
     for key, value in values.items():
         if key not in hints:
             close = _places(key, kind) or get_close_matches(str(key), hints, 1)

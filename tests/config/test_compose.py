@@ -53,6 +53,18 @@ def test_accents_need_no_quotes_in_lists_and_mappings():
     )
 
 
+def test_a_tilde_or_brackets_need_no_quotes_in_a_mapping():
+    (config,) = compose("data.vectors={fr: ~/a.vec}", "data.gold={fr-en: terms (1).csv}")
+    assert config.data.vectors == {"fr": "~/a.vec"}
+    assert config.data.gold == {"fr-en": "terms (1).csv"}
+
+
+def test_the_time_is_the_same_for_all_points():
+    configs = compose("out=runs/${now:%S.%f}", "method=auto,unsupervised", "seed=0,1")
+    (out,) = {config.out for config in configs}
+    assert float(out.removeprefix("runs/")) < 62
+
+
 def test_a_comma_in_an_existing_path_makes_no_sweep(tmp_path):
     assert len(compose(f"data.vectors={tmp_path}/a,b")) == 2
     (tmp_path / "a,b").mkdir()
@@ -126,6 +138,7 @@ def test_traps_of_yaml_are_named(tmp_path, text, message):
         ("max_words=9", "did you mean data.max_words or dictionary.max_words?"),
         ("data.max_words=50,000", "write 50000"),
         ("pairs=[fr-en,", "in quotes"),
+        ("data.vectors={fr: a,b.vec}", "Quote a value that holds signs"),
     ],
 )
 def test_a_mistake_gets_one_line_before_any_work(tmp_path, capsys, override, message):
