@@ -46,6 +46,24 @@ class EncodedCorpus:
         return counts
 
 
+def in_frequency_order(
+    words: list[str], ids: np.ndarray
+) -> tuple[list[str], np.ndarray, np.ndarray]:
+    """The words of a text in a corpus's order, their counts, and the new id of each old one."""
+    counts = np.zeros(len(words), np.int64)
+    np.add.at(counts, ids, 1)  # bincount would first copy the ids at twice their width
+    by_spelling = np.array(sorted(range(len(words)), key=words.__getitem__))
+    order = by_spelling[np.argsort(-counts[by_spelling], kind="stable")]
+    return [words[at] for at in order], counts[order], np.argsort(order).astype(np.int32)
+
+
+def read_only(array: np.ndarray) -> np.ndarray:
+    """A view such as workers get, so that a kernel is compiled for one kind of array only."""
+    view = array.view()
+    view.flags.writeable = False
+    return view
+
+
 def paired_documents(source: EncodedCorpus, target: EncodedCorpus) -> list[tuple[int, int]]:
     """The source's and the target's position of each document name, in name order."""
     for has, lacks in ((source, target), (target, source)):

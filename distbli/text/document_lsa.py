@@ -9,7 +9,7 @@ import scipy.sparse as sp
 
 from distbli.core.arrays import unit_rows
 from distbli.core.errors import InputError
-from distbli.core.words import known_spelling
+from distbli.core.words import known_spelling, normalise_word
 from distbli.text.corpus import EncodedCorpus, paired_documents
 from distbli.text.svd import truncated_svd
 from distbli.text.text_settings import DocumentLsaSettings, TokenSettings
@@ -117,6 +117,9 @@ def find_term(space: DocumentSpace, text: str, tokens: TokenSettings, lowercase:
     """Tokenise a query as the corpus was, and return its one term. An unknown one is refused."""
     readings = [tokenise(text, tokens, lowercase, language) for language in (*space.languages, "")]
     readings = [[known_spelling(term, space.term_index) for term in one] for one in readings]
+    # The text may have kept an apostrophe inside the word, or cut a script without spaces.
+    whole = known_spelling(normalise_word(text.strip(), lowercase), space.term_index)
+    readings += [[whole]] if whole in space.term_index else []
     found = min(readings, key=lambda one: (len(one) != 1, not space.term_index.keys() >= set(one)))
     if len(found) != 1:
         raise InputError(f"a query is one term, but {text!r} is read as {found}")

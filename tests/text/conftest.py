@@ -1,3 +1,7 @@
+import gzip
+from functools import cache
+from importlib.resources import files
+
 import numpy as np
 import pytest
 
@@ -18,6 +22,18 @@ def encode():
         return encode_corpus(language, documents.items(), TokenSettings(**settings), lowercase)
 
     return build
+
+
+@pytest.fixture(scope="session")
+def sample_lines():
+    """sample_lines(language) gives the 3,071 lines of the bundled text."""
+
+    @cache
+    def read(language):
+        packed = (files("distbli") / f"sample/text/{language}.txt.gz").read_bytes()
+        return gzip.decompress(packed).decode().split("\n")[:-1]
+
+    return read
 
 
 @pytest.fixture(scope="session")

@@ -55,13 +55,15 @@ def test_an_empty_text_is_refused(encode):
     "segmented",
     ["我们 今天 去 北京 大学 。", "私 は 毎日 学校 へ 行き ます", "ฉัน ชอบ กิน ข้าว ผัด มาก"],
 )
-def test_text_without_spaces_must_be_segmented(encode, segmented):
+def test_segmented_text_keeps_its_words(encode, segmented):
     assert set(encode("xx", [segmented]).words) == set(segmented.split())
     unspaced = segmented.replace(" ", "")
-    with pytest.raises(InputError, match="segment it into words"):
-        encode("xx", [unspaced])
     assert encode("xx", [unspaced], pretokenised=True).words == [unspaced]
-    assert "quote" in encode("xx", ["a long English line may quote it " * 3 + unspaced]).words
+
+
+def test_text_without_spaces_is_cut_into_words(encode, sample_lines):
+    corpus = encode("zh", sample_lines("zh")[:600])
+    assert {"患者", "症状", "的"} <= set(corpus.words[:100])
 
 
 @pytest.mark.parametrize(
@@ -84,11 +86,6 @@ def test_a_bad_setting_is_named(settings, name, value):
 @pytest.mark.parametrize(
     ("language", "text", "tokens"),
     [
-        ("uk", "м'ясо сім’я п'ять 'так'", "м'ясо сім’я п'ять ' так '"),
-        ("ukr", "М &apos; ясо", "м'ясо"),
-        ("fr", "l'eau", "l ' eau"),
-        ("ca", "col·legi d'art", "col·legi d ' art"),
-        ("he", "צה\"ל ג'ירפה", "צה\"ל ג'ירפה"),
         ("fr", "l&apos; eau &quot; arc @-@ en &#91; R&D", "l ' eau \" arc - en [ r & d"),
         ("de", "Was@@ ser", "wasser"),
         ("tr", "İstanbul iki ışık İki Işık", "istanbul iki ışık iki ışık"),
@@ -100,6 +97,9 @@ def test_tokens_follow_the_language(encode, language, text, tokens):
     assert set(encode(language, [text]).words) == set(tokens.split())
 
 
-def test_a_word_is_one_whichever_apostrophe_it_has(encode):
-    corpus = encode("uk", ["сім’я сім'я сімʼя"])
-    assert (corpus.words, corpus.counts.tolist()) == (["сім’я"], [3])
+def test_an_apostrophe_stays_in_a_text_that_uses_it_as_a_letter(encode, sample_lines):
+    words = [f"{start}'{end}" for start in "бвмпрф" for end in ("ясо", "ять", "єса", "юро")]
+    corpus = encode("xx", [*words, "М &apos; ясо", "м’ясо", "мʼясо"])
+    assert set(corpus.words) == set(words)
+    assert (corpus.words[0], corpus.counts[0]) == ("м'ясо", 4)
+    assert not [word for word in encode("xx", sample_lines("fr")).words if "'" in word[1:]]

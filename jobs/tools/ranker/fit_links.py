@@ -1,136 +1,207 @@
-"""Fit the weights of method=parallel on the folder that benchmarks/prepare_hansard.py wrote.
+"""Fit the weights for candidates from parallel text, and test them with each language left out.
 
-Only its hansard-fit is fitted on, and its hansard-gold is measured on. Users' texts have all sizes
-and faults, so the fit sees the debates whole, in parts, and spoilt. `make ranker-links` calls this.
+The fit sees the `fit` halves of some folders with text/ and gold/, and the Hansard in cuts of many
+sizes. The report is on their `test` halves, each by weights that saw nothing of its language.
+`make ranker-links` calls this.
 """
 
 import argparse
 import json
 import pickle
-import random
-from dataclasses import replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from statistics import mean
+from typing import Any
 
 import numpy as np
-from examples import Examples, Gold, examine, letterless_gold, read_gold, some_of
-from measures import calibration_error, first_translations
-from recipes import columns_of, fit_set
+import score_terms
+import text_examples as texts
+from fitting import fit_network, listwise, logistic
+from text_examples import Examples
 
-from distbli.align.finish import shared_alignment
-from distbli.config.compose import compose_sweep
-from distbli.core.language import Language
-from distbli.formats.text.text_files import list_documents, read_lines
-from distbli.pipeline.run_config import Config
 from distbli.rank import weights
-from distbli.rank.retrieval import Retrieval
-from distbli.rank.space import Space
-from distbli.text.parallel import linked_space
-from distbli.text.tokens import encode_corpus
+from distbli.rank.network import Network
+from distbli.rank.ranker import order_columns, weigh
+from distbli.rank.weights import Weights
 
 _ABOUT = {
     "version": 1,
-    "fitted_on": "MUSE's dictionaries (Conneau et al. 2018) between French and English: their "
-    "training words only, on the Canadian Hansard",
+    "fitted_on": "half of the terms of GATITOS in OLDI Seed's 30 languages and of TICO-19's "
+    "termbase in its ten, and the training words of MUSE's dictionaries (Conneau et al. 2018) "
+    "between French and English on the Canadian Hansard",
     "licence": "CC BY-NC 4.0",
 }
-_LANGUAGES = ("fr", "en")
-_FIT_WORDS, _RULE_WORDS = 2500, 20
+_FOLDS = 5
+_RANKS = 4  # whose confidence is fitted
+_ORDER, _CONFIDENCE = ((48, 16), 6), ((32, 16), 6)  # hidden layers and epochs
+_FEW_TERMS = 400  # a gold with fewer is shown to the fit several times
+_WITH_SEGMENTS = 6  # one language in so many is also fitted with terms as lines of their own
+# The golds list few forms of a translation, so a candidate this alike is right with this chance.
+_ALIKE, _ALIKE_CHANCE = 0.7, 0.5
 
 
-class Cut(NamedTuple):
-    """A parallel text made of the debates."""
+@dataclass(frozen=True)
+class Case:
+    """The examples of one text."""
 
-    every: int  # takes one document in so many,
-    first: int = 0  # from this one on
-    joined: int = 1  # lines that become one
-    shuffled: float = 0  # the share of lines that get a wrong partner
-    min_count: int = 5
-    dimensions: int | None = None
-
-
-_CUTS = [
-    *(Cut(1), Cut(5, 1), Cut(15, 2), Cut(15, 7, dimensions=800), Cut(40, 3), Cut(40, 24)),
-    *(Cut(100, 4), Cut(100, 55, dimensions=100), Cut(210, 9), Cut(210, 120), Cut(414, 33)),
-    *(Cut(30, 5, joined=4), Cut(30, 18, shuffled=0.4), Cut(60, 8, min_count=2)),
-]
+    language: str
+    for_order: list[Examples]
+    for_confidence: list[Examples]
+    tested: list[Examples]
 
 
-def _lines(text: Path, cut: Cut) -> list[list[str]]:
-    sides = [list_documents(str(text / name))[cut.first :: cut.every] for name in _LANGUAGES]
-    pairs = [
-        pair
-        for partners in zip(*sides, strict=True)
-        for pair in zip(*(read_lines(one.location) for one in partners), strict=False)
-    ]
-    lines = [
-        [" ".join(side[at : at + cut.joined]) for at in range(0, len(side), cut.joined)]
-        for side in zip(*pairs, strict=True)
-    ]
-    wrong = random.Random(0).sample(range(len(lines[0])), int(cut.shuffled * len(lines[0])))
-    for at, line in zip(sorted(wrong), [lines[0][at] for at in wrong], strict=True):
-        lines[0][at] = line
-    return lines
+def term_case(folder: Path, language: str, adds_segments: bool) -> Case:
+    """English and one language of a folder with text/ and gold/."""
+    english, other = (texts.read_side(folder / "text", name) for name in ("en", language))
+    fit, test = (texts.read_half(_gold_file(folder, language), half) for half in ("fit", "test"))
+    bitext = texts.linked({"en": english, language: other})
+    forth = [texts.examine(bitext, fit)] * max(1, _FEW_TERMS // len(fit))
+    back = texts.examine(bitext.reversed(), texts.inverted(fit))
+    if adds_segments:
+        longer = texts.with_segments(english, other, fit)
+        forth.append(texts.examine(texts.linked({"en": longer[0], language: longer[1]}), fit))
+    ruled = texts.unglossed_examples(bitext.reversed())
+    return Case(language, [*forth, back], [*forth, back, ruled], [texts.examine(bitext, test)])
 
 
-def _space(text: Path, cut: Cut, cache: Path) -> Space:
-    method = compose_sweep(Config, ["method=parallel"])[0].method
-    if not (file := cache / f"links {cut}").exists():
-        source, target = (
-            encode_corpus(name, [("text", lines)], method.tokens)
-            for name, lines in zip(_LANGUAGES, _lines(text, cut), strict=True)
-        )
-        dimensions = cut.dimensions or method.lsa.dimensions
-        lsa = replace(method.lsa, min_count=cut.min_count, dimensions=dimensions)
-        file.write_bytes(pickle.dumps(linked_space(source, target, lsa, 0, None, method.links)))
-    found = pickle.loads(file.read_bytes())
-    a, b = (Language.of(side.words, side.vectors) for side in (found.source, found.target))
-    return Space.of(a, b, shared_alignment(a, b, found.signal, found.links), method.part(Retrieval))
+def hansard_case(folder: Path, cut: tuple[int, int, float]) -> Case:
+    """One cut of the folder that benchmarks/prepare_hansard.py wrote."""
+    bitext = texts.hansard_cut(folder / "hansard", *cut)
+    fitted = list(texts.hansard_examples(bitext, folder / "hansard-fit"))
+    ruled = texts.unglossed_examples(bitext)
+    tested = list(texts.hansard_examples(bitext, folder / "hansard-gold"))
+    return Case("fr", fitted, [*fitted, ruled], tested)
 
 
-def _examples(space: Space, gold: Gold, most: int | None = None) -> Examples:
-    rows = space.source.language.rows
-    words = some_of(filter(rows.__contains__, gold), most, str(len(rows)))
-    return examine(space, space.known([rows[word] for word in words]), gold, columns_of("links"))
+def _gold_file(folder: Path, language: str) -> Path:
+    return folder / "gold" / f"en-{language}.tsv.gz"
 
 
-def _without_doubtful_copies(space: Space, gold: Gold) -> Gold:
-    """The open files drop a copy wherever anything else is listed, so it may well be right."""
-    assert space.alignment.links
-    best = space.alignment.links.best(space.top(None).rows, 1)[:, 0]
-    linked = zip(space.source.words, best, strict=True)
-    copied = {word for word, row in linked if row >= 0 and space.target.words[row] == word}
-    return {word: own for word, own in gold.items() if word not in copied or word in own}
+def _languages(folder: Path) -> list[str]:
+    files = sorted((folder / "gold").glob("en-*.tsv.gz"))
+    return [file.name.removeprefix("en-").removesuffix(".tsv.gz") for file in files]
+
+
+def _cached(file: Path, make: Callable[[], Case]) -> Case:
+    if not file.exists():
+        file.write_bytes(pickle.dumps(make()))
+    return pickle.loads(file.read_bytes())
+
+
+def _table(evidence: dict[str, np.ndarray], at: Any) -> np.ndarray:
+    return np.stack([column[at] for column in evidence.values()], axis=-1, dtype=np.float32)
+
+
+def fit(cases: Sequence[Case]) -> dict[str, Any]:
+    """The JSON of both networks."""
+    ordered = [(one, one.right.any(axis=1)) for case in cases for one in case.for_order]
+    names = list(ordered[0][0].evidence)
+    table = np.concatenate([_table(one.evidence, solvable) for one, solvable in ordered])
+    right = np.concatenate([one.right[solvable] for one, solvable in ordered])
+    present = np.concatenate([one.present[solvable] for one, solvable in ordered])
+    stored_order = fit_network(names, table, listwise, [right, present], *_ORDER)
+
+    order, tables, labels = Network.of(stored_order), [], []
+    for one in (examples for case in cases for examples in case.for_confidence):
+        logits = order(one.evidence, one.present.shape)
+        evidence = one.evidence | order_columns(logits, one.present)
+        rows = np.flatnonzero(one.present[:, 0])
+        best = np.argsort(np.where(one.present, -logits, np.inf), axis=1, kind="stable")
+        at = rows[:, None], best[rows, :_RANKS]
+        chance = np.where(one.right, 1, np.where(one.nearly >= _ALIKE, _ALIKE_CHANCE, 0))
+        # A piece of a word or of a fixed phrase is no entry, whatever it is linked to.
+        piece = np.maximum(evidence["term_piece"], evidence["target_piece"])
+        tables.append(_table(evidence, at))
+        labels.append((chance * np.interp(piece, [0.5, 0.8], [1, 0.2]))[at].astype(np.float32))
+    table, given = np.concatenate(tables), [np.concatenate(labels)]
+    confidence = fit_network(list(evidence), table, logistic, given, *_CONFIDENCE)
+    return {"about": _ABOUT, "order": stored_order, "confidence": confidence}
+
+
+def first_choices(examples: Examples, fitted: Weights) -> tuple[np.ndarray, np.ndarray]:
+    """The place of each term's first translation, and its confidence."""
+    logits, odds = weigh(dict(examples.evidence), examples.present, [fitted])
+    first = np.where(examples.present, logits, -np.inf).argmax(axis=1)
+    confidence = 1 / (1 + np.exp(-odds[np.arange(len(first)), first]))
+    return first, np.where(examples.present[:, 0], confidence, 0)
+
+
+def calibration(examples: Examples, fitted: Weights) -> dict[str, float]:
+    """The share of right first translations, their mean confidence, and the calibration error."""
+    first, confidence = first_choices(examples, fitted)
+    right = examples.right[np.arange(len(first)), first]
+    gaps = np.bincount(np.minimum(10 * confidence, 9).astype(int), confidence - right)
+    error = np.abs(gaps).sum() / len(right)
+    return {
+        "right": 100 * right.mean(),
+        "confidence": 100 * confidence.mean(),
+        "error": 100 * error,
+    }
+
+
+def term_figures(folder: Path, case: Case, fitted: Weights) -> dict[str, float]:
+    """What score_terms.py would print for a run with these weights, and the mean confidence."""
+    (tested,) = case.tested
+    first, confidence = first_choices(tested, fitted)
+    chosen = zip(tested.keys[np.arange(len(first)), first], confidence, strict=True)
+    answers = dict(zip(tested.terms, chosen, strict=True))
+    gold = score_terms.read_gold(_gold_file(folder, case.language))
+    return score_terms.figures(gold, answers) | {"confidence": 100 * float(confidence.mean())}
+
+
+def _show(label: str, figures: dict[str, float]) -> None:
+    print(f"{label:24}", *(f"{name} {value:5.1f} " for name, value in figures.items()), flush=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="the out of prepare_hansard.py")
-    parser.add_argument("cache", type=Path, help="keeps the aligned texts, as pickles")
+    parser.add_argument("hansard", type=Path, help="the out of prepare_hansard.py")
+    parser.add_argument("cache", type=Path, help="keeps the examples; empty it when text/ changes")
+    parser.add_argument("--fit", type=Path, nargs="+", required=True, help="with text/ and gold/")
+    parser.add_argument(
+        "--test", type=Path, nargs="*", default=[], help="the same, never fitted on"
+    )
     args = parser.parse_args()
     args.cache.mkdir(parents=True, exist_ok=True)
-    fitted, tested = [], []
-    for cut in _CUTS:
-        both = _space(args.data / "hansard", cut, args.cache)
-        for space, (a, b) in ((both, _LANGUAGES), (both.reversed(), _LANGUAGES[::-1])):
-            fit, test = (
-                read_gold(args.data / part / f"{a}-{b}.txt", a, b)
-                for part in ("hansard-fit", "hansard-gold")
+    by_folder = {
+        folder: [
+            _cached(
+                args.cache / f"{folder.name}-{language}",
+                partial(term_case, folder, language, adds_segments=at % _WITH_SEGMENTS == 1),
             )
-            fitted.append(_examples(space, _without_doubtful_copies(space, fit), _FIT_WORDS))
-            fitted.append(_examples(space, letterless_gold(space.source.words), _RULE_WORDS))
-            tested.append((cut, f"{a}-{b}", _examples(space, test)))
-    text = json.dumps({"about": _ABOUT} | fit_set("links", fitted, []), separators=(",", ":"))
-    Path(weights.__file__).with_name("links.json").write_text(f"{text}\n", "utf-8")
+            for at, language in enumerate(_languages(folder))
+        ]
+        for folder in [*args.fit, *args.test]
+    }
+    debates = {
+        cut: _cached(args.cache / f"hansard-{cut[0]}", partial(hansard_case, args.hansard, cut))
+        for cut in texts.HANSARD_CUTS
+    }
+    cases = [case for folder in args.fit for case in by_folder[folder]] + list(debates.values())
+    shipped = fit(cases)
+    text = json.dumps(shipped, separators=(",", ":"))
+    Path(weights.__file__).with_name("text.json").write_text(f"{text}\n", "utf-8")
 
-    print("Held-out words, whether or not the text has their translation:")
-    for cut, pair, examples in tested:
-        confidence, right, *_ = first_translations(examples, [weights.load("links")])
-        print(
-            f"{pair} {tuple(cut)!s:32}{len(right):5} words, right {100 * np.mean(right):.1f}, "
-            f"confidence {100 * np.mean(confidence):.1f}, "
-            f"calibration error {100 * calibration_error(confidence, right):.1f}"
-        )
+    languages, without = sorted({case.language for case in cases}), {}
+    for fold in range(_FOLDS):
+        left_out = languages[fold::_FOLDS]
+        fitted = Weights.of(fit([case for case in cases if case.language not in left_out]))
+        without |= dict.fromkeys(left_out, fitted)
+    print("Test halves, with the language left out of the fit:")
+    for folder, tested in by_folder.items():
+        rows = [
+            term_figures(folder, c, without.get(c.language, Weights.of(shipped))) for c in tested
+        ]
+        for case, row in zip(tested, rows, strict=True):
+            _show(f"{folder.name} {case.language}", row)
+        means = {name: mean(row[name] for row in rows if name in row) for name in rows[0]}
+        _show(f"{folder.name} mean", means)
+    print("Hansard's test words, whether or not the text has their translation, without French:")
+    for cut, case in debates.items():
+        for pair, examples in zip(("fr-en", "en-fr"), case.tested, strict=True):
+            _show(f"{pair} {cut}", calibration(examples, without["fr"]))
 
 
 if __name__ == "__main__":

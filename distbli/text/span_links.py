@@ -1,0 +1,296 @@
+"""From the links of a source span's occurrences to the target spans that may translate it."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from distbli.core.kernels import kernel
+from distbli.text.index import ATTACHED, CLOSES, OPENS, PUNCTUATION, Tokens
+from distbli.text.line_pairs import LONGEST, Segments, hash_words
+from distbli.text.links import SURE
+from distbli.text.spans import ALL, occurrences, stands_at
+
+WEIGHED = 100  # occurrences of a frequent term, and as many again that are whole segments
+_LONGER = 5  # tokens that a translation may have more than its term
+_LIGHTEST = 0.01  # a span with a smaller share of an occurrence is dropped
+_WHOLE_WEIGHT = 3.0  # a segment that is the term counts as so many occurrences
+# A token that nothing else claims may belong to a span, more readily inside it than at its edge.
+_FREE_INSIDE, _FREE_EDGE, _DOUBT = 0.5, 0.1, 0.02
+_SLOTS = 2**15  # more than the spans that one term can collect
+
+
+class Linked(NamedTuple):
+    """What kernels read of two texts and their links."""
+
+    source: Tokens
+    target: Tokens
+    source_side: Segments
+    target_side: Segments
+    segment_of: np.ndarray  # for each source place, or -1
+    originals: np.ndarray
+    link_offsets: np.ndarray
+    source_positions: np.ndarray
+    target_positions: np.ndarray
+    source_chances: np.ndarray
+    target_chances: np.ndarray
+
+
+# What `gather` measures of each candidate, in the order of its last axis.
+MEASURES = (
+    "weight",  # its shares of the term's occurrences, summed
+    "best_weight",  # the largest of them
+    "wins",  # occurrences in which it is the likeliest span
+    "together",  # occurrences whose segment has it
+    "whole",  # segments that are the term and the candidate, and nothing else
+    # These are summed over `together`:
+    "first_belongs",  # how surely its first token belongs to the term
+    "last_belongs",
+    "before_belongs",  # the same for the token before it
+    "after_belongs",
+    "chooses_term",  # how surely its tokens choose the term's
+    "chosen_by_term",  # how surely the term's tokens choose its own
+    "least_chosen",  # the same for the term's token that does so least
+    "claimed",  # how much the rest of the source line chooses it
+)
+_WEIGHT, _BEST_WEIGHT, _WINS, _TOGETHER, _WHOLE, _SUMMED = range(6)
+_MEASURES = len(MEASURES)
+
+
+class Gathered(NamedTuple):
+    """The heaviest target spans of each term. A place that is not filled has size 0."""
+
+    starts: np.ndarray  # (terms, places), one occurrence of each span
+    sizes: np.ndarray
+    measures: np.ndarray  # (terms, places, MEASURES)
+    counts: np.ndarray  # (terms,), occurrences in the whole text
+    distinct: np.ndarray  # occurrences in segments that have links of their own
+    weighed: np.ndarray  # those of them that were looked at
+    whole: np.ndarray  # those of these that are a whole segment
+
+
+@kernel(error_model="numpy")
+def belonging(text: Linked, place: int, size: int, belongs: np.ndarray, free: np.ndarray) -> None:
+    """For each target token of the segment, how surely it belongs to a source span, or to none."""
+    segment = text.originals[text.segment_of[place]]
+    first = place - text.source_side.starts[text.segment_of[place]]
+    for j in range(text.target_side.sizes[segment]):
+        belongs[j], free[j] = 0, 1
+    for link in range(text.link_offsets[segment], text.link_offsets[segment + 1]):
+        j = text.target_positions[link]
+        chance = (np.float32(text.source_chances[link]) + text.target_chances[link]) / (2 * SURE)
+        if first <= text.source_positions[link] < first + size:
+            belongs[j] = min(belongs[j] + chance, 1)
+        free[j] = max(free[j] - chance, 0)
+
+
+@kernel()
+def _is_whole(text: Linked, place: int, size: int) -> bool:
+    flags = text.source.flags
+    return flags[place] & OPENS != 0 and flags[place + size - 1] & CLOSES != 0
+
+
+@kernel(error_model="numpy")
+def weigh_spans(
+    text: Linked, place: int, size: int, starts: np.ndarray, ends: np.ndarray, weights: np.ndarray
+) -> int:
+    """Fill in the target spans of one occurrence with their chances, and return their number.
+
+    A span's odds are the product of its tokens' odds of belonging to the term.
+    """
+    segment, flags = text.segment_of[place], text.target.flags
+    first, length = text.target_side.starts[segment], text.target_side.sizes[segment]
+    if _is_whole(text, place, size):
+        start, end = first, first + length
+        while start < end and flags[start] & PUNCTUATION:
+            start += 1
+        while start < end and flags[end - 1] & PUNCTUATION:
+            end -= 1
+        if 0 < end - start <= 2 * size + _LONGER:
+            starts[0], ends[0], weights[0] = start, end, 1
+            return 1
+
+    belongs, free = np.empty(length, np.float32), np.empty(length, np.float32)
+    belonging(text, place, size, belongs, free)
+    has_punctuation = False
+    for at in range(place, place + size):
+        has_punctuation |= text.source.flags[at] & PUNCTUATION != 0
+    count, total = 0, 1.0  # the term may have no translation here
+    for start in range(length):
+        if flags[first + start] & PUNCTUATION:
+            continue
+        odds, strongest = 1.0, 0.0
+        for j in range(start, min(length, start + size + _LONGER)):
+            against = 1 - belongs[j] + _DOUBT
+            at_edge = (belongs[j] + _FREE_EDGE * free[j] + _DOUBT / 4) / against
+            strongest = max(strongest, belongs[j])
+            if flags[first + j] & PUNCTUATION:
+                if not (has_punctuation or flags[first + j] & flags[first + j + 1] & ATTACHED):
+                    break
+            elif strongest > _DOUBT and odds * at_edge > _LIGHTEST * total and count < len(starts):
+                starts[count], ends[count] = first + start, first + j + 1
+                weights[count] = odds * at_edge
+                total += weights[count]
+                count += 1
+            inside = (belongs[j] + _FREE_INSIDE * free[j] + _DOUBT) / against
+            odds *= at_edge if j == start else inside
+    for at in range(count):
+        weights[at] /= total
+    return count
+
+
+@kernel()
+def best_spans(text: Linked, places: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
+    """For each occurrence, the start and end of its likeliest target span, and that one's chance.
+
+    Where there is none, the span is empty and lies at the start of the target segment.
+    """
+    spans, chances = np.empty((len(places), 2), np.int64), np.zeros(len(places), np.float32)
+    starts, ends = np.empty(LONGEST, np.int64), np.empty(LONGEST, np.int64)
+    weights = np.empty(LONGEST)
+    for at in range(len(places)):
+        spans[at] = text.target_side.starts[text.segment_of[places[at]]]
+        for span in range(weigh_spans(text, places[at], size, starts, ends, weights)):
+            if weights[span] > chances[at]:
+                spans[at, 0], spans[at, 1], chances[at] = starts[span], ends[span], weights[span]
+    return spans, chances
+
+
+@kernel()
+def _sample(text: Linked, places: np.ndarray, size: int) -> tuple[np.ndarray, int]:
+    """An even choice of the occurrences that have links of their own, and the number of those."""
+    usable, kinds = np.zeros(len(places), np.int64), np.zeros(3, np.int64)
+    for at in range(len(places)):
+        segment = text.segment_of[places[at]]
+        if segment >= 0 and text.originals[segment] == segment:
+            usable[at] = 2 if _is_whole(text, places[at], size) else 1
+            kinds[usable[at]] += 1
+    chosen, count, credit = np.empty(2 * WEIGHED, np.int64), 0, np.zeros(3, np.int64)
+    for at in range(len(places)):
+        kind = usable[at]
+        if kind:
+            credit[kind] += min(WEIGHED, kinds[kind])
+            if credit[kind] >= kinds[kind]:
+                credit[kind] -= kinds[kind]
+                chosen[count] = places[at]
+                count += 1
+    return chosen[:count], kinds[1] + kinds[2]
+
+
+@kernel(error_model="numpy")
+def gather(text: Linked, term_starts: np.ndarray, term_sizes: np.ndarray, most: int) -> Gathered:
+    """The `most` heaviest target spans of each source span, over its occurrences."""
+    terms = len(term_starts)
+    found = Gathered(
+        np.zeros((terms, most), np.int64),
+        np.zeros((terms, most), np.int64),
+        np.zeros((terms, most, _MEASURES), np.float32),
+        np.zeros(terms, np.int64),
+        np.zeros(terms, np.float32),
+        np.zeros(terms, np.float32),
+        np.zeros(terms, np.float32),
+    )
+    starts, ends = np.empty(LONGEST, np.int64), np.empty(LONGEST, np.int64)
+    weights = np.empty(LONGEST)
+    # A hash table of the spans of one term, by their words.
+    slots, hashes = np.full(_SLOTS, -1), np.empty(_SLOTS, np.uint64)
+    kept_slots, kept_starts = np.empty(_SLOTS, np.int64), np.empty(_SLOTS, np.int64)
+    kept_sizes, tallies = np.empty(_SLOTS, np.int64), np.empty((_SLOTS, _SUMMED), np.float32)
+    for term in range(terms):
+        size = term_sizes[term]
+        if size == 0:
+            continue
+        words = text.source.ids[term_starts[term] : term_starts[term] + size]
+        places = occurrences(text.source, words, ALL)[0]
+        chosen, distinct = _sample(text, places, size)
+        found.counts[term], found.distinct[term] = len(places), distinct
+        found.weighed[term], kept = len(chosen), 0
+        for place in chosen:
+            count = weigh_spans(text, place, size, starts, ends, weights)
+            is_whole = count == 1 and weights[0] == 1
+            found.whole[term] += is_whole
+            winner, winning = -1, 0.0
+            for span in range(count):
+                if weights[span] < _LIGHTEST:
+                    continue
+                hashed = hash_words(np.uint64(0), text.target.ids, starts[span], ends[span])
+                slot = np.int64(hashed % np.uint64(_SLOTS))
+                while slots[slot] >= 0 and hashes[slots[slot]] != hashed:
+                    slot = (slot + 1) % _SLOTS
+                if slots[slot] < 0:
+                    slots[slot], hashes[kept], kept_slots[kept] = kept, hashed, slot
+                    kept_starts[kept], kept_sizes[kept] = starts[span], ends[span] - starts[span]
+                    tallies[kept] = 0
+                    kept += 1
+                at = slots[slot]
+                tallies[at, _WEIGHT] += _WHOLE_WEIGHT if is_whole else weights[span]
+                tallies[at, _BEST_WEIGHT] = max(tallies[at, _BEST_WEIGHT], weights[span])
+                tallies[at, _WHOLE] += is_whole
+                if weights[span] > winning:
+                    winner, winning = at, weights[span]
+            if winner >= 0:
+                tallies[winner, _WINS] += 1
+
+        for rank in range(min(most, kept)):
+            best = 0
+            for at in range(kept):
+                if tallies[at, _WEIGHT] > tallies[best, _WEIGHT]:
+                    best = at
+            found.starts[term, rank], found.sizes[term, rank] = kept_starts[best], kept_sizes[best]
+            for measure in range(_SUMMED):
+                found.measures[term, rank, measure] = tallies[best, measure]
+            tallies[best, _WEIGHT] = -1
+        for at in range(kept):
+            slots[kept_slots[at]] = -1
+        for place in chosen:
+            _measure(text, place, size, found.starts[term], found.sizes[term], found.measures[term])
+    return found
+
+
+@kernel(error_model="numpy")
+def _measure(
+    text: Linked, place: int, size: int, starts: np.ndarray, sizes: np.ndarray, sums: np.ndarray
+) -> None:
+    """Add to the measures of each candidate that stands in the segment of this occurrence."""
+    segment = text.segment_of[place]
+    first, length = text.target_side.starts[segment], text.target_side.sizes[segment]
+    term_start = place - text.source_side.starts[segment]
+    belongs, free = np.empty(length, np.float32), np.empty(length, np.float32)
+    belonging(text, place, size, belongs, free)
+    chosen = np.empty(size, np.float32)
+    for rank in range(len(starts)):
+        width = sizes[rank]
+        if width == 0:
+            break
+        words, start = text.target.ids[starts[rank] : starts[rank] + width], -1
+        for j in range(length - width + 1):
+            if text.target.ids[first + j] != words[0]:
+                continue
+            if stands_at(text.target, words, first + j) and (
+                start < 0 or belongs[j] > belongs[start]
+            ):
+                start = j
+        if start < 0:
+            continue
+        end, chooses, claimed = start + width, 0.0, 0.0
+        chosen[:] = 0
+        for link in range(text.link_offsets[segment], text.link_offsets[segment + 1]):
+            if start <= text.target_positions[link] < end:
+                i = text.source_positions[link] - term_start
+                if 0 <= i < size:
+                    chooses += text.target_chances[link] / SURE
+                    chosen[i] += text.source_chances[link] / SURE
+                else:
+                    claimed += text.source_chances[link] / SURE
+        sums[rank, _TOGETHER] += 1
+        summed = (
+            np.float64(belongs[start]),
+            np.float64(belongs[end - 1]),
+            np.float64(belongs[start - 1]) if start > 0 else 0.0,
+            np.float64(belongs[end]) if end < length else 0.0,
+            chooses / width,
+            chosen.sum() / size,
+            np.float64(chosen.min()),
+            claimed,
+        )
+        for at in range(len(summed)):
+            sums[rank, _SUMMED + at] += summed[at]
