@@ -1,26 +1,24 @@
-"""From the best start to an alignment with its verdict."""
+"""From the best start to an alignment, with its signal and its agreement."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from distbli.align import contrastive, signal
+from distbli.align import contrastive, signal, verdict
+from distbli.align.agreement import agreement
 from distbli.align.maps import Maps
 from distbli.align.projection import Alignment, Preparation, Projection
 from distbli.align.refine import Task
 from distbli.align.settings import Finishing
 from distbli.align.stages import Params, find_stage
 from distbli.align.starts import Attempt
-from distbli.align.verdict import judge
 from distbli.core.arrays import Floats, Pairs, unit
 from distbli.core.language import Language
 from distbli.core.links import WordLinks
 from distbli.search import csls
 from distbli.search.neighbours import nearest, rescored
-from distbli.text.text_settings import PAIRED_SIGNAL
 
-QUICK_WORDS = 10_000  # on both sides. With fewer, the exact way costs little more.
 # Two more than hubness needs, for the search's rounding.
 NEAR = csls.NEIGHBOURS + 2
 
@@ -45,11 +43,11 @@ def finish(
     params: Params | None = None,
     quick: bool = False,
 ) -> Alignment:
-    """Refine a start's pairs, fit the maps and judge them.
+    """Refine a start's pairs, fit the maps and measure them.
 
     The user's `seeds` stay in every round, and `chance` is the pair's `signal.chance_level`.
-    `quick` is for `grow` on `QUICK_WORDS` or more: it searches on the leading axes, tunes in one
-    step, takes the hubness from its kept shortlists, and stops judging once the signal is strong.
+    `quick` is for `grow` on large tables: it searches on the leading axes, tunes in one step,
+    takes the hubness from its kept shortlists, and stops measuring once the signal is strong.
     """
     learned = learn(source, target, start, seeds, settings, params, quick)
     return complete(source, target, learned, chance)
@@ -67,7 +65,7 @@ def learn(
     """The first half of `finish`, whose cost hardly grows with the vocabularies."""
     words = None
     if settings.refine == "grow":
-        given = (start.settled or start).pairs.joined(seeds)
+        given = start.best_pairs.joined(seeds)
         words = max(*settings.rounds, contrastive.WORDS, int(np.max(given, initial=0)) + 1)
     prepared, task = prepare(source, target, seeds, settings, words, params, quick)
     pairs = Pairs.of(*find_stage("refine", settings.refine, params)(task, start))
@@ -107,24 +105,24 @@ def fitted(task: Task, prepared: Sequence[Preparation], pairs: Pairs, quick: boo
 def complete(
     source: Language, target: Language, learned: Learned, chance: float, is_rough: bool = False
 ) -> Alignment:
-    """The second half of `finish`: every word's hubness, unless it is known, and the verdict.
+    """The second half of `finish`: every word's hubness, unless it is known, and the signal.
 
     A `chance` that `is_rough` serves only where the signal is strong, so it decides no verdict.
     """
-    sides = learned.source, learned.target
-    words = signal.WORDS if len(learned.source.hubness) else None
-    x, y = (
-        unit(side.apply(language.words[:words], language.vectors[:words]))
-        for side, language in zip(sides, (source, target), strict=True)
-    )
-    if words is None:
-        sides = _measured(x, y, sides)
+    first, second = learned.source, learned.target
+    has_hubness = len(first.hubness) > 0
+    words = signal.WORDS if has_hubness else None
+    x, y = first.top(source, words), second.top(target, words)
+    if not has_hubness:
+        first, second = _measured(x, y, (first, second))
     start = signal.rotation_of(source, target, learned.pairs)
-    enough = signal.STRONG * chance if learned.is_quick else np.inf
-    settled = signal.settle(source, target, start, enough=enough)
-    if is_rough and settled.objective < signal.STRONG * chance:
+    strong = verdict.STRONG_SIGNAL * chance
+    settled = signal.settle(source, target, start, enough=strong if learned.is_quick else np.inf)
+    if is_rough and settled.objective < strong:
         chance = signal.chance_level(source, target)
-    return Alignment(sides[0], sides[1], *judge(x, y, sides[1].hubness, settled, chance))
+    # Self-learning can rescue a weak method's pairs, so the map must also agree with where it led.
+    agreed = agreement(x, y, second.hubness, settled.pairs)
+    return Alignment(first, second, signal=settled.objective / chance, agreement=agreed)
 
 
 def shared_alignment(
@@ -133,8 +131,9 @@ def shared_alignment(
     """The alignment of unit vectors that parallel text put in one space: no map is needed."""
     identity = np.eye(source.vectors.shape[1], dtype=np.float32)
     as_given = Preparation("none", source.centre), Preparation("none", target.centre)
-    sides = project(source.vectors, target.vectors, as_given, Maps(identity, identity))
-    return Alignment(*sides, signal, None, signal >= PAIRED_SIGNAL, links=links)
+    first, second = project(source.vectors, target.vectors, as_given, Maps(identity, identity))
+    alignment = Alignment(first, second, signal, agreement=None, links=links)
+    return alignment.under(verdict.judge_text(signal))
 
 
 def project(

@@ -8,6 +8,7 @@ import msgspec
 import numpy as np
 
 from distbli.align.settings import Finishing, Scaling
+from distbli.align.verdict import Verdict
 from distbli.core.arrays import Floats, Neighbours, unit
 from distbli.core.language import Language
 from distbli.core.links import WordLinks
@@ -30,8 +31,10 @@ class Preparation:
     def of(cls, language: Language, other: Language, settings: Finishing) -> "Preparation":
         """The preparation that the settings ask for `language`, when it is paired with `other`."""
         letters: set[str] = set()
-        for side in (language, other) if settings.letters else ():
-            letters.update(dict(Counter("".join(side.words)).most_common(_MAX_LETTERS)))
+        if settings.letters:
+            for side in (language, other):
+                commonest = Counter("".join(side.words)).most_common(_MAX_LETTERS)
+                letters.update(letter for letter, _ in commonest)
         return cls(
             settings.scaling, language.centre, "".join(sorted(letters)), settings.letter_weight
         )
@@ -74,17 +77,25 @@ class Projection(msgspec.Struct, frozen=True, omit_defaults=True):
         prepared = self.preparation.apply(words, vectors)
         return prepared if self.matrix is None else prepared @ self.matrix
 
+    def top(self, language: Language, count: int | None) -> Floats:
+        """The unit vectors in the shared space of a language's first `count` words, or of all."""
+        return unit(self.apply(language.words[:count], language.vectors[:count]))
+
 
 @dataclass(frozen=True)
 class Alignment:
-    """How both languages get into their shared space, and the verdict on it."""
+    """How both languages get into their shared space, and what was measured of that."""
 
     source: Projection
     target: Projection
     signal: float
     agreement: float | None  # of its own first choices with the pairs behind the signal
-    aligned: bool
+    aligned: bool = False  # for the ranker; set by `under`, as a stored map holds no verdict
     links: WordLinks | None = None  # where a word aligner has read parallel text
+
+    def under(self, verdict: Verdict) -> "Alignment":
+        """The same alignment, trusted or not as the verdict says."""
+        return replace(self, aligned=verdict.aligned)
 
     def reversed(self) -> "Alignment":
         """The same alignment from target to source."""

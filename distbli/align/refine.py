@@ -45,7 +45,7 @@ def none(task: Task, start: Attempt) -> Pairs:
 
 def grow(task: Task, start: Attempt) -> Pairs:
     """Pairs from rounds that fit a map and pair the words anew by CSLS, over ever more words."""
-    pairs = (start.settled or start).pairs.joined(task.seeds)
+    pairs = start.best_pairs.joined(task.seeds)
     rounds = task.settings.rounds
     for at, words in enumerate(rounds):
         if at < len(rounds) - 1 or words != rounds[at - 1]:
@@ -74,9 +74,11 @@ def first_choices(found: Found, source: Language, target: Language, by_spelling:
     return csls.first_choices(found)
 
 
-def with_spelling(found: Neighbours, own: Language, other: Language) -> Neighbours:
+def with_spelling(found: Neighbours, source: Language, target: Language) -> Neighbours:
     """The same lists, with higher scores for words that are spelt alike."""
-    alike = spelling.similarity(own.romanised[: len(found.rows), None], other.romanised[found.rows])
+    alike = spelling.similarity(
+        source.romanised[: len(found.rows), None], target.romanised[found.rows]
+    )
     return Neighbours(found.rows, found.scores + _SPELLING_WEIGHT * alike**2)
 
 

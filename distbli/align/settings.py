@@ -6,10 +6,6 @@ from typing import Any, Literal
 from distbli.core.errors import require_between
 
 Scaling = Literal["normalise", "centre", "none"]
-# A little over `signal.PROMISING`, as finishing also raises the signal of a wrong alignment.
-ALIGNED_SIGNAL = 1.35
-# From here up the signal cannot tell distant languages from a failure, so other evidence decides.
-BORDERLINE_SIGNAL = 1.15
 
 
 @dataclass(frozen=True)
@@ -108,11 +104,6 @@ class Starting:
     anneal: AnnealSettings = AnnealSettings()
     seeds: SeedSettings = SeedSettings()
     params: dict[str, Any] = field(default_factory=dict, hash=False)  # for plug-ins
-
-    @property
-    def has_second_try(self) -> bool:
-        """Whether there is another start or a route for a pair that fails the verdict."""
-        return len(self.start) > 1 or self.hub or self.pivots
 
     @property
     def has_plug_in_start(self) -> bool:

@@ -15,8 +15,6 @@ from distbli.search import csls
 
 WORDS = 4000
 ROUNDS = 6
-PROMISING = 1.3  # a start this good needs no other kind of start, and no pivot
-STRONG = 1.5  # restarts stop here
 _STILL_RISING = 1.02
 
 

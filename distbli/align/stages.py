@@ -38,14 +38,14 @@ def find_stage(kind: str, name: str, params: Params | None = None) -> Callable[.
         function = resolve_name(f"{module}:{name}" if name in names else name)
     except (ImportError, AttributeError, ValueError, SyntaxError) as error:
         raise ConfigError(f"method.{kind}: cannot import {name}: {error}") from None
-    own = params_of([(kind, name)], params or {})
-    return partial(function, **own) if own else function
+    taken = params_of([(kind, name)], params or {})
+    return partial(function, **taken) if taken else function
 
 
 def params_of(stages: Iterable[Stage], params: Params) -> dict[str, Any]:
     """Those of the `params` that a plug-in among the stages names in its signature.
 
-    One with `**keywords` takes them all.
+    One with `**keywords` takes them all. A unit gets only these, so no other is in its key.
     """
     taken = {}
     for kind, name in stages:
@@ -56,14 +56,6 @@ def params_of(stages: Iterable[Stage], params: Params) -> dict[str, Any]:
                     signature.bind_partial(*_INPUTS, **{key: value})
                     taken[key] = value
     return taken
-
-
-def unit_params(stages: Iterable[Stage], params: Params) -> tuple[Params, ...]:
-    """The last argument of a unit that runs these stages, or none if they take no parameter.
-
-    So a parameter is in the keys of only those units that it can change.
-    """
-    return (own,) if (own := params_of(stages, params)) else ()
 
 
 def check_call(kind: str, name: str, params: Params) -> None:
@@ -93,9 +85,9 @@ def plug_in_digest(starts: Sequence[str], refine: str, map: str) -> str:
     """
     named = [("refine", refine), ("map", map)]
     named += [("start", name) for name in starts if name not in _COMPOSITE_STARTS]
-    own = [find_stage(kind, name) for kind, name in named if name not in _BUILT_IN[kind][1]]
+    plug_ins = [find_stage(kind, name) for kind, name in named if name not in _BUILT_IN[kind][1]]
     try:
-        code = "".join(inspect.getsource(function) for function in own)
+        code = "".join(inspect.getsource(function) for function in plug_ins)
     except (OSError, TypeError) as error:
         raise ConfigError(f"a stage must be a function in a module's file: {error}") from None
-    return code and hashlib.sha256(code.encode()).hexdigest()[:16]
+    return hashlib.sha256(code.encode()).hexdigest()[:16] if code else ""

@@ -40,6 +40,11 @@ class Attempt:
         """The mean best CSLS score after self-learning; 0 where that was not run."""
         return self.settled.objective if self.settled else 0.0
 
+    @property
+    def best_pairs(self) -> Pairs:
+        """The pairs after self-learning, or the start's own where that was not run."""
+        return self.settled.pairs if self.settled else self.pairs
+
 
 def identical(source: Language, target: Language) -> Pairs:
     """The rows of the words and numerals that both vocabularies hold."""
@@ -116,15 +121,15 @@ def from_stage(
     return from_pairs(name, source, target, Pairs.of(*stage(source, target)))
 
 
-def from_route(name: str, links: list[Pairs], *languages: Language) -> Attempt:
-    """The attempt from the composed maps of a chain of languages, joined by `links`."""
-    return _tried(name, languages[0], languages[-1], composed(links, *languages))
+def from_route(name: str, legs: list[Pairs], *languages: Language) -> Attempt:
+    """The attempt from the composed maps of a chain of languages, joined by `legs`."""
+    return _tried(name, languages[0], languages[-1], composed(legs, *languages))
 
 
-def composed(links: list[Pairs], *languages: Language) -> Floats:
-    """The orthogonal map from the first to the last of a chain of languages, joined by `links`."""
+def composed(legs: list[Pairs], *languages: Language) -> Floats:
+    """The orthogonal map from the first to the last of a chain of languages, joined by `legs`."""
     start = np.eye(languages[0].vectors.shape[1], dtype=np.float32)
-    for (left, right), pairs in zip(pairwise(languages), links, strict=True):
+    for (left, right), pairs in zip(pairwise(languages), legs, strict=True):
         start = start @ signal.rotation_of(left, right, pairs)
     return start
 
@@ -195,3 +200,9 @@ def spectrum(language: Language) -> Floats:
     vectors = normalise(language.top(signal.WORDS))
     variances = np.linalg.eigvalsh(vectors.T @ vectors / len(vectors))[::-1]
     return np.log(np.maximum(variances, 1e-9)).astype(np.float32)
+
+
+def spectral_distance(first: Floats, second: Floats) -> float:
+    """How far apart two languages are, by their `spectrum`."""
+    shared = min(len(first), len(second)) // 2 + 1  # the tail says more of training than language
+    return float(np.mean((first[:shared] - second[:shared]) ** 2))

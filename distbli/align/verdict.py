@@ -1,54 +1,93 @@
-"""Whether a finished map is aligned, decided without gold."""
+"""Whether a finished map is aligned, decided without gold, and the thresholds of the signal."""
 
-import numpy as np
+from dataclasses import dataclass
+from typing import Literal
 
-from distbli.align import signal
-from distbli.align.projection import Alignment
-from distbli.align.settings import ALIGNED_SIGNAL, BORDERLINE_SIGNAL
-from distbli.align.starts import composed
-from distbli.core.arrays import Floats, Pairs, unit
-from distbli.core.language import Language
-from distbli.search import csls
-from distbli.search.neighbours import nearest
+from distbli.text.text_settings import PAIRED_SIGNAL
 
+# From here up the signal cannot tell distant languages from a failure, so other evidence decides.
+BORDERLINE_SIGNAL = 1.15
+# Finishing adds about 0.05 to the signal of a right start.
+WORTH_FINISHING_SIGNAL = BORDERLINE_SIGNAL - 0.05
+PROMISING_SIGNAL = 1.3  # a start this good is finished before any other is tried
+# A little over that, as finishing also raises the signal of a wrong start.
+ALIGNED_SIGNAL = 1.35
+STRONG_SIGNAL = 1.5  # restarts stop here
 MIN_AGREEMENT = 0.3
 MIN_ROUTE_AGREEMENT = 0.4
 
+Check = Literal["signal", "agreement", "words"]
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """Whether a map can be used, and why."""
+
+    reason: str  # such as "its signal is 1.08, under the 1.35 needed"
+    failed_check: Check | None = None
+
+    @property
+    def aligned(self) -> bool:
+        """Whether the map passed every check."""
+        return self.failed_check is None
+
+    @property
+    def status(self) -> str:
+        """The verdict as `results/` names it."""
+        return "aligned" if self.aligned else "unaligned"
+
+    @property
+    def spaces_match(self) -> bool:
+        """Whether the vectors were matched, so that no other start or route could do better."""
+        return self.failed_check in (None, "words")
+
 
 def judge(
-    x: Floats, y: Floats, target_hubness: Floats, reference: signal.Settled, chance: float
-) -> tuple[float, float, bool]:
-    """The signal, the agreement and the verdict of mapped unit vectors x and y.
+    signal: float,
+    agreement: float,
+    route_agreement: float | None = None,
+    contradiction: str | None = None,
+) -> Verdict:
+    """The verdict on a map of two tables of vectors, from what has been measured of it.
 
-    `reference` is where self-learning leads from the pairs that the map was fitted to. It can
-    rescue a weak method's pairs, so a good signal is not enough: the map's own first choices must
-    agree with it.
+    `agreement.py` measures both agreements, and `witnesses.py` finds any `contradiction`.
     """
-    agreement = _agreement(x, y, target_hubness, reference.pairs)
-    strength = reference.objective / chance
-    return strength, agreement, strength >= ALIGNED_SIGNAL and agreement >= MIN_AGREEMENT
+    if contradiction:
+        return Verdict(contradiction, "words")
+    said = f"its signal {_against(signal, ALIGNED_SIGNAL)}"
+    if signal >= ALIGNED_SIGNAL:
+        share = _against(agreement, MIN_AGREEMENT, as_share=True)
+        if agreement < MIN_AGREEMENT:
+            return Verdict(f"{said}, but its agreement {share}", "agreement")
+        return Verdict(f"{said}, and its agreement {share}")
+    if not is_borderline(signal, agreement):
+        return Verdict(said, "signal")
+    if route_agreement is None or route_agreement < MIN_ROUTE_AGREEMENT:
+        return Verdict(f"{said}, and no route vouched for it", "signal")
+    return Verdict(
+        f"{said}, but from {BORDERLINE_SIGNAL} up a route can vouch for a pair, and the route "
+        f"agreement {_against(route_agreement, MIN_ROUTE_AGREEMENT, as_share=True)}"
+    )
 
 
-def is_borderline(alignment: Alignment) -> bool:
+def judge_text(signal: float) -> Verdict:
+    """The verdict on a shared space that comes from parallel text."""
+    meaning = "the share of held-out lines that find their translation"
+    reason = f"its signal, {meaning}, {_against(signal, PAIRED_SIGNAL)}"
+    return Verdict(reason, None if signal >= PAIRED_SIGNAL else "signal")
+
+
+def is_borderline(signal: float, agreement: float) -> bool:
     """Whether a map fails by its signal alone, and narrowly enough for a route to decide."""
-    agrees = (alignment.agreement or 0) >= MIN_AGREEMENT
-    return agrees and BORDERLINE_SIGNAL <= alignment.signal < ALIGNED_SIGNAL
+    return agreement >= MIN_AGREEMENT and BORDERLINE_SIGNAL <= signal < ALIGNED_SIGNAL
 
 
-def route_agreement(alignment: Alignment, links: list[Pairs], *languages: Language) -> float:
-    """The share of a route's mutual neighbours that are also the map's first choices.
-
-    The route is a chain of `languages` joined by `links`. No link has seen both ends, so what it
-    pairs owes nothing to the self-learning that may have flattered the map.
-    """
-    source, target, top = languages[0], languages[-1], slice(signal.WORDS)
-    routed = signal.settle(source, target, composed(links, *languages), max_rounds=1)
-    x = unit(alignment.source.apply(source.words[top], source.vectors[top]))
-    y = unit(alignment.target.apply(target.words[top], target.vectors[top]))
-    return _agreement(x, y, alignment.target.hubness, routed.pairs)
-
-
-def _agreement(x: Floats, y: Floats, target_hubness: Floats, pairs: Pairs) -> float:
-    penalties = None, csls.penalty(target_hubness[: signal.WORDS])
-    own = nearest(x[pairs.source], y[: signal.WORDS], 1, penalties=penalties).forward
-    return float(np.mean(own.rows[:, 0] == pairs.target))
+def _against(value: float, threshold: float, as_share: bool = False) -> str:
+    """Such as "is 1.349, under the 1.35 needed", with the digits it takes to tell the two apart."""
+    kind, digits = ("%", 0) if as_share else ("f", 2)
+    needed = f"{threshold:.{digits}{kind}}"
+    if value >= threshold:
+        return f"is {value:.{digits}{kind}}, where {needed} is enough"
+    while f"{value:.{digits}{kind}}" == f"{threshold:.{digits}{kind}}":
+        digits += 1
+    return f"is {value:.{digits}{kind}}, under the {needed} needed"

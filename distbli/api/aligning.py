@@ -66,7 +66,7 @@ def align_vectors(
         data.lowercase,
         config.dictionary.top_k,
         config.dictionary.max_words or None,
-        mapped.contradiction,
+        mapped.verdict.reason,
     )
     if not facts.aligned:
         LOG.warning(facts.warning)

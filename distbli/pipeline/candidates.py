@@ -28,7 +28,7 @@ async def in_shards(work: Work, config: Config, views: Sequence[Mapped]) -> list
 
     async def shard(side: int, part: slice) -> Neighbours:
         unit = views[side].in_space(config, _of_shard, part, config.dictionary.top_k)
-        return await work.unkept("dictionary", *unit)
+        return await work.compute("dictionary", *unit)
 
     found = await shards.by_side([view.source.words for view in views], shard)
     return [Neighbours(*side) for side in found]

@@ -28,10 +28,7 @@ class Method(Starting, Finishing, Retrieval):
     def __post_init__(self) -> None:
         super().__post_init__()
         require_between(self, 0, 100, "max_pivots")
-        if self.start == ("lsa",):  # another spelling of space=lsa
-            object.__setattr__(self, "space", "lsa")
-            object.__setattr__(self, "start", ())
-        if "lsa" in self.start or (self.reads_text and self.start):
+        if self.reads_text and self.start:
             raise ConfigError("start: a method that reads text cannot stand beside other starts")
         if self.encoder and self.reads_text:
             raise ConfigError("encoder needs a method that reads vectors, such as auto")
@@ -94,7 +91,7 @@ class Method(Starting, Finishing, Retrieval):
         return self.space != "mapped"
 
     @property
-    def allows_shortcuts(self) -> bool:
+    def allows_quick_finish(self) -> bool:
         """Whether large pairs may be finished quickly. Only the usual stages were tried so."""
         return self.search == "auto" and self._has_usual_stages and not self.letters
 

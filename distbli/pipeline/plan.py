@@ -18,7 +18,14 @@ from distbli.store.data_sets import DataSets
 from distbli.store.folder import RunFolder
 from distbli.store.inventory import Inventory, check_files
 from distbli.store.records import fingerprint
-from distbli.store.results import Row, has_dictionary, is_out_of_date, provenance_of, read_results
+from distbli.store.results import (
+    Row,
+    has_dictionary,
+    is_out_of_date,
+    provenance_of,
+    read_results,
+    verdict_of,
+)
 from distbli.store.schemas import ENCODED, Piece
 from distbli.store.stamps import Stamps
 
@@ -242,7 +249,7 @@ def _has_alignment_files(row: Row, files: Inventory) -> bool:
 
 def _is_alignment_current(point: Point, direction: Direction, row: Row, files: Inventory) -> bool:
     made = provenance_of(row)
-    spaces_match = row["status"] == "aligned" or made.contradiction is not None
+    spaces_match = verdict_of(row).spaces_match
     has_spellings = all(files.get(spellings_file(key)) for key in made.vectors)
     return (
         is_current(made.versions, *ALIGNING)
@@ -259,7 +266,7 @@ def _is_ranking_current(point: Point, row: Row, files: Inventory) -> bool:
         keys = *encoded.source, *encoded.target, encoded.alignment
         needed += [(ENCODED, f"{key}.npz") for key in keys]
     return (
-        is_current(made.versions, "verdict", *RANKING)
+        is_current(made.versions, *RANKING)
         and made.ranker == point.ranker
         and all(files.get(file) for file in needed)
     )

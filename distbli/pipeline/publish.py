@@ -44,9 +44,12 @@ def draft(
     """A direction's result so far. `work` is that of its scoring."""
     row = _identity(job, piece) | asdict(scores)
     row |= {
-        "status": "aligned" if mapped.alignment.aligned else "unaligned",
+        "status": mapped.verdict.status,
+        "reason": mapped.verdict.reason,
+        "failed_check": mapped.verdict.failed_check,
         "signal": mapped.alignment.signal,
         "agreement": mapped.alignment.agreement,
+        "way": mapped.way,
         "start": mapped.start,
         "via": list(mapped.via),
         "n_src_words": mapped.source.words,
@@ -56,7 +59,7 @@ def draft(
     if job.step == "start":
         return Draft(row, predictions, restarts=mapped.restarts or [], scoring=work.spent())
     row["seconds"] = job.finished[piece.src, piece.tgt]["seconds"]
-    redone = ("check", "dictionary", "score") if job.step == "rank" else ("score",)
+    redone = ("dictionary", "score") if job.step == "rank" else ("score",)
     return Draft(row, predictions, restarts=None, scoring=work.spent(), redone=redone)
 
 
@@ -64,7 +67,7 @@ def _provenance(job: Job, piece: Piece, mapped: Mapped, scores: Scores) -> Prove
     point, method, direction = job.point, job.point.config.method, (piece.src, piece.tgt)
     versions = {step: version for step, version in VERSIONS.items() if step != "lexicon"}
     if job.step == "start":
-        inputs = point.dependencies(direction, mapped.via, mapped.spaces_match)
+        inputs = point.dependencies(direction, mapped.via, mapped.verdict.spaces_match)
     else:  # the alignment was not made again, and keeps its record
         earlier = provenance_of(job.finished[direction])
         inputs = earlier.inputs
@@ -83,8 +86,6 @@ def _provenance(job: Job, piece: Piece, mapped: Mapped, scores: Scores) -> Prove
         source_file=None if method.reads_text else source_file,
         versions=versions,
         ranker=point.ranker,
-        route_agreement=mapped.route_agreement,
-        contradiction=mapped.contradiction,
         encoded=mapped.encodings.files if mapped.encodings else None,
     )
 

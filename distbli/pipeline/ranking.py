@@ -35,9 +35,11 @@ async def dictionaries(
     mapped = views[pieces[0]]
     if ranked:
         tables, best = (mapped.source, mapped.target), [ranked[piece] for piece in pieces]
-        return await work.final(store, "dictionary", _each_encoded, *tables, best, pieces)
+        return await work.compute_and_store(
+            store, "dictionary", _each_encoded, *tables, best, pieces
+        )
     unit = mapped.in_space(config, _files, config.dictionary, pieces)
-    return await work.final(store, "dictionary", *unit)
+    return await work.compute_and_store(store, "dictionary", *unit)
 
 
 def _files(space: Space, settings: DictionarySettings, pieces: list[Piece]) -> list[Files]:
@@ -75,7 +77,7 @@ async def in_shards(work: Work, config: Config, wanted: Views) -> Ranked:
     async def shard(side: int, part: slice) -> Translations:
         own = Neighbours(found[side].rows[part], found[side].scores[part])
         unit = views[side].in_space(config, _ranked, part, settings.top_k, own, shared[side])
-        return await work.unkept("dictionary", *unit)
+        return await work.compute("dictionary", *unit)
 
     counts = [min(view.source.words, settings.max_words or view.source.words) for view in views]
     best = await shards.by_side(counts[: len(wanted)], shard)

@@ -44,7 +44,7 @@ async def scores(
         return Scores(), None
     gold = await library.word_pairs(point, direction, "gold")
     name = locations.public(point.inputs.gold[direction])
-    found, file, swapped = await work.unkept(
+    found, file, swapped = await work.compute(
         "score", *mapped.in_space(point.config, _scored, gold, mapped.seeds, piece, name)
     )
     if swapped:

@@ -1,9 +1,10 @@
 """A pair of large vocabularies: each side gets an index, and its words are searched in shards."""
 
 import asyncio
+import math
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
-from itertools import chain, zip_longest
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,53 +16,53 @@ from distbli.core.arrays import Floats, blocks
 from distbli.core.language import Language
 from distbli.execution.pool import Keep
 from distbli.pipeline import spaces
-from distbli.pipeline.method import Method
 from distbli.pipeline.work import Table, Work
 from distbli.search.neighbours import Cells, Indexed, nearest, rescored
 from distbli.store.records import Timing
 
-INDEXED_WORDS = 30_000  # on both sides. Up to here one full product for both ways is as quick.
 SHARD_WORDS = 20_000
 _MOST_SHARDS = 32  # of a side. Each further worker must first map both tables.
 # A missed neighbour is replaced by the next one, which hardly moves a mean of ten.
 _HUBNESS_EFFORT = 0.5
 
 
-def needs_index(method: Method, source: Table, target: Table) -> bool:
-    """Whether the pair is searched through an index, and in shards."""
-    return method.search == "auto" and min(source.words, target.words) > INDEXED_WORDS
+def parts(words: int) -> list[slice]:
+    """The shards of a side that has this many words."""
+    return blocks(words, max(SHARD_WORDS, math.ceil(words / _MOST_SHARDS)))
 
 
 async def by_side(
     counts: Sequence[int], unit: Callable[[int, slice], Awaitable[Sequence[np.ndarray]]]
 ) -> list[list[np.ndarray]]:
-    """For each side, the arrays of `unit(side, shard)` over all shards of its `counts` words.
+    """For each side, the arrays of `unit(side, shard)`, joined over all shards of its words.
 
-    The sides take turns, so that on two workers each tends to need the index of one.
+    `counts` holds each side's number of words. The sides take turns, so that on two workers each
+    tends to need the index of one side only.
     """
-    each = [
-        [(side, part) for part in blocks(count, max(SHARD_WORDS, -(-count // _MOST_SHARDS)))]
-        for side, count in enumerate(counts)
-    ]
-    turns = list(filter(None, chain(*zip_longest(*each))))
-    results = await asyncio.gather(*(unit(*turn) for turn in turns))
-    parts = [
-        [result for (side, _), result in zip(turns, results, strict=True) if side == own]
-        for own in range(len(counts))
-    ]
-    return [list(map(np.concatenate, zip(*own, strict=True))) for own in parts]
+    shards = [(side, part) for side, count in enumerate(counts) for part in parts(count)]
+    shards.sort(key=lambda shard: shard[1].start / counts[shard[0]])
+    results = await asyncio.gather(*(unit(side, part) for side, part in shards))
+    of_side: list[list[Sequence[np.ndarray]]] = [[] for _ in counts]
+    for (side, _), result in zip(shards, results, strict=True):
+        of_side[side].append(result)
+    return [[np.concatenate(arrays) for arrays in zip(*found, strict=True)] for found in of_side]
 
 
-async def learned(work: Work, learn: Callable[..., Learned], *arguments: Any) -> Learned:
-    """What `learn` makes of two tables and more. Meanwhile an idle worker gets ready for them."""
+async def learned(
+    work: Work, learn: Callable[..., Learned], source: Table, target: Table, *more: Any
+) -> Learned:
+    """What `learn(source, target, *more)` gives. Meanwhile an idle worker gets ready to search."""
+    arguments = source, target, *more
 
     async def compute(keep: Keep | None) -> tuple[Learned, Timing]:
         pool = work.cache.pool
         units = [pool.call("finish", learn, arguments, keep=keep)]
-        units += [pool.call("index", _get_ready, arguments[:2])] if pool.idle > 1 else []
+        if pool.idle > 1:
+            units.append(pool.call("index", _get_ready, (source, target)))
         return (await asyncio.gather(*units))[0]
 
-    return (await work.kept("map", "finish", learn, *arguments, compute=compute))[1]
+    _, found = await work.record("map", "finish", learn, *arguments, compute=compute)
+    return found
 
 
 def _get_ready(*languages: Language) -> None:
@@ -77,25 +78,23 @@ async def completed(
     """The key and the alignment that `finish.complete` gives, with an index for each side."""
 
     async def compute(keep: Keep | None) -> tuple[Alignment, Timing]:
-        sides = [learned.source, learned.target]
-
-        def unit(stage: str, function: Callable[..., Any], *more: Any) -> Awaitable[Any]:
-            return work.unkept(stage, function, source, target, *sides, *more)
-
-        cells = await asyncio.gather(*(unit("index", _cells, side) for side in (0, 1)))
-        sides = [structs.replace(side, cells=own) for side, own in zip(sides, cells, strict=True)]
-        found = await by_side(
-            (source.words, target.words), lambda *shard: unit("search", _crowding, *shard)
+        first, second = learned.source, learned.target
+        source_cells, target_cells = await asyncio.gather(
+            *(work.compute("index", _cells, source, target, first, second, side) for side in (0, 1))
         )
-        first, second = (
-            structs.replace(side, hubness=hubness, closest=closest)
-            for side, (hubness, closest) in zip(sides, found, strict=True)
+        first = structs.replace(first, cells=source_cells)
+        second = structs.replace(second, cells=target_cells)
+        search = partial(work.compute, "search", _hubness, source, target, first, second)
+        of_source, of_target = await by_side((source.words, target.words), search)
+        measured = replace(
+            learned,
+            source=structs.replace(first, hubness=of_source[0], closest=of_source[1]),
+            target=structs.replace(second, hubness=of_target[0], closest=of_target[1]),
         )
-        arguments = source, target, replace(learned, source=first, target=second), chance
+        arguments = source, target, measured, chance
         return await work.cache.pool.call("finish", complete, arguments, keep=keep)
 
-    unit = complete, source, target, learned, chance
-    return await work.kept("map", "finish", *unit, place="maps", compute=compute)
+    return await work.map_record(complete, source, target, learned, chance, compute=compute)
 
 
 def _cells(
@@ -107,7 +106,7 @@ def _cells(
     return divide(both[side].vectors, both[1 - side].vectors)
 
 
-def _crowding(
+def _hubness(
     source: Language,
     target: Language,
     first: Projection,

@@ -25,7 +25,7 @@ def read_space(folder: RunFolder, row: Row) -> Space:
     """The shared space of a result, seen from its source."""
     made = provenance_of(row)
     source, target = (folder.read_record("vectors", key, Language) for key in made.vectors)
-    space = Space.of(source, target, read_map(folder, made), method_of(row).part(Retrieval))
+    space = Space.of(source, target, read_map(folder, row), method_of(row).part(Retrieval))
     if not (files := made.encoded):
         return space
     found = folder.read_record(ENCODED, files.alignment, Computed[Alignment]).value

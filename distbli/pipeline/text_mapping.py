@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any
 
 from distbli.align import finish
+from distbli.align.verdict import judge_text
 from distbli.core.directions import Direction
 from distbli.core.language import Language
 from distbli.core.links import WordLinks
@@ -57,14 +58,21 @@ async def from_text(work: Work, point: Point, library: Library, pair: Direction)
         return all(folder.has_record("vectors", side.key) for side in (space.source, space.target))
 
     unit = {"kind": _KeptSpace, "compute": compute, "is_usable": has_tables}
-    _, space = await work.kept("map", stage, function, *arguments, **unit)
+    _, space = await work.record("map", stage, function, *arguments, **unit)
     for text in texts:
         if text.timing:
             work.note(text.fingerprint, Computed(None, text.timing, work.owner))
-    tables = library.kept(space.source), library.kept(space.target)
-    learned = (space.signal, space.links) if is_linked else (space.signal,)  # as keys have it
-    found = await work.kept(
-        "map", "finish", finish.shared_alignment, *tables, *learned, place="maps"
+    source, target = library.kept(space.source), library.kept(space.target)
+    key, alignment = await work.map_record(
+        finish.shared_alignment, source, target, space.signal, space.links
     )
-    restarts = only_attempt(config.method.space, space.signal)
-    return Mapped(*tables, found[1], found[0], config.method.space, restarts=restarts)
+    return Mapped(
+        source=source,
+        target=target,
+        alignment=alignment,
+        verdict=judge_text(space.signal),
+        key=key,
+        way=config.method.space,
+        start=config.method.space,
+        restarts=only_attempt(config.method.space, space.signal),
+    )

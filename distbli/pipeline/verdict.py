@@ -1,29 +1,41 @@
-"""The verdict step: what the words say of a map that geometry has accepted."""
+"""The verdict step: measure what the verdict on a finished map still needs, and judge it."""
 
-from dataclasses import replace
-
+from distbli.align import witnesses
+from distbli.align.agreement import route_agreement
+from distbli.align.projection import Alignment
 from distbli.align.starts import spoiled_count
-from distbli.align.witnesses import contradiction
+from distbli.align.verdict import Verdict, is_borderline, judge
 from distbli.core.arrays import Pairs
 from distbli.core.directions import Direction
-from distbli.pipeline.mapping import Mapped
 from distbli.pipeline.run_config import Config
+from distbli.pipeline.trial import Route
 from distbli.pipeline.work import Work
 
 
-async def checked(work: Work, config: Config, mapped: Mapped, pair: Direction) -> Mapped:
-    """The alignment of `pair`, no longer aligned if its seeds or shared words contradict it."""
-    if config.method.reads_text or not mapped.spaces_match:
-        return mapped
-    if mapped.is_reversed:  # both directions of a map get one answer
-        return (await checked(work, config, mapped.reversed(), (pair[1], pair[0]))).reversed()
-    seeds = mapped.seeds or Pairs.of([], [])
+async def verdict_on(
+    work: Work,
+    config: Config,
+    pair: Direction,
+    alignment: Alignment,
+    seeds: Pairs,
+    route: Route | None = None,
+) -> Verdict:
+    """The verdict on a map of the pair. A sound `route` that it came by may vouch for it."""
+    signal, agreement, by_route = alignment.signal, alignment.agreement or 0.0, None
+    if route and is_borderline(signal, agreement):
+        _, by_route = await work.record(
+            "verdict", "signal", route_agreement, alignment, route.legs, *route.tables
+        )
+    by_geometry = judge(signal, agreement, by_route)
+    if not by_geometry.aligned:
+        return by_geometry  # the words can only speak against a map
+    source, target = await work.tables(pair)
     spoiled = spoiled_count(seeds.size, config.method.seeds)
-    seeds = Pairs(seeds.source[spoiled:], seeds.target[spoiled:])
-    arguments = mapped.source, mapped.target, replace(mapped.alignment, aligned=True), seeds, pair
-    _, found = await work.kept("verdict", "check", contradiction, *arguments)
-    alignment = replace(mapped.alignment, aligned=found is None)
-    return replace(mapped, alignment=alignment, contradiction=found)
+    true_seeds = Pairs(seeds.source[spoiled:], seeds.target[spoiled:])
+    _, contradiction = await work.record(
+        "verdict", "check", witnesses.contradiction, source, target, alignment, true_seeds, pair
+    )
+    return judge(signal, agreement, by_route, contradiction)
 
 
 def same_table(first: str, second: str) -> str:

@@ -16,7 +16,7 @@ VERSIONS = {
     "score": 1,
     "lexicon": 2,
 }
-ALIGNING = ("load", "start", "map")
+ALIGNING = ("load", "start", "map", "verdict")
 RANKING = ("encode", "candidates", "rank")
 
 

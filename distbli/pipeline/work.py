@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from typing import Any, NamedTuple, TypeVar, get_type_hints
 
+from distbli.align.projection import Alignment
 from distbli.core.language import Language
 from distbli.execution.pool import Keep, Need, Shared
 from distbli.execution.units import Cache, Unit
@@ -39,13 +40,18 @@ class Spent(NamedTuple):
     seconds: float
 
     def including(self, timing: Timing) -> "Spent":
-        """With one more unit of its own."""
+        """The same, with one more unit that is listed under the owner."""
         return Spent(self.owner, [*self.owned, timing], self.seconds + timing.seconds)
 
 
 @dataclass
 class Work:
-    """Asks for units, and notes the times of those that it used, and of those that it owns."""
+    """Asks for units of work, and notes their times.
+
+    `cached` and `record` store a unit's result under a key, so it is computed once for all pairs
+    and runs. `compute` and `compute_and_store` run it every time. Of the units that a direction
+    has `used`, it has `owned` those that it was the first to ask for: `timings/` lists these.
+    """
 
     cache: Cache
     load: Callable[[str, "Work"], Awaitable[Table]]
@@ -77,11 +83,11 @@ class Work:
         await asyncio.gather(*map(self.table, names), return_exceptions=True)
         return [await self.table(name) for name in names]
 
-    async def unit(self, stage: str, function: Callable[..., T], *arguments: Any) -> T:
-        """The result of a unit of the start step: computed now, by another pair, or earlier."""
-        return (await self.kept("start", stage, function, *arguments))[1]
+    async def cached(self, stage: str, function: Callable[..., T], *arguments: Any) -> T:
+        """The result of a stored unit of the start step. `stage` names it in `timings/`."""
+        return (await self.record("start", stage, function, *arguments))[1]
 
-    async def kept(
+    async def record(
         self, step: str, stage: str, function: Callable[..., Any], *arguments: Any, **unit: Any
     ) -> tuple[str, Any]:
         """The key and the result of a stored unit of any step. Keywords set fields of `Unit`."""
@@ -93,37 +99,36 @@ class Work:
         computed = await self.cache.result(Unit(key, **unit), self.owner)
         return key, self.note(key, computed)
 
-    async def unkept(
-        self, stage: str, function: Callable[..., T], *arguments: Any, last: bool = False
-    ) -> T:
-        """The result of a unit that the caller stores itself. `last` is as in `Pool.call`."""
-        return await self._call(stage, function, arguments, last, None)
+    async def map_record(
+        self, function: Callable[..., Alignment], *arguments: Any, **unit: Any
+    ) -> tuple[str, Alignment]:
+        """The `record` of a unit that finishes a map, which is stored under maps/."""
+        return await self.record("map", "finish", function, *arguments, place="maps", **unit)
 
-    async def final(
+    async def compute(self, stage: str, function: Callable[..., T], *arguments: Any) -> T:
+        """The result of a unit that is not stored."""
+        return await self._call(stage, function, arguments, keep=None)
+
+    async def compute_and_store(
         self,
         store: Callable[[Spent, Any], T],
         stage: str,
         function: Callable[..., Any],
         *arguments: Any,
     ) -> T:
-        """What `store` makes of all the times and of the last unit's result, near its worker.
+        """Run a direction's last unit, and then `store(all times, its result)` on the same worker.
 
-        Nothing waits for it. As it goes last, a few are left to busy the workers at a run's end.
+        No other unit waits for this one, so it lets all others go first.
         """
         keep = partial(_with_times, store, self.spent())
-        return await self._call(stage, function, arguments, True, keep)
+        return await self._call(stage, function, arguments, keep)
 
     async def _call(
-        self,
-        stage: str,
-        function: Callable[..., Any],
-        arguments: Any,
-        last: bool,
-        keep: Keep | None,
+        self, stage: str, function: Callable[..., Any], arguments: Any, keep: Keep | None
     ) -> Any:
         need = need_of(stage, arguments)
         value, timing = await self.cache.pool.call(
-            stage, function, arguments, last, need=need, keep=keep
+            stage, function, arguments, last=keep is not None, need=need, keep=keep
         )
         self.cache.on_unit(timing)
         return self.note(repr(timing), Computed(value, timing, self.owner))

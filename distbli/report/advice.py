@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from distbli.align.settings import ALIGNED_SIGNAL
+from distbli.align.verdict import ALIGNED_SIGNAL
 from distbli.pipeline.method import Method
 from distbli.pipeline.stored import method_of
 from distbli.store.results import Row, config_of, contradiction_of

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from distbli.align.settings import ALIGNED_SIGNAL
+from distbli.align.verdict import ALIGNED_SIGNAL
 from distbli.core.errors import DistbliError
 from distbli.core.language import Language
 from distbli.core.words import has_dotless_i
@@ -139,7 +139,7 @@ def _restart_figures(restarts: list[Row]) -> dict[str, plots.Figure]:
 def _space(
     result: Result, languages: list[Language], tested: pa.Table, excerpt: Excerpt | None
 ) -> dict[str, Any]:
-    made, (source, target) = provenance_of(result.row), languages
+    source, target = languages
 
     def known(words: list[str], translations: Iterable[list[str]]) -> list[tuple[str, str]]:
         """The first words that can be drawn, each with the most frequent of its translations."""
@@ -169,7 +169,7 @@ def _space(
     else:
         words = [side.words[:_PICTURED_PAIRS] for side in languages]
         caption = "These are the most frequent words of each language."
-    *points, share = shared_plane(read_map(result.folder, made), languages, words)
+    *points, share = shared_plane(read_map(result.folder, result.row), languages, words)
     return {
         "figure": plots.linked_words(result.direction, words, points, linked),
         "caption": f"{caption} The two principal components hold {share:.0%} of the variance.",

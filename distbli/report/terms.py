@@ -8,8 +8,12 @@ from importlib.resources import files
 
 import msgspec
 
-from distbli.align.settings import ALIGNED_SIGNAL, BORDERLINE_SIGNAL
-from distbli.align.verdict import MIN_AGREEMENT, MIN_ROUTE_AGREEMENT
+from distbli.align.verdict import (
+    ALIGNED_SIGNAL,
+    BORDERLINE_SIGNAL,
+    MIN_AGREEMENT,
+    MIN_ROUTE_AGREEMENT,
+)
 from distbli.text.text_settings import PAIRED_SIGNAL
 
 _THRESHOLDS = {

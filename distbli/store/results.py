@@ -4,13 +4,14 @@ import json
 from collections.abc import Collection, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import msgspec
 import pyarrow as pa
 
 from distbli.align.projection import Alignment
+from distbli.align.verdict import Verdict
 from distbli.core.errors import ConfigError, StoreError
 from distbli.formats.locations import Location
 from distbli.store import upgrade
@@ -159,16 +160,20 @@ def provenance_of(row: Row) -> Provenance:
     return msgspec.json.decode(row["provenance"], type=Provenance)
 
 
+def verdict_of(row: Row) -> Verdict:
+    """The stored verdict of a result that is no error."""
+    return Verdict(row["reason"], row["failed_check"])
+
+
 def contradiction_of(row: Row) -> str | None:
     """What the words say against a result's map, with the likely cause and remedy, if anything."""
-    return row["provenance"] and provenance_of(row).contradiction
+    return row["reason"] if row["failed_check"] == "words" else None
 
 
-def read_map(folder: RunFolder, made: Provenance) -> Alignment:
-    """A result's stored alignment, seen from its own direction, with its final verdict."""
-    found = folder.read_record("maps", made.map, Computed[Alignment]).value
-    matched = found.aligned or made.route_agreement is not None
-    found = replace(found, aligned=matched and made.contradiction is None)
+def read_map(folder: RunFolder, row: Row) -> Alignment:
+    """A result's stored alignment, seen from its own direction, under its verdict."""
+    made = provenance_of(row)
+    found = folder.read_record("maps", made.map, Computed[Alignment]).value.under(verdict_of(row))
     return found.reversed() if made.reversed else found
 
 

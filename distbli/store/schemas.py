@@ -60,9 +60,6 @@ class Provenance:
     source_file: str | None  # where words beyond the stored ones can be looked up
     versions: dict[str, int]  # of its steps
     ranker: dict[str, str]  # fingerprints of its weights and encoder
-    # Either of these overrules the verdict in the map's file, and the second overrules the first.
-    route_agreement: float | None = None  # where the route vouched for a borderline signal
-    contradiction: str | None = None  # what the words say against the map, with the remedy
     encoded: EncodedFiles | None = None
     is_by_language = True
 
@@ -89,8 +86,11 @@ SCHEMAS = {
         method=_TEXT,
         config=_TEXT,
         status=_TEXT,
+        reason=_TEXT,
+        failed_check=_TEXT,
         signal=_FLOAT,
         agreement=_FLOAT,
+        way=_TEXT,
         start=_TEXT,
         via=_TEXTS,
         n_src_words=_INT,

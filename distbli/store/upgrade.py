@@ -17,6 +17,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from distbli.align.verdict import judge, judge_text
 from distbli.formats import locations
 from distbli.store.schemas import TABLES, format_of
 
@@ -65,6 +66,12 @@ def _result(row: dict[str, Any]) -> dict[str, Any]:
     if row["provenance"] is None:  # it ended in an error
         return row
     made = json.loads(row["provenance"])
+    if config["method"]["space"] == "mapped":
+        overruling = {name: made.pop(name, None) for name in ("route_agreement", "contradiction")}
+        verdict = judge(row["signal"], row["agreement"], **overruling)
+    else:
+        verdict = judge_text(row["signal"])
+    row |= {"reason": verdict.reason, "failed_check": verdict.failed_check}
     return row | {"provenance": json.dumps(_provenance(made))}
 
 

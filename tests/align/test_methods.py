@@ -5,7 +5,7 @@ import pytest
 
 import distbli
 from distbli import DistbliError, align_vectors
-from distbli.align.settings import ALIGNED_SIGNAL
+from distbli.align.verdict import ALIGNED_SIGNAL
 
 WORDS = 1500
 SMALL = f"data.max_words={WORDS}"

@@ -9,18 +9,16 @@ import pyarrow.parquet as pq
 import pytest
 
 from distbli import open_run
-from distbli.align import finish
-from distbli.pipeline import shards
+from distbli.pipeline import shards, ways
 from distbli.pipeline.run_config import SAMPLE
 
 LANGUAGES = "en", "es", "fr", "it", "pt"
 FOUR = "pairs=[en-es,en-fr,en-it,es-fr,fr-es,es-it,fr-it]"
 ON_RAY = """
 import sys
-from distbli.align import finish
 from distbli.cli.main import main
-from distbli.pipeline import shards
-finish.QUICK_WORDS, shards.INDEXED_WORDS, shards.SHARD_WORDS = 1000, 1000, 900
+from distbli.pipeline import shards, ways
+ways.QUICK_WORDS, ways.INDEXED_WORDS, shards.SHARD_WORDS = 1000, 1000, 900
 sys.exit(main(sys.argv[1:]))
 """
 
@@ -38,12 +36,12 @@ def data(narrow_sample, tmp_path_factory):
 
 @pytest.fixture
 def small_joint(monkeypatch):
-    monkeypatch.setattr(finish, "QUICK_WORDS", 1000)
+    monkeypatch.setattr(ways, "QUICK_WORDS", 1000)
 
 
 @pytest.fixture
 def small_shards(monkeypatch):
-    monkeypatch.setattr(shards, "INDEXED_WORDS", 1000)
+    monkeypatch.setattr(ways, "INDEXED_WORDS", 1000)
     monkeypatch.setattr(shards, "SHARD_WORDS", 900)
 
 
@@ -63,7 +61,8 @@ def test_pairs_through_the_hub_are_as_good_and_a_new_language_leaves_them_alone(
     together, alone = results(tmp_path / "joint"), results(tmp_path / "alone")
     (hub,) = {name for row in together.values() for name in row["via"]}
     for name, row in together.items():
-        assert row["start"] == ("identical" if hub in name.split("-") else "hub")
+        expected = ("direct+quick", "identical") if hub in name else ("joined+quick", "joined")
+        assert (row["way"], row["start"]) == expected
         assert (row["status"], alone[name]["start"]) == ("aligned", "identical")
         assert row["signal"] == pytest.approx(alone[name]["signal"], rel=0.1)
     assert mean_p_at_1(together) > mean_p_at_1(alone) - 0.01
@@ -129,6 +128,6 @@ def test_two_workers_give_the_dictionaries_of_none(
     without_ray(*given, f"out={tmp_path / 'inline'}")
     command = sys.executable, "-c", ON_RAY, *given, "ray.num_cpus=2", f"out={tmp_path / 'ray'}"
     subprocess.run(command, check=True, capture_output=True)
-    assert "hub" in {row["start"] for row in results(tmp_path / "ray").values()}
+    assert "joined" in {row["start"] for row in results(tmp_path / "ray").values()}
     inline, on_ray = (pq.read_table(tmp_path / one / "dictionaries") for one in ("inline", "ray"))
     assert inline == on_ray

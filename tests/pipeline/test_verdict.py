@@ -1,6 +1,6 @@
 """Second tries, routes that vouch, and stored results that the words contradict."""
 
-import json
+import re
 import shutil
 
 import numpy as np
@@ -8,9 +8,8 @@ import pyarrow.parquet as pq
 import pytest
 
 from distbli import open_run, read_vectors
-from distbli.align import routes, signal, verdict
+from distbli.align import verdict, witnesses
 from distbli.formats.tables.writers import write_vectors
-from distbli.pipeline import verdict as step
 from distbli.pipeline.versions import VERSIONS
 from distbli.report.advice import advice
 
@@ -24,22 +23,22 @@ def confidences(job):
     return stored, max(entry.confidence for entry in entries)
 
 
-def test_a_stored_result_is_checked_without_being_aligned_again(job, monkeypatch, caplog):
-    async def unchecked(work, config, mapped, pair):
-        return mapped
+def test_a_new_verdict_judges_a_stored_map_without_aligning_again(job, monkeypatch, caplog):
+    def sees_nothing(*_) -> None:
+        return None
 
     words, vectors = read_vectors(job.vectors / "pt.vec")
     write_vectors(job.vectors / "pt.vec", words[1:], vectors[:-1])
     run = "es-pt,pt-es", "method.anneal.words=500"
-    with monkeypatch.context() as released:
-        released.setitem(VERSIONS, "verdict", 1)
-        released.setattr(step, "checked", unchecked)
+    with monkeypatch.context() as earlier:
+        earlier.setitem(VERSIONS, "verdict", 1)
+        earlier.setattr(witnesses, "contradiction", sees_nothing)
         assert job.run(*run).rows["pt-es"]["status"] == "aligned"
     assert min(confidences(job)) > 0.05
     again = job.run(*run)
     assert not ALIGNING & set(again.stages)
     for row in again.rows.values():
-        assert row["status"] == "unaligned"
+        assert (row["status"], row["failed_check"]) == ("unaligned", "words")
         assert advice(row).startswith("the words of pt are one row off their vectors")
     assert max(confidences(job)) <= 0.05
     assert "do not use its translations: the words of pt" in caplog.text
@@ -81,7 +80,7 @@ def test_a_sound_route_vouches_for_a_borderline_signal_and_never_for_noise(dista
     row = rows["bb-cc"]
     assert row["signal"] < 1.35
     assert (row["status"], len(row["via"])) == ("aligned", 1)
-    assert json.loads(row["provenance"])["route_agreement"] > 0.5
+    assert int(re.search(r"route agreement is (\d+)%", row["reason"])[1]) > 50
     entries = open_run(distant.out).pair("cc-bb").dictionary(top_k=1).to_pylist()
     assert np.mean([one["source"][-1] == one["target"][-1] for one in entries]) > 0.5
     assert max(one["confidence"] for one in entries) > 0.05
@@ -89,26 +88,18 @@ def test_a_sound_route_vouches_for_a_borderline_signal_and_never_for_noise(dista
     assert not distant(pairs).needed_ray
 
 
-@pytest.mark.parametrize(
-    "rule",
-    [(routes, "ALIGNED_SIGNAL", 9), (verdict, "MIN_ROUTE_AGREEMENT", 1)],
-    ids=["legs", "map"],
-)
-def test_weak_legs_or_disagreement_vouch_for_nothing(distant, monkeypatch, rule):
-    monkeypatch.setattr(*rule)
+def test_weak_legs_vouch_for_nothing(distant, monkeypatch):
+    monkeypatch.setattr(verdict, "ALIGNED_SIGNAL", 9)
+    assert distant("bb-cc").rows["bb-cc"]["reason"].endswith("no route vouched for it")
+
+
+def test_a_route_that_disagrees_vouches_for_nothing(distant, monkeypatch):
+    monkeypatch.setattr(verdict, "MIN_ROUTE_AGREEMENT", 1)
     assert distant("bb-cc").rows["bb-cc"]["status"] == "unaligned"
 
 
-def test_a_stored_borderline_pair_is_tried_once_more(distant, monkeypatch):
-    with monkeypatch.context() as released:
-        released.setitem(VERSIONS, "verdict", 1)
-        released.setattr(verdict, "is_borderline", lambda alignment: False)
-        assert distant("bb-cc").rows["bb-cc"]["status"] == "unaligned"
-    assert distant("bb-cc").rows["bb-cc"]["status"] == "aligned"
-
-
 def test_a_start_that_promised_too_much_is_not_the_last(distant, monkeypatch, tmp_path):
-    monkeypatch.setattr(signal, "PROMISING", 0.1)
+    monkeypatch.setattr(verdict, "PROMISING_SIGNAL", 0.1)
     (tmp_path / "aa-dd.txt").write_text("一 丁\n丁 一\n", "utf-8")
     row = distant("aa-dd", "method.start=[seeds,identical]", f"data.seeds={tmp_path}").rows["aa-dd"]
     assert (row["status"], row["start"]) == ("aligned", "identical")

@@ -325,9 +325,16 @@ def test_the_large_cases_take_their_shortcuts(folders, run_case):
     )
     assert signal != exact_signal
 
+    ways = {case: column(folders[case], "results", "way") for case in LARGE_CASES}
+    assert ways == {
+        "quick": ["direct+quick"],
+        "joined": ["direct+quick"] * 3 + ["joined+quick+index", "joined+quick"],
+        "shards": ["direct+quick+index"],
+    }
+
     rows = open_run(folders["joined"]).results.to_pylist()
     joined = {(row["src"], row["tgt"], row["start"], *row["via"]) for row in rows if row["via"]}
-    assert joined == {("bb", "cc", "hub", "aa"), ("cc", "dd", "hub", "aa")}
+    assert joined == {("bb", "cc", "joined", "aa"), ("cc", "dd", "joined", "aa")}
     tried = pq.read_table(folders["joined"] / "restarts").to_pylist()
     assert {row["loss"] for row in tried if row["via"]} == {None}  # they had no start
 

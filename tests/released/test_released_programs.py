@@ -309,7 +309,7 @@ COMMAND_LINES = {
     "method.map=procrustes method.spelling=false method.contrastive=false": "100.0",
     f"{_RUN} --multirun -cd . method.retrieve=csls,cosine,dot,dinu --dry-run": "4 directions to do",
     f"{_RUN} experiment=stages --dry-run": "directions to do",
-    "run data.text=text method=lsa 'method.start=[lsa]' method.lsa.dimensions=20 out=NEW": "2/2",
+    "run data.text=text method=lsa method.lsa.dimensions=20 out=NEW": "2/2",
     "translate out fr-en frb frc -k 1 --format tsv": "\t".join([*COLUMNS, "origin"]),
     "translate out en-fr enb --top-k 1 --format jsonl --config auto --seed 0": '"target": "frb"',
     "translate out fr-en frb --vectors vectors/fr.vec --format muse": "frb enb\n",

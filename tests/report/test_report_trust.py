@@ -1,11 +1,10 @@
 """The verdict's sentence and the cut-offs, on made-up figures."""
 
-import json
-
 import numpy as np
 import pyarrow as pa
 import pytest
 
+from distbli.align.verdict import judge, judge_text
 from distbli.evaluation.confidence_cuts import Cuts, Trust
 from distbli.report.gold_words import gold_words
 from distbli.report.reasons import verdict_sentence
@@ -34,8 +33,7 @@ VERDICTS = {
     },
     "Not aligned, when tried directly, from the seed pairs: its signal is 2.00, where 1.35 is "
     "enough, but its agreement is 29.8%, under the 30% needed.": {"agreement": 0.298},
-    "Not aligned, when tried directly, from the seed pairs: the words contradict the map, although "
-    "its signal is 2.00, where 1.35 is enough, and its agreement is 80%, where 30% is enough.": {
+    "Not aligned, when tried directly, from the seed pairs: the words of fr are one row off.": {
         "contradiction": "the words of fr are one row off"
     },
     "Not aligned, when tried directly, by word links and LSA of parallel text: its signal, the "
@@ -51,12 +49,13 @@ VERDICTS = {
 @pytest.mark.parametrize("sentence", VERDICTS)
 def test_the_verdict_gives_route_reason_and_threshold(sentence):
     own = VERDICTS[sentence]
-    made = {"inputs": {}, "gold": None, "map": "", "reversed": False, "vectors": ["", ""]}
-    made |= {"retrieval": {}, "source_file": None} | own
     row = {"start": "seeds", "via": [], "signal": 2.0, "agreement": 0.8} | own
-    row["status"] = "aligned" if sentence.startswith("Aligned") else "unaligned"
-    row["config"] = json.dumps({"method": {"space": own.get("space", "mapped")}})
-    row["provenance"] = json.dumps(made)
+    if "space" in own:
+        verdict = judge_text(row["signal"])
+    else:
+        further = own.get("route_agreement"), own.get("contradiction")
+        verdict = judge(row["signal"], row["agreement"], *further)
+    row |= {"status": verdict.status, "reason": verdict.reason}
     assert verdict_sentence(Result(None, row, ""), own.get("restarts", [])) == sentence
 
 
