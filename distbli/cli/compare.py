@@ -5,12 +5,12 @@ and an error as 0 wherever another result scores its direction; a note names any
 """
 
 import argparse
-from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import PurePath
 from typing import TYPE_CHECKING
 
 from distbli.cli.reading import run_folder
+from distbli.core.directions import split_names
 from distbli.core.errors import ConfigError
 
 if TYPE_CHECKING:
@@ -56,10 +56,6 @@ def _format(args: argparse.Namespace) -> str | None:
     raise ConfigError(f"--output must end in one of {', '.join(_FORMATS)}, or have a --format")
 
 
-def _listed(texts: Iterable[str]) -> list[str]:
-    return list(dict.fromkeys(one.strip("[] ") for text in texts for one in text.split(",")))
-
-
 def _comparisons(args: argparse.Namespace) -> list["Comparison"]:
     """One for each measure."""
     from distbli.api.runs import require_results
@@ -68,14 +64,14 @@ def _comparisons(args: argparse.Namespace) -> list["Comparison"]:
     from distbli.report.run_results import Runs
     from distbli.store.results import open_folder, read_results
 
-    measures = [] if args.measure is None else _listed([args.measure])
+    measures = [] if args.measure is None else split_names([args.measure])
     for measure in measures:
         if measure not in MEASURES:
             raise ConfigError(f"--measure: {measure!r} is none of {', '.join(MEASURES)}")
     if args.output and locations.is_folder(args.output):
         raise ConfigError(f"--output {locations.public(args.output)} is a folder: name a file")
     folders = [open_folder(out) for out in args.runs]
-    runs = Runs(folders, args.config, _listed(args.pairs))
+    runs = Runs(folders, args.config, split_names(args.pairs))
     for folder in folders:
         require_results(folder, read_results(folder))
         if args.output:

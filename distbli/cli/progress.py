@@ -21,7 +21,6 @@ from distbli.store.schemas import Piece
 _LOG = logging.getLogger("distbli")
 _DESCRIPTION = progress.TextColumn("{task.description}", markup=False)
 _LISTED_PAIRS, _NAMED_PAIRS = 40, 4
-_LISTED_FILES = 12
 _FIRST_LINE_SECONDS, _LINE_SECONDS = 10, 30
 _MAPPED_SHARE = 0.7  # of a direction's work
 _STATES = {"start": "to align", "rank": "to rank again", "score": "to rescore"}
@@ -102,12 +101,6 @@ class ProgressDisplay(_Display):
         self._task = self._bars.add_task("starting", total=plan.pending)
         self._console.print(f"{plan.pending} directions to do, {len(plan.done)} already done")
 
-    def understood(self, files: list[str]) -> None:
-        for line in files[:_LISTED_FILES]:
-            self._console.print(line)
-        if (more := len(files) - _LISTED_FILES) > 0:
-            self._console.print(f"and {more:,} more files, which --dry-run lists")
-
     def begun(self, pieces: list[Piece]) -> None:
         self._open.update(dict.fromkeys(pieces, 0.0))
 
@@ -138,16 +131,17 @@ class ProgressDisplay(_Display):
     def _status(self, now: Activity) -> str:
         if not now.workers:
             return f"waiting for a worker, {now.asked} asked for"
-        workers = f"{now.workers} worker{'s' * (now.workers != 1)}"
-        workers += f" (+{now.asked} asked for)" * bool(now.asked)
+        workers = "1 worker" if now.workers == 1 else f"{now.workers} workers"
+        if now.asked:
+            workers += f" (+{now.asked} asked for)"
         stages = ", ".join(f"{count} {stage}" for stage, count in now.running.most_common(3))
         pairs = list(dict.fromkeys(piece.pair for piece in self._open))
         whose = f" for {' '.join(pairs)}" if 0 < len(pairs) <= _NAMED_PAIRS else ""
-        waiting = f", {now.waiting} waiting" * bool(now.waiting)
+        waiting = f", {now.waiting} waiting" if now.waiting else ""
         return f"{self._time_left(now)}; {workers}: {stages or 'idle'}{waiting}{whose}"
 
     def _time_left(self, now: Activity) -> str:
-        """From the cost of what is done. A search for a start may end at any try, or go on."""
+        """Estimated from what the finished work cost. Without any, only a lower bound."""
         done = self._results + sum(self._open.values())
         if not done or done >= self._total:
             return f"at least {_duration(now.seconds)} left"

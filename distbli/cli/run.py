@@ -75,7 +75,7 @@ def main(args: argparse.Namespace) -> int:
 
 
 def _dry_run(plan: "Plan") -> int:
-    """Print what was understood of each file, and the plan. Return what the run would."""
+    """Print how each file is read, and the plan. Returns 1 if a file would fail its pairs."""
     from distbli.cli.progress import print_plan
     from distbli.pipeline.checks import check_inputs
 

@@ -48,8 +48,8 @@ class _Choice:
             nearest = beside / config_path.removeprefix(f"{self.group}/")
         else:
             nearest = (beside.parent if beside.name == self.group else beside) / config_path
-        folders = [self.config_dir, files.CONF] if self.config_dir else [files.CONF]
-        return [nearest, *(Path(folder, config_path) for folder in folders)]
+        folders = [Path(self.config_dir), files.CONF] if self.config_dir else [files.CONF]
+        return [nearest, *(folder / config_path for folder in folders)]
 
     def find(self, config_path: str) -> Path | None:
         endings = [""] if config_path.endswith(files.ENDINGS) else files.ENDINGS
@@ -125,7 +125,7 @@ class _UserFiles(ConfigSource):
             assert path
             package = files.package_of(path) or _usual_package(config_path)
             content = _read(path, package)
-        header = {"package": package}
+        header: dict[str, str | None] = {"package": package}
         return ConfigResult(self.provider, self.path, OmegaConf.create(content), header)
 
     def list(self, config_path: str, results_filter: ObjectType | None) -> list[str]:

@@ -7,10 +7,22 @@ from distbli.core.errors import ConfigError
 Direction = tuple[str, str]
 
 
+def split_names(given: str | Iterable[str]) -> list[str]:
+    """Pairs or languages as users list them, each once.
+
+    "fr-en,*-de", "[fr-en, *-de]" and ["fr-en", "*-de"] all give ["fr-en", "*-de"].
+    """
+    texts = [given] if isinstance(given, str) else list(given)
+    if wrong := [text for text in texts if not isinstance(text, str)]:
+        raise ConfigError(f"pairs and languages are strings, such as 'fr-en', not {wrong[0]!r}")
+    names = (name.strip("[] ") for text in texts for name in text.split(","))
+    return list(dict.fromkeys(filter(None, names)))
+
+
 def expand_pairs(pairs: Iterable[str], languages: Collection[str]) -> list[Direction]:
     """The directions that `src-tgt` texts name among the `languages`, with `*` for all of them."""
     directions: dict[Direction, None] = {}
-    for pair in pairs:
+    for pair in split_names(pairs):
         src, tgt = split_pair(pair, languages, "pairs: ")
         if src == tgt != "*":
             raise ConfigError(f"pairs: {pair} has the same language on both sides")

@@ -4,6 +4,7 @@ The driver owns every shared object and all state, so a lost actor is simply rep
 """
 
 import asyncio
+from collections import Counter
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -46,19 +47,22 @@ class _Copy:
 
     @property
     def node(self) -> str | None:
+        """The node that holds it, if a worker has loaded it."""
         stored = self.stored
-        is_there = stored and stored.done() and not stored.cancelled() and not stored.exception()
-        return stored.result().node if stored and is_there else None
+        if stored is None or not stored.done() or stored.cancelled() or stored.exception():
+            return None
+        return stored.result().node
 
 
 class ActorPool:
-    """A `Pool` on the actors of a `site`. A Ray that `is_own` serves no other job."""
+    """A `Pool` on the actors of a `site`. An embedded Ray serves no other job."""
 
-    def __init__(self, site: RaySite, capacity: Capacity, is_own: bool) -> None:
-        self._site, self._is_own = site, is_own
-        self._crew = Crew(site, capacity, site.settings, is_own)
+    def __init__(self, site: RaySite, capacity: Capacity, is_embedded: bool) -> None:
+        self._site, self._is_embedded = site, is_embedded
+        self._crew = Crew(site, capacity, site.settings, is_embedded)
         self._gpu_crew: Crew | None = None
-        self._gpu_units, self._once = 0, Once()
+        self._units: Counter[Crew] = Counter()  # that run or wait
+        self._once = Once()
         self._upkeep = asyncio.TaskGroup()
         self._copies: WeakValueDictionary[str, _Copy] = WeakValueDictionary()
 
@@ -74,8 +78,8 @@ class ActorPool:
 
     def activity(self) -> Activity:
         """See `Pool.activity`."""
-        own = self._crew.activity()
-        return own.beside(self._gpu_crew.activity()) if self._gpu_crew else own
+        on_cores = self._crew.activity()
+        return on_cores.beside(self._gpu_crew.activity()) if self._gpu_crew else on_cores
 
     async def maintain(self) -> None:
         """Keep the actors in step with the work, until cancelled. Raises if a wait cannot end."""
@@ -83,11 +87,11 @@ class ActorPool:
             self._upkeep.create_task(self._crew.maintain())
             while True:
                 await asyncio.sleep(_TIDY_SECONDS)
-                if not self._is_own:
+                if not self._is_embedded:
                     self._vacate()
 
     def _vacate(self) -> None:
-        """An autoscaler keeps a node for as long as it holds the first copy of an object."""
+        """Drop the inputs on nodes without an actor: an autoscaler would keep those nodes."""
         held = {None, *self._crew.nodes}
         for copy in list(self._copies.values()):
             if copy.node not in held:
@@ -104,22 +108,21 @@ class ActorPool:
         keep: Keep | None = None,
     ) -> tuple[Any, Timing]:
         """See `Pool.call`. A unit that loses its worker is tried on another."""
-        on_gpu = await self._free_gpus() if gpu else None
-        crew = on_gpu or self._crew
-        shared = {at: one for at, one in enumerate(arguments) if isinstance(one, Shared)}
-        plain = [None if at in shared else one for at, one in enumerate(arguments)]
-        keys = {at: one.fingerprint for at, one in shared.items()}
+        crew = await self._crew_for_gpu() if gpu else self._crew
+        shared = {at: value for at, value in enumerate(arguments) if isinstance(value, Shared)}
+        plain = [None if at in shared else value for at, value in enumerate(arguments)]
+        keys = {at: item.fingerprint for at, item in shared.items()}
 
         async def send(actor: Actor, refs: list[Any]) -> Outcome:
-            there = keep if actor.reaches_files else None
-            call = Call(stage, function, plain, keys, crew.threads(), there)
+            keep_there = keep if actor.reaches_files else None
+            call = Call(stage, function, plain, keys, crew.threads(), keep_there)
             return await actor.handle.run.remote(call, *refs)
 
-        self._gpu_units += bool(on_gpu)
+        self._units[crew] += 1
         try:
-            done = await self._attempt(crew, stage, list(shared.values()), need, last, send)
+            done = await self._attempt(crew, stage, send, need, list(shared.values()), last)
         finally:
-            self._gpu_units -= bool(on_gpu)
+            self._units[crew] -= 1
         if done.timing is None:
             raise done.error or UnitError(f"{stage} gave no result")
         if not keep or done.is_kept:
@@ -150,7 +153,7 @@ class ActorPool:
 
         if self._site.leaves_files_to_driver:
             return Outcome()
-        done = await self._attempt(self._crew, stage, [], need, False, if_reaching)
+        done = await self._attempt(self._crew, stage, if_reaching, need)
         if isinstance(done.error, UnitError):
             raise done.error
         return done
@@ -159,18 +162,19 @@ class ActorPool:
         self,
         crew: Crew,
         stage: str,
-        shared: list[Shared],
-        need: Need,
-        last: bool,
         send: Callable[[Actor, list[Any]], Awaitable[Outcome]],
+        need: Need,
+        shared: Sequence[Shared] = (),
+        last: bool = False,
     ) -> Outcome:
+        """`send` a unit and its inputs' references to an actor; after a loss, to another."""
         tries = 0
         while tries < _TRIES:
             making = {item: self._share(item) for item in shared}
-            if not all(one.done() for one in making.values()):
+            if not all(future.done() for future in making.values()):
                 await asyncio.shield(asyncio.gather(*making.values()))
-            stored = {item: one.result() for item, one in making.items()}
-            size = need.given(sum(one.size for one in stored.values()))
+            stored = {item: future.result() for item, future in making.items()}
+            size = need.given(sum(copy.size for copy in stored.values()))
             actor = await crew.acquire(stage, size if crew is self._crew else 1, last)
             try:
                 done = await send(actor, [stored[item].ref for item in shared])
@@ -178,15 +182,16 @@ class ActorPool:
                 crew.release(actor)
                 tries, reason = tries + 1, "its inputs were lost with their node"
                 # Ray names one object, but all others on its node are gone too.
-                lost = {
-                    one.node for one in stored.values() if one.ref.hex() == error.object_ref_hex
-                }
-                for item, one in making.items():
-                    if item.copy.stored is one and stored[item].node in lost:
+                named = error.object_ref_hex
+                lost = {copy.node for copy in stored.values() if copy.ref.hex() == named}
+                for item, future in making.items():
+                    if item.copy.stored is future and stored[item].node in lost:
                         item.copy.stored = None
                 continue
             except _LOST as error:
-                tries += not crew.lose(actor, cause := cause_of(error))
+                cause = cause_of(error)
+                if not crew.lose(actor, cause):  # a try with more memory is a free one
+                    tries += 1
                 reason = last_line(error) if cause == "node" else _short_of(size, actor)
                 continue
             except exceptions.RayError as error:
@@ -203,7 +208,7 @@ class ActorPool:
         return stored
 
     async def _store(self, item: Shared) -> _Stored:
-        """By a worker if one can read it, and otherwise by the driver."""
+        """Put an input in Ray's store: from a worker that can read it, or else from the driver."""
 
         async def send(actor: Actor) -> Outcome:
             answer, ref = actor.handle.fetch.remote(item.fetch)
@@ -211,7 +216,8 @@ class ActorPool:
             return done._replace(value=_Stored(ref, done.value, actor.node))
 
         def put() -> _Stored:
-            return _Stored(ray.put(value := item.load()), size_of(value), None)
+            value = item.load()
+            return _Stored(ray.put(value), size_of(value), node=None)
 
         if item.fetch:
             done = await self._attempt_with_files(item.fetch_stage, item.fetch_need, send)
@@ -220,17 +226,17 @@ class ActorPool:
                 return done.value
         return await asyncio.to_thread(put)
 
-    async def _free_gpus(self) -> Crew | None:
-        """Actors of their own hold the GPUs, and only while there are such units."""
-        is_held = self._gpu_units or (self._gpu_crew and self._gpu_crew.nodes)
+    async def _crew_for_gpu(self) -> Crew:
+        """The actors that hold GPUs while there are units for them; the usual ones without any."""
+        is_held = self._gpu_crew and (self._units[self._gpu_crew] or self._gpu_crew.nodes)
         if not is_held and (await ask(ray.available_resources)).get("GPU", 0) < 1:
-            return None
+            return self._crew
         return await self._once("gpus", self._start_gpu_crew)
 
     async def _start_gpu_crew(self) -> Crew:
         settings = replace(self._site.settings, num_cpus=None, memory_gb=None)
         site = replace(self._site, settings=settings, modules=(), resource="GPU")
-        self._gpu_crew = Crew(site, await site.survey(), settings, is_own=False)
+        self._gpu_crew = Crew(site, await site.survey(), settings, is_embedded=False)
         self._upkeep.create_task(self._gpu_crew.maintain())
         return self._gpu_crew
 

@@ -41,7 +41,7 @@ class Capacity:
         return self.memories[-1] if self.memories else 0
 
     def share(self, most: float) -> int:
-        """The memory for each core on the poorest node, or `most`. It costs no core to ask for."""
+        """The memory that every core of every node can have at once, up to `most`."""
         return int(min([most, *(node.memory // node.slots for node in self.nodes.values())]))
 
     def size_for(self, need: int) -> int:

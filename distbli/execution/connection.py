@@ -6,15 +6,16 @@ import socket
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future, wait
+from concurrent.futures import wait
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from threading import Event, Thread
+from threading import Event
 from typing import TypeVar
 from urllib.parse import urlsplit
 
 from distbli.core.errors import ClusterError, ConfigError
 from distbli.execution import embedded, guard, private
+from distbli.execution.pool import detached
 from distbli.execution.settings import RaySettings
 
 T = TypeVar("T")
@@ -118,19 +119,8 @@ def _connect(stack: ExitStack, address: str) -> None:
 
 
 def _in_time(step: Callable[[], T]) -> T:
-    """The result of a step that may never return. It runs in a thread that can be left behind.
-
-    Outside the main thread, Ray also leaves the handler of SIGTERM alone.
-    """
-    result: Future[T] = Future()
-
-    def attempt() -> None:
-        try:
-            result.set_result(step())
-        except Exception as error:
-            result.set_exception(error)
-
-    Thread(target=attempt, name="distbli-start", daemon=True).start()
+    """The step's result. Meanwhile this thread answers signals, and Ray leaves their handlers."""
+    result = detached(step)
     if not wait([result], _QUIET_SECONDS).done:
         logging.getLogger("distbli").warning(f"Ray is slow: waiting up to {_START_SECONDS} s")
     if not wait([result], _START_SECONDS - _QUIET_SECONDS).done:

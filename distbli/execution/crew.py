@@ -24,7 +24,7 @@ _USUAL_SIZE = GB  # on a shared cluster; enough for 50,000 words, so most runs n
 _IDLE_SECONDS = 5.0  # about two starts of an actor
 _SURPLUS_SECONDS = 1.0
 _OVERSIZED_SECONDS = 30.0
-_REVIEW_SECONDS = 0.05, 1.0  # the least and the most between two looks at the demand
+_SOONEST_REVIEW, _LATEST_REVIEW = 0.05, 1.0  # seconds between two looks at the demand
 _SURVEY_SECONDS = 5.0
 _GUESSED_UNIT_SECONDS, _GUESSED_START_SECONDS = 1.0, 3.0
 _KILLS_APART_SECONDS = 600.0
@@ -54,7 +54,7 @@ class Site(Protocol):
 
 @dataclass(eq=False)
 class Actor:
-    """One that is asked for, idle or busy, `since` a time of the event loop."""
+    """An actor that is asked for, idle or busy. `since` is when that began, in the loop's time."""
 
     handle: Any
     memory: int
@@ -66,17 +66,24 @@ class Actor:
 
 
 class Crew:
-    """The actors of one run. A Ray that `is_own` has no other job to leave anything to."""
+    """The actors of one run. On an embedded Ray there is no other job to leave cores to."""
 
-    def __init__(self, site: Site, capacity: Capacity, settings: RaySettings, is_own: bool) -> None:
-        self._site, self._capacity, self._settings, self._is_own = site, capacity, settings, is_own
+    def __init__(
+        self, site: Site, capacity: Capacity, settings: RaySettings, is_embedded: bool
+    ) -> None:
+        self._site, self._capacity, self._settings, self._is_embedded = (
+            site,
+            capacity,
+            settings,
+            is_embedded,
+        )
         self._now = asyncio.get_running_loop().time
         self._asked: dict[Actor, asyncio.Task[None]] = {}
         self._idle: list[Actor] = []  # the last to finish is the first to be used
         self._busy: set[Actor] = set()
         self._queues: dict[int, Queue] = {}
         self._changed, self._arrivals = asyncio.Event(), itertools.count()
-        self._usual = capacity.share(math.inf if is_own and capacity.nodes else _USUAL_SIZE)
+        self._usual = capacity.share(math.inf if is_embedded and capacity.nodes else _USUAL_SIZE)
         self._last_used: dict[int, float] = {}  # when a unit of each size ended
         self._least = 0  # raised by kills for memory
         self._most_slots, self._most_memory = capacity.slots, capacity.largest
@@ -108,8 +115,8 @@ class Crew:
         return len(self._busy) + self.waiting
 
     def threads(self) -> int:
-        """For a unit that begins now: its core, and on a Ray of one's own those without work."""
-        return 1 + max(self._capacity.slots - self.units, 0) if self._is_own else 1
+        """For a unit that begins now: its core, and on an embedded Ray those without work."""
+        return 1 + max(self._capacity.slots - self.units, 0) if self._is_embedded else 1
 
     def activity(self) -> Activity:
         """What is running and waiting."""
@@ -127,7 +134,7 @@ class Crew:
         served = asyncio.get_running_loop().create_future()
         turn = last, PLACE.get(), next(self._arrivals)
         size = self._enqueue(Waiter(turn, stage, need, served))
-        if actor := next((one for one in reversed(self._idle) if one.memory >= size), None):
+        if actor := next((idle for idle in reversed(self._idle) if idle.memory >= size), None):
             self._idle.remove(actor)
             self._employ(actor)
         else:
@@ -190,8 +197,8 @@ class Crew:
             while not surveying.done():
                 self._changed.clear()
                 self._review()
-                await asyncio.sleep(_REVIEW_SECONDS[0])
-                timer = asyncio.get_running_loop().call_later(_REVIEW_SECONDS[1], self._changed.set)
+                await asyncio.sleep(_SOONEST_REVIEW)
+                timer = asyncio.get_running_loop().call_later(_LATEST_REVIEW, self._changed.set)
                 await self._changed.wait()
                 timer.cancel()
             surveying.result()
@@ -235,11 +242,11 @@ class Crew:
         if actor.memory < self._least:
             return self._retire(actor)
         actor.since = self._now()
-        while heads := sorted((q.first.turn, s) for s, q in self._queues.items() if q):
-            first = heads[0][1]
+        while sizes := self._sizes_in_turn():
+            first = sizes[0]
             if first > actor.memory and self._room() <= 1 and not self._has(first, asked=True):
                 return self._retire(actor)  # its place is needed for a larger one
-            if (size := next((s for _, s in heads if s <= actor.memory), None)) is None:
+            if (size := next((size for size in sizes if size <= actor.memory), None)) is None:
                 break
             if not (waiter := self._queues[size].pop()).served.done():
                 actor.stage, actor.used = waiter.stage, size
@@ -247,12 +254,17 @@ class Crew:
                 return waiter.served.set_result(actor)
         return self._idle.append(actor)
 
+    def _sizes_in_turn(self) -> list[int]:
+        """The sizes of actor that units wait for, that of the most urgent unit first."""
+        queues = sorted(filter(None, self._queues.values()), key=lambda queue: queue.first.turn)
+        return [queue.size for queue in queues]
+
     def _has(self, size: int, asked: bool = False) -> bool:
         actors = itertools.chain(self._busy, self._idle, self._asked if asked else ())
         return any(actor.memory >= size for actor in actors)
 
     def _room(self) -> float:
-        limit = self._settings.num_cpus or (self._capacity.slots if self._is_own else math.inf)
+        limit = self._settings.num_cpus or (self._capacity.slots if self._is_embedded else math.inf)
         return limit - len(self._asked) - len(self._idle) - len(self._busy)
 
     def _ask(self, size: int) -> None:
@@ -291,7 +303,9 @@ class Crew:
             self._watch(queue)
         self._queues = {size: queue for size, queue in self._queues.items() if queue}
         largest = max(self._queues, default=0)
-        is_kept = self._is_own or not self._has_begun  # unless it is in the way of a larger one
+        is_kept = (
+            self._is_embedded or not self._has_begun
+        )  # unless it is in the way of a larger one
         for actor in list(self._idle):
             seconds = math.inf if is_kept else _IDLE_SECONDS
             if now - actor.since > (_SURPLUS_SECONDS if largest > actor.memory else seconds):
@@ -317,15 +331,15 @@ class Crew:
         return spare
 
     def _wanted(self, queue: Queue, estimate: dict[str, float]) -> int:
-        """On a shared cluster, only as many more as would each get work to repay its start."""
-        if self._is_own:
+        """How many more actors a queue is worth. On a shared cluster each must repay its start."""
+        if self._is_embedded:
             return len(queue)
         # A queue that has lasted is likely to last as long again, however short it is.
         seconds = queue.seconds(estimate) + self._now() - queue.began
         # A wait for a new node is no measure of a start.
         start = min(self._start_seconds or _GUESSED_START_SECONDS, 3 * _GUESSED_START_SECONDS)
         worth = int(seconds / max(start, _GUESSED_UNIT_SECONDS))
-        return min(len(queue), max(worth, not self._has(queue.size)))
+        return min(len(queue), max(worth, 0 if self._has(queue.size) else 1))
 
     def _estimates(self) -> dict[str, float]:
         """Each stage's mean seconds, or until one has ended, at least the age of its oldest."""
@@ -338,16 +352,16 @@ class Crew:
     def _watch(self, queue: Queue) -> None:
         """Say why units have no actor, and end a wait that nothing else will."""
         if self._has(queue.size):
-            queue.is_served()
+            queue.note_served()
             return
         self._check_starts()
         if queue.size > self._capacity.largest:
-            queue.has_no_node(self._now(), self._capacity, queue.size <= self._most_memory)
-        elif not self._is_own:
-            queue.is_crowded_out(self._now())
+            queue.note_no_node(self._now(), self._capacity, had_one=queue.size <= self._most_memory)
+        elif not self._is_embedded:
+            queue.note_crowded_out(self._now())
 
     def _check_starts(self) -> None:
-        """Once one has started, a failure is more likely a lost node than a bad installation."""
+        """End the run if actors keep failing to start. If any has started, wait for nodes first."""
         if len(self._failures) > _FAILED_STARTS + len(self._asked):
             (first, _), (last, reason) = self._failures[0], self._failures[-1]
             is_lasting = last - first >= patience(self._settings, self._capacity)

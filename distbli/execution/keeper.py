@@ -57,11 +57,11 @@ def _kill_ray() -> bool:
 
 
 def head(options: str) -> None:
-    """Start Ray with these keywords, given as JSON, and hold it until the input ends."""
+    """Call `ray.init` with these keywords, given as JSON, and hold on until the input ends."""
     import ray
 
-    context = ray.init(**json.loads(options))
-    print(context.address_info["gcs_address"], flush=True)
+    ray.init(**json.loads(options))
+    print(ray.get_runtime_context().gcs_address, flush=True)
     sys.stdin.read()
 
 

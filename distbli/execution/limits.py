@@ -35,8 +35,8 @@ def _groups(controller: str, root: Path) -> Iterator[Path]:
             _, controllers, path = line.split(":", 2)
             if not controllers or controller in controllers.split(","):
                 mount = root / "sys/fs/cgroup" / (controller if controllers else "")
-                own = PurePosixPath(path.lstrip("/"))
-                yield from (mount / part for part in (own, *own.parents))
+                group = PurePosixPath(path.lstrip("/"))
+                yield from (mount / part for part in (group, *group.parents))
 
 
 def _numbers(group: Path, *names: str) -> list[int]:

@@ -4,10 +4,11 @@ import asyncio
 import time
 from collections import Counter
 from collections.abc import AsyncIterator, Callable, Coroutine, Iterable, Sequence
+from concurrent.futures import Future
 from contextvars import ContextVar, copy_context
 from dataclasses import dataclass, field, fields, is_dataclass
 from itertools import islice
-from threading import Event
+from threading import Event, Thread
 from typing import Any, Protocol, TypeVar
 
 from threadpoolctl import threadpool_limits
@@ -74,12 +75,13 @@ class Activity:
 
     def beside(self, other: "Activity") -> "Activity":
         """What two pools are doing together."""
-        counts = (
-            self.waiting + other.waiting,
-            self.workers + other.workers,
-            self.asked + other.asked,
+        return Activity(
+            running=self.running + other.running,
+            waiting=self.waiting + other.waiting,
+            workers=self.workers + other.workers,
+            asked=self.asked + other.asked,
+            seconds=max(self.seconds, other.seconds),
         )
-        return Activity(self.running + other.running, *counts, max(self.seconds, other.seconds))
 
 
 class Pool(Protocol):
@@ -131,8 +133,10 @@ async def in_flight(
     done: asyncio.Queue[asyncio.Task[T]] = asyncio.Queue()  # `asyncio.wait` would visit them all
     while True:
         for place, coroutine in islice(waiting, max(limit(len(running)) - len(running), 0)):
-            (context := copy_context()).run(PLACE.set, place)
-            running.add(task := asyncio.create_task(coroutine, context=context))
+            context = copy_context()
+            context.run(PLACE.set, place)
+            task = asyncio.create_task(coroutine, context=context)
+            running.add(task)
             task.add_done_callback(done.put_nowait)
         if not running:
             return
@@ -145,17 +149,31 @@ async def in_flight(
         yield task.result()
 
 
+def detached(step: Callable[[], T]) -> Future[T]:
+    """Begin a step that may never return, in a thread that does not hold up the process's end."""
+    result: Future[T] = Future()
+
+    def attempt() -> None:
+        try:
+            result.set_result(step())
+        except Exception as error:
+            result.set_exception(error)
+
+    Thread(target=attempt, daemon=True).start()
+    return result
+
+
 def size_of(value: Any) -> int:
     """About the bytes of a shared input: arrays and lists of words, in any plain containers."""
     if is_dataclass(value):
-        value = [getattr(value, one.name) for one in fields(value)]
+        value = [getattr(value, part.name) for part in fields(value)]
     elif isinstance(value, dict):
         value = list(value.values())
     elif isinstance(value, list) and value and isinstance(value[0], str):
         return _WORD_BYTES * len(value)
-    return (
-        sum(map(size_of, value)) if isinstance(value, list | tuple) else getattr(value, "nbytes", 0)
-    )
+    if isinstance(value, list | tuple):
+        return sum(map(size_of, value))
+    return getattr(value, "nbytes", 0)
 
 
 def execute(

@@ -13,7 +13,7 @@ from distbli.execution.settings import RaySettings
 
 _LOG = logging.getLogger("distbli")
 _QUIET_SECONDS = 15.0  # a start takes a few
-_WAIT_SECONDS = {False: 120.0, True: 900.0}  # by whether the cluster can grow
+_WAIT_SECONDS, _AUTOSCALER_SECONDS = 120.0, 900.0
 
 
 class Waiter(NamedTuple):
@@ -27,8 +27,9 @@ class Waiter(NamedTuple):
 
 def patience(settings: RaySettings, capacity: Capacity) -> float:
     """The seconds to wait for a node that is not there."""
-    given = settings.wait_seconds
-    return _WAIT_SECONDS[capacity.can_grow] if given is None else given
+    if settings.wait_seconds is not None:
+        return settings.wait_seconds
+    return _AUTOSCALER_SECONDS if capacity.can_grow else _WAIT_SECONDS
 
 
 class Queue:
@@ -63,11 +64,11 @@ class Queue:
         """The work that is waiting, given each stage's seconds."""
         return sum(estimate[stage] * count for stage, count in self._stages.items())
 
-    def is_served(self) -> None:
+    def note_served(self) -> None:
         """Note that there is an actor for these units, so that their wait needs no reason."""
         self._since, self._said = {}, ""
 
-    def is_crowded_out(self, now: float) -> None:
+    def note_crowded_out(self, now: float) -> None:
         """Note that a node could hold their actor, and that Ray has not started it."""
         self._since = {"crowded": (since := self._since.get("crowded", now))}
         if now - since > _QUIET_SECONDS:
@@ -76,8 +77,8 @@ class Queue:
                 "other work holds the cluster, or a worker is slow to start"
             )
 
-    def has_no_node(self, now: float, capacity: Capacity, had_one: bool) -> None:
-        """Note that no node could. Where none will come, the units fail, or else the whole run."""
+    def note_no_node(self, now: float, capacity: Capacity, had_one: bool) -> None:
+        """Note that no node could hold their actor. If none comes, they fail, or the whole run."""
         self._since = {"missing": (since := self._since.get("missing", now))}
         seconds = patience(self._settings, capacity)
         wanted = f"{in_gb(self.size)} of memory" if capacity.nodes else "a core"

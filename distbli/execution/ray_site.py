@@ -31,8 +31,8 @@ class RaySite:
     modules: Sequence[str]
     check_access: Callable[[], None] | None
     resource: str = "CPU"
-    reaching: int = 0  # how many actors could use the files
-    cut_off: int = 0  # and how many could not
+    some_reach_files: bool = False  # of the actors so far
+    some_are_cut_off: bool = False
 
     def __post_init__(self) -> None:
         self._class, self._has_warned = ray.remote(Worker), False
@@ -40,7 +40,8 @@ class RaySite:
     @property
     def leaves_files_to_driver(self) -> bool:
         """Whether it is no use offering a worker any file."""
-        return self.settings.files == "driver" or (self.cut_off > 0 and not self.reaching)
+        all_are_cut_off = self.some_are_cut_off and not self.some_reach_files
+        return self.settings.files == "driver" or all_are_cut_off
 
     def create(self, memory: int) -> Any:
         """See `Site.create`. One with a GPU reserves nothing else, which the rest may all hold."""
@@ -62,11 +63,11 @@ class RaySite:
                 ) from None
             raise StartFailed("they are killed at once, probably for memory") from None
         actor.reaches_files = is_allowed and not problem
-        self.reaching += actor.reaches_files
-        self.cut_off += bool(problem)
+        self.some_reach_files |= actor.reaches_files
         if problem and self.settings.files == "workers":
             raise ClusterError(f"ray.files=workers, but on {problem}")
         if problem:
+            self.some_are_cut_off = True
             self.note_fallback(problem)
 
     def note_fallback(self, problem: str) -> None:

@@ -4,15 +4,13 @@ import os
 import socket
 import time
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future
 from importlib import import_module
-from threading import Thread
 from typing import Any, NamedTuple
 
 import ray
 
 from distbli.core.errors import DistbliError, StoreError
-from distbli.execution.pool import Keep, RecentInputs, execute, size_of
+from distbli.execution.pool import Keep, RecentInputs, detached, execute, size_of
 from distbli.store.records import Timing
 
 _CHECK_SECONDS = 30
@@ -59,8 +57,8 @@ class Worker:
         # Thread limits reach only the libraries that are loaded, and timings leave imports out.
         for module in modules:
             import_module(module)
-        problem = check and _problem(check)
-        return self._node_id, problem and f"{socket.gethostname()}: {problem}"
+        problem = _problem(check) if check else None
+        return self._node_id, f"{socket.gethostname()}: {problem}" if problem else None
 
     def run(self, call: Call, *shared: Any) -> Outcome:
         """Run a unit with the values of its `shared` inputs, and keep its result."""
@@ -72,7 +70,7 @@ class Worker:
         except DistbliError as error:
             return Outcome(error=error)
         try:
-            return Outcome(keep(value, timing) if keep else value, timing, keep is not None)
+            return Outcome(keep(value, timing) if keep else value, timing, is_kept=keep is not None)
         except StoreError as error:  # this node may be the one at fault, so the driver tries next
             return Outcome(value, timing, error=error)
 
@@ -84,24 +82,16 @@ class Worker:
             value = load()
         except DistbliError as error:
             return Outcome(error=error), None
-        return Outcome(
-            size_of(value), Timing("load", self._name, start, time.time() - start)
-        ), value
+        timing = Timing("load", self._name, start, time.time() - start)
+        return Outcome(size_of(value), timing), value
 
 
 def _problem(check: Callable[[], None]) -> str | None:
-    """In a thread, as a disk or a server that is out of reach may never answer."""
-    answer: Future[str | None] = Future()
-
-    def attempt() -> None:
-        try:
-            check()
-            answer.set_result(None)
-        except DistbliError as error:
-            answer.set_result(str(error))
-
-    Thread(target=attempt, daemon=True).start()
+    """Why the check fails. A disk or a server that is out of reach may never answer."""
     try:
-        return answer.result(_CHECK_SECONDS)
+        detached(check).result(_CHECK_SECONDS)
+    except DistbliError as error:
+        return str(error)
     except TimeoutError:
         return f"no answer from out in {_CHECK_SECONDS} s"
+    return None

@@ -76,8 +76,8 @@ def plan_studies(config: DocumentsConfig) -> list[Study]:
     texts: dict[str, Text] = {}
 
     def text(name: str, partner: str) -> Text:
-        own = Text(name, found[name], stamps[name], reading, found[partner])
-        return texts.setdefault(own.fingerprint, own)
+        made = Text(name, found[name], stamps[name], reading, found[partner])
+        return texts.setdefault(made.fingerprint, made)
 
     return [
         Study(config, text(a, b), text(b, a), *_translations(config, (a, b))) for a, b in directions
@@ -95,9 +95,9 @@ def _translations(
     if not files:
         name = "-".join(direction)
         raise InputError(f"{locations.public(data.translations)}: holds no {name}.txt")
-    own = direction if direction in files else reverse
-    read = read_dictionary(files[own], *own, lowercase=data.lowercase, encoding=data.encoding)
-    return [(a, b) if own == direction else (b, a) for a, b in read.pairs], list(read.warnings)
+    given = direction if direction in files else reverse
+    read = read_dictionary(files[given], *given, lowercase=data.lowercase, encoding=data.encoding)
+    return [(a, b) if given == direction else (b, a) for a, b in read.pairs], list(read.warnings)
 
 
 def analyse_all(configs: Sequence[DocumentsConfig]) -> list[Study]:
@@ -109,7 +109,9 @@ def analyse_all(configs: Sequence[DocumentsConfig]) -> list[Study]:
         raise ConfigError("out, ray.*, queries and axes cannot be swept; write a list as [a,b]")
     folder, studies = RunFolder(configs[0].out), _distinct(configs)
     with folder.writing():
-        missing = [one for one in studies if not folder.find_record("units", one.key, Analysis)]
+        missing = [
+            study for study in studies if not folder.find_record("units", study.key, Analysis)
+        ]
         for study in missing:
             try:
                 study.check()

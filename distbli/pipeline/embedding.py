@@ -69,7 +69,7 @@ class _Trainer:
     async def train_all(self, texts: list[Text], pool: Pool) -> list[Embedded]:
         """As many at a time as have cores, which also bounds the texts in the driver's memory."""
         each, threads = (self._embed(text, pool) for text in texts), self._config.threads
-        return [one async for one in in_flight(each, lambda _: max(pool.workers // threads, 1))]
+        return [done async for done in in_flight(each, lambda _: max(pool.workers // threads, 1))]
 
     async def _embed(self, text: Text, pool: Pool) -> Embedded:
         folder, language = self._folder, text.language

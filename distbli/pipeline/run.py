@@ -67,7 +67,7 @@ class _Run:
     def complete(self) -> None:
         if not self._plan.jobs:
             self._take_stock({})
-        is_large = sum(len(one.rows) for one in self._lexicons) > _DIRECTIONS_WORTH_RAY
+        is_large = sum(len(lexicon.rows) for lexicon in self._lexicons) > _DIRECTIONS_WORTH_RAY
         if self._plan.jobs or (is_large and self._settings.files != "driver"):
             self._on_pool()
         for lexicon in self._lexicons:

@@ -165,7 +165,7 @@ async def replay(plan: Plan, site: ReplayingSite, recording: Recording, driver: 
     """One row of the table. The `driver` spends these seconds on each direction."""
     loop, statuses, held = asyncio.get_running_loop(), Counter[str](), []
     assert isinstance(loop, VirtualLoop)
-    pool = ActorPool(site, await site.survey(), is_own=False)  # type: ignore[arg-type]
+    pool = ActorPool(site, await site.survey(), is_embedded=False)  # type: ignore[arg-type]
     folder = RecordsInMemory(plan.folder.location)
     runner = job.JobRunner(Cache(pool, folder), StandIns(folder, recording), Listener())
 

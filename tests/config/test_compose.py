@@ -153,6 +153,11 @@ def test_pairs_are_split_against_the_names_found():
         ("pt-BR", "en"),
         ("fr", "en"),
     ]
+    assert expand_pairs(["[fr-en, *-de]"], ["de", "en", "fr"]) == [
+        ("fr", "en"),
+        ("en", "de"),
+        ("fr", "de"),
+    ]
     with pytest.raises(ConfigError, match="ambiguous"):
         expand_pairs(["a-b-c"], ["a", "a-b", "b-c", "c"])
 

@@ -39,13 +39,13 @@ class Run:
         return self.site.held + len(self.site.pending)
 
 
-def play(scene, *nodes, is_own=False, can_grow=False, site=SimulatedSite, **settings):
+def play(scene, *nodes, is_embedded=False, can_grow=False, site=SimulatedSite, **settings):
     """The seconds that the scene takes. Nodes are (cores, GB)."""
     sizes = {str(at): Node(cores, int(gb * GB)) for at, (cores, gb) in enumerate(nodes)}
     site = site(sizes, can_grow=can_grow)
 
     async def main():
-        crew = Crew(site, await site.survey(), RaySettings(**settings), is_own)
+        crew = Crew(site, await site.survey(), RaySettings(**settings), is_embedded)
         async with asyncio.timeout(10_000):
             await beside(scene(Run(site, crew)), crew.maintain())
         return asyncio.get_running_loop().time()
@@ -146,20 +146,20 @@ def test_workers_that_cannot_start_end_the_run(error):
         play(lambda run: run.units(50, 1), (8, 32), site=Broken)
 
 
-@pytest.mark.parametrize("is_own", [False, True])
+@pytest.mark.parametrize("is_embedded", [False, True])
 @pytest.mark.parametrize("limit", [None, 8])
-def test_a_small_node_runs_fewer_large_units_at_once(is_own, limit):
+def test_a_small_node_runs_fewer_large_units_at_once(is_embedded, limit):
     async def scene(run):
         await run.units(40, 10, stage="small")
         await run.units(12, 10, 2.5 * GB, "large")
         await run.units(80, 10, stage="small again")
         assert run.most == {"small": 8, "large": 3, "small again": 8}
 
-    play(scene, (8, 8), is_own=is_own, num_cpus=limit)
+    play(scene, (8, 8), is_embedded=is_embedded, num_cpus=limit)
 
 
-@pytest.mark.parametrize("is_own", [False, True])
-def test_jobs_of_small_and_large_units_all_end_without_much_waste(is_own, rng):
+@pytest.mark.parametrize("is_embedded", [False, True])
+def test_jobs_of_small_and_large_units_all_end_without_much_waste(is_embedded, rng):
     async def job(run, need):
         for seconds, size in ((1, SMALL), (10, need), (1, SMALL), (5, need)):
             await run.unit(seconds, size)
@@ -170,7 +170,7 @@ def test_jobs_of_small_and_large_units_all_end_without_much_waste(is_own, rng):
             pass
 
     # Two at a time, as for the largest, would take 510 s.
-    assert play(scene, (4, 8), is_own=is_own, num_cpus=4) < 510
+    assert play(scene, (4, 8), is_embedded=is_embedded, num_cpus=4) < 510
 
 
 def test_a_unit_that_fits_nowhere_fails_alone_with_the_figure_and_the_setting():
@@ -223,7 +223,7 @@ def test_only_a_ray_of_ones_own_lends_idle_cores_to_a_search():
         await run.crew.acquire("test", SMALL)
         assert run.crew.threads() == expected
 
-    play(lambda run: threads(run, 8), (8, 32), is_own=True)
+    play(lambda run: threads(run, 8), (8, 32), is_embedded=True)
     play(lambda run: threads(run, 1), (8, 32))
 
 

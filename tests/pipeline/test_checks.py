@@ -48,10 +48,12 @@ def first(word, pair="tr-en", **options):
     return [one.target for one in open_run("out").pair(pair, **options).translate(word, 1)]
 
 
-def test_a_dry_run_and_a_run_say_what_they_understood(run):
-    for status, printed in (run("--dry-run"), run()):
-        assert status == 0 and "tr.vec: word2vec text, 8 dimensions" in printed
-        assert "test: 10 pairs; tr from column 1, en from column 2, between spaces" in printed
+def test_a_dry_run_says_what_it_understood_and_a_run_is_brief(run):
+    status, printed = run("--dry-run")
+    assert status == 0 and "tr.vec: word2vec text, 8 dimensions" in printed
+    assert "test: 10 pairs; tr from column 1, en from column 2, between spaces" in printed
+    status, printed = run()
+    assert status == 0 and "word2vec text" not in printed
     assert (result()["p_at_1"], result()["coverage"]) == (1, 1)
     assert "train: 50 pairs" in run("--dry-run")[1]
 
