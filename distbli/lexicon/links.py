@@ -7,7 +7,7 @@ import numpy as np
 from scipy.sparse import coo_array
 
 from distbli.core.arrays import Floats, Ints
-from distbli.lexicon.word_forms import is_word
+from distbli.core.markup import is_word
 
 RANKS = 3  # of each dictionary, so that a word whose first choice is taken can fill another gap
 MIN_WEIGHT = 0.05

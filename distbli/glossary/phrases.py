@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Mapping
 
 from distbli.core.review import term_key
-from distbli.lexicon.word_forms import Choice
+from distbli.lookup.choices import Choice
 
 WORD_BY_WORD = "word by word"
 # What a program reads in a user interface's text, and must find unchanged.
@@ -20,19 +20,11 @@ _HYPHEN = re.compile("[-‐‑]")
 _LONGEST_KNOWN = 6  # words of a glossary's phrase inside a longer one
 
 
-def other_spellings(term: str) -> list[str]:
-    """The ways in which a vocabulary may spell the same term: `gift_card`, `email`, `Preis`."""
-    plain = _HYPHEN.sub("-", " ".join(term.replace("’", "'").split()))
-    joined = [plain, *(re.sub("[ -]", mark, plain) for mark in "-_"), plain.replace("-", "")]
-    cased = (one for text in joined for one in (text, text.lower(), text.capitalize()))
-    return [one for one in dict.fromkeys(cased) if one and one != term]
-
-
 def split_phrase(term: str, is_known: Callable[[str], bool]) -> list[str]:
     """A term's words at the even places, and what lies between them at the odd ones.
 
     Placeholders, tags and links are no words. The longest runs of words that are `is_known` stay
-    whole.
+    whole: "gift card (5-day)" gives `["gift card", " (", "5", "-", "day", ")", ""]`.
     """
     pieces, parts, at = _BETWEEN.split(term), [], 0
     while at < len(pieces):
@@ -54,14 +46,14 @@ def word_by_word(parts: list[str], best: Mapping[str, Choice]) -> Choice | None:
     An unknown word stays, and so does a letter that names something, as in "vitamin C". However
     sure its words are, the whole earns no confidence.
     """
-    own = {
-        at: best[part].word
+    translated = {
+        at: best[part].target
         for at, part in enumerate(parts)
         if part in best and (best[part].score is None or not _is_label(parts, at))
     }
-    if not own:
+    if not translated:
         return None
-    pieces = [own.get(at, part) for at, part in enumerate(parts)]
+    pieces = [translated.get(at, part) for at, part in enumerate(parts)]
     for at in range(1, len(parts), 2):
         if whole := _holding_both(parts[at - 1 : at + 2], pieces[at - 1 : at + 2]):
             pieces[at - 1 : at + 2] = "", "", whole

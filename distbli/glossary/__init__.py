@@ -1,0 +1,1 @@
+"""Everything about review: decisions, term sheets and the printed forms of words."""

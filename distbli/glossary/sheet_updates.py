@@ -1,0 +1,129 @@
+"""A new round in a reviewed term sheet: only cells change, and rows and columns are added."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from distbli.core.errors import ConfigError
+from distbli.core.review import REJECTED
+from distbli.formats.notes import shown
+from distbli.formats.tables.glossary_files import GlossaryFile, GlossaryRow, GlossaryTable
+from distbli.formats.tables.glossary_headers import PARTS, WORD, column_name
+from distbli.formats.tables.text_edits import TextTable
+from distbli.formats.tables.workbook_edits import Worksheet
+from distbli.glossary import sheet_look
+from distbli.glossary.editor import sure_choices
+from distbli.glossary.sheet_cells import ORIGINS, Cell, changed_parts, new_cell
+from distbli.glossary.terms import Translated
+
+# Without these a decision would be lost, so their columns come back if they were deleted.
+_DECISIONS = ("status", "also_approved", "rejected")
+
+
+def table_to_update(file: GlossaryFile, src: str) -> GlossaryTable:
+    """The table of a glossary that can take new suggestions without approving them."""
+    for table in file.tables:
+        header = table.header
+        if header.status is not None and header.is_term_sheet:
+            tgt = list(header.columns)[-1]
+            raise ConfigError(
+                f"{file.name}: {shown(header.names[header.status])} would also approve new "
+                f"suggestions; rename it {column_name(tgt, 'status')}"
+            )
+        if header.has_own_statuses or (header.is_term_sheet and header.needs_approval):
+            if (language := next(iter(header.columns))) != src:
+                raise ConfigError(
+                    f"{file.name} is a sheet of {language} terms, not {src}: write to another name"
+                )
+            return table
+    raise ConfigError(
+        f"{file.name} is a glossary but no term sheet, so suggestions in it would count as "
+        "approved: write to another name"
+    )
+
+
+def terms_of(table: GlossaryTable, src: str) -> list[str]:
+    """The terms that a sheet's rows have, in order."""
+    return [row.cells[src][WORD] for row in table.rows if row.cells[src][WORD]]
+
+
+@dataclass
+class SheetUpdate:
+    """Writes the `translated` terms into the `grid` from which `table` was read."""
+
+    grid: Worksheet | TextTable
+    table: GlossaryTable
+    translated: Translated
+    min_confidence: float | None = None
+    _columns: dict[str, dict[str, int]] = field(default_factory=dict)  # by language and part
+
+    def apply(self, terms: list[str], notes: list[dict[str, str]]) -> int:
+        """Renew the rows, and add those of the `terms` that the sheet lacks. Returns its rows."""
+        src, header = self.translated.src, self.table.header
+        self._columns = {language: dict(parts) for language, parts in header.columns.items()}
+        for tgt in self.translated.choices:
+            if "status" not in self._columns.get(tgt, ()):
+                for part in (WORD, *PARTS):
+                    if part != "also_approved":
+                        self._column(tgt, part)
+                if isinstance(self.grid, Worksheet):
+                    sheet_look.dress(self.grid, header.number, self._columns[tgt])
+        origins = ORIGINS | {
+            choice.origin
+            for by_term in self.translated.choices.values()
+            for choices in by_term.values()
+            for choice in choices
+        }
+        for row in self.table.rows:
+            # A term that is itself rejected rejects whatever stands beside it.
+            if row.cells[src][WORD] and row.cells[src].get("status") != REJECTED:
+                for tgt in self.translated.choices:
+                    self._renew(row, tgt, origins)
+        present, count = Counter(terms_of(self.table, src)), len(self.table.rows)
+        note_columns = {name: column for column, name in enumerate(header.names)}
+        for term, term_notes in zip(terms, notes, strict=True):
+            present[term] -= 1
+            if present[term] < 0:
+                self._add_row(term, term_notes, note_columns)
+                count += 1
+        return count
+
+    def _renew(self, row: GlossaryRow, tgt: str, origins: set[str]) -> None:
+        term, columns = row.cells[self.translated.src][WORD], self._columns[tgt]
+        decisive = (columns[part] for part in (WORD, "suggested", *_DECISIONS) if part in columns)
+        if any(self.grid.is_computed(row.number, column) for column in decisive):
+            return
+        changes = changed_parts(
+            dict.fromkeys(columns, "") | row.cells.get(tgt, {}),
+            sure_choices(self.translated.choices[tgt][term], self.min_confidence),
+            self.translated.ruling(tgt, term),
+            is_commented=bool({self.translated.src, tgt} & row.entry.comments.keys()),
+            origins=origins,
+        )
+        self._write(row.number, tgt, changes)
+
+    def _add_row(self, term: str, notes: Mapping[str, str], note_columns: dict[str, int]) -> None:
+        number = self.grid.last_row + 1
+        self.grid.set(number, self._columns[self.translated.src][WORD], term)
+        for tgt, choices in self.translated.choices.items():
+            sure = sure_choices(choices[term], self.min_confidence)
+            self._write(number, tgt, new_cell(sure, self.translated.ruling(tgt, term)))
+        for name, text in notes.items():
+            if text:
+                if name not in note_columns:
+                    note_columns[name] = self.grid.add_column(self.table.header.number, name)
+                self.grid.set(number, note_columns[name], text)
+
+    def _write(self, number: int, tgt: str, cell: Cell) -> None:
+        for part, value in cell.items():
+            if part in self._columns[tgt] or (value and part in _DECISIONS):
+                column = self._column(tgt, part)
+                if not self.grid.is_computed(number, column):
+                    self.grid.set(number, column, value)
+
+    def _column(self, tgt: str, part: str) -> int:
+        """The column of a language's part, which is added if the sheet lacks it."""
+        columns = self._columns.setdefault(tgt, {})
+        if part not in columns:
+            columns[part] = self.grid.add_column(self.table.header.number, column_name(tgt, part))
+        return columns[part]

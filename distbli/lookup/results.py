@@ -1,0 +1,148 @@
+"""What a direction came to, in a run's folder or in memory: its facts, table and sources."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import pyarrow as pa
+
+from distbli.core.errors import ConfigError
+from distbli.core.words import normalise_word
+from distbli.lookup.choices import RANKED, VOCABULARY
+from distbli.lookup.sources import Sources
+from distbli.lookup.unseen import WholeTable
+from distbli.pipeline.stored import method_of, ranker_keys
+from distbli.store.dictionaries import COLUMNS
+from distbli.store.folder import RunFolder
+from distbli.store.results import Row, config_of, contradiction_of, provenance_of
+from distbli.store.schemas import Piece
+
+
+@dataclass(frozen=True)
+class Facts:
+    """What is known of a direction without loading anything large."""
+
+    src: str
+    tgt: str
+    aligned: bool
+    signal: float
+    reason: str | None  # for the verdict
+    lowercase: bool
+    top_k: int  # this and the next are the config's dictionary settings
+    max_words: int | None
+
+    @property
+    def name(self) -> str:
+        """The direction as `src-tgt`."""
+        return f"{self.src}-{self.tgt}"
+
+    @property
+    def warning(self) -> str | None:
+        """What to tell whoever uses it although it is unaligned."""
+        if self.aligned:
+            return None
+        reason = f": {self.reason}" if self.reason else ""
+        return f"{self.name} is unaligned, so do not use its translations{reason}"
+
+    def key(self, term: str) -> str:
+        """A source term as the run would store it."""
+        return normalise_word(term, self.lowercase, self.src)
+
+    def reversed(self) -> "Facts":
+        """The same facts of the other direction."""
+        return replace(self, src=self.tgt, tgt=self.src)
+
+
+@dataclass(frozen=True)
+class MemoryResult:
+    """A direction that `align_vectors` learned. It has no written dictionary."""
+
+    facts: Facts
+    loaded: Sources
+
+    def written(self) -> pa.Table:
+        return RANKED.empty_table()
+
+    def sources(self) -> Sources:
+        return self.loaded
+
+    def reversed(self) -> "MemoryResult":
+        return MemoryResult(self.facts.reversed(), self.loaded.reversed())
+
+
+@dataclass(frozen=True)
+class StoredResult:
+    """A direction of a run: that of the result `row`, or with `turned` its reverse.
+
+    It holds nothing large, so hundreds can be listed.
+    """
+
+    folder: RunFolder
+    row: Row
+    results: Mapping[Piece, Row]  # all of the run's
+    turned: bool = False
+
+    @cached_property
+    def facts(self) -> Facts:
+        row, config = self.row, config_of(self.row)
+        facts = Facts(
+            src=row["src"],
+            tgt=row["tgt"],
+            aligned=row["status"] == "aligned",
+            signal=row["signal"],
+            reason=contradiction_of(row),
+            lowercase=config["data"]["lowercase"],
+            top_k=config["dictionary"]["top_k"],
+            max_words=config["dictionary"]["max_words"] or None,
+        )
+        return facts.reversed() if self.turned else facts
+
+    def written(self) -> pa.Table:
+        """The `RANKED` rows of its dictionary. A direction that was not run itself has none."""
+        if self.turned:
+            return RANKED.empty_table()
+        table = self.folder.read_piece("dictionaries", Piece.of(self.row), list(COLUMNS))
+        if "origin" not in COLUMNS:
+            table = table.append_column("origin", pa.repeat(VOCABULARY, len(table)))
+        return table.cast(RANKED)
+
+    def sources(self) -> Sources:
+        """What ranks its terms, read anew for each call."""
+        tables = self._whole_table(self.row["src"]), self._whole_table(self.row["tgt"])
+        sources = Sources.stored(self.folder, self.row, tables, self._caution())
+        return sources.reversed() if self.turned else sources
+
+    def reversed(self) -> "StoredResult":
+        """The other direction: its own result if that has the same map, or else this one turned."""
+        back = Piece.of(self.row)._replace(src=self.facts.tgt, tgt=self.facts.src)
+        row = self.results.get(back)
+        # A reverse with a map of its own is passed over: no result may depend on it being there.
+        if row and row["provenance"] and provenance_of(row).map == provenance_of(self.row).map:
+            return replace(self, row=row, turned=False)
+        return replace(self, turned=not self.turned)
+
+    def _caution(self) -> str | None:
+        today: dict[str, str] = {}
+        with suppress(ConfigError):  # a plug-in that is missing is refused where it is needed
+            today = ranker_keys(method_of(self.row))
+        if today.items() <= provenance_of(self.row).ranker.items():
+            return None
+        return (
+            f"{self.facts.name} was written by an earlier ranker, so what is worked out now can "
+            "differ from it; its `distbli run` brings it up to date"
+        )
+
+    def _whole_table(self, language: str) -> WholeTable:
+        """The file that a language's vectors were read from, if there is one."""
+        row, encoding = self.row, "utf-8"
+        file = provenance_of(row).source_file if language == row["src"] else None
+        record_file = "provenance", f"{row['config_id']}_{row['seed']}.json"
+        if not method_of(row).reads_text and self.folder.has_file(*record_file):
+            record = self.folder.read_json(*record_file)
+            file = file or record["languages"].get(language, {}).get("file")
+            encoding = record["config"]["data"]["encoding"]
+        return WholeTable(file, language, self.facts.lowercase, encoding)
+
+
+Result = MemoryResult | StoredResult

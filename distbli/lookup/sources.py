@@ -1,0 +1,113 @@
+"""What ranks a direction's terms where no written row answers: its map, and any encoder."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+
+from distbli.core.errors import ConfigError, InputError
+from distbli.core.messages import LOG, warn
+from distbli.evaluation.measures import Scores
+from distbli.evaluation.scores import summarise
+from distbli.formats.encoder_models import encode
+from distbli.lookup.choices import ENCODER, RANKED, VOCABULARY
+from distbli.lookup.given import MoreVectors, Vectors
+from distbli.lookup.unseen import WholeTable
+from distbli.pipeline.stored import read_space
+from distbli.rank import plug_ins, weights
+from distbli.rank.ranker import translate
+from distbli.rank.space import Queries, Side, Space
+from distbli.store.dictionaries import as_table
+from distbli.store.folder import RunFolder
+from distbli.store.results import Row
+
+
+@dataclass(frozen=True)
+class Sources:
+    """Terms in, ranked target terms out. Terms are normalised as the run stores them."""
+
+    space: Space
+    tables: tuple[WholeTable, WholeTable]  # of the source and the target, for rarer words
+    caution: str | None = None  # said before the first ranking
+
+    @classmethod
+    def stored(
+        cls, folder: RunFolder, row: Row, tables: tuple[WholeTable, WholeTable], caution: str | None
+    ) -> "Sources":
+        """The sources of a run's result."""
+        return cls(read_space(folder, row), tables, caution)
+
+    @property
+    def terms(self) -> Sequence[str]:
+        """The source terms that belong in a dictionary, the most frequent first."""
+        return self.space.source.words
+
+    def knows(self, term: str) -> bool:
+        """Whether a term is among the `terms`."""
+        return term in self.space.source.language.rows
+
+    def reversed(self) -> "Sources":
+        """The same sources, from the target language to the source language."""
+        return replace(self, space=self.space.reversed(), tables=self.tables[::-1])
+
+    def ranked(self, terms: Sequence[str], k: int, vectors: MoreVectors = None) -> pa.Table:
+        """The `RANKED` rows of these distinct terms: up to k each, and none for an unknown one."""
+        space, tables = self._ranking_space, [RANKED.empty_table()]
+
+        def add(through: Space, queries: Queries, origin: str) -> None:
+            table = as_table(queries.words, space.target.words, *translate(through, queries, k))
+            tables.append(table.append_column("origin", pa.repeat(origin, len(table))).cast(RANKED))
+
+        if rows := [space.source.language.rows[term] for term in terms if self.knows(term)]:
+            add(space, space.known(rows), VOCABULARY)
+        others = [term for term in terms if term.strip() and not self.knows(term)]
+        if unseen := self._unseen(others, vectors):
+            words, matrix = list(unseen), np.stack(list(unseen.values()))
+            add(space, space.unseen(words, matrix, self._encoded(words)), "unseen")
+        if space.encoder and (encoded := self._encoded([t for t in others if t not in unseen])):
+            warn([weights.caveat("encoder_alone", space.settings.encoder or "")])
+            add(space.encoder, encoded, ENCODER)
+        return pa.concat_tables(tables)
+
+    def scores(self, gold: list[tuple[str, str]]) -> Scores:
+        """The scores against these pairs, computed as a run's are."""
+        from distbli.pipeline.score import predictions
+
+        return summarise(predictions(self._ranking_space, gold))
+
+    def shared_vectors(self) -> tuple[Vectors, Vectors]:
+        """The source's and the target's words with their vectors in the pair's shared space."""
+
+        def mapped(side: Side) -> Vectors:
+            lengths = side.lengths if self.space.settings.retrieve == "dot" else 1
+            return Vectors(list(side.words), side.vectors * lengths)
+
+        return mapped(self.space.source), mapped(self.space.target)
+
+    @cached_property
+    def _ranking_space(self) -> Space:
+        warn([self.caution])
+        return self.space
+
+    def _encoded(self, terms: list[str]) -> Queries | None:
+        encoder, model = self.space.encoder, self.space.settings.encoder
+        return encoder.unseen(terms, encode(model, terms)) if encoder and model and terms else None
+
+    def _unseen(self, terms: list[str], vectors: MoreVectors) -> dict[str, np.ndarray]:
+        """The vectors of words beyond the vocabulary, from `vectors` or else the whole table."""
+        table = self.tables[0] if vectors is None else replace(self.tables[0], vectors=vectors)
+        # Subwords would compose a vector for a whole sentence, and a translation of it.
+        words = [term for term in terms if " " not in term and "\t" not in term]
+        if not words:
+            return {}
+        try:
+            if found := table.find(words, self.space.source.language):
+                plug_ins.digests(self.space.settings)  # a missing one must not cost the other words
+            return found
+        except (InputError, ConfigError) as error:
+            if vectors is not None:
+                raise
+            LOG.warning(f"rarer words were not looked up: {error}")
+            return {}
