@@ -5,29 +5,32 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from distbli.api.aligning import align_vectors as align_vectors
-    from distbli.api.pair import Pair as Pair
-    from distbli.api.pair import Translation as Translation
+    from distbli.api.running import run as run
     from distbli.api.runs import Run as Run
     from distbli.api.runs import open_run as open_run
-    from distbli.api.runs import run as run
-    from distbli.api.tables import Vectors as Vectors
-    from distbli.api.tables import read_sample as read_sample
-    from distbli.api.tables import read_vectors as read_vectors
     from distbli.api.text import DocumentAnalysis as DocumentAnalysis
     from distbli.api.text import analyse_documents as analyse_documents
     from distbli.api.text import embed as embed
+    from distbli.api.vectors import read_sample as read_sample
+    from distbli.api.vectors import read_vectors as read_vectors
     from distbli.core.errors import DistbliError as DistbliError
     from distbli.evaluation.measures import Scores as Scores
+    from distbli.lookup.choices import Translation as Translation
+    from distbli.lookup.given import Vectors as Vectors
+    from distbli.lookup.pair import Pair as Pair
 
 # Imported on first use, so that `import distbli` and `distbli --help` wait for no library.
 _MODULES = {
     "api.aligning": ("align_vectors",),
-    "api.pair": ("Pair", "Translation"),
-    "api.runs": ("Run", "open_run", "run"),
-    "api.tables": ("Vectors", "read_sample", "read_vectors"),
+    "api.running": ("run",),
+    "api.runs": ("Run", "open_run"),
+    "api.vectors": ("read_sample", "read_vectors"),
     "api.text": ("DocumentAnalysis", "analyse_documents", "embed"),
     "core.errors": ("DistbliError",),
     "evaluation.measures": ("Scores",),
+    "lookup.choices": ("Translation",),
+    "lookup.given": ("Vectors",),
+    "lookup.pair": ("Pair",),
 }
 
 if not TYPE_CHECKING:  # or a type checker would accept any misspelt name

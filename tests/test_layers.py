@@ -11,7 +11,7 @@ PACKAGE = Path(__file__).parents[1] / "distbli"
 # From the bottom up. Each package may import only those before it.
 LAYERS = [
     *("core", "formats", "search", "text", "align", "evaluation", "rank", "lexicon", "store"),
-    *("execution", "pipeline", "report", "config", "api", "cli"),
+    *("execution", "pipeline", "report", "config", "lookup", "glossary", "export", "api", "cli"),
 ]
 PURE = {"search", "text", "align", "evaluation", "rank", "lexicon"}
 ONLY_IN = {

@@ -2,16 +2,17 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
-from distbli.api.directions import Facts
-from distbli.api.pair import MemoryPair, Pair
-from distbli.api.tables import LOG, PairsLike, VectorsLike, unpack_vectors, warn, word_pairs
 from distbli.config.compose import compose_sweep
 from distbli.config.sweep import quoted
 from distbli.core.errors import ConfigError
+from distbli.core.messages import warn
 from distbli.execution.encoders import encode
 from distbli.formats.vectors.vector_files import clean_table
+from distbli.lookup.given import PairsLike, VectorsLike, unpack_vectors, word_pairs
+from distbli.lookup.pair import Pair
+from distbli.lookup.results import Facts, MemoryResult
+from distbli.lookup.sources import Sources
+from distbli.lookup.unseen import WholeTable
 from distbli.pipeline.load import as_language
 from distbli.pipeline.run_config import Config
 from distbli.rank import weights
@@ -51,32 +52,31 @@ def align_vectors(
     known = None if seeds is None else word_pairs(seeds, "seeds", names, data.lowercase)
 
     from distbli.pipeline.job import align_in_memory  # not before the input has been accepted
-    from distbli.pipeline.verdict import same_table
 
     first, second = languages.values()
-    if first.words == second.words and np.array_equal(first.vectors, second.vectors):
-        LOG.warning(same_table(*names))
     mapped = align_in_memory(config, languages, known)
     alignment = mapped.alignment
     facts = Facts(
-        *names,
-        (len(first.words), len(second.words)),
-        alignment.aligned,
-        alignment.signal,
-        data.lowercase,
-        config.dictionary.top_k,
-        config.dictionary.max_words or None,
-        mapped.verdict.reason,
+        src=names[0],
+        tgt=names[1],
+        aligned=mapped.verdict.aligned,
+        signal=alignment.signal,
+        reason=mapped.verdict.reason,
+        lowercase=data.lowercase,
+        top_k=config.dictionary.top_k,
+        max_words=config.dictionary.max_words or None,
     )
-    if not facts.aligned:
-        LOG.warning(facts.warning)
-    warn(filter(None, [config.method.confidence_caveat]))
+    warn([facts.warning, config.method.confidence_caveat])
     space = Space.of(first, second, alignment, config.method.part(Retrieval))
     if model := config.method.encoder:
-        warn(filter(None, [weights.caveat("encoder", model)]))
+        warn([weights.caveat("encoder", model)])
         tables = encode(model, first.words), encode(model, second.words)
         space = with_encoder(space, *tables, encoder_alignment(space, *tables))
-    return Pair(MemoryPair(facts, space, (source, target)))
+    whole = (
+        WholeTable(source, facts.src, data.lowercase),
+        WholeTable(target, facts.tgt, data.lowercase),
+    )
+    return Pair(MemoryResult(facts, Sources(space, whole, model)))
 
 
 def _configure(overrides: Sequence[str], method: str | None, seed: int, seeded: bool) -> Config:

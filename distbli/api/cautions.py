@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from distbli.api.tables import listed
+from distbli.core.messages import listed
 from distbli.formats.locations import public
 from distbli.pipeline.plan import Plan
 from distbli.rank import weights

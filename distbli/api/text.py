@@ -7,10 +7,10 @@ from typing import Any, TypeVar
 
 import pyarrow as pa
 
-from distbli.api.tables import warn
 from distbli.config.compose import compose_sweep
 from distbli.config.sweep import as_override
 from distbli.core.errors import ConfigError, InputError
+from distbli.core.messages import warn
 from distbli.execution.running import inline
 from distbli.formats.locations import Location
 from distbli.pipeline.document_analysis import plan_studies

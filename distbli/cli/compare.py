@@ -58,8 +58,8 @@ def _format(args: argparse.Namespace) -> str | None:
 
 def _comparisons(args: argparse.Namespace) -> list["Comparison"]:
     """One for each measure."""
-    from distbli.api.runs import require_results
     from distbli.formats import locations
+    from distbli.lookup.runs import require_results
     from distbli.report.comparison import MEASURES, Comparison
     from distbli.report.run_results import Runs
     from distbli.store.results import open_folder, read_results

@@ -7,7 +7,8 @@
 
 tsv and jsonl keep words exact. csv is for spreadsheets, and keeps a word such as =1+1 text.
 muse is `source target` lines, by default of rank 1. xlsx is Excel, tbx is for translation tools,
-and solr is synonyms for Solr and Elasticsearch. Unaligned pairs are left out.
+and solr is synonyms for Solr and Elasticsearch. These two get only what a --glossary approves, or
+without one what is more likely right than wrong. Unaligned pairs are left out.
 """
 
 import argparse
@@ -15,8 +16,9 @@ import argparse
 from distbli.cli.reading import (
     FORMATS,
     add_editing,
+    add_force,
     add_selector,
-    quick_and_plain,
+    plain_warnings,
     report_files,
     run_folder,
 )
@@ -32,10 +34,10 @@ distbli export runs/demo vectors --shared --to space/
 """
 _OPTIONS = {
     "dictionaries": (
-        *("format", "pairs", "unaligned", "glossary", "base_forms"),
+        *("format", "pairs", "unaligned", "glossary", "base_forms", "unreviewed"),
         *("top_k", "max_words", "min_confidence", "mutual"),
     ),
-    "lexicon": ("format", "languages", "min_support", "glossary", "base_forms"),
+    "lexicon": ("format", "languages", "min_support", "glossary", "base_forms", "unreviewed"),
     "vectors": ("pairs", "unaligned", "shared"),
 }
 
@@ -46,10 +48,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("out", type=run_folder, metavar="OUT", help="the folder or URI of a run")
     add("what", nargs="?", choices=list(_OPTIONS), default="dictionaries")
     add("--to", "-o", metavar="PATH", help="a file, folder or URI (default: standard output)")
-    add("--format", choices=FORMATS, help="default: by the file's name, else tsv")
+    add("--format", help=f"{FORMATS} (default: by the file's name, else tsv)")
     add("--pairs", action="append", metavar="fr-en,*-de", help="default: all")
     add("--unaligned", action="store_true", default=None, help="include unaligned pairs")
     add_editing(parser)
+    add_force(parser)
     add_selector(parser)
     add = parser.add_argument_group("dictionaries").add_argument
     add("--top-k", "-k", type=int, metavar="K", help="ranks 1 to K (default: as the run wrote)")
@@ -78,10 +81,10 @@ def main(args: argparse.Namespace) -> int:
     }
     if foreign := [name for name in given if name not in _OPTIONS[args.what]]:
         raise ConfigError(f"--{foreign[0].replace('_', '-')} does not apply to the {args.what}")
-    with quick_and_plain():
+    with plain_warnings():
         from distbli.api.runs import open_run
 
         export = getattr(open_run(args.out), f"export_{args.what}")
-        files = export(args.to, config=args.config, seed=args.seed, **given)
+        files = export(args.to, config=args.config, seed=args.seed, force=args.force, **given)
     report_files(files)
     return 0

@@ -1,14 +1,15 @@
 """What the commands that take words out of a run have in common."""
 
 import argparse
-import gc
 import logging
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 
-FORMATS = ("tsv", "csv", "jsonl", "muse", "xlsx", "tbx", "solr")
+from distbli.core.messages import counted
+
+FORMATS = "tsv, csv, jsonl, muse, xlsx, tbx or solr"
 
 
 def run_folder(text: str) -> str:
@@ -29,35 +30,29 @@ def add_editing(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--glossary", action="append", metavar="FILE", help="a table or reviewed sheet; repeatable")
     add("--base-forms", action="store_true", default=None, help="lemmas; needs distbli[lemmas]")
+    unreviewed = "tbx and solr: also what nobody has approved, however unsure"
+    add("--unreviewed", action="store_true", default=None, help=unreviewed)
+
+
+def add_force(parser: argparse.ArgumentParser) -> None:
+    """Declare the argument that lifts the check before a file is replaced."""
+    parser.add_argument("--force", action="store_true", help="replace even an input or a review")
 
 
 def report_files(files: dict[str, int]) -> None:
     """Say on standard error what was written."""
     for file, rows in files.items():
         if file != "-":
-            print(f"{file}: {rows:,} rows", file=sys.stderr)
-
-
-class _WithoutPandas:
-    """pyarrow imports pandas wherever it is installed, which takes longer than a translation."""
-
-    def find_spec(self, name: str, path: object = None, target: object = None) -> None:
-        if name == "pandas":
-            raise ModuleNotFoundError(name=name)
+            print(f"{file}: {counted(rows, 'row')}", file=sys.stderr)
 
 
 @contextmanager
-def quick_and_plain() -> Iterator[None]:
-    """Warnings go to standard error, and pandas is not loaded."""
+def plain_warnings() -> Iterator[None]:
+    """Warnings go to standard error, one on each line."""
     logger, handler = logging.getLogger("distbli"), logging.StreamHandler(sys.stderr)
     handler.setFormatter(logging.Formatter("distbli: %(message)s"))
-    with ExitStack() as stack:
-        logger.addHandler(handler)
-        stack.callback(logger.removeHandler, handler)
-        # The collector would search a large sheet's million tuples for cycles again and again.
-        stack.callback(gc.set_threshold, *gc.get_threshold())
-        gc.set_threshold(200_000)
-        if "pyarrow" not in sys.modules:  # a caller's own pyarrow must not learn that it is missing
-            sys.meta_path.insert(0, finder := _WithoutPandas())
-            stack.callback(sys.meta_path.remove, finder)
+    logger.addHandler(handler)
+    try:
         yield
+    finally:
+        logger.removeHandler(handler)

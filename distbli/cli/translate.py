@@ -18,25 +18,28 @@ from typing import TYPE_CHECKING, Any
 from distbli.cli.reading import (
     FORMATS,
     add_editing,
+    add_force,
     add_selector,
-    quick_and_plain,
+    plain_warnings,
     report_files,
     run_folder,
 )
 from distbli.core.errors import ConfigError
 
 if TYPE_CHECKING:
-    from distbli.api.pair import Translation
     from distbli.api.runs import Run
+    from distbli.lookup.choices import Translation
+    from distbli.lookup.pair import Pair
 
 EXAMPLES = """\
 distbli translate runs/demo fr-en maison chien
 distbli translate runs/demo fr-en --top-k 1 < words.txt > translations.tsv
 distbli translate runs/demo 'en-*' --terms terms.txt --to sheet.xlsx
-distbli translate runs/demo 'en-*' --terms terms.txt --glossary sheet.xlsx --to terms.tbx
+distbli translate runs/demo 'en-*' --terms sheet.xlsx --glossary sheet.xlsx --to terms.tbx
 distbli translate OUT fr-en --vectors cc.fr.300.bin anticonstitutionnellement
 """
 _BLOCK_WORDS = 20_000
+_LOOK_UP_FORMATS = ("tsv", "csv", "jsonl", "muse")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -52,72 +55,69 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="K",
         help="translations of each word (5; a sheet: 4; muse, tbx, solr: 1)",
     )
-    add("--format", choices=FORMATS, help="default: columns on a terminal, else tsv")
-    add("--vectors", metavar="FILE", help="the source's .vec or .bin, to search whatever its size")
+    add("--format", help=f"{FORMATS} (default: columns on a terminal, else tsv)")
+    add("--vectors", metavar="FILE", help="the source's .vec or .bin, if it is not the run's own")
     add_editing(parser)
+    add_force(parser)
     add_selector(parser)
     add = parser.add_argument_group("term sheets").add_argument
     add("--terms", metavar="FILE", help="a term on each line, or a table with a column of them")
     add("--to", "-o", metavar="FILE", help=".xlsx, .csv, .tsv or .tbx (default: standard output)")
-    add("--min-confidence", type=float, metavar="P", help="from 0 to 1; 1 keeps what is approved")
+    add("--min-confidence", type=float, metavar="P", help="from 0 to 1 (tbx and solr: 0.5, else 0)")
 
 
 def main(args: argparse.Namespace) -> int:
     """Run the command, and return its exit status."""
-    with quick_and_plain():
-        from distbli.api.directions import Filter
-        from distbli.api.runs import open_run
+    from distbli.api.runs import Run
+    from distbli.lookup.runs import Selection
+    from distbli.store.results import open_folder, read_results
 
-        top_k = (1 if args.format == "muse" else 5) if args.top_k is None else args.top_k
-        Filter(top_k)  # refused before anything is read or written
-        run, editing = open_run(args.out), {"glossary": args.glossary}
-        editing |= {"base_forms": bool(args.base_forms), "config": args.config, "seed": args.seed}
-        if _wants_sheet(args, run):
-            _sheet(args, run, editing)
-            return 0
-        pair = run.pair(args.pair, **editing)
-        unknown = False
+    with plain_warnings():
+        rows = read_results(folder := open_folder(args.out))
+        choice: dict[str, Any] = {"config": args.config, "seed": args.seed}
+        options = choice | {"glossary": args.glossary, "base_forms": bool(args.base_forms)}
+        is_for_sheet = args.terms or args.to or args.format not in (None, *_LOOK_UP_FORMATS)
+        if is_for_sheet or not Selection(folder, rows, **choice).is_one_direction(args.pair):
+            return _sheet(args, Run(folder, rows), options)
+        if args.min_confidence is not None:
+            raise ConfigError("--min-confidence applies to a term sheet: add --terms or --to")
+        return _look_up(args, Run(folder, rows).pair(args.pair, **options))
 
-        def translated() -> Iterator[list["Translation"]]:
-            nonlocal unknown
-            for words in [args.words] if args.words not in ([], ["-"]) else _read_words():
-                found = pair.translate(words, top_k, vectors=args.vectors)
-                unknown |= sum(one.rank == 1 for one in found) < len(words)
-                yield found
 
-        if args.format is None and sys.stdout.isatty():
-            _show(translated())
-        else:
-            _write(translated(), args.format or "tsv")
+def _look_up(args: argparse.Namespace, pair: "Pair") -> int:
+    from distbli.lookup.choices import Filter
+
+    # Refused here, before anything is read or written.
+    top_k = Filter(args.top_k).ranks(1 if args.format == "muse" else 5)
+    unknown = False
+
+    def translated() -> Iterator[list["Translation"]]:
+        nonlocal unknown
+        for words in [args.words] if args.words not in ([], ["-"]) else _read_words():
+            found = pair.translate(words, top_k, vectors=args.vectors)
+            unknown |= sum(translation.rank == 1 for translation in found) < len(words)
+            yield found
+
+    if args.format is None and sys.stdout.isatty():
+        _show(translated())
+    else:
+        _write(translated(), args.format or "tsv")
     return int(unknown)
 
 
-def _wants_sheet(args: argparse.Namespace, run: "Run") -> bool:
-    from distbli.api.runs import is_one_direction
-
-    if args.terms or args.to or args.format in ("xlsx", "tbx", "solr"):
-        return True
-    if not is_one_direction(run, args.pair, args.config, args.seed):
-        return True
-    if args.min_confidence is not None:
-        raise ConfigError("--min-confidence applies to a term sheet: add --terms or --to")
-    return False
-
-
-def _sheet(args: argparse.Namespace, run: "Run", editing: dict[str, Any]) -> None:
+def _sheet(args: argparse.Namespace, run: "Run", options: dict[str, Any]) -> int:
     if args.terms and args.words:
         raise ConfigError("give the terms either as words or with --terms, not both")
     terms = args.terms or args.words
     if terms in ([], ["-"], "-"):
         terms = (word for block in _read_words() for word in block)
-    options = {"top_k": args.top_k, "min_confidence": args.min_confidence or 0.0}
-    options |= {"vectors": args.vectors, **editing}
+    options |= {"top_k": args.top_k, "min_confidence": args.min_confidence, "vectors": args.vectors}
     if args.to is None and args.format is None and sys.stdout.isatty():
         _show_sheet(run.term_sheet(terms, args.pair, **options).to_pydict())
     else:
-        report_files(
-            run.export_term_sheet(args.to, terms, args.pair, format=args.format, **options)
-        )
+        options |= {"format": args.format, "unreviewed": bool(args.unreviewed), "force": args.force}
+        report_files(run.export_term_sheet(args.to, terms, args.pair, **options))
+    return 0
 
 
 def _read_words() -> Iterator[list[str]]:
@@ -141,14 +141,13 @@ def _read_words() -> Iterator[list[str]]:
 def _write(blocks: Iterable[list["Translation"]], format: str) -> None:
     import pyarrow as pa
 
-    from distbli.api.export import WRITERS
-    from distbli.store.dictionaries import SCHEMA
+    from distbli.export import destination
+    from distbli.lookup.choices import RANKED
 
-    schema = SCHEMA.append(pa.field("origin", pa.string()))
-    batches = (
-        pa.RecordBatch.from_pylist([one._asdict() for one in found], schema) for found in blocks
-    )
-    WRITERS[format](None, batches, schema.names[: 2 if format == "muse" else None])
+    batches = (pa.RecordBatch.from_pylist([t._asdict() for t in found], RANKED) for found in blocks)
+    write = destination.FORMATS[format].write_table
+    assert write
+    write(None, batches, ("source", "target") if format == "muse" else RANKED.names)
 
 
 def _printable(word: str) -> str:
@@ -163,7 +162,7 @@ def _show_sheet(columns: dict[str, list[Any]]) -> None:
         parts = (columns[language + part] for part in ("", "_confidence", "_origin"))
         for word, confidence, origin in zip(*parts, strict=True):
             chance = f"{confidence:.2f}" if confidence is not None and origin != "glossary" else ""
-            remark = f"({origin})" * (origin != "vocabulary")
+            remark = "" if origin == "vocabulary" else f"({origin})"
             yield " ".join(filter(None, [_printable(word or ""), chance, remark]))
 
     src, targets = next(iter(columns)), [name for name in columns if f"{name}_origin" in columns]
@@ -183,14 +182,20 @@ def _show(blocks: Iterable[list["Translation"]]) -> None:
         numbers = [Column(name, justify="right") for name in ("rank", "confidence")]
         words = [Column(name, overflow="fold") for name in ("source", "target")]
         table = Table(words[0], numbers[0], words[1], numbers[1], "", box=None, pad_edge=False)
-        for one in found:
-            is_first = one.rank == 1
+        for translation in found:
             table.add_row(
-                _printable(one.source) * is_first,
-                str(one.rank),
-                _printable(one.target),
-                f"{one.confidence:.2f}",
-                "approved" * (one.origin == "glossary")
-                + "beyond the vocabulary" * (is_first and one.origin == "unseen"),
+                _printable(translation.source) if translation.rank == 1 else "",
+                str(translation.rank),
+                _printable(translation.target),
+                f"{translation.confidence:.2f}",
+                _remark(translation),
             )
         console.print(table)
+
+
+def _remark(translation: "Translation") -> str:
+    if translation.origin == "glossary":
+        return "approved"
+    if translation.rank > 1 or translation.origin == "vocabulary":
+        return ""
+    return "beyond the vocabulary" if translation.origin == "unseen" else translation.origin

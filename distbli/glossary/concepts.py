@@ -40,7 +40,7 @@ class Concept:
 
 
 def edited_concepts(stored: pa.Table, languages: Sequence[str], editor: Editor) -> list[Concept]:
-    """The `stored` lexicon's concepts in these languages, printed and decided as the editor says."""
+    """The `stored` lexicon's concepts in these languages, as the editor prints and decides."""
     glossary = editor.glossary
     # A term's own language finds its concept, also where it is not asked for.
     needed = {*languages, *(entry.language for entry in glossary.entries)}

@@ -1,7 +1,7 @@
 """What goes into TBX and synonyms, whose readers take every entry as right."""
 
 from collections.abc import Container, Iterator, Sequence
-from itertools import combinations
+from itertools import combinations, product
 
 from distbli.core.messages import counted
 from distbli.core.review import APPROVED, REJECTED
@@ -15,7 +15,7 @@ SURE = 0.5  # from here on a translation is more likely right than wrong
 
 
 class Delivery:
-    """Chooses the terms of entries in these `languages`, and counts what it holds back.
+    """Chooses the terms of entries, and counts what it holds back.
 
     With a glossary only approved translations pass, and without one only `SURE` ones.
     `unreviewed` lifts both rules, and `min_confidence` takes the place of `SURE`.
@@ -24,13 +24,12 @@ class Delivery:
     def __init__(
         self,
         editor: Editor,
-        languages: Sequence[str],
         *,
         unreviewed: bool,
         min_confidence: float | None,
         asked: Container[str] = (),
     ) -> None:
-        self._glossary, self._languages, self._asked = editor.glossary, languages, asked
+        self._glossary, self._asked = editor.glossary, asked
         self._needs_approval = bool(editor.files) and not unreviewed
         self._is_default_cut = min_confidence is None and not unreviewed and not editor.files
         self._min_confidence = SURE if self._is_default_cut else min_confidence
@@ -48,7 +47,7 @@ class Delivery:
         if self._needs_approval:
             self._held_back += 1
             return []
-        return [Term(tgt, edit.typed)]
+        return [Term(tgt, edit.typed, status="")]
 
     def passing(self, language: str, choices: list[Choice]) -> list[Term]:
         """The approved choices, with which no rival may ship; or else those that the rules pass."""
@@ -63,13 +62,13 @@ class Delivery:
             return []
         return [Term(language, choice.target, choice.confidence) for choice in sure]
 
-    def entry(self, terms: list[Term]) -> list[Term]:
+    def entry(self, terms: list[Term], languages: Sequence[str]) -> list[Term]:
         """Terms that all translate each other, with the rejected ones and comments of their rows.
 
-        An entry that would hold a single term is empty.
+        Only rejections in the file's `languages` are added. An entry of one term is empty.
         """
         if self._glossary:
-            terms = self._with_review(self._consistent(terms))
+            terms = self._with_review(self._consistent(terms), languages)
         return terms if len(terms) > 1 else []
 
     def warnings(self, cut_option: str = "--min-confidence") -> Iterator[str]:
@@ -90,19 +89,24 @@ class Delivery:
         for first, second in combinations(terms[1:], 2):
             src, tgt = first.language, second.language
             are_kept = first in kept and second in kept
-            if are_kept and src != tgt and self._glossary.forbids(src, tgt, first.text, second.text):
+            if (
+                are_kept
+                and src != tgt
+                and self._glossary.forbids(src, tgt, first.text, second.text)
+            ):
                 is_second_surer = second.status == APPROVED and first.status != APPROVED
                 kept.remove(first if is_second_surer else second)
         return kept
 
-    def _with_review(self, terms: list[Term]) -> list[Term]:
-        terms, comments = list(terms), dict[str, list[str]]()
-        for term in list(terms):
-            for row in self._glossary.rows_of(term.language, term.text, self._asked):
-                for language, texts in row.comments.items():
-                    comments.setdefault(language, []).extend(texts)
-                for language in (name for name in self._languages if name in row.rejected):
-                    present = [other.text for other in terms if other.language == language]
-                    rejected = dict.fromkeys(row.rejected[language])
-                    terms += [Term(language, t, status=REJECTED) for t in rejected if t not in present]
-        return [t._replace(comments=tuple(dict.fromkeys(comments.pop(t.language, ())))) for t in terms]
+    def _with_review(self, terms: list[Term], languages: Sequence[str]) -> list[Term]:
+        rows = [
+            row for t in terms for row in self._glossary.rows_of(t.language, t.text, self._asked)
+        ]
+        found = {(term.language, term.text): term for term in terms}
+        comments: dict[str, dict[str, None]] = {language: {} for language in languages}
+        for row, language in product(rows, languages):
+            comments[language] |= dict.fromkeys(row.comments.get(language, ()))
+            for text in row.rejected.get(language, ()):
+                found.setdefault((language, text), Term(language, text, status=REJECTED))
+        # A language's comments go with its first term.
+        return [t._replace(comments=tuple(comments.pop(t.language, ()))) for t in found.values()]

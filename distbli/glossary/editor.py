@@ -8,7 +8,6 @@ import numpy as np
 import pyarrow as pa
 
 from distbli.core.directions import Direction
-from distbli.core.errors import InputError
 from distbli.core.markup import is_word
 from distbli.core.messages import LOG, warn
 from distbli.core.review import term_key
@@ -159,7 +158,7 @@ class Editor:
             term: self._depth(pair, k + len(self.glossary.ruling(pair.src, pair.tgt, term).barred))
             for term in terms
         }
-        found = {}
+        found: dict[str, list[Choice]] = {}
         for depth in sorted(set(depths.values())):
             found |= pair.look_up([t for t in depths if depths[t] == depth], depth, vectors)
         return found
@@ -196,11 +195,7 @@ class Editor:
 
     def _read_forms(self, language: str) -> Forms:
         row = next(r for r in self._rows if r["provenance"] and language in (r["src"], r["tgt"]))
-        spellings, lemma = {}, None
-        try:
-            spellings = read_spellings(self._folder, row, language)
-        except InputError as error:
-            LOG.warning(f"{language} stays in lower case, as the run kept no capitals: {error}")
+        spellings, lemma = read_spellings(self._folder, row, language), None
         has_capitals = bool(spellings) or not config_of(row)["data"]["lowercase"]
         if self._base_forms and not (lemma := lemmatiser(aliases(language), has_capitals)):
             LOG.warning(f"simplemma has no base forms of {language}, whose words stay as found")

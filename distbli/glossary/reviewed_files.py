@@ -11,7 +11,7 @@ from distbli.formats import locations
 from distbli.formats.languages import is_language
 from distbli.formats.notes import shown
 from distbli.formats.tables import termbases, workbooks
-from distbli.formats.tables.delimited import Cells, extension, read_cells, read_tables
+from distbli.formats.tables.delimited import HEAD_ROWS, Cells, extension, read_cells, read_tables
 from distbli.formats.tables.glossary_files import GlossaryFile, has_status, parse_glossary
 from distbli.formats.tables.glossary_headers import WORD
 
@@ -34,7 +34,7 @@ def review_in(file: str, languages: list[str], replacement: pa.Table | None = No
         elif workbooks.was_saved_elsewhere(file):
             return "has been saved in a spreadsheet, and may hold a review"
         else:
-            head = workbooks.first_rows(file)
+            head = next(iter(workbooks.read_workbook(file, HEAD_ROWS).values()), [])
     except InputError as error:
         is_for_people = extension(file) in ("csv", "tsv", "xlsx", "xlsm")
         if is_for_people and locations.size(file):
@@ -50,7 +50,9 @@ def review_in(file: str, languages: list[str], replacement: pa.Table | None = No
         return f"has a column that somebody added, {shown(added[0])}" if added else None
     cells = [cell for _, row in head[:_HEADER_ROWS] for cell in row]
     named = [found[1] for cell in cells if (found := _STATUS.fullmatch(cell))]
-    return _review_in_table(file, [*languages, *(n for n in named if n not in languages)], head, replacement)
+    return _review_in_table(
+        file, [*languages, *(n for n in named if n not in languages)], head, replacement
+    )
 
 
 def _review_in_table(
@@ -76,7 +78,7 @@ def _review_in_table(
 def _written_by_people(file: GlossaryFile) -> Iterator[tuple[object, str]]:
     """Each thing that a person may have written: what it is, to compare, and words for it."""
     for table in file.tables:
-        if table.header.number > 1:
+        if table.layout.number > 1:
             yield object(), "rows above its header"
         for row in table.rows:
             entry, place = row.entry, f"({row.entry.place})"

@@ -23,15 +23,15 @@ _DECISIONS = ("status", "also_approved", "rejected")
 def table_to_update(file: GlossaryFile, src: str) -> GlossaryTable:
     """The table of a glossary that can take new suggestions without approving them."""
     for table in file.tables:
-        header = table.header
-        if header.status is not None and header.is_term_sheet:
-            tgt = list(header.columns)[-1]
+        layout = table.layout
+        if layout.status is not None and layout.is_term_sheet:
+            tgt = list(layout.columns)[-1]
             raise ConfigError(
-                f"{file.name}: {shown(header.names[header.status])} would also approve new "
+                f"{file.name}: {shown(layout.names[layout.status])} would also approve new "
                 f"suggestions; rename it {column_name(tgt, 'status')}"
             )
-        if header.has_own_statuses or (header.is_term_sheet and header.needs_approval):
-            if (language := next(iter(header.columns))) != src:
+        if layout.has_own_statuses or (layout.is_term_sheet and layout.needs_approval):
+            if (language := next(iter(layout.columns))) != src:
                 raise ConfigError(
                     f"{file.name} is a sheet of {language} terms, not {src}: write to another name"
                 )
@@ -59,15 +59,15 @@ class SheetUpdate:
 
     def apply(self, terms: list[str], notes: list[dict[str, str]]) -> int:
         """Renew the rows, and add those of the `terms` that the sheet lacks. Returns its rows."""
-        src, header = self.translated.src, self.table.header
-        self._columns = {language: dict(parts) for language, parts in header.columns.items()}
+        src, layout = self.translated.src, self.table.layout
+        self._columns = {language: dict(parts) for language, parts in layout.columns.items()}
         for tgt in self.translated.choices:
             if "status" not in self._columns.get(tgt, ()):
                 for part in (WORD, *PARTS):
                     if part != "also_approved":
                         self._column(tgt, part)
                 if isinstance(self.grid, Worksheet):
-                    sheet_look.dress(self.grid, header.number, self._columns[tgt])
+                    sheet_look.dress(self.grid, layout.number, self._columns[tgt])
         origins = ORIGINS | {
             choice.origin
             for by_term in self.translated.choices.values()
@@ -80,7 +80,7 @@ class SheetUpdate:
                 for tgt in self.translated.choices:
                     self._renew(row, tgt, origins)
         present, count = Counter(terms_of(self.table, src)), len(self.table.rows)
-        note_columns = {name: column for column, name in enumerate(header.names)}
+        note_columns = {name: column for column, name in enumerate(layout.names)}
         for term, term_notes in zip(terms, notes, strict=True):
             present[term] -= 1
             if present[term] < 0:
@@ -111,7 +111,7 @@ class SheetUpdate:
         for name, text in notes.items():
             if text:
                 if name not in note_columns:
-                    note_columns[name] = self.grid.add_column(self.table.header.number, name)
+                    note_columns[name] = self.grid.add_column(self.table.layout.number, name)
                 self.grid.set(number, note_columns[name], text)
 
     def _write(self, number: int, tgt: str, cell: Cell) -> None:
@@ -125,5 +125,5 @@ class SheetUpdate:
         """The column of a language's part, which is added if the sheet lacks it."""
         columns = self._columns.setdefault(tgt, {})
         if part not in columns:
-            columns[part] = self.grid.add_column(self.table.header.number, column_name(tgt, part))
+            columns[part] = self.grid.add_column(self.table.layout.number, column_name(tgt, part))
         return columns[part]

@@ -53,6 +53,6 @@ def _notes_in(file: GlossaryFile, terms: list[str]) -> list[dict[str, str]]:
     """Each term's notes in an earlier term sheet. The second of a term has its second row's."""
     waiting = defaultdict(list)
     for table in file.tables:
-        for row in table.rows if table.header.is_term_sheet else ():
+        for row in table.rows if table.layout.is_term_sheet else ():
             waiting[row.entry.term].append(row.notes)
     return [waiting[term].pop(0) if waiting[term] else {} for term in terms]

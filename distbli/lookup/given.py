@@ -92,11 +92,3 @@ def as_terms(terms: str | Iterable[str]) -> list[str]:
             raise InputError(f"cannot translate {term!r}, which is not a string")
     # Through UTF-8, for arguments in another encoding: Arrow refuses their stand-ins.
     return [term.encode(errors="replace").decode() for term in asked]
-
-
-def as_names(names: Sequence[str]) -> list[str]:
-    """Pairs or languages in a list, between commas, or in brackets as `distbli run` takes them."""
-    if wrong := [name for name in names if not isinstance(name, str)]:
-        raise InputError(f"pairs and languages are strings, such as 'fr-en', not {wrong[0]!r}")
-    text = names if isinstance(names, str) else ",".join(names)
-    return list(dict.fromkeys(filter(None, (name.strip("[] ") for name in text.split(",")))))

@@ -92,9 +92,9 @@ class Pair:
     def evaluate(self, gold: PairsLike) -> Scores:
         """Scores against word pairs, a dict or a dictionary file, computed as a run's are."""
         pairs = word_pairs(gold, "gold", (self.src, self.tgt), self.facts.lowercase)
-        scores = self._sources.scores(pairs)
+        scores = self._sources.scores(pairs, (self.src, self.tgt))
         if (scores.coverage or 0) < LOW_COVERAGE:
-            LOG.warning(f"few gold words are known: does it run from {self.src} to {self.tgt}?")
+            LOG.warning(f"few gold words are known: are they {self.src} and {self.tgt}?")
         return scores
 
     def vectors(self) -> tuple[Vectors, Vectors]:

@@ -15,7 +15,7 @@ from distbli.lookup.unseen import WholeTable
 from distbli.pipeline.stored import method_of, ranker_keys
 from distbli.store.dictionaries import COLUMNS
 from distbli.store.folder import RunFolder
-from distbli.store.results import Row, config_of, contradiction_of, provenance_of
+from distbli.store.results import Row, config_of, provenance_of, read_point_record
 from distbli.store.schemas import Piece
 
 
@@ -27,7 +27,7 @@ class Facts:
     tgt: str
     aligned: bool
     signal: float
-    reason: str | None  # for the verdict
+    reason: str  # for the verdict
     lowercase: bool
     top_k: int  # this and the next are the config's dictionary settings
     max_words: int | None
@@ -42,8 +42,7 @@ class Facts:
         """What to tell whoever uses it although it is unaligned."""
         if self.aligned:
             return None
-        reason = f": {self.reason}" if self.reason else ""
-        return f"{self.name} is unaligned, so do not use its translations{reason}"
+        return f"{self.name} is unaligned, so do not use its translations: {self.reason}"
 
     def key(self, term: str) -> str:
         """A source term as the run would store it."""
@@ -91,7 +90,7 @@ class StoredResult:
             tgt=row["tgt"],
             aligned=row["status"] == "aligned",
             signal=row["signal"],
-            reason=contradiction_of(row),
+            reason=row["reason"],
             lowercase=config["data"]["lowercase"],
             top_k=config["dictionary"]["top_k"],
             max_words=config["dictionary"]["max_words"] or None,
@@ -135,13 +134,12 @@ class StoredResult:
 
     def _whole_table(self, language: str) -> WholeTable:
         """The file that a language's vectors were read from, if there is one."""
-        row, encoding = self.row, "utf-8"
+        row = self.row
+        record = read_point_record(self.folder, f"{row['config_id']}_{row['seed']}.json")
         file = provenance_of(row).source_file if language == row["src"] else None
-        record_file = "provenance", f"{row['config_id']}_{row['seed']}.json"
-        if not method_of(row).reads_text and self.folder.has_file(*record_file):
-            record = self.folder.read_json(*record_file)
+        if record and not method_of(row).reads_text:
             file = file or record["languages"].get(language, {}).get("file")
-            encoding = record["config"]["data"]["encoding"]
+        encoding = record["config"]["data"]["encoding"] if record else "utf-8"
         return WholeTable(file, language, self.facts.lowercase, encoding)
 
 

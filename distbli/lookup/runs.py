@@ -1,12 +1,12 @@
 """Choosing among a run's results: one config and seed, and the directions that were asked for."""
 
 from collections.abc import Iterable, Sequence, Sized
+from contextlib import suppress
 from dataclasses import dataclass
 
-from distbli.core.directions import Direction, split_pair
+from distbli.core.directions import Direction, split_names, split_pair
 from distbli.core.errors import ConfigError, StoreError
 from distbli.core.messages import LOG, listed, warn
-from distbli.lookup.given import as_names
 from distbli.lookup.results import StoredResult
 from distbli.pipeline.stored import method_of
 from distbli.store.folder import RunFolder
@@ -40,6 +40,12 @@ class Selection:
         warn([result.facts.warning])
         return result
 
+    def is_one_direction(self, pair: str) -> bool:
+        """Whether `pair` stands for a single direction of the run, and so needs no term sheet."""
+        with suppress(ConfigError):
+            return len(self.matching([pair])) == 1
+        return "*" not in pair
+
     def directions(
         self, pairs: Sequence[str] | None, unaligned: bool = False
     ) -> list[StoredResult]:
@@ -59,7 +65,7 @@ class Selection:
     def matching(self, pairs: Sequence[str], either_way: bool = False) -> list[StoredResult]:
         """The results that serve these pairs, whatever their status."""
         languages = languages_of(self.rows)
-        asked = [split_pair(pair, languages) for pair in as_names(pairs)]
+        asked = [split_pair(pair, languages) for pair in split_names(pairs)]
         if not asked:
             raise ConfigError("name a pair, such as fr-en")
         candidates = self.rows
@@ -82,7 +88,7 @@ def _serving(rows: list[Row], asked: list[Direction], either_way: bool) -> list[
             with_src = (row for row in rows if src in (row["src"], row["tgt"]))
             partners = set(languages_of(with_src)) - {src}
         directions += [(src, partner) for partner in sorted(partners)] or [(src, tgt)]
-    found = {}
+    found: dict[tuple[Piece, bool], tuple[Row, bool]] = {}
     for src, tgt in directions:
         forward = [row for row in rows if src in ("*", row["src"]) and tgt in ("*", row["tgt"])]
         backward = [row for row in rows if (row["tgt"], row["src"]) == (src, tgt)]

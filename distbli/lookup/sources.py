@@ -7,11 +7,13 @@ from functools import cached_property
 import numpy as np
 import pyarrow as pa
 
+from distbli.core.directions import Direction
 from distbli.core.errors import ConfigError, InputError
 from distbli.core.messages import LOG, warn
 from distbli.evaluation.measures import Scores
 from distbli.evaluation.scores import summarise
-from distbli.formats.encoder_models import encode
+from distbli.evaluation.sides import right_way_round
+from distbli.execution.encoders import as_stored, encode
 from distbli.lookup.choices import ENCODER, RANKED, VOCABULARY
 from distbli.lookup.given import MoreVectors, Vectors
 from distbli.lookup.unseen import WholeTable
@@ -21,7 +23,7 @@ from distbli.rank.ranker import translate
 from distbli.rank.space import Queries, Side, Space
 from distbli.store.dictionaries import as_table
 from distbli.store.folder import RunFolder
-from distbli.store.results import Row
+from distbli.store.results import Row, provenance_of
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,7 @@ class Sources:
 
     space: Space
     tables: tuple[WholeTable, WholeTable]  # of the source and the target, for rarer words
+    model: str | None = None  # the encoder, at the revision that encoded the vocabularies
     caution: str | None = None  # said before the first ranking
 
     @classmethod
@@ -37,7 +40,9 @@ class Sources:
         cls, folder: RunFolder, row: Row, tables: tuple[WholeTable, WholeTable], caution: str | None
     ) -> "Sources":
         """The sources of a run's result."""
-        return cls(read_space(folder, row), tables, caution)
+        space, revision = read_space(folder, row), provenance_of(row).ranker.get("model")
+        model = space.settings.encoder and as_stored(space.settings.encoder, revision)
+        return cls(space, tables, model, caution)
 
     @property
     def terms(self) -> Sequence[str]:
@@ -71,10 +76,12 @@ class Sources:
             add(space.encoder, encoded, ENCODER)
         return pa.concat_tables(tables)
 
-    def scores(self, gold: list[tuple[str, str]]) -> Scores:
+    def scores(self, gold: list[tuple[str, str]], direction: Direction) -> Scores:
         """The scores against these pairs, computed as a run's are."""
         from distbli.pipeline.score import predictions
 
+        source, target = self.space.source.language.rows, self.space.target.language.rows
+        gold = right_way_round(gold, source, target, direction, "gold")
         return summarise(predictions(self._ranking_space, gold))
 
     def shared_vectors(self) -> tuple[Vectors, Vectors]:
@@ -92,7 +99,7 @@ class Sources:
         return self.space
 
     def _encoded(self, terms: list[str]) -> Queries | None:
-        encoder, model = self.space.encoder, self.space.settings.encoder
+        encoder, model = self.space.encoder, self.model
         return encoder.unseen(terms, encode(model, terms)) if encoder and model and terms else None
 
     def _unseen(self, terms: list[str], vectors: MoreVectors) -> dict[str, np.ndarray]:

@@ -61,7 +61,7 @@ class WholeTable:
     def _in_file(
         self, file: Location, words: Sequence[str], probes: Sequence[str]
     ) -> dict[str, np.ndarray]:
-        sought, found = _earlier_searches(self, locations.stamp(file))
+        sought, found = _earlier_searches(self, locations.change_mark(file))
         if new := [word for word in (*probes, *words) if word not in sought]:
             if locations.is_file(file) and locations.size(file) > _SLOW_BYTES:
                 LOG.warning(f"searching {locations.public(file)} for {counted(len(words), 'word')}")

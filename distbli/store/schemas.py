@@ -61,7 +61,6 @@ class Provenance:
     versions: dict[str, int]  # of its steps
     ranker: dict[str, str]  # fingerprints of its weights and encoder
     encoded: EncodedFiles | None = None
-    is_by_language = True
 
 
 def format_of(schema: pa.Schema) -> int:

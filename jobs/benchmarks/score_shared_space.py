@@ -12,10 +12,11 @@ import time
 
 import numpy as np
 
-from distbli.api.directions import StoredPair
-from distbli.api.shared_vectors import in_one_space
 from distbli.core.arrays import Floats, WordPair, unit
+from distbli.export.shared_space import in_one_space
 from distbli.formats.tables.dictionary_files import find_dictionaries, read_dictionary
+from distbli.lookup.pair import Pair
+from distbli.lookup.results import StoredResult
 from distbli.search import csls
 from distbli.search.neighbours import nearest
 from distbli.store.results import open_folder, read_results, select_point
@@ -45,13 +46,13 @@ def main() -> None:
     folder = open_folder(args.out)
     point = {Piece.of(row): row for row in select_point(read_results(folder))}
     pairs = {
-        (row["src"], row["tgt"]): StoredPair(folder, row, point)
+        (row["src"], row["tgt"]): StoredResult(folder, row, point)
         for row in point.values()
         if row["status"] == "aligned"
     }
     began = time.process_time()
     used = [pair for (_, tgt), pair in pairs.items() if args.into in (None, tgt)]
-    tables = {one[0]: one[1:] for one in in_one_space(used) if one[0] in args.among}
+    tables = {name: table for name, table in in_one_space(used) if name in args.among}
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6  # Linux counts kB
     seconds = time.process_time() - began
     print(f"From {len(used)} directions: {seconds:.0f} CPU s, {peak:.1f} GB")
@@ -60,7 +61,7 @@ def main() -> None:
     figures, scored = [], [one for one in pairs if set(one) <= set(args.among)]
     for (src, tgt), file in find_dictionaries(args.gold, scored, "gold").items():
         gold = read_dictionary(file, src, tgt).pairs
-        own = p_at_1(*pairs[src, tgt].shared_space(), gold)
+        own = p_at_1(*Pair(pairs[src, tgt]).vectors(), gold)
         figures.append((own, shared := p_at_1(tables[src], tables[tgt], gold)))
         print(f"| {src}-{tgt} | {own:.1f} | {shared:.1f} | {shared - own:+.1f} |")
     own, shared = np.mean(figures, axis=0)

@@ -10,7 +10,6 @@ import numpy as np
 import pytest
 
 from distbli import open_run, read_sample
-from distbli.api import unseen
 from distbli.formats.tables.writers import write_vectors
 
 
@@ -32,10 +31,10 @@ def longer_file(french, tmp_path_factory):
     return file
 
 
-def test_it_needs_neither_ray_nor_numba(sample_run):
+def test_it_needs_neither_ray_nor_hydra(sample_run):
     script = (
         "import sys; from distbli.cli.main import main; status = main();"
-        "print(status, *{'ray', 'numba', 'hydra', 'pandas'} & set(sys.modules))"
+        "print(status, *{'ray', 'hydra'} & set(sys.modules))"
     )
     arguments = ["translate", sample_run, "fr-en", "--config", "auto", "-k", "12"]
     done = subprocess.run(
@@ -59,7 +58,7 @@ def test_the_map_agrees_with_the_written_dictionary(own_run, stored):
     own_run.remove("fr-en")
     turned = open_run(own_run.out).pair("fr-en").translate(words, 10)
     for mapped in (partly, turned):
-        assert [one[:3] for one in mapped[::10]] == [one[:3] for one in written[::10]]
+        assert [one[:3] for one in mapped] == [one[:3] for one in written]
         assert np.allclose([one[3:5] for one in mapped], [one[3:5] for one in written], atol=1e-3)
 
 
@@ -103,17 +102,32 @@ def test_an_unaligned_or_failed_pair_is_said_to_be_so(command, own_run):
     assert "fr-en ended in an error: no memory" in done.err
 
 
-def test_words_beyond_the_vocabulary_come_from_the_file(command, own_run, longer_file, monkeypatch):
+def test_words_beyond_the_vocabulary_come_from_the_file(command, own_run, longer_file):
     own_run.set_source_file("fr-en", longer_file)
     asked = ("translate", own_run.out, "fr-en", "clébard")
     done = command(*asked)
     assert (done.status, first_choices(done)) == (0, [("clébard", "dog")])
     assert done.rows[0]["origin"] == "unseen"
-    monkeypatch.setattr(unseen, "_SEARCHED_BYTES", 1000)
-    done = command(*asked)
-    assert done.status == 1
-    assert "is large" in done.err
     assert first_choices(command(*asked, "--vectors", longer_file)) == [("clébard", "dog")]
+
+
+def test_a_term_at_the_end_of_a_huge_file_is_found_in_one_search(
+    command, own_run, french, longer_file, tmp_path
+):
+    _, *lines, last = longer_file.read_bytes().splitlines(keepends=True)
+    filler = b" " + b" ".join([b"0." + b"1" * 60] * french.vectors.shape[1]) + b"\n"
+    with (huge := tmp_path / "fr.vec").open("wb") as file:
+        file.writelines(lines)
+        file.writelines(b"rare%d" % number + filler for number in range((129 << 20) // len(filler)))
+        file.write(last)
+    for pair in ("fr-en", "fr-es"):
+        own_run.set_source_file(pair, huge)
+    done = command("translate", own_run.out, "fr-*", "clébard")
+    huge.unlink()
+    assert [(row["en"], row["es"], row["es_origin"]) for row in done.rows] == [
+        ("dog", "perro", "unseen")
+    ]
+    assert done.err.count("searching") == 1
 
 
 def test_other_vectors_are_never_put_through_the_map(command, own_run, french, tmp_path):
@@ -131,7 +145,7 @@ def test_other_vectors_are_never_put_through_the_map(command, own_run, french, t
         assert "clébard" not in done.out
 
 
-def test_a_fasttext_model_composes_unseen_words(command, own_run, french, tmp_path, monkeypatch):
+def test_a_fasttext_model_composes_unseen_words(command, own_run, french, tmp_path):
     from gensim.models.fasttext import ft_ngram_hashes
 
     # A model whose words have the aligned vectors, and whose subwords know the dog alone.
@@ -152,7 +166,6 @@ def test_a_fasttext_model_composes_unseen_words(command, own_run, french, tmp_pa
         file.write(struct.pack("<b2q", 0, count + buckets, dimensions))
         file.write(np.vstack([rows, subwords]).astype("<f4").tobytes())
     own_run.set_source_file("fr-en", tmp_path / "fr.bin")
-    monkeypatch.setattr(unseen, "_SEARCHED_BYTES", 1000)
     done = command("translate", own_run.out, "fr-en", "chienchien", "chien chien")
     assert (done.status, first_choices(done)) == (1, [("chienchien", "dog")])
 

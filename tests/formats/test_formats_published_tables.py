@@ -10,9 +10,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from distbli.api.export import WRITERS
 from distbli.core.errors import InputError
 from distbli.core.words import normalise_word
+from distbli.export.destination import FORMATS
 from distbli.formats import limits
 from distbli.formats.tables import termbases, writers
 from distbli.formats.tables.dictionary_files import WordPairs, find_dictionaries, read_dictionary
@@ -333,7 +333,10 @@ def test_every_exported_table_reads_back(tmp_path_factory, kind, form, pairs):
     if form == "xlsx":  # XML has no lone carriage return
         pairs = [(a.replace("\r", "\n"), b.replace("\r", "\n")) for a, b in pairs]
     table, path = pa.table(exported(kind, pairs)), tmp_path_factory.getbasetemp() / f"any.{form}"
-    WRITERS[form.removesuffix(".gz")](path, table.to_batches(), table.column_names)
+    write = FORMATS[form.removesuffix(".gz")].write_table
+    if (kind, form) == ("sheet", "tsv"):
+        write = writers.write_sheet_tsv
+    write(path, table.to_batches(), table.column_names)
     assert read(path, lowercase=False) == WordPairs(as_read(pairs))
 
 

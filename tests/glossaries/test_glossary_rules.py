@@ -2,11 +2,16 @@
 
 import pytest
 
-from distbli.core.review import Entry
-from distbli.lexicon import phrases, reviewed_concepts
-from distbli.lexicon.glossary import Glossary, Ruling
-from distbli.lexicon.reviewed_concepts import Concept, Member
-from distbli.lexicon.word_forms import Choice, Forms, is_word, lemmatiser
+from distbli.core.markup import is_word
+from distbli.core.review import Edit, Entry
+from distbli.glossary import concepts as reviewed_concepts
+from distbli.glossary import phrases
+from distbli.glossary.concepts import Concept, Member
+from distbli.glossary.problems import contradictions, unused
+from distbli.glossary.rules import Glossary, Ruling, apply_glossary
+from distbli.glossary.word_forms import Forms, lemmatiser
+from distbli.lookup.choices import Choice
+from distbli.lookup.spellings import near_spellings
 
 
 def glossary(*rows):
@@ -28,13 +33,14 @@ def test_case_is_ignored_unless_it_tells_two_entries_apart():
     rules = glossary("Apple +Apple", "apple +Apfel", "price +Preis -preis")
     found = [rules.ruling("en", "de", term).approved for term in ("Apple", "apple", "PRICE")]
     assert found == [["Apple"], ["Apfel"], ["Preis"]]
-    assert list(rules.contradictions([("en", "de"), ("de", "en")])) == []
+    assert list(contradictions(rules, [("en", "de"), ("de", "en")])) == []
 
 
 def test_a_decision_stays_with_its_own_row_where_both_spellings_have_one():
     rules = glossary("Apple +Apple -Apfel", "apple", "may +darf", "May", "Zalando +Zalando")
-    assert rules.ruling("en", "de", "apple") == rules.ruling("en", "de", "May") == Ruling([], [])
-    assert not list(glossary("Apple +Apple", "apple -apple").contradictions([("en", "de")]))
+    for term in ("apple", "May"):
+        assert rules.ruling("en", "de", term) == Ruling("de", [], [])
+    assert not list(contradictions(glossary("Apple +Apple", "apple -apple"), [("en", "de")]))
     assert rules.ruling("en", "de", "zalando").approved == ["Zalando"]
     fruit = Concept(0, {"en": Member("apple", 0.5), "de": Member("apfel", 0.5)})
     found = reviewed_concepts.with_approved([fruit], rules, ("en", "de"))
@@ -44,56 +50,70 @@ def test_a_decision_stays_with_its_own_row_where_both_spellings_have_one():
 
 def test_the_way_back_rejects_the_brand_and_not_the_fruit():
     rules = glossary("Apple -Apfel", "apple")
-    barred = rules.ruling("de", "en", "apfel").bars("en")
-    assert Forms().allowed(choices(Apple=0.9, apple=0.5), barred) == choices(apple=0.5)
-    assert Forms({"apple": "Apple"}).allowed(choices(apple=0.5), barred) == []
-    assert Forms({}).choices("Apple", choices(apple=0.5), barred) == []
-    found = [rules.rejects(("de", "apfel"), ("en", word)) for word in ("Apple", "apple")]
+    back = rules.ruling("de", "en", "apfel")
+    assert apply_glossary(back, "apfel", choices(Apple=0.9, apple=0.5)) == choices(apple=0.5)
+    assert apply_glossary(back, "apfel", choices(apple=0.5), Forms("en", {"apple": "Apple"})) == []
+    assert apply_glossary(back, "Apple", choices(apple=0.5), Forms("en", {})) == []
+    found = [rules.forbids("de", "en", "apfel", word) for word in ("Apple", "apple")]
     assert found == [True, False]
-    assert glossary("Apple -Apfel").rejects(("de", "apfel"), ("en", "apple"))
+    assert glossary("Apple -Apfel").forbids("de", "en", "apfel", "apple")
+
+
+def test_approved_words_come_first_and_rejected_or_typed_over_ones_go():
+    edits = {"de": Edit(suggested="Befehl", typed="Auftrag")}
+    entry = Entry("g", "row 2", "en", "order", {"de": ["Auftrag"]}, {"de": ["Ordnung"]}, edits)
+    ruling = Glossary([entry]).ruling("en", "de", "order")
+    found = choices(befehl=0.6, ordnung=0.5, bestellung=0.4, auftrag=0.3)
+    forms = Forms("de", {"bestellung": "Bestellung"})
+    assert apply_glossary(ruling, "order", found, forms) == [
+        Choice("Auftrag", None, 1.0, "glossary"),
+        *choices(Bestellung=0.4),
+    ]
 
 
 def test_a_row_for_part_of_a_phrase_is_used():
     rules = glossary("gift +Geschenk", "shoe +Schuh")
-    assert [entry.term for entry in rules.unused([("en", "de")], ["gift card"])] == ["shoe"]
+    assert [entry.term for entry in unused(rules, [("en", "de")], ["gift card"])] == ["shoe"]
 
 
 def test_of_two_spellings_that_are_asked_for_only_the_plain_one_speaks_for_both():
     rules = glossary("Apple +Apple", "price +Preis")
-    rules.asked = terms = ["Apple", "apple", "Price", "price"]
-    found = [rules.ruling("en", "de", term).approved for term in terms]
+    terms = ["Apple", "apple", "Price", "price"]
+    found = [rules.ruling("en", "de", term, terms).approved for term in terms]
     assert found == [["Apple"], [], ["Preis"], ["Preis"]]
 
 
 def test_a_contradiction_is_said_once_and_a_shared_translation_is_none():
     rules = glossary("a +x", "a -x", "b +y", "b +z", "c +y")
-    assert list(rules.contradictions([("en", "de"), ("de", "en")])) == [
+    assert list(contradictions(rules, [("en", "de"), ("de", "en")])) == [
         "g, row 2 and row 3: 'a' as 'x' is both approved and rejected; it stays rejected",
         "g, row 4 and row 5: 'b' is approved both as 'y', which comes first, and as 'z'",
     ]
-    assert rules.ruling("en", "de", "a") == Ruling([], ["x"])
+    ruling = rules.ruling("en", "de", "a")
+    assert (ruling.approved, ruling.rejected) == ([], ["x"])
 
 
 def test_overruling_a_brand_in_one_language_is_reported():
     sheet = Entry("sheet", "row 2", "en", "Apple", {"de": ["Apple Inc."], "fr": ["Apple"]})
     rules = Glossary([sheet, *glossary("Apple +Apple").entries])
-    (problem,) = rules.contradictions([("en", "de"), ("en", "fr")])
+    (problem,) = contradictions(rules, [("en", "de"), ("en", "fr")])
     assert problem.startswith("sheet, row 2 and g, row 2: 'Apple' is approved both as 'Apple Inc.'")
 
 
 def test_the_forms_of_a_word_pool_their_chances():
-    forms = Forms({"haus": "Haus", "häuser": "Häuser"}, lemmatiser(["de"]))
+    forms = Forms("de", {"haus": "Haus", "häuser": "Häuser"}, lemmatiser(["de"]))
     found = choices(alt=0.5, häuser=0.4, haus=0.4)
-    assert [one[::2] for one in forms.choices("x", found, ())] == [("Haus", 0.64), ("alt", 0.5)]
-    assert [one.word for one in forms.choices("x", found, {"haus"})] == ["alt"]
-    assert [one.word for one in forms.choices("x", found, {"häuser"})] == ["alt", "Haus"]
+    assert [choice[::2] for choice in forms.printed("x", found)] == [("Haus", 0.64), ("alt", 0.5)]
+    for rejected, left in [("Haus", ["alt"]), ("Häuser", ["alt", "Haus"])]:
+        ruling = glossary(f"x -{rejected}").ruling("en", "de", "x")
+        assert [choice.target for choice in apply_glossary(ruling, "x", found, forms)] == left
 
 
 def test_a_base_form_spoils_neither_a_noun_nor_a_name():
     assert [lemmatiser(["de"], has)("land") for has in (False, True)] == ["Land", "landen"]
-    forms = Forms({}, lemmatiser(["de"], False))
-    assert forms.choices("PayPal", choices(paypal=0.9), ())[0].word == "PayPal"
-    assert forms.choices("review", choices(review=0.9), ())[0].word.lower() == "review"
+    forms = Forms("de", {}, lemmatiser(["de"], False))
+    assert forms.printed("PayPal", choices(paypal=0.9))[0].target == "PayPal"
+    assert forms.printed("review", choices(review=0.9))[0].target.lower() == "review"
     assert lemmatiser(["ja", "jpn"]) is None
 
 
@@ -105,10 +125,10 @@ def test_markup_and_punctuation_are_no_words():
 def test_a_phrase_keeps_its_approved_parts_its_signs_and_its_unknown_words():
     parts = phrases.split_phrase("Zalando gift card (5-day)", {"gift card"}.__contains__)
     best = {"gift card": choices(Gutschein=1)[0], "day": choices(Tag=0.9)[0]}
-    assert phrases.word_by_word(parts, best).word == "Zalando Gutschein (5-Tag)"
+    assert phrases.word_by_word(parts, best).target == "Zalando Gutschein (5-Tag)"
     assert phrases.word_by_word(parts, {}) is None
-    assert "email" in phrases.other_spellings("E‑mail")
-    assert "apart" not in phrases.other_spellings("a part")
+    assert "email" in near_spellings("E‑mail")
+    assert "apart" not in near_spellings("a part")
 
 
 @pytest.mark.parametrize(
@@ -135,7 +155,9 @@ def test_word_by_word_keeps_a_letter_and_says_nothing_twice(term, expected):
     words |= {"vitamin": "Vitamin", "line": "Linie", "credit": "Kreditkarte", "card": "Kreditkarte"}
     words |= {"wi": "Wi-Fi", "fi": "fi"}
     best = {part: Choice(word, 0.0, 0.5, "vocabulary") for part, word in words.items()}
-    assert phrases.word_by_word(phrases.split_phrase(term, lambda _: False), best).word == expected
+    assert (
+        phrases.word_by_word(phrases.split_phrase(term, lambda _: False), best).target == expected
+    )
 
 
 @pytest.mark.parametrize(

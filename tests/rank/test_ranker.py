@@ -48,7 +48,7 @@ def test_confidence_falls_where_the_translation_is_cut_off(gold, narrow_sample):
 
 
 def test_the_way_back_is_that_of_a_plain_product(en_fr):
-    space = en_fr._space
+    space = en_fr._sources.space
     queries = space.known(np.arange(0, 4000, 40))
     best = ranked_shortlist(space, queries, 1).rows
     found = evidence.Evidence(Candidates.of(space, queries, best, "symmetric"))
@@ -72,7 +72,7 @@ def test_new_evidence_is_one_function_that_weights_can_name(en_fr, monkeypatch):
 
     longest = {"columns": {"letters": [0, 99]}, "layers": [[[[1.0]], [0.0]]]}
     own = Weights.of({"about": {}, "order": longest, "confidence": longest})
-    space = en_fr._space
+    space = en_fr._sources.space
     rows = translate(space, space.top(50), 5, sets=[own]).rows
     lengths = np.vectorize(lambda row: len(space.target.words[row]))(rows)
     assert (np.diff(lengths, axis=1) <= 0).all() and lengths.std() > 0

@@ -17,6 +17,7 @@ from distbli.formats.locations import Location
 
 Batches = Iterable[pa.RecordBatch]
 
+BYTE_ORDER_MARK = "\ufeff"  # without it, Excel reads a CSV in a legacy code page
 _BLOCK_ROWS = 1 << 15
 _BLOCK_VALUES = 1 << 18
 _BLANK = re.compile(r"[ \t\r\n]")
@@ -29,6 +30,9 @@ _NOT_TEXT = re.compile(
     r"|\d+\W?(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*$",
     re.IGNORECASE,
 )
+_QUOTED_IN_TSV = re.compile(r'^"|[\t\r\n]')
+_QUOTED_IN_CSV = re.compile(r'[",;|\t\r\n]')
+_FORMULA = re.compile(r"'*\s*[=+\-@＝＋－＠]")
 _FORMULA_AFTER_BREAK = re.compile(r"(?<=[;\t\r\n])(?=[=+\-@])")
 _GUARD_AFTER_BREAK = re.compile(r"(?<=[;\t\r\n])'(?=[=+\-@])")
 
@@ -61,10 +65,22 @@ def write_bytes(loc: Location | None, data: bytes) -> None:
         sys.stdout.buffer.write(data)
 
 
+def guarded(text: str) -> str:
+    """A text with the apostrophes by which a spreadsheet keeps it text, as `'=1+1` and `'007`."""
+    text = "'" + text if _NOT_TEXT.match(text) else text
+    # A spreadsheet that splits at semicolons sees no quotes in mid-line, so `a;=1` needs more.
+    return _FORMULA_AFTER_BREAK.sub("'", text)
+
+
 def without_guards(cell: str) -> str:
-    """A cell without the apostrophes by which `write_csv` kept it text."""
+    """The text that a cell had before it was `guarded`."""
     cell = _GUARD_AFTER_BREAK.sub("", cell)
     return cell[1:] if cell.startswith("'") and _NOT_TEXT.match(cell, 1) else cell
+
+
+def without_formula_guard(cell: str) -> str:
+    """The text that a cell had before `sheet_tsv_cell` kept it from being a formula."""
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
 
 
 def _cells(column: pa.Array, cell: Callable[[Any], str | None]) -> pa.Array:
@@ -78,7 +94,7 @@ def _cells(column: pa.Array, cell: Callable[[Any], str | None]) -> pa.Array:
         distinct = column.dictionary_encode()
         texts = pa.array(map(cell, distinct.dictionary.to_pylist()), pa.string())
         return texts.take(distinct.indices)
-    return pa.array([None if one is None else cell(one) for one in column.to_pylist()], pa.string())
+    return pa.array([None if v is None else cell(v) for v in column.to_pylist()], pa.string())
 
 
 def _write_rows(
@@ -131,29 +147,35 @@ def _quoted(text: str) -> str:
     return '"' + text.replace('"', '""') + '"'
 
 
-def write_tsv(loc: Location | None, batches: Batches, columns: Sequence[str]) -> int:
-    """Write these columns between tabs, with a header and exact words; return the rows written.
+def tsv_cell(text: str) -> str:
+    """A text between tabs: exact, unless it starts with a quote or holds a tab or a line break."""
+    return _quoted(text) if _QUOTED_IN_TSV.search(text) else text
 
-    Only a word that starts with a quote or holds a tab or a line break is quoted.
-    """
-    needs_quotes = re.compile(r'^"|[\t\r\n]').search
-    return _write_delimited(
-        loc, batches, columns, lambda text: _quoted(text) if needs_quotes(text) else text, "\t"
-    )
+
+def sheet_tsv_cell(text: str) -> str:
+    """The same for a spreadsheet too, with an apostrophe before what would be a formula."""
+    return tsv_cell("'" + text if _FORMULA.match(text) else text)
+
+
+def csv_cell(text: str) -> str:
+    """A text between commas or semicolons, `guarded`."""
+    text = guarded(text)
+    return _quoted(text) if _QUOTED_IN_CSV.search(text) else text
+
+
+def write_tsv(loc: Location | None, batches: Batches, columns: Sequence[str]) -> int:
+    """Write these columns between tabs, with a header and exact words; return the rows written."""
+    return _write_delimited(loc, batches, columns, tsv_cell, "\t")
+
+
+def write_sheet_tsv(loc: Location | None, batches: Batches, columns: Sequence[str]) -> int:
+    """The same for a spreadsheet too, in which no word must become a formula."""
+    return _write_delimited(loc, batches, columns, sheet_tsv_cell, "\t")
 
 
 def write_csv(loc: Location | None, batches: Batches, columns: Sequence[str]) -> int:
-    """Write CSV in which an apostrophe keeps `=1+1` or `007` text; return the rows written."""
-    needs_quotes = re.compile(r'[",;\t\r\n]').search
-
-    def text_cell(text: str) -> str:
-        text = "'" + text if _NOT_TEXT.match(text) else text
-        # A spreadsheet that splits at semicolons sees no quotes in mid-line, so `a;=1` needs more.
-        text = _FORMULA_AFTER_BREAK.sub("'", text)
-        return _quoted(text) if needs_quotes(text) else text
-
-    # Without the byte-order mark, Excel reads the file in a legacy code page.
-    return _write_delimited(loc, batches, columns, text_cell, ",", start="\ufeff", end="\r\n")
+    """Write CSV for a spreadsheet, with `guarded` words; return the rows written."""
+    return _write_delimited(loc, batches, columns, csv_cell, ",", start=BYTE_ORDER_MARK, end="\r\n")
 
 
 def write_jsonl(loc: Location | None, batches: Batches, columns: Sequence[str]) -> int:

@@ -10,30 +10,32 @@ from scipy.sparse import csr_array
 
 from distbli.align import shared_space
 from distbli.align.shared_space import SharedSpace
-from distbli.api.directions import StoredPair
-from distbli.api.tables import LOG, listed
-from distbli.core.arrays import Floats
+from distbli.core.arrays import unit
 from distbli.core.errors import ConfigError
 from distbli.core.language import MIN_WORDS, Language
+from distbli.core.messages import LOG, listed
+from distbli.lookup.given import Vectors
+from distbli.lookup.pair import Pair
+from distbli.lookup.results import StoredResult
 from distbli.pipeline.stored import method_of
 from distbli.store.results import provenance_of
 
-Mapped = tuple[str, list[str], Floats]  # a language's name, its words and their unit vectors
+Mapped = tuple[str, Vectors]  # a language's name, and its words with their unit vectors
 
 
-def in_one_space(pairs: Sequence[StoredPair]) -> Iterator[Mapped]:
+def in_one_space(pairs: Sequence[StoredResult]) -> Iterator[Mapped]:
     """Each language of these aligned directions in turn. They must connect all their languages."""
     groups = shared_space.trees({(p.facts.src, p.facts.tgt): p.facts.signal for p in pairs})
     if len(groups) > 1:
         raise ConfigError(
-            f"no aligned pair joins {' to '.join(f'({listed(sorted(one))})' for one in groups)}, "
+            f"no aligned pair joins {' to '.join(f'({listed(sorted(tree))})' for tree in groups)}, "
             f"so they have no shared space: run a pair such as {min(groups[1])}-"
             f"{next(iter(groups[0]))}, or choose one group's pairs with --pairs"
         )
     if len(groups[0]) == 2:  # they have one already
-        facts, space = pairs[0].facts, pairs[0].space()
-        for name, side in ((facts.src, space.source), (facts.tgt, space.target)):
-            yield name, list(side.words), side.vectors
+        pair = Pair(pairs[0])
+        for name, side in zip((pair.src, pair.tgt), pair.vectors(), strict=True):
+            yield name, Vectors(side.words, unit(side.vectors))
     else:
         yield from _Stored(pairs, groups[0]).in_one_space()
 
@@ -41,7 +43,7 @@ def in_one_space(pairs: Sequence[StoredPair]) -> Iterator[Mapped]:
 class _Stored:
     """The languages and dictionaries of one tree. Whole tables are read one at a time."""
 
-    def __init__(self, pairs: Sequence[StoredPair], parents: Mapping[str, str | None]) -> None:
+    def __init__(self, pairs: Sequence[StoredResult], parents: Mapping[str, str | None]) -> None:
         self._parents, self._folder = parents, pairs[0].folder
         self._method = method_of(pairs[0].row)
         self._between = defaultdict(list)
@@ -59,7 +61,7 @@ class _Stored:
                 space.tie(a, b, closeness * space.neighbours(a, b, self._method.spelling))
         for name in sorted(self._parents):
             language = self._read(name)
-            yield name, language.words, space.vectors(name, language)
+            yield name, Vectors(language.words, space.vectors(name, language))
 
     def _fitted(self) -> SharedSpace:
         frequent, links = {}, {}
@@ -94,26 +96,28 @@ class _Stored:
                 for side, key in zip(("src", "tgt"), keys, strict=True):
                     tables[pair.row[side]].setdefault(key, pair.facts.name)
         cause = "from each pair's text" if self._method.reads_text else "from a changed file"
-        for name, own in tables.items():
-            if len(own) > 1:
+        for name, users in tables.items():
+            if len(users) > 1:
                 LOG.warning(
-                    f"{name} has {len(own)} sets of vectors, {cause}: the shared space has the "
-                    f"words and vectors of {next(iter(own.values()))}"
+                    f"{name} has {len(users)} sets of vectors, {cause}: the shared space has the "
+                    f"words and vectors of {next(iter(users.values()))}"
                 )
-        return {name: next(iter(own)) for name, own in tables.items()}
+        return {name: next(iter(users)) for name, users in tables.items()}
 
     def _links(self, a: str, b: str) -> csr_array:
         """The confidence of first choices, words of `a` by words of `b`: the directions' mean."""
         pairs, found = self._between[frozenset((a, b))], []
         for pair in pairs:
             facts = pair.facts
-            table = pair.ranked(1, facts.max_words and max(facts.max_words, shared_space.WORDS))
+            count = facts.max_words and max(facts.max_words, shared_space.WORDS)
+            table = Pair(pair).dictionary(1, max_words=count)
             source, target = (
                 pc.index_in(table[column], self._words[name]).fill_null(-1).to_numpy()
                 for column, name in (("source", facts.src), ("target", facts.tgt))
             )
             known = (source >= 0) & (target >= 0)
-            places = (source[known], target[known])[:: 1 if facts.src == a else -1]
+            rows, columns = (source, target) if facts.src == a else (target, source)
+            places = rows[known], columns[known]
             weights = table["confidence"].to_numpy()[known] / np.float32(len(pairs))
             found.append(csr_array((weights, places), (len(self._words[a]), len(self._words[b]))))
         return sum(found[1:], found[0])

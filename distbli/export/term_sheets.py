@@ -1,0 +1,142 @@
+"""The user's own terms as a file: a new term sheet, a new round in one, or their delivery."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import pyarrow as pa
+
+from distbli.core.errors import ConfigError
+from distbli.core.messages import LOG, listed, warn
+from distbli.export.destination import Destination, Written
+from distbli.formats import locations
+from distbli.formats.tables import workbooks, writers
+from distbli.formats.tables.glossary_files import GlossaryFile
+from distbli.formats.tables.glossary_headers import PARTS, WORD, column_name
+from distbli.formats.tables.term_lists import TermList
+from distbli.formats.tables.termbases import Term
+from distbli.formats.tables.text_edits import TextTable
+from distbli.formats.tables.workbook_edits import Worksheet
+from distbli.glossary import sheet_look
+from distbli.glossary.delivery import Delivery
+from distbli.glossary.editor import Editor, Glossaries
+from distbli.glossary.phrases import WORD_BY_WORD
+from distbli.glossary.sheet_updates import SheetUpdate, table_to_update, terms_of
+from distbli.glossary.sheets import SHEET_TOP_K, free_notes, new_sheet
+from distbli.glossary.terms import Terms, Translated, report_gaps, term_list, translate_terms
+from distbli.lookup.choices import Filter
+from distbli.lookup.given import MoreVectors
+from distbli.lookup.results import StoredResult
+
+_STEM = "terms"
+
+
+@dataclass(frozen=True)
+class TermJob:
+    """Terms, and the directions from their language into which they are to be translated."""
+
+    terms: TermList
+    results: Sequence[StoredResult]
+    editor: Editor
+    wanted: Filter
+    vectors: MoreVectors = None
+
+    @classmethod
+    def of(
+        cls,
+        terms: Terms,
+        results: Sequence[StoredResult],
+        glossary: Glossaries,
+        base_forms: bool,
+        wanted: Filter,
+        vectors: MoreVectors,
+    ) -> "TermJob":
+        """Read the terms and the glossaries."""
+        editor = Editor.of(results, glossary, base_forms=base_forms, printed=True)
+        return cls(term_list(terms, results[0].facts.src), results, editor, wanted, vectors)
+
+    def sheet(self) -> pa.Table:
+        """The term sheet as a table."""
+        translated = self._translate(self.terms.terms, SHEET_TOP_K)
+        report_gaps(translated)
+        return new_sheet(self.terms, translated, self.editor, self.wanted.min_confidence)
+
+    def export(self, to: Destination, unreviewed: bool) -> Written:
+        """Write the sheet, or update it if `to` is one of the glossaries; or deliver the terms."""
+        if to.format_name == "muse":
+            raise ConfigError("a term sheet is no MUSE text: for synonyms add --format solr")
+        file = to.file(_STEM)
+        glossaries = zip(self.editor.locations, self.editor.files, strict=True)
+        same = [read for loc, read in glossaries if file and locations.is_same(loc, file)]
+        if to.format.write_entries:
+            to.check([_STEM])
+            to.write_entries(_STEM, self._entries(unreviewed))
+        elif file and same and _keeps_format(file, to.format_name):
+            self._update(file, same[0], to)
+        else:
+            self._write_sheet(file, to)
+        return to.written
+
+    def _translate(self, terms: list[str], usual_k: int) -> Translated:
+        k = self.wanted.top_k or usual_k
+        return translate_terms(terms, self.results, self.editor, k, self.vectors)
+
+    def _write_sheet(self, file: str | None, to: Destination) -> None:
+        table = self.sheet()
+        batches, names = table.to_batches(), table.column_names
+        to.check([_STEM], replacement=table)
+        if to.format_name == "xlsx":
+            sheet = Worksheet(workbooks.as_workbook(batches, names)[0])
+            for result in self.results:
+                named = {part: column_name(result.facts.tgt, part) for part in (WORD, *PARTS)}
+                columns = {part: names.index(name) for part, name in named.items() if name in names}
+                sheet_look.dress(sheet, 1, columns)
+            _save(sheet, file, to, len(table))
+        elif to.format_name == "tsv":  # a sheet is opened in a spreadsheet, whatever its format
+            batches = to.guard.while_unchanged(file, batches)
+            to.record(file, writers.write_sheet_tsv(file, batches, names))
+        else:
+            to.write_table(_STEM, batches, names)
+
+    def _update(self, file: str, glossary: GlossaryFile, to: Destination) -> None:
+        src = self.results[0].facts.src
+        table = table_to_update(glossary, src)
+        translated = self._translate([*terms_of(table, src), *self.terms.terms], SHEET_TOP_K)
+        report_gaps(translated)
+        to.guard.require_unchanged(file)
+        if workbooks.is_workbook(file):
+            grid: Worksheet | TextTable = Worksheet(workbooks.read_bytes(file), table.cells.title)
+        else:
+            grid = TextTable(file, table.cells)
+        update = SheetUpdate(grid, table, translated, self.wanted.min_confidence)
+        rows = update.apply(self.terms.terms, free_notes(self.terms, self.editor.languages))
+        _save(grid, file, to, rows)
+
+    def _entries(self, unreviewed: bool) -> Iterator[list[Term]]:
+        translated = self._translate(self.terms.terms, 1)
+        src, least = translated.src, self.wanted.min_confidence
+        delivery = Delivery(
+            self.editor, unreviewed=unreviewed, min_confidence=least, asked=translated.asked
+        )
+        lacking = []
+        for term in translated.terms:
+            terms, origins = [Term(src, term)], set()
+            for tgt, choices in translated.choices.items():
+                terms += delivery.translations(src, tgt, term, choices[term])
+                origins |= {choice.origin for choice in choices[term]}
+            if len(terms) == 1 and origins <= {WORD_BY_WORD}:
+                lacking.append(repr(term))
+            yield delivery.entry(terms, [src, *translated.choices])
+        if lacking:
+            LOG.warning(f"left out, for want of a translation: {listed(lacking, 6)}")
+        warn(delivery.warnings())
+
+
+def _keeps_format(file: str, format_name: str) -> bool:
+    return format_name in (("xlsx",) if workbooks.is_workbook(file) else ("csv", "tsv"))
+
+
+def _save(grid: Worksheet | TextTable, file: str | None, to: Destination, rows: int) -> None:
+    data = grid.to_bytes()
+    to.guard.require_unchanged(file)
+    writers.write_bytes(file, data)
+    to.record(file, rows)
