@@ -5,7 +5,6 @@ and an error as 0 wherever another result scores its direction; a note names any
 """
 
 import argparse
-from dataclasses import replace
 from pathlib import PurePath
 from typing import TYPE_CHECKING
 
@@ -17,6 +16,7 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
     from distbli.report.comparison import Comparison
+    from distbli.report.grids import Grid
 
 EXAMPLES = """\
 distbli compare runs/demo
@@ -82,57 +82,45 @@ def _comparisons(args: argparse.Namespace) -> list["Comparison"]:
     return [Comparison(runs, measure) for measure in measures or [runs.default_measure]]
 
 
-def _by_pairs(args: argparse.Namespace, kind: str | None) -> "pa.Table | str | None":
-    """The table of configs by directions in this format; None once it is printed."""
-    from distbli.report import pair_table_text
-    from distbli.report.pair_table import PairTable
-
-    table = PairTable(_comparisons(args), args.baseline, args.config)
-    if not table.directions:
-        raise ConfigError("no result has a score: every one ended in an error")
-    if kind is None:
-        pair_table_text.print_table(table)
-        return None
-    if kind in ("csv", "parquet"):
-        return table.table()
-    return (pair_table_text.latex if kind == "latex" else pair_table_text.markdown)(table)
-
-
-def _aggregates(args: argparse.Namespace, kind: str | None) -> "pa.Table | str | None":
-    """The same of the other tables."""
+def _typed_table(args: argparse.Namespace, comparisons: list["Comparison"]) -> "pa.Table":
     import pyarrow as pa
 
-    from distbli.report import grids
+    from distbli.report.pair_table import PairTable
 
-    if args.baseline is not None:
-        raise ConfigError("--baseline goes with --table pairs")
-    comparisons = _comparisons(args)
-    if kind in ("csv", "parquet"):
-        return pa.concat_tables(one.table(args.table or "configs") for one in comparisons)
-    names = [args.table] if args.table else _TABLES
-    shown = [one.grid(name) for one in comparisons for name in names]
-    if args.table in ("sources", "targets"):
-        both = zip(shown, comparisons, strict=True)
-        shown = [replace(grid, notes=[*grid.notes, *one.cautions]) for grid, one in both]
-    shown = [grid for grid in shown if grid.rows or args.table]
-    if kind is None:
-        grids.print_grids(shown)
-        return None
-    return "\n".join(map(grids.latex if kind == "latex" else grids.markdown, shown))
+    if args.table == "pairs":
+        return PairTable(comparisons, args.baseline, args.config).table()
+    return pa.concat_tables(measure.table(args.table or "configs") for measure in comparisons)
+
+
+def _grids(args: argparse.Namespace, comparisons: list["Comparison"]) -> list["Grid"]:
+    from distbli.report.pair_table import PairTable
+
+    if args.table == "pairs":
+        return [PairTable(comparisons, args.baseline, args.config).grid()]
+    if args.table:
+        return [measure.grid(args.table, with_cautions=True) for measure in comparisons]
+    every = (measure.grid(name) for measure in comparisons for name in _TABLES)
+    return [grid for grid in every if grid.rows]
 
 
 def main(args: argparse.Namespace) -> int:
     """Run the command, and return its exit status."""
     from distbli.formats.tables import writers
+    from distbli.report import grids
     from distbli.store.schemas import encode_table
 
     kind = _format(args)
-    if (found := (_by_pairs if args.table == "pairs" else _aggregates)(args, kind)) is None:
-        return 0
-    if isinstance(found, str):
-        writers.write_text(args.output, [found])
+    if args.baseline is not None and args.table != "pairs":
+        raise ConfigError("--baseline goes with --table pairs")
+    comparisons = _comparisons(args)
+    if kind is None:
+        grids.print_grids(_grids(args, comparisons))
     elif kind == "parquet":
-        writers.write_bytes(args.output, encode_table(found))
+        writers.write_bytes(args.output, encode_table(_typed_table(args, comparisons)))
+    elif kind == "csv":
+        table = _typed_table(args, comparisons)
+        writers.write_csv(args.output, table.to_batches(), table.column_names)
     else:
-        writers.write_csv(args.output, found.to_batches(), found.column_names)
+        render = grids.latex if kind == "latex" else grids.markdown
+        writers.write_text(args.output, ["\n".join(map(render, _grids(args, comparisons)))])
     return 0

@@ -7,6 +7,7 @@ an error with 0 wherever another result shows that its direction can be scored.
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import combinations
 from statistics import fmean, stdev
 from typing import TypeVar
 
@@ -14,10 +15,12 @@ from distbli.core.directions import Direction
 from distbli.evaluation.bootstrap import cluster_interval, stratified_interval
 
 MIN_CLUSTERS = 5  # a bootstrap of fewer language pairs is far too narrow
+_ALL_DIFFERENCES = 6  # more configs are each compared with the best alone
 
 T = TypeVar("T")
 K = TypeVar("K", bound=Hashable)
 ByDirection = dict[Direction, float]
+WordScoresOf = Callable[[str, Direction], Mapping[str, float]]  # of a config in a direction
 
 
 @dataclass(frozen=True)
@@ -76,22 +79,24 @@ def grouped(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
 
 def with_failures(outcomes: Sequence[Outcome]) -> list[Outcome]:
     """The outcomes, with 0 as the value of each error whose direction another outcome scores."""
-    scorable = {one.direction for one in outcomes if one.value is not None}
+    scorable = {outcome.direction for outcome in outcomes if outcome.value is not None}
     return [
-        replace(one, value=0.0) if one.status == "error" and one.direction in scorable else one
-        for one in outcomes
+        replace(outcome, value=0.0)
+        if outcome.status == "error" and outcome.direction in scorable
+        else outcome
+        for outcome in outcomes
     ]
 
 
 def direction_scores(outcomes: Iterable[Outcome]) -> dict[str, ByDirection]:
     """For each config with a value, the mean over seeds of each of its directions."""
     values: dict[str, dict[Direction, list[float]]] = defaultdict(lambda: defaultdict(list))
-    for one in outcomes:
-        if one.value is not None:
-            values[one.config][one.direction].append(one.value)
+    for outcome in outcomes:
+        if outcome.value is not None:
+            values[outcome.config][outcome.direction].append(outcome.value)
     return {
-        config: {direction: fmean(seeds) for direction, seeds in own.items()}
-        for config, own in values.items()
+        config: {direction: fmean(seeds) for direction, seeds in by_direction.items()}
+        for config, by_direction in values.items()
     }
 
 
@@ -107,20 +112,15 @@ def known_mean(values: Iterable[float | None]) -> float | None:
     return fmean(known) if known else None
 
 
-def _mean(scores: ByDirection, directions: Iterable[Direction]) -> float | None:
-    values = [scores[direction] for direction in directions if direction in scores]
-    return fmean(values) if values else None
-
-
-def _seed_sd(outcomes: Sequence[Outcome]) -> float | None:
-    seeds = [
-        {one.direction: one.value for one in own if one.value is not None}
-        for own in grouped(outcomes, lambda one: one.seed).values()
-    ]
-    seeds = [scores for scores in seeds if scores]
-    if len(seeds) < 2 or not (shared := shared_keys(seeds)):
+def seed_sd(outcomes: Sequence[Outcome]) -> float | None:
+    """The standard deviation of the seeds' means, on the directions that every seed has."""
+    by_seed: dict[int, ByDirection] = defaultdict(dict)
+    for outcome in outcomes:
+        if outcome.value is not None:
+            by_seed[outcome.seed][outcome.direction] = outcome.value
+    if len(by_seed) < 2 or not (shared := shared_keys(by_seed.values())):
         return None
-    return stdev(fmean(scores[direction] for direction in shared) for scores in seeds)
+    return stdev(fmean(scores[direction] for direction in shared) for scores in by_seed.values())
 
 
 def means(outcomes: Sequence[Outcome]) -> list[Mean]:
@@ -129,23 +129,23 @@ def means(outcomes: Sequence[Outcome]) -> list[Mean]:
     shared = shared_keys(scores.values())
     is_shared = set(shared)
     found = []
-    for config, results in grouped(outcomes, lambda one: one.config).items():
-        own = scores.get(config, {})
+    for config, results in grouped(outcomes, lambda outcome: outcome.config).items():
+        by_direction = scores.get(config, {})
         tested = [outcome for outcome in results if outcome.test_words]
         shared_tests = [outcome for outcome in tested if outcome.direction in is_shared]
         words = {outcome.direction: outcome.test_words or 0 for outcome in shared_tests}
         found.append(
             Mean(
                 config,
-                pairs=len({one.direction for one in results}),
-                seeds=len({one.seed for one in results}),
-                aligned=fmean(one.status == "aligned" for one in results),
-                errors=sum(one.status == "error" for one in results),
-                scored=len(own),
-                mean=_mean(own, own),
-                seed_sd=_seed_sd(results),
-                shared=len(shared) if own else 0,
-                shared_mean=_mean(own, shared),
+                pairs=len({outcome.direction for outcome in results}),
+                seeds=len({outcome.seed for outcome in results}),
+                aligned=fmean(outcome.status == "aligned" for outcome in results),
+                errors=sum(outcome.status == "error" for outcome in results),
+                scored=len(by_direction),
+                mean=known_mean(by_direction.values()),
+                seed_sd=seed_sd(results),
+                shared=len(shared) if by_direction else 0,
+                shared_mean=known_mean(map(by_direction.get, shared)),
                 coverage=known_mean(outcome.coverage for outcome in tested),
                 shared_coverage=known_mean(outcome.coverage for outcome in shared_tests),
                 shared_words=sum(words.values()),
@@ -171,11 +171,19 @@ def leaders(ranking: Sequence[Mean], differences: Iterable[Difference]) -> list[
     return [first, *(other for other in others if other.scored and not is_beaten(other))]
 
 
-def difference(
-    config: str,
-    other: str,
-    scores: Mapping[str, ByDirection],
-    word_scores: Callable[[str, Direction], Mapping[str, float]],
+def differences(
+    ranking: Sequence[Mean], scores: Mapping[str, ByDirection], word_scores: WordScoresOf
+) -> list[Difference]:
+    """The difference of every two configs; of many, only that of the best from each other."""
+    configs = [mean.config for mean in ranking if mean.scored]
+    pairs = [(configs[0], other) for other in configs[1:]]
+    if len(configs) <= _ALL_DIFFERENCES:
+        pairs = list(combinations(configs, 2))
+    return [_difference(config, other, scores, word_scores) for config, other in pairs]
+
+
+def _difference(
+    config: str, other: str, scores: Mapping[str, ByDirection], word_scores: WordScoresOf
 ) -> Difference:
     """The mean difference of two configs' `scores`, with a paired bootstrap interval.
 
@@ -183,19 +191,46 @@ def difference(
     few language pairs, the `word_scores` of the words that both configs were tested on are drawn
     instead. The difference then says nothing of other languages.
     """
-    own, theirs = scores.get(config, {}), scores.get(other, {})
-    gaps = {pair: own[pair] - theirs[pair] for pair in shared_keys([own, theirs])}
-    if not gaps:
-        return Difference(config, other, 0)
-    plain = Difference(config, other, len(gaps), fmean(gaps.values()))
+    gaps = _gaps(scores[config], scores[other])
+    plain = Difference(config, other, pairs=len(gaps), difference=known_mean(gaps.values()))
     clusters = [[gaps[pair] for pair in both] for both in grouped(gaps, frozenset).values()]
     if len(clusters) >= MIN_CLUSTERS:
         low, high = cluster_interval(clusters)
         unit, count = "language pairs", len(clusters)
         return replace(plain, low=low, high=high, resampled=unit, n_resampled=count)
-    sides = ((word_scores(config, pair), word_scores(other, pair)) for pair in sorted(gaps))
-    strata = [[a[word] - b[word] for word in shared_keys([a, b])] for a, b in sides]
-    if not all(strata):
+    strata = [
+        list(_gaps(word_scores(config, direction), word_scores(other, direction)).values())
+        for direction in sorted(gaps)
+    ]
+    if not strata or not all(strata):
         return plain
-    mean, (low, high) = fmean(map(fmean, strata)), stratified_interval(strata)
-    return Difference(config, other, len(gaps), mean, low, high, "words", sum(map(len, strata)))
+    low, high = stratified_interval(strata)
+    mean, count = fmean(map(fmean, strata)), sum(map(len, strata))
+    return replace(plain, difference=mean, low=low, high=high, resampled="words", n_resampled=count)
+
+
+def _gaps(first: Mapping[K, float], second: Mapping[K, float]) -> dict[K, float]:
+    return {key: first[key] - second[key] for key in shared_keys([first, second])}
+
+
+def suspects(outcomes: Iterable[Outcome]) -> list[tuple[str, int, int]]:
+    """The languages that fail with most of several partners: (language, failed, tried).
+
+    An error names its own cause, and a pair that any config aligns has usable input.
+    """
+    tried: dict[str, set[str]] = defaultdict(set)
+    aligned: dict[str, set[str]] = defaultdict(set)
+    for outcome in outcomes:
+        for language, partner in (outcome.direction, outcome.direction[::-1]):
+            if outcome.status != "error":
+                tried[language].add(partner)
+            if outcome.status == "aligned":
+                aligned[language].add(partner)
+    found = []
+    for language, partners in sorted(tried.items()):
+        failed = partners - aligned[language]
+        if aligned[language]:  # as a common target, it is not to blame for those that never align
+            failed = {partner for partner in failed if aligned[partner]}
+        if len(partners) > 2 and 2 * len(failed) > len(partners):
+            found.append((language, len(partners - aligned[language]), len(partners)))
+    return found

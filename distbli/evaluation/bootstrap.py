@@ -33,7 +33,8 @@ def cluster_interval(clusters: Sequence[Sequence[float]]) -> Interval:
 def stratified_interval(strata: Sequence[Sequence[float]]) -> Interval:
     """The 95% interval of the mean of the strata's means, from resampling within each stratum."""
     rng = np.random.default_rng(0)
-    return _middle(np.mean([_draws(np.array(one, float), rng) / len(one) for one in strata], 0))
+    means = [_draws(np.array(stratum, float), rng) / len(stratum) for stratum in strata]
+    return _middle(np.mean(means, axis=0))
 
 
 def share_interval(hits: int, total: int) -> Interval:

@@ -57,11 +57,11 @@ def frequency_overlap(translations: Translations, vocabulary: int) -> list[Overl
     width = _BAND if vocabulary >= 2 * _BAND else -(-vocabulary // 4)
     found = []
     for band in range(min(_BANDS, -(-vocabulary // width))):
-        own = [targets for row, targets in translations.items() if row // width == band]
-        hits = [any(target // width == band for target in targets) for targets in own]
-        if own:
+        members = [targets for row, targets in translations.items() if row // width == band]
+        hits = [any(target // width == band for target in targets) for targets in members]
+        if members:
             last = min((band + 1) * width, vocabulary)
-            found.append(Overlap(band * width + 1, last, len(own), sum(hits) / len(own)))
+            found.append(Overlap(band * width + 1, last, len(members), sum(hits) / len(members)))
     return found
 
 

@@ -1,10 +1,10 @@
 """The effect of each swept setting, from configs that differ in nothing else."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from distbli.evaluation.aggregates import ByDirection, grouped, shared_keys
+from distbli.evaluation.aggregates import ByDirection, grouped, known_mean, shared_keys
 
 METHOD = "method.name"
 
@@ -46,6 +46,20 @@ def effects(
             families.setdefault(fixed, {})[settings.get(key, "")] = scores[config]
         for fixed, family in families.items():
             if len(family) > 1 and (shared := shared_keys(family.values())):
-                means = {value: fmean(own[d] for d in shared) for value, own in family.items()}
+                means = {value: fmean(family[value][key] for key in shared) for value in family}
                 found.setdefault(key, []).append(Effect(dict(fixed), len(shared), means))
     return found
+
+
+def mean_effect(found: Sequence[Effect]) -> dict[str, float | None]:
+    """For each value of a setting, in natural order: its mean over the effects that have all."""
+
+    def natural(value: str) -> tuple[float, str]:
+        try:
+            return float(value), value
+        except ValueError:
+            return float("inf"), value
+
+    values = sorted({value for effect in found for value in effect.means}, key=natural)
+    complete = [effect for effect in found if len(effect.means) == len(values)]
+    return {value: known_mean(effect.means[value] for effect in complete) for value in values}

@@ -54,19 +54,19 @@ def paired_p(
     """
     by_word: dict[tuple[str, str], float] = defaultdict(float)
     directions = set()
-    for (src, tgt), own, other in scores:
-        if not (words := shared_keys([own, other])):
+    for (src, tgt), first, second in scores:
+        if not (words := shared_keys([first, second])):
             return None
         directions.add((src, tgt))
         for word in words:  # a source word is one piece of evidence, however many targets it has
-            by_word[src, word] += (own[word] - other[word]) / len(words)
+            by_word[src, word] += (first[word] - second[word]) / len(words)
     gaps = np.fromiter(by_word.values(), float)
     if gaps.sum() * gap <= 0:  # the words in common are no support for the gap that is shown
         return 1.0
     p = randomisation_p(gaps)
     # At worst a pair's two directions repeat each other's evidence, which doubles the variance.
     has_reverses = any(direction[::-1] in directions for direction in directions)
-    return max(p, _normal_p(gaps, 2)) if has_reverses else p
+    return max(p, _normal_p(gaps, inflation=2)) if has_reverses else p
 
 
 def _normal_p(gaps: np.ndarray, inflation: float = 1) -> float:

@@ -2,10 +2,9 @@
 
 from collections.abc import Iterator
 
-from distbli.align.verdict import ALIGNED_SIGNAL
 from distbli.pipeline.method import Method
 from distbli.pipeline.stored import method_of
-from distbli.store.results import Row, config_of, contradiction_of
+from distbli.store.results import Row, config_of
 
 _FEW_WORDS = 2000
 _THOROUGH = ("auto", "mixed", "supervised")  # the methods to which auto has nothing to add
@@ -16,14 +15,14 @@ def advice(row: Row) -> str:
 
     It names only what the run really used or left off. Pairs with one cause get the same text.
     """
-    if contradiction := contradiction_of(row):
-        return contradiction
+    if row["failed_check"] not in ("signal", "agreement"):
+        return row["reason"]  # the other checks name their cause and its remedy
     method = method_of(row)
     if method.reads_text:
         return (
             "check that line n of each file translates line n of its partner, or bring more lines"
         )
-    if row["signal"] >= ALIGNED_SIGNAL:
+    if row["failed_check"] == "agreement":
         remedy = "leave the method's settings at their defaults, or bring more words or seed pairs"
         if method.name not in _THOROUGH:
             remedy = "try method=auto"

@@ -1,22 +1,18 @@
 """The aggregates of one measure, as typed tables and as tables for people."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator
 from dataclasses import asdict
-from functools import cache, cached_property, partial
-from itertools import combinations
-from typing import Any
+from functools import cached_property, lru_cache, partial
 
 import pyarrow as pa
 
 from distbli.evaluation import aggregates
 from distbli.evaluation.aggregates import Difference, Direction, Mean
 from distbli.evaluation.measures import CUTOFFS
-from distbli.evaluation.word_precision import scores_by_word
 from distbli.report import score_cautions
 from distbli.report.grids import Grid
-from distbli.report.pages import decimal, percent, plural
 from distbli.report.run_results import Runs
-from distbli.store.results import is_out_of_date
+from distbli.report.wording import decimal, named, percent, plural
 from distbli.store.schemas import versioned_schema
 
 MEASURES = {f"p_at_{k}": f"P@{k}" for k in CUTOFFS} | {
@@ -25,8 +21,7 @@ MEASURES = {f"p_at_{k}": f"P@{k}" for k in CUTOFFS} | {
     "p_at_1_different": "P@1 of other spellings",
     "signal": "signal",
 }
-_ALL_DIFFERENCES = 6  # more configs are each compared with the best alone
-_SIDES = {"sources": (0, "src"), "targets": (1, "tgt")}
+_KEPT_CELLS = 256  # whose words' scores stay in memory
 _TEXT, _INT, _FLOAT = pa.string(), pa.int32(), pa.float64()
 _MEANS = {
     "pairs": _INT,
@@ -60,20 +55,12 @@ class Comparison:
         self.outcomes = runs.outcomes(measure)
         self.scores = aggregates.direction_scores(self.outcomes)
         self.ranking = aggregates.means(self.outcomes)
+        self.word_scores = lru_cache(_KEPT_CELLS)(partial(runs.word_scores, measure=measure))
 
     @cached_property
     def differences(self) -> list[Difference]:
-        """The difference of every two configs; of many, only that of the best from each other."""
-
-        @cache
-        def by_word(config: str, direction: Direction) -> Mapping[str, float]:
-            return scores_by_word(partial(self.runs.ranks, config, direction), self.measure)
-
-        configs = [mean.config for mean in self.ranking if mean.scored]
-        pairs = [(configs[0], other) for other in configs[1:]]
-        if len(configs) <= _ALL_DIFFERENCES:
-            pairs = list(combinations(configs, 2))
-        return [aggregates.difference(*pair, self.scores, by_word) for pair in pairs]
+        """The differences between the configs, best first."""
+        return aggregates.differences(self.ranking, self.scores, self.word_scores)
 
     @cached_property
     def leaders(self) -> list[Mean]:
@@ -85,71 +72,59 @@ class Comparison:
         """A sentence that names the leaders, if there are several."""
         if len(self.leaders) == 1:
             return None
-        names = score_cautions.named(mean.config for mean in self.leaders)
+        names = named(mean.config for mean in self.leaders)
         return f"These results cannot tell which is best, as the lead may be noise: {names}."
 
     @cached_property
     def repeated(self) -> set[tuple[str, Direction]]:
         """The configs and directions whose seeds all repeat one alignment."""
-        return {cell for cell in self.runs.by_cell if score_cautions.is_one_run(self.runs, *cell)}
-
-    @property
-    def seed_notes(self) -> list[str]:
-        """What the spread over seeds cannot show."""
-        return list(score_cautions.seed_notes(self.runs, self.repeated))
-
-    @property
-    def cautions(self) -> list[str]:
-        """What a reader of any table of means should know. That of the configs has them."""
-        return self.seed_notes + self._score_notes
+        return set(score_cautions.repeated_cells(self.runs))
 
     @cached_property
-    def _score_notes(self) -> list[str]:
-        return list(score_cautions.score_notes(self.runs, [self.measure]))
+    def cautions(self) -> list[str]:
+        """What a reader of any table of means should know."""
+        of_seeds = score_cautions.seed_notes(self.runs, self.repeated)
+        return [*of_seeds, *score_cautions.score_notes(self.runs, [self.measure])]
 
-    def _seed_sd(self, mean: Mean) -> str:
-        cells = ((mean.config, one.direction) for one in self.runs.by_config[mean.config])
-        return self.format(None if self.repeated.issuperset(cells) else mean.seed_sd)
+    def identity(self, config: str) -> dict[str, str]:
+        """The first three columns of a typed table's row."""
+        config_id = self.runs.by_config[config][0].piece.config_id
+        return {"measure": self.measure, "config_id": config_id, "config": config}
 
-    def _by_language(self, name: str) -> list[tuple[str, Mean]]:
-        groups = aggregates.grouped(self.outcomes, lambda one: one.direction[_SIDES[name][0]])
+    def _means(self, name: str) -> list[tuple[str | None, Mean]]:
+        """The rows of a table of means, each with its language if the table is by language."""
+        if name == "configs":
+            return [(None, mean) for mean in self.ranking]
+        side = 0 if name == "sources" else 1
+        groups = aggregates.grouped(self.outcomes, lambda outcome: outcome.direction[side])
         return [(key, mean) for key in sorted(groups) for mean in aggregates.means(groups[key])]
 
     def table(self, name: str) -> pa.Table:
         """The table `name` as typed Arrow columns, with scores as unrounded fractions."""
-        ids = {config: own[0].piece.config_id for config, own in self.runs.by_config.items()}
-        rows: list[dict[str, Any]]
         if name == "differences":
             columns = _DIFFERENCES
-            rows = [asdict(one) | {"other_id": ids[one.other]} for one in self.differences]
-        elif name == "configs":
-            columns, rows = _MEANS, [asdict(mean) for mean in self.ranking]
+            rows = [
+                asdict(gap) | {"other_id": self.identity(gap.other)["config_id"]}
+                for gap in self.differences
+            ]
         else:
-            side = _SIDES[name][1]
-            columns = {side: _TEXT} | _MEANS
-            rows = [asdict(mean) | {side: language} for language, mean in self._by_language(name)]
+            side = "src" if name == "sources" else "tgt"
+            columns = _MEANS if name == "configs" else {side: _TEXT} | _MEANS
+            rows = [asdict(mean) | {side: language} for language, mean in self._means(name)]
         schema = versioned_schema(measure=_TEXT, config_id=_TEXT, config=_TEXT, **columns)
-        rows = [row | {"measure": self.measure, "config_id": ids[row["config"]]} for row in rows]
-        return pa.Table.from_pylist(rows, schema)
+        return pa.Table.from_pylist([row | self.identity(row["config"]) for row in rows], schema)
 
-    def grid(self, name: str) -> Grid:
-        """The table `name` as formatted text, with notes on how to read it."""
+    def grid(self, name: str, with_cautions: bool = False) -> Grid:
+        """The table `name` as formatted text. That of the configs always has the `cautions`."""
         if name == "differences":
             return self._differences_grid()
-        if name == "configs":
-            names = [[mean.config] for mean in self.ranking]
-            return self._means_grid("config", ["config"], names, self.ranking)
-        rows, title = self._by_language(name), name.removesuffix("s")
-        names = [[language, mean.config] for language, mean in rows]
-        means = [mean for _, mean in rows]
-        return self._means_grid(f"{title} language", [title, "config"], names, means)
-
-    def _means_grid(
-        self, title: str, header: list[str], names: list[list[str]], means: list[Mean]
-    ) -> Grid:
-        """Columns that would say nothing are left out."""
-        columns = {}
-        if is_uneven := any(mean.shared != mean.scored for mean in means):
+        languages, means = zip(*self._means(name), strict=True)
+        side = name.removesuffix("s")
+        names = {} if name == "configs" else {side: list(languages)}
+        names["config"] = [mean.config for mean in means]
+        # Columns that would say nothing are left out.
+        columns = dict(names)
+        if any(mean.shared != mean.scored for mean in means):
             columns[f"{self.name} on shared"] = [self.format(mean.shared_mean) for mean in means]
             columns["shared"] = [str(mean.shared) for mean in means]
         columns[self.name] = [self.format(mean.mean) for mean in means]
@@ -161,70 +136,68 @@ class Comparison:
         columns["scored"] = [f"{mean.scored}/{mean.pairs}" for mean in means]
         columns["aligned"] = [f"{percent(mean.aligned)}%" for mean in means]
         columns["errors"] = [str(mean.errors) for mean in means]
-        rows = [own + [cells[at] for cells in columns.values()] for at, own in enumerate(names)]
-        notes = self._failure_notes()
-        if header == ["config"]:
-            notes += self._fairness_notes(is_uneven)
+        notes = list(self._failure_notes())
+        if name == "configs":
+            notes += self._order_notes()
+        if name == "configs" or with_cautions:
             notes += self.cautions
-        return Grid(f"Mean {self.name} by {title}", [*header, *columns], rows, len(header), notes)
+        title = f"Mean {self.name} by {side if name == 'configs' else f'{side} language'}"
+        return Grid.of_columns(title, columns, names=len(names), notes=notes)
 
-    def _failure_notes(self) -> list[str]:
-        errors = [one for one in self.outcomes if one.status == "error"]
-        zeros = sum(one.value is not None for one in errors)
-        notes = []
-        if any(one.status == "unaligned" for one in self.outcomes):
-            notes.append("Unaligned results count with the score they got.")
-        if stale := sum(is_out_of_date(one.row) for one in self.runs.results):
-            notes.append(f"Out of date, as a later run failed: {plural(stale, 'result')}.")
-        if zeros:
-            notes.append(f"Counted as 0: {plural(zeros, 'result')} that ended in an error.")
+    def _seed_sd(self, mean: Mean) -> str:
+        cells = ((mean.config, result.direction) for result in self.runs.by_config[mean.config])
+        return self.format(None if self.repeated.issuperset(cells) else mean.seed_sd)
+
+    def _failure_notes(self) -> Iterator[str]:
+        errors = [outcome for outcome in self.outcomes if outcome.status == "error"]
+        if any(outcome.status == "unaligned" for outcome in self.outcomes):
+            yield "Unaligned results count with the score they got."
+        if stale := sum(result.out_of_date is not None for result in self.runs.results):
+            yield f"Out of date, as a later run failed: {plural(stale, 'result')}."
+        if zeros := sum(error.value is not None for error in errors):
+            yield f"Counted as 0: {plural(zeros, 'result')} that ended in an error."
         if left_out := len(errors) - zeros:
-            notes.append(
+            yield (
                 f"In no mean: {plural(left_out, 'result')} that ended in an error, on directions "
                 "that no other result scores."
             )
-        return notes
 
-    def _fairness_notes(self, is_uneven: bool) -> list[str]:
-        notes = [self.lead_note] if self.lead_note else []
+    def _order_notes(self) -> Iterator[str]:
+        if self.lead_note:
+            yield self.lead_note
+        is_uneven = any(mean.shared != mean.scored for mean in self.ranking)
         if is_uneven and self.ranking[0].shared:
-            notes.append("The order is that on the shared directions, which every config has.")
+            yield "The order is that on the shared directions, which every config has."
         elif is_uneven:
-            notes.append("No direction is shared by all configs, so the order is no ranking.")
-        results = self.runs.results
-        tests = {(one.direction, one.row["n_test"]) for one in results if one.row["n_test"]}
-        if self.measure != "signal" and len(self.ranking) > 1 and len(tests) > len(dict(tests)):
-            notes.append(
+            yield "No direction is shared by all configs, so the order is no ranking."
+        tests = {(test.direction, test.test_words) for test in self.outcomes if test.test_words}
+        if len(self.ranking) > 1 and len(tests) > len({direction for direction, _ in tests}):
+            yield (
                 "Some results of one direction were tested on different words, as when seeds are "
                 "split from the gold."
             )
-        return notes
 
     def _differences_grid(self) -> Grid:
         def signed(value: float | None) -> str:
-            return "+" * (value is not None and value >= 0) + self.format(value)
+            return self.format(value) if value is None or value < 0 else f"+{self.format(value)}"
 
-        rows = [
-            [
-                one.config,
-                one.other,
-                signed(one.difference),
-                f"{signed(one.low)} to {signed(one.high)}" if one.resampled else "–",
-                str(one.pairs),
-                f"{one.n_resampled:,} {one.resampled}" if one.resampled else "–",
-            ]
-            for one in self.differences
-        ]
+        rows = []
+        for gap in self.differences:
+            interval = f"{signed(gap.low)} to {signed(gap.high)}" if gap.resampled else "–"
+            drawn = f"{gap.n_resampled:,} {gap.resampled}" if gap.resampled else "–"
+            difference = signed(gap.difference)
+            rows.append([gap.config, gap.other, difference, interval, str(gap.pairs), drawn])
         header = ["config", "minus", self.name, "95% interval", "directions", "resampled"]
         notes = ["Paired bootstrap, on the directions that both configs have."]
         if len(rows) > 1:
             notes.append("No interval is corrected for the number of comparisons.")
         few = f"fewer than {aggregates.MIN_CLUSTERS} language pairs"
-        if any(one.resampled == "words" for one in self.differences):
+        if any(gap.resampled == "words" for gap in self.differences):
             notes.append(
                 f"With {few} the shared test words are resampled, which says nothing of other "
                 "languages."
             )
-        if any(one.pairs and not one.resampled for one in self.differences):
+        if any(gap.pairs and not gap.resampled for gap in self.differences):
             notes.append(f"There is no interval for {few} without a score for each word.")
-        return Grid(f"Differences in {self.name}", header, rows, 2, notes + self._score_notes)
+        notes += score_cautions.score_notes(self.runs, [self.measure])
+        return Grid(f"Differences in {self.name}", header, rows, names=2, notes=notes)

@@ -1,31 +1,14 @@
-"""A stored alignment under examination: its picture, and which words belong together."""
+"""Which words of a shared space belong together, for the diagnostics."""
 
 from collections.abc import Iterable, Sequence
 
-import numpy as np
-
-from distbli.align.projection import Alignment
-from distbli.core.arrays import Pairs, unit
-from distbli.core.language import Language
-from distbli.evaluation.diagnostics import plane
+from distbli.core.arrays import Pairs
 from distbli.pipeline.method import Method
 from distbli.rank.ranker import translate
 from distbli.rank.space import Space
 
 _FEW_GOLD_PAIRS = 100
 _TRANSLATED = 10_000  # as far as the frequency bands go
-
-
-def shared_plane(
-    alignment: Alignment, languages: Sequence[Language], words: Sequence[Sequence[str]]
-) -> tuple[np.ndarray, np.ndarray, float]:
-    """The `plane` of these words of both languages, once they are mapped."""
-    sides = zip((alignment.source, alignment.target), languages, words, strict=True)
-    x, y = (
-        unit(projection.apply(own, language.vectors[[language.rows[word] for word in own]]))
-        for projection, language, own in sides
-    )
-    return plane(x, y)
 
 
 class Correspondence:
@@ -43,15 +26,17 @@ class Correspondence:
             side.vectors if self.as_given else side.normalised(slice(None))
             for side in self.languages
         ]
-        self.own = self._first_choices(range(min(len(source.words), max(_TRANSLATED, self.top))))
+        translated = min(len(source.words), max(_TRANSLATED, self.top))
+        self.first_choices = self._first_choices(range(translated))
         self.gold = {
             source.rows[word]: [target.rows[t] for t in translations if t in target.rows]
             for word, translations in gold
             if word in source.rows
         }
-        pairs = self._frequent({row: self.partner(row) for row, own in self.gold.items() if own})
+        pairs = self._frequent({row: self.partner(row) for row in self.gold if self.gold[row]})
         self.from_gold = pairs.size >= _FEW_GOLD_PAIRS
-        self.pairs = pairs if self.from_gold else self._frequent(dict(enumerate(self.own)))
+        by_run = self._frequent(dict(enumerate(self.first_choices)))
+        self.pairs = pairs if self.from_gold else by_run
 
     def partner(self, row: int) -> int:
         """The target row of a source row: its most frequent gold translation, or else the run's."""

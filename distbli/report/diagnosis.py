@@ -8,12 +8,13 @@ import numpy as np
 from distbli.core.errors import ConfigError
 from distbli.core.words import normalise_word
 from distbli.evaluation import diagnostics
-from distbli.pipeline.stored import method_of, read_space
+from distbli.evaluation.aggregates import known_mean
 from distbli.report import plots
-from distbli.report.correspondence import Correspondence
 from distbli.report.excerpts import example_rows
 from distbli.report.pages import write_page
 from distbli.report.run_results import Result
+from distbli.report.stored_map import read_correspondence
+from distbli.report.wording import percent
 from distbli.store.records import fingerprint
 
 _NEIGHBOURS = 10
@@ -32,12 +33,9 @@ class Diagnosis:
     """Loads one result's vectors, map and gold, to draw the paper's diagnostics from them."""
 
     def __init__(self, result: Result) -> None:
-        folder = result.folder
-        listed = folder.read_piece("predictions", result.piece, ["source", "gold"])
         self._result = result
-        gold = zip(*listed.to_pydict().values(), strict=True)
-        self._known = Correspondence(read_space(folder, result.row), method_of(result.row), gold)
-        self._own = {row: [target] for row, target in enumerate(self._known.own)}
+        self._known = read_correspondence(result)
+        self._by_run = {row: [target] for row, target in enumerate(self._known.first_choices)}
 
     def write(self, words: Sequence[str] = ()) -> str:
         """Write the page on `words`, each SOURCE or SOURCE=TARGET; return its file name."""
@@ -76,12 +74,15 @@ class Diagnosis:
     def _rows_of(self, text: str) -> tuple[int, int]:
         def row(side: int, word: str) -> int:
             rows, language = self._known.languages[side].rows, self._result.direction[side]
-            # Release 0.1.0 lowercased without regard to the language.
-            ways = (False, ""), (True, language), (True, "")
-            keys = (normalise_word(word, *way) for way in ways)
-            if (found := next((rows[key] for key in keys if key in rows), None)) is None:
-                raise ConfigError(f"--words: {word!r} is not in the run's vocabulary of {language}")
-            return found
+            # As the run may hold it: as typed, or lowercased by its language's rules or by none.
+            for key in (
+                normalise_word(word, lowercase=False),
+                normalise_word(word, lowercase=True, language=language),
+                normalise_word(word, lowercase=True),
+            ):
+                if key in rows:
+                    return rows[key]
+            raise ConfigError(f"--words: {word!r} is not in the run's vocabulary of {language}")
 
         word, _, translation = text.partition("=")
         if text in self._known.languages[0].rows or not translation:
@@ -96,29 +97,33 @@ class Diagnosis:
 
     def _restart(self) -> tuple[int, np.random.Generator]:
         """The k and the order of words of the run's best restart, if it used iterative mapping."""
-        result = self._result
-        restarts = result.folder.read_piece("restarts", result.piece).to_pylist()
-        greedy = [row for row in restarts if row["start"] == "greedy" and row["k"]]
+        greedy = [row for row in self._result.restarts() if row["start"] == "greedy" and row["k"]]
         k, number = _DEFAULT_K, 0
         if greedy:
             best = min(greedy, key=lambda row: row["loss"])
             k, number = best["k"], greedy.index(best) % self._known.greedy.restarts
-        return k, np.random.default_rng((result.row["seed"], k, number))
+        return k, np.random.default_rng((self._result.row["seed"], k, number))
 
     def _overlap(self) -> dict[str, Any]:
         size = len(self._known.languages[0].words)
         found = {
             "gold": diagnostics.frequency_overlap(self._known.gold, size),
-            "this run's dictionary": diagnostics.frequency_overlap(self._own, size),
+            "this run's dictionary": diagnostics.frequency_overlap(self._by_run, size),
         }
         ends = [band.last for band in found["this run's dictionary"]]
-        about = "ranks {0.first:,} to {0.last:,}\n{0.share:.1%} of {0.words:,} words"
         traces = [
-            {"type": "bar", "name": name, "x": [ends.index(band.last) for band in bands]}
-            | {"y": [band.share for band in bands], "text": [f"{100 * b.share:.0f}" for b in bands]}
-            | {"marker": {"color": plots.COLOURS[at], "pattern": {"shape": "/" * at}}}
-            | {"textposition": "outside", "showlegend": True}
-            | plots.hover([about.format(band) for band in bands])
+            {
+                "type": "bar",
+                "name": name,
+                "x": [ends.index(band.last) for band in bands],
+                "y": [band.share for band in bands],
+                "marker": {"color": plots.COLOURS[at], "pattern": {"shape": "/" if at else ""}},
+                "texttemplate": "%{y:.0%}",
+                "textposition": "outside",
+                "showlegend": True,
+                "hoverinfo": "text",
+                "hovertext": [f"{percent(band.share)}% of {band.words:,} words" for band in bands],
+            }
             for at, (name, bands) in enumerate(found.items())
             if bands
         ]
@@ -130,15 +135,15 @@ class Diagnosis:
         vectors = self._known.vectors
         widths = [diagnostics.sigma_squared(side, self._known.greedy) for side in vectors]
 
-        def one(side: int, row: int) -> dict[str, Any]:
+        def tile(side: int, row: int) -> dict[str, Any]:
             rows, similar = diagnostics.neighbourhood(
                 vectors[side], row, self._known.top, _NEIGHBOURS, widths[side]
             )
             words = self._words(side, rows)
-            figure = _colour_map(similar, words, words, (0, 1), named=True)
+            figure = _colour_map(similar, words, words, limits=(0, 1), named=True)
             return {"word": words[0], "language": self._result.direction[side], "figure": figure}
 
-        return [[one(side, row) for side, row in enumerate(pair)] for pair in chosen]
+        return [[tile(side, row) for side, row in enumerate(pair)] for pair in chosen]
 
     def _projections(self, spectral: Sequence[np.ndarray]) -> list[dict[str, Any]]:
         pairs, shown = self._known.pairs, self._spread(_PICTURED_PAIRS)
@@ -175,12 +180,8 @@ class Diagnosis:
 
     def _mappings(self, found: diagnostics.Mappings, asked: list[int]) -> dict[str, Any]:
         source, target = self._known.languages
-        right = self._known.gold if self._known.from_gold else self._own
+        right = self._known.gold if self._known.from_gold else self._by_run
         judged = [row for row in sorted(found.before) if right.get(row)]
-
-        def share(mapping: Any) -> float | None:
-            hits = [mapping.get(row) in right[row] for row in judged]
-            return sum(hits) / len(hits) if hits else None
 
         def word(row: int | None) -> str | None:
             return None if row is None else target.words[row]
@@ -191,12 +192,15 @@ class Diagnosis:
                 "source": source.words[row],
                 "before": word(found.before.get(row)),
                 "after": word(found.after.get(row)),
-                "final": target.words[self._known.own[row]],
+                "final": target.words[self._known.first_choices[row]],
                 "gold": self._words(1, self._known.gold.get(row, [])),
             }
             for row in rows
         ]
-        shares = {"before": share(found.before), "after": share(found.after)}
+        shares = {
+            name: known_mean(mapping.get(row) in right[row] for row in judged)
+            for name, mapping in {"before": found.before, "after": found.after}.items()
+        }
         return shares | {"found": found, "judged": len(judged), "samples": samples}
 
 
@@ -217,5 +221,5 @@ def _colour_map(
     hidden = {"showticklabels": False, "ticks": ""}
     cells = plots.named_axis(rows, range=[len(rows) - 0.5, -0.5], showgrid=False, ticks="")
     y = cells if named else hidden | {"autorange": "reversed"}
-    traces = [trace | plots.hover(texts)]
-    return plots.figure(traces, x=hidden, y=y, height=190 if named else 320)
+    trace |= {"hoverinfo": "text", "hovertext": texts}
+    return plots.figure([trace], x=hidden, y=y, height=190 if named else 320)

@@ -1,16 +1,18 @@
 """A document analysis as tables of text, for the terminal and the HTML page alike."""
 
 from collections import defaultdict
+from dataclasses import replace
 
 import pyarrow as pa
 
-from distbli.report.grids import Grid, plain_console, terminal_table
+from distbli.report.grids import Grid, plain_console, print_grids
 from distbli.store.analyses import read_analyses, read_part
 from distbli.store.folder import RunFolder
 from distbli.store.results import Row, config_of, differing, flat_settings, setting_text
 from distbli.store.schemas import Piece
 
-_DIMENSIONS, _DOCUMENTS, _TERMS = 5, 10, 10  # rows shown in the terminal
+_ROWS = 10
+_PRINTED_DIMENSIONS = 5
 
 
 def analysis_titles(analyses: list[Row]) -> dict[Piece, str]:
@@ -19,13 +21,13 @@ def analysis_titles(analyses: list[Row]) -> dict[Piece, str]:
         Piece.of(row): flat_settings(config_of(row)) | {"seed": row["seed"]} for row in analyses
     }
     titles = {}
-    for piece, own in settings.items():
-        apart = [f"{key}={setting_text(own[key])}" for key in differing(own, settings.values())]
+    for piece, flat in settings.items():
+        apart = [f"{key}={setting_text(flat[key])}" for key in differing(flat, settings.values())]
         titles[piece] = " ".join([piece.pair, *apart])
     return titles
 
 
-def dimensions_grid(dimensions: pa.Table, limit: int) -> Grid:
+def dimensions_grid(dimensions: pa.Table, limit: int = _ROWS) -> Grid:
     """The first `limit` dimensions, each with how it relates to language, partners and length."""
     rows = [
         [
@@ -45,7 +47,7 @@ def dimensions_grid(dimensions: pa.Table, limit: int) -> Grid:
     return Grid("Dimensions", header, rows, names=0, notes=[note])
 
 
-def query_grids(queries: pa.Table, limit: int) -> list[Grid]:
+def query_grids(queries: pa.Table, limit: int = _ROWS) -> list[Grid]:
     """A grid for each queried term, of its `limit` most relevant documents."""
     by_term = defaultdict(list)
     for row in queries.to_pylist():
@@ -56,20 +58,20 @@ def query_grids(queries: pa.Table, limit: int) -> list[Grid]:
     return [Grid(f"Query: {term}", header, rows, names=2) for term, rows in by_term.items()]
 
 
-def documents_grid(documents: pa.Table, piece: Piece, limit: int) -> Grid:
+def documents_grid(documents: pa.Table, piece: Piece, limit: int = _ROWS) -> Grid:
     """The `limit` least symmetric pairs of documents, with their lengths."""
     rows = documents.drop_columns("coordinates").to_pylist()
     pairs = zip(rows[: len(rows) // 2], rows[len(rows) // 2 :], strict=True)
     cells = [
-        [own["document"], f"{own['words']:,}", f"{other['words']:,}", f"{own['symmetry']:.3f}"]
-        for own, other in sorted(pairs, key=lambda pair: pair[0]["symmetry"])[:limit]
+        [src["document"], f"{src['words']:,}", f"{tgt['words']:,}", f"{src['symmetry']:.3f}"]
+        for src, tgt in sorted(pairs, key=lambda pair: pair[0]["symmetry"])[:limit]
     ]
     header = ["document", f"{piece.src} words", f"{piece.tgt} words", "symmetry"]
     note = "Symmetry is 1 where partners relate to their own language's other documents alike."
     return Grid("Least symmetric documents", header, cells, notes=[note])
 
 
-def terms_grid(symmetry: pa.Table, piece: Piece, limit: int) -> Grid:
+def terms_grid(symmetry: pa.Table, piece: Piece, limit: int = _ROWS) -> Grid:
     """The `limit` least symmetric pairs of terms, with their counts."""
     rows = [
         [
@@ -99,12 +101,13 @@ def print_analyses(folder: RunFolder, pieces: list[Piece]) -> None:
     for row in analyses:
         piece = Piece.of(row)
         grids = [
-            dimensions_grid(read_part(folder, "lsa_dimensions", piece), _DIMENSIONS),
-            *query_grids(read_part(folder, "lsa_queries", piece), _DOCUMENTS),
-            terms_grid(read_part(folder, "lsa_symmetry", piece), piece, _TERMS),
+            dimensions_grid(read_part(folder, "lsa_dimensions", piece), limit=_PRINTED_DIMENSIONS),
+            *query_grids(read_part(folder, "lsa_queries", piece)),
+            terms_grid(read_part(folder, "lsa_symmetry", piece), piece),
         ]
-        for grid in filter(lambda grid: grid.rows, grids):
-            console.print(f"{grid.title} ({titles[piece]})", terminal_table(grid), "", sep="\n")
+        print_grids(
+            replace(grid, title=f"{grid.title} ({titles[piece]})") for grid in grids if grid.rows
+        )
         if row["warning"]:
             console.print(f"{titles[piece]}: {row['warning']}", soft_wrap=True)
     if analyses:

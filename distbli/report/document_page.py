@@ -14,7 +14,7 @@ from distbli.store.results import Row
 from distbli.store.schemas import Piece
 
 _DRAWN_TERMS = 3000
-_LISTED = {"dimensions": 10, "query": 10, "documents": 10, "terms": 50}
+_LISTED_TERMS = 50
 _MAP_HEIGHT = 480
 
 
@@ -51,10 +51,10 @@ def _page_values(folder: RunFolder, analysis: Row) -> dict[str, Any]:
         "document_map": document_map(documents, piece, axes),
         "term_map": term_map(terms, piece, axes),
         "drawn_terms": min(len(terms), _DRAWN_TERMS),
-        "dimensions": document_grids.dimensions_grid(dimensions, _LISTED["dimensions"]),
-        "queries": document_grids.query_grids(queries, _LISTED["query"]),
-        "documents": document_grids.documents_grid(documents, piece, _LISTED["documents"]),
-        "terms": document_grids.terms_grid(symmetry, piece, _LISTED["terms"]),
+        "dimensions": document_grids.dimensions_grid(dimensions),
+        "queries": document_grids.query_grids(queries),
+        "documents": document_grids.documents_grid(documents, piece),
+        "terms": document_grids.terms_grid(symmetry, piece, limit=_LISTED_TERMS),
     }
 
 
@@ -62,9 +62,9 @@ def document_map(documents: pa.Table, piece: Piece, axes: list[int]) -> plots.Fi
     """A plot of both languages' documents on two `axes`, with a line between partners."""
     sides = _on_axes(documents, axes).reshape(2, -1, 2)
     names = documents["document"].to_pylist()[: sides.shape[1]]
-    traces = [plots.links(sides)]
+    traces = [plots.links(sides[0], sides[1])]
     for at, language in enumerate((piece.src, piece.tgt)):
-        traces.append(_trace(sides[at], name=language, **plots.style(at), **plots.hover(names)))
+        traces.append(plots.series(sides[at], style=at, mode="markers", name=language, hover=names))
     return _map(traces, axes)
 
 
@@ -73,18 +73,13 @@ def term_map(terms: pa.Table, piece: Piece, axes: list[int]) -> plots.Figure:
     points = _on_axes(terms, axes)
     drawn = np.argsort(-np.linalg.norm(points, axis=1), kind="stable")[:_DRAWN_TERMS]
     points, terms = points[drawn], terms.take(drawn)
-    words = np.array(terms["term"].to_pylist(), object)
     source, target = (terms[name].to_numpy() > 0 for name in ("source_count", "target_count"))
     groups = {piece.src: source & ~target, piece.tgt: target & ~source}
     groups["cognate (in both)"] = source & target
     traces = []
-    for at, (name, chosen) in enumerate(groups.items()):
-        marker = plots.style(at)["marker"] | {"size": 5, "opacity": 0.7}
-        hover = plots.hover(words[chosen])
-        traces.append(_trace(points[chosen], name=name, marker=marker, **hover))
-    named = plots.spaced(points)
-    labels = {"text": words[named], "textposition": "top center", "cliponaxis": False}
-    traces.append(_trace(points[named], mode="text", showlegend=False, hoverinfo="skip", **labels))
+    for style, (name, chosen) in enumerate(groups.items()):
+        words = terms["term"].filter(chosen).to_pylist()
+        traces.append(plots.words_at(points[chosen], words, style=style, name=name, hover=words))
     return _map(traces, axes)
 
 
@@ -92,10 +87,6 @@ def _on_axes(table: pa.Table, axes: list[int]) -> np.ndarray:
     return coordinates(table)[:, np.array(axes) - 1]
 
 
-def _trace(points: np.ndarray, **more: Any) -> dict[str, Any]:
-    return {"type": "scatter", "mode": "markers", "x": points[:, 0], "y": points[:, 1]} | more
-
-
-def _map(traces: list[dict[str, Any]], axes: list[int]) -> plots.Figure:
+def _map(traces: list[plots.Trace], axes: list[int]) -> plots.Figure:
     x, y = ({"title": f"dimension {axis}", "zeroline": True} for axis in axes)
     return plots.figure(traces, x=x, y=y, height=_MAP_HEIGHT, zoom=True)

@@ -7,12 +7,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from distbli.core.language import Language
 from distbli.store.folder import RunFolder
 from distbli.store.schemas import Piece
 
-TRANSLATIONS = 5
-FREQUENT_WORDS = 4000
+_TRANSLATIONS = 5
 # Examples come from the head of a list by frequency. In any language those words are everyday
 # ones, while a spread over all of it turns up obscenities.
 EXAMPLE_POOL = 300
@@ -26,11 +24,6 @@ class Excerpt:
     targets: list[list[str]]
     confidence: list[float]  # of the first translation
     all_confidences: np.ndarray  # the same, for every source word of the dictionary
-
-    @property
-    def total(self) -> int:
-        """The number of source words in the whole dictionary."""
-        return len(self.all_confidences)
 
 
 def example_rows(size: int, most: int) -> np.ndarray:
@@ -60,32 +53,24 @@ def rounded(confidence: np.ndarray) -> list[float]:
     return confidence.astype(float).round(2).tolist()
 
 
-def read_excerpt(folder: RunFolder, piece: Piece, words: int) -> Excerpt | None:
-    """The first `words` source words of a stored dictionary; None if it is missing or empty."""
-    if not folder.has_file("dictionaries", piece.file_name):
-        return None
-    parts, seen, depth = [], 0, 1
+def read_excerpt(folder: RunFolder, piece: Piece, words: int) -> Excerpt:
+    """The first `words` source words of a stored dictionary; none if it is missing.
+
+    A source's rows stand together in order of rank, and their number may vary.
+    """
+    numbers = folder.read_piece("dictionaries", piece, ["rank", "confidence"])
+    firsts = np.flatnonzero(numbers["rank"].to_numpy() == 1)
+    confidence = numbers["confidence"].to_numpy()[firsts]
+    bounds = [*firsts.tolist(), len(numbers)][: words + 1]
+    if not bounds[-1]:
+        return Excerpt([], [], [], confidence)
     with folder.open_parquet("dictionaries", piece.file_name) as parquet:
-        columns = ["source", "target", "rank"]
-        for batch in parquet.iter_batches(8192, columns=columns, use_threads=False):
-            ranks = batch["rank"].to_numpy()
-            parts.append(batch.filter(ranks <= TRANSLATIONS))
-            seen, depth = seen + int(np.sum(ranks == 1)), max(depth, int(ranks.max()))
-            if seen > words:
+        batches = []
+        for batch in parquet.iter_batches(8192, columns=["source", "target"], use_threads=False):
+            batches.append(batch)
+            if sum(map(len, batches)) >= bounds[-1]:
                 break
-        if not parts:
-            return None
-        # Every word has equally many rows.
-        confidence = parquet.read(["confidence"], use_threads=False)[0].to_numpy()[::depth]
-    width = min(depth, TRANSLATIONS)
-    table = pa.Table.from_batches(parts).slice(0, words * width)
-    sources = strings_of(table["source"].take(np.arange(0, len(table), width)))
-    targets = table["target"].to_numpy().reshape(-1, width).tolist()
-    return Excerpt(sources, targets, rounded(confidence[:words]), confidence)
-
-
-def read_frequent(folder: RunFolder, key: str) -> Language:
-    """The most frequent words of a stored language."""
-    whole: Language = folder.read_record("vectors", key, Language)
-    top = slice(FREQUENT_WORDS)
-    return Language(whole.words[top], whole.vectors[top].copy(), whole.centre)
+    head = pa.Table.from_batches(batches)
+    sources, targets = strings_of(head["source"].take(firsts[:words])), strings_of(head["target"])
+    best = [targets[start:end][:_TRANSLATIONS] for start, end in pairwise(bounds)]
+    return Excerpt(sources, best, rounded(confidence[:words]), confidence)

@@ -9,8 +9,8 @@ from distbli.evaluation.measures import CUTOFFS
 from distbli.evaluation.word_precision import shared_precision
 from distbli.report import plots
 from distbli.report.grids import Grid
-from distbli.report.pages import percent, plural
-from distbli.report.run_results import Result, Runs
+from distbli.report.run_results import Runs
+from distbli.report.wording import percent, plural
 
 _COUNT, _NOISE = "method.seeds.count", "method.seeds.noise"
 
@@ -61,7 +61,7 @@ def _number(setting: str) -> float:
 
 
 def _is_supervised(runs: Runs, config: str) -> bool:
-    return "seeds" in runs.settings[config]["method.start"].strip("[]").split(",")
+    return runs.by_config[config][0].method.supervised
 
 
 def _is_baseline(settings: dict[str, str]) -> bool:
@@ -106,29 +106,27 @@ def _varying(runs: Runs, key: str) -> dict[str, Family]:
     return families
 
 
-def _most_seeds(results: list[Result]) -> int:
-    restarts = (one.folder.read_piece("restarts", one.piece).to_pylist() for one in results)
-    sizes = (row["n_seeds"] for own in restarts for row in own if row["start"] == "seeds")
-    return max(sizes, default=0)
-
-
 def _views(runs: Runs, title: str, family: Family) -> dict[str, Curves]:
-    directions = sorted({one.direction for config in family for one in runs.by_config[config]})
+    directions = sorted({direction for config, direction in runs.by_cell if config in family})
     views, all_curves, all_words = {}, [], 0
     for direction in directions:
-        cells = [runs.by_cell.get((config, direction), []) for config in family]
+        cells = {config: runs.by_cell.get((config, direction), []) for config in family}
+        results = [result for cell in cells.values() for result in cell]
         # A seed chooses the training words, so supervised curves must have the same seeds.
-        seeded = [own for c, own in zip(family, cells, strict=True) if _is_supervised(runs, c)]
-        supervised = [{one.piece.seed for one in own} for own in seeded]
-        shared = set.intersection(*supervised) if len(supervised) > 1 else set()
-        words, curves = shared_precision([runs.ranks(one, direction, shared) for one in family])
+        supervised = [config for config in family if _is_supervised(runs, config)]
+        seeds = [{result.piece.seed for result in cells[config]} for config in supervised]
+        shared = set.intersection(*seeds) if len(seeds) > 1 else set()
+        words, curves = shared_precision(
+            [runs.ranks(config, direction, shared) for config in family]
+        )
         if not words:
             continue
         tested = plural(words, "test word")
         note = f"On the {tested} that all curves share, each averaged over seeds."
-        if seeds := _most_seeds([one for own in cells for one in own]):
-            note += f" The largest seed dictionary had {plural(seeds, 'pair')}."
-        if overlap := max(one.row["seed_overlap"] or 0 for own in cells for one in own):
+        starts = (row for result in results for row in result.restarts())
+        if pairs := max((row["n_seeds"] for row in starts if row["start"] == "seeds"), default=0):
+            note += f" The largest seed dictionary had {plural(pairs, 'pair')}."
+        if overlap := max(result.row["seed_overlap"] or 0 for result in results):
             note += f" Up to {percent(overlap)}% of the test words were seeds too."
         named = dict(zip(family.values(), curves, strict=True))
         views["-".join(direction)] = Curves(title, named, note)

@@ -16,10 +16,10 @@ KINDS = (
     f"a gold word ranks 2 to {_NEAR}",
     f"a gold word ranks {_NEAR + 1} to {CUTOFFS[-1]}",
     f"no gold word in the first {CUTOFFS[-1]}",
-    "no vector, and wrong by the encoder",
+    "not tested, and wrong",
     "right",
 )
-_BY_ENCODER, _RIGHT = 3, 4
+_CLOSE, _FAR, _MISSED, _UNTESTED, _RIGHT = range(len(KINDS))
 
 
 @dataclass(frozen=True)
@@ -28,9 +28,10 @@ class GoldWords:
 
     errors: dict[str, int]  # of the test words, by kind
     right: int
-    without_vector: int
-    without_target: int  # they have a vector, but none of their translations has
-    by_encoder: tuple[int, int]  # of those without a vector: right, and translated
+    unknown: int  # the run lacks them, so they are not tested
+    without_target: int  # it has them, but none of their translations
+    untested_right: int  # an encoder translates unknown words all the same
+    untested_wrong: int
     columns: dict[str, Any]
 
 
@@ -41,28 +42,29 @@ def gold_words(predictions: pa.Table, most_right: int, target_rows: Mapping[str,
     translations are sorted by `target_rows`, the places of the most frequent target words.
     """
     tested = predictions["tested"].to_numpy()
-    has_vector = predictions["frequency_rank"].is_valid().to_numpy()
+    is_known = predictions["frequency_rank"].is_valid().to_numpy()
     translated = tested | predictions["confidence"].is_valid().to_numpy()
     rank = predictions["rank"].fill_null(0).to_numpy()
-    kind = np.select([rank == 1, ~tested, rank == 0, rank > _NEAR], [_RIGHT, _BY_ENCODER, 2, 1], 0)
-    is_right = tested & (rank == 1)
-    listed = translated & (rank != 1) | is_right & (is_right.cumsum() <= most_right)
+    cases = {_RIGHT: rank == 1, _UNTESTED: ~tested, _MISSED: rank == 0, _FAR: rank > _NEAR}
+    kind = np.select(list(cases.values()), list(cases), default=_CLOSE)
+    is_right, is_wrong = tested & (rank == 1), translated & (rank != 1)
+    listed = is_wrong | (is_right & (is_right.cumsum() <= most_right))
     table, counts = predictions.filter(listed), np.bincount(kind[tested], minlength=len(KINDS))
     gold = lists_of(table["gold"])
-    for own in gold:
-        if len(own) > 1:
-            own.sort(key=lambda word: target_rows.get(word, len(target_rows)))
+    for translations in gold:
+        translations.sort(key=lambda word: target_rows.get(word, len(target_rows)))
     return GoldWords(
-        errors=dict(zip(KINDS[:_BY_ENCODER], counts.tolist(), strict=False)),
+        errors={KINDS[error]: int(counts[error]) for error in (_CLOSE, _FAR, _MISSED)},
         right=int(counts[_RIGHT]),
-        without_vector=int(np.sum(~has_vector)),
-        without_target=int(np.sum(has_vector & ~tested)),
-        by_encoder=(int(np.sum(~tested & (rank == 1))), int(np.sum(~tested & translated))),
+        unknown=int(np.sum(~tested & ~is_known)),
+        without_target=int(np.sum(~tested & is_known)),
+        untested_right=int(np.sum(~tested & (rank == 1))),
+        untested_wrong=int(np.sum(~tested & is_wrong)),
         columns={
             "sources": strings_of(table["source"]),
             "targets": lists_of(pc.list_slice(table["predicted"], 0, _SHOWN)),
             "gold": gold,
-            "confidence": rounded(table["confidence"].to_numpy()),
+            "confidence": rounded(table["confidence"].fill_null(0).to_numpy()),
             "rank": rank[listed].tolist(),
             "kind": kind[listed].tolist(),
         },

@@ -8,22 +8,25 @@ from typing import Any
 import numpy as np
 
 from distbli.evaluation.measures import CUTOFFS
+from distbli.report.wording import percent
 
 Figure = dict[str, Any]
+Trace = dict[str, Any]
 
 # Okabe and Ito's palette, which readers with any common colour blindness can tell apart.
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#6B7280")
 BLUE, GREY = COLOURS[0], COLOURS[-1]
 DOTTED = {"color": GREY, "dash": "dot", "width": 1}
-SYMBOLS = ("circle", "square", "diamond", "triangle-up", "triangle-down", "cross", "x", "star")
+FAINT = {"color": "#c4c9d1", "width": 1}
+_SYMBOLS = ("circle", "square", "diamond", "triangle-up", "triangle-down", "cross", "x", "star")
 SCALE = "Viridis"
-_AXIS = {"automargin": True, "zeroline": False, "gridcolor": "#e5e7eb", "fixedrange": True}
+_AXIS = {"automargin": True, "zeroline": False, "gridcolor": "#e5e7eb"}
 _HALO = "0 0 2px white, 0 0 2px white, 0 0 3px white"
-_LABEL_CELLS = (7, 16)  # of a plot's width and height, each holding one label at most
+_TEXT_COLOURS = (BLUE, "#9a5b00", "#00694d")  # of the first styles, dark enough to read
 
 
 def figure(
-    traces: Sequence[dict[str, Any]],
+    traces: Sequence[Trace],
     *,
     x: str | dict[str, Any] = "",
     y: str | dict[str, Any] = "",
@@ -37,9 +40,9 @@ def figure(
     """
 
     def axis(given: str | dict[str, Any]) -> dict[str, Any]:
-        own = {"title": given} if isinstance(given, str) else given
-        title = {"text": own.get("title", ""), "standoff": 8}
-        return _AXIS | {"fixedrange": not zoom} | own | {"title": title}
+        settings = {"title": given} if isinstance(given, str) else given
+        title = {"text": settings.get("title", ""), "standoff": 8}
+        return {**_AXIS, "fixedrange": not zoom, **settings, "title": title}
 
     defaults = {
         "height": height,
@@ -72,16 +75,30 @@ def _plain(value: Any) -> Any:
     return [_plain(item) for item in value] if isinstance(value, list | tuple | range) else value
 
 
-def style(at: int) -> dict[str, Any]:
-    """The marker and line of the series numbered `at`. Shapes differ as well as colours."""
-    colour = COLOURS[at % len(COLOURS)]
-    marker = {"color": colour, "symbol": SYMBOLS[at % len(SYMBOLS)], "size": 8}
-    return {"marker": marker, "line": {"color": colour}}
+def series(
+    points: Sequence[tuple[float, float | None]] | np.ndarray,
+    *,
+    style: int = 0,
+    mode: str = "lines+markers",
+    size: int = 8,
+    labels: Sequence[str] | None = None,
+    hover: Sequence[str] | None = None,
+    **more: Any,
+) -> Trace:
+    """A trace of (x, y) `points`, with `labels` above them and `hover` texts under the pointer.
 
-
-def hover(texts: Sequence[Any]) -> dict[str, Any]:
-    """The part of a trace that shows `texts[i]` when the pointer is on point i."""
-    return {"hovertext": texts, "hoverinfo": "text"}
+    Each `style` has its own shape as well as its own colour. `more` goes to plotly as it is.
+    """
+    x, y = np.array(points, float).reshape(-1, 2).T
+    colour = COLOURS[style % len(COLOURS)]
+    marker = {"color": colour, "symbol": _SYMBOLS[style % len(_SYMBOLS)], "size": size}
+    trace = {"x": x, "y": y, "mode": mode, "marker": marker, "line": {"color": colour}}
+    trace |= {"cliponaxis": False, "textposition": "top center", "hoverinfo": "skip"}
+    if labels is not None:
+        trace |= {"mode": f"{mode}+text", "text": labels}
+    if hover is not None:
+        trace |= {"hoverinfo": "text", "hovertext": hover}
+    return trace | more
 
 
 def named_axis(names: Sequence[str], title: str = "", **more: Any) -> dict[str, Any]:
@@ -94,43 +111,29 @@ def percent_axis(title: str) -> dict[str, Any]:
     return {"title": title, "range": [0, 1.06], "tickformat": ".0%"}
 
 
-def spaced(points: np.ndarray) -> list[int]:
-    """The positions of those (n, 2) points that have room for a label, earlier ones first."""
-    cells = (points - points.min(axis=0)) / (np.ptp(points, axis=0) + 1e-12) * _LABEL_CELLS
-    chosen: list[int] = []
-    for at, cell in enumerate(cells):
-        if (np.abs(cells[chosen] - cell) >= 1).any(axis=1).all():
-            chosen.append(at)
-    return chosen
-
-
-def bars(values: Sequence[float | None], texts: Sequence[str]) -> dict[str, Any]:
-    """A trace of horizontal bars, each labelled with its text."""
-    labels = {"text": texts, "textangle": 0, "constraintext": "none", "cliponaxis": False}
-    trace = {"type": "bar", "orientation": "h", "x": values, "y": range(len(values))}
-    return trace | labels | {"hoverinfo": "skip"}
-
-
 def precision_curves(curves: dict[str, list[float]]) -> Figure:
     """A plot of each named curve's precision at CUTOFFS. A single curve shows its values."""
-    traces = [
-        {"x": range(len(CUTOFFS)), "y": values, "name": name, "cliponaxis": False}
-        | {"mode": "lines+markers" + "+text" * (len(curves) == 1), "textposition": "top center"}
-        | {"text": [f"{100 * value:.1f}" for value in values]}
-        | hover([f"{name}\nP@{k} {value:.1%}" for k, value in zip(CUTOFFS, values, strict=True)])
-        | style(at)
-        for at, (name, values) in enumerate(curves.items())
-    ]
+    traces, is_single = [], len(curves) == 1
+    for style, (name, values) in enumerate(curves.items()):
+        texts = [f"{name}\nP@{k} {value:.1%}" for k, value in zip(CUTOFFS, values, strict=True)]
+        labels = list(map(percent, values)) if is_single else None
+        points = list(enumerate(values))
+        traces.append(series(points, style=style, name=name, labels=labels, hover=texts))
     x = named_axis([str(k) for k in CUTOFFS], "k", range=[-0.4, len(CUTOFFS) - 0.6])
-    height = 280 if len(curves) == 1 else 380
-    return figure(traces, x=x, y=percent_axis("precision at k"), height=height)
+    return figure(traces, x=x, y=percent_axis("precision at k"), height=280 if is_single else 380)
 
 
-def links(points: np.ndarray) -> dict[str, Any]:
-    """A trace of grey lines, each from `points[0, i]` to `points[1, i]`."""
-    x, y = np.stack([*points, np.full_like(points[0], np.nan)], axis=1).reshape(-1, 2).T
-    line = {"color": "#c4c9d1", "width": 1}
-    return {"x": x, "y": y, "mode": "lines", "line": line, "hoverinfo": "skip", "showlegend": False}
+def links(starts: np.ndarray, ends: np.ndarray) -> Trace:
+    """A trace of grey lines, each from `starts[i]` to `ends[i]`."""
+    points = np.stack([starts, ends, np.full_like(starts, np.nan)], axis=1)
+    return series(points, mode="lines", line=FAINT, showlegend=False)
+
+
+def words_at(points: np.ndarray, words: Sequence[str], *, style: int, **more: Any) -> Trace:
+    """A trace of `words` at `points`. The browser names as many as fit, and more on zooming in."""
+    font = {"color": _TEXT_COLOURS[style], "size": 12, "shadow": _HALO}
+    more |= {"meta": {"labels": words}, "textfont": font}
+    return series(points.round(4), style=style, mode="markers+text", size=6, **more)
 
 
 def linked_words(
@@ -139,21 +142,12 @@ def linked_words(
     points: Sequence[np.ndarray],
     linked: bool = True,
 ) -> Figure:
-    """A plot of two languages' words at `points`. If `linked`, lines join those of one index.
-
-    The browser names as many as fit, and more on zooming in.
-    """
-    traces = [links(np.round(points, 4))] if linked else []
-    both = [f"{a} → {b}" for a, b in zip(*words, strict=False)]
-    for side, language in enumerate(languages):
-        x, y = points[side].round(4).T
-        traces.append(
-            {"x": x, "y": y, "name": language, "mode": "markers+text", "cliponaxis": False}
-            | {"meta": {"labels": words[side]}}
-            | {"textposition": ("top center", "bottom center")[side]}
-            | {"textfont": {"color": (BLUE, "#9a5b00")[side], "size": 12, "shadow": _HALO}}
-            | {"marker": style(side)["marker"] | {"size": 6, "opacity": 0.7}}
-            | hover(both if linked else words[side])
-        )
+    """A plot of two languages' words at `points`. If `linked`, lines join those of one index."""
+    traces = [links(points[0].round(4), points[1].round(4))] if linked else []
+    both = [f"{source} → {target}" for source, target in zip(words[0], words[1], strict=False)]
+    for side, position in enumerate(("top center", "bottom center")):
+        texts = both if linked else words[side]
+        trace = words_at(points[side], words[side], style=side, hover=texts)
+        traces.append(trace | {"name": languages[side], "textposition": position})
     axis = {"showticklabels": False, "showgrid": False}
     return figure(traces, x=axis, y=axis, height=520, zoom=True, plot_bgcolor="#fafbfc")

@@ -5,14 +5,13 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
-from statistics import fmean
-from typing import Any
 
-from distbli.core.directions import expand_pairs
+from distbli.core.directions import Direction, expand_pairs
 from distbli.core.errors import ConfigError
-from distbli.evaluation.aggregates import Direction, Outcome, grouped, with_failures
-from distbli.evaluation.word_precision import Ranks
+from distbli.evaluation.aggregates import Outcome, grouped, known_mean, with_failures
+from distbli.evaluation.word_precision import Ranks, word_scores
 from distbli.pipeline.method import Method
+from distbli.pipeline.stored import method_of
 from distbli.store import results as stored
 from distbli.store.folder import RunFolder
 from distbli.store.results import Row
@@ -20,12 +19,6 @@ from distbli.store.schemas import Piece
 
 _FEW_TEST_WORDS = 100
 _LOW_COVERAGE = 0.5
-_DEFAULTS = stored.flat_settings({"method": asdict(Method())})
-
-
-def settings_of(row: Row) -> dict[str, Any]:
-    """The settings of a result by dotted key, with defaults for those that its run predates."""
-    return _DEFAULTS | stored.flat_settings(stored.config_of(row))
 
 
 @dataclass(frozen=True)
@@ -41,6 +34,11 @@ class Result:
         """The config, seed and direction that name its files."""
         return Piece.of(self.row)
 
+    @cached_property
+    def method(self) -> Method:
+        """The settings of its method."""
+        return method_of(self.row)
+
     @property
     def direction(self) -> Direction:
         """The source and the target language."""
@@ -48,14 +46,13 @@ class Result:
 
     @property
     def status(self) -> str:
-        """The verdict: aligned, unaligned or error."""
+        """The stored verdict: aligned, unaligned or error."""
         return self.row["status"]
 
-    @cached_property
+    @property
     def reads_text(self) -> bool:
         """Whether it came from parallel text, whose signal is a share and not a ratio to chance."""
-        settings = settings_of(self.row)
-        return "lsa" in settings["method.start"] or settings["method.space"] != "mapped"
+        return self.method.reads_text
 
     @property
     def topic(self) -> str:
@@ -79,17 +76,21 @@ class Result:
         """The file name of its page in the report."""
         return self.piece.file_name.removesuffix(".parquet").replace("%", ".") + ".html"
 
+    def restarts(self) -> list[Row]:
+        """Its rows of `restarts/`."""
+        return self.folder.read_piece("restarts", self.piece).to_pylist()
+
 
 def mean_of(results: Iterable[Result], column: str) -> float | None:
     """The mean of a column over the results that have a value in it; None if none has."""
-    values = [one.row[column] for one in results if one.row[column] is not None]
-    return fmean(values) if values else None
+    return known_mean(result.row[column] for result in results)
 
 
 class Runs:
     """The results of one or more folders, by config. `selectors` and `pairs` keep only some.
 
     Folders that hold different parts of one config are merged; repeats of it are kept apart.
+    A cell is one config in one direction, and has a result for each seed.
     """
 
     def __init__(
@@ -115,11 +116,23 @@ class Runs:
 
     @cached_property
     def settings(self) -> dict[str, dict[str, str]]:
-        """Each config's settings, as they are written on the command line."""
-        return {
-            config: {key: stored.setting_text(v) for key, v in settings_of(own[0].row).items()}
-            for config, own in self.by_config.items()
-        }
+        """Each config's settings as on the command line: {"auto": {"method.hub": "true", ...}}."""
+        texts = {}
+        for config, (result, *_) in self.by_config.items():
+            nested = stored.config_of(result.row) | {"method": asdict(result.method)}
+            flat = stored.flat_settings(nested)
+            texts[config] = {key: stored.setting_text(value) for key, value in flat.items()}
+        return texts
+
+    def one_config(self, selector: str) -> str:
+        """The config that --baseline names. A whole label wins, as a method's name fits several."""
+        if selector in self.by_config:
+            return selector
+        matching = _named(self.results, selector)
+        if len({result.config for result in matching}) == 1:
+            return matching[0].config
+        choices = _choices(matching or self.results)
+        raise ConfigError(f"--baseline {selector} must name one config; {choices}")
 
     def has(self, measure: str) -> bool:
         """Whether any result has a value of `measure`."""
@@ -132,52 +145,70 @@ class Runs:
 
     def outcomes(self, measure: str) -> list[Outcome]:
         """Each result's value of `measure`. An error has 0 where others score its direction."""
-        found = [
+        outcomes = [
             Outcome(
-                config=one.config,
-                seed=one.row["seed"],
-                direction=one.direction,
-                status=one.status,
-                value=one.row[measure],
-                test_words=None if measure == "signal" else one.row["n_test"],
-                coverage=one.row["coverage"],
+                config=result.config,
+                seed=result.row["seed"],
+                direction=result.direction,
+                status=result.status,
+                value=result.row[measure],
+                test_words=None if measure == "signal" else result.row["n_test"],
+                coverage=result.row["coverage"],
             )
-            for one in self.results
+            for result in self.results
         ]
-        return with_failures(found)
+        return with_failures(outcomes)
 
     def ranks(
-        self, config: str, direction: Direction, seeds: Collection[int] = (), among: str = "tested"
+        self, config: str, direction: Direction, seeds: Collection[int] = (), measure: str = "mrr"
     ) -> Ranks:
-        """Each tested word's rank of its first right translation, in each of `seeds` or in all.
+        """For each word that `measure` counts, the rank of its first right translation by seed.
 
-        Empty if one of those results is an error, as its words are not known. `among` may also be
-        `all` gold words, or the tested ones whose translations are all spelt `different`ly.
+        Without `seeds` all count. Empty if one of them is an error, as its words are not known.
         """
         results = self.by_cell.get((config, direction), [])
-        results = [one for one in results if not seeds or one.piece.seed in seeds]
+        results = [result for result in results if not seeds or result.piece.seed in seeds]
+        if any(result.status == "error" for result in results):
+            return {}
+        columns = ["source", "tested", "rank"]
+        if measure == "p_at_1_different":
+            columns.append("gold")
         ranks = defaultdict(list)
-        for one in results if all(one.status != "error" for one in results) else ():
-            columns = ["source", "tested", "rank"] + ["gold"] * (among == "different")
-            words = one.folder.read_piece("predictions", one.piece, columns)
-            for word, tested, rank, *gold in zip(*words.to_pydict().values(), strict=True):
-                if among == "all" or (tested and not any(word in own for own in gold)):
-                    ranks[word].append(rank or math.inf)
+        for result in results:
+            for word in result.folder.read_piece("predictions", result.piece, columns).to_pylist():
+                is_skipped_copy = word["source"] in word.get("gold", ())
+                if measure == "p_at_1_all" or (word["tested"] and not is_skipped_copy):
+                    ranks[word["source"]].append(word["rank"] or math.inf)
         return dict(ranks)
+
+    def word_scores(self, config: str, direction: Direction, measure: str) -> dict[str, float]:
+        """Each word's own value of `measure` in one cell. The signal has none."""
+        if measure == "signal":
+            return {}
+        return word_scores(self.ranks(config, direction, measure=measure), measure)
 
 
 def _in_pairs(results: list[Result], pairs: Sequence[str]) -> list[Result]:
-    wanted = set(expand_pairs(pairs, {name for one in results for name in one.direction}))
-    if not (kept := [one for one in results if one.direction in wanted]):
+    languages = {language for result in results for language in result.direction}
+    wanted = set(expand_pairs(pairs, languages))
+    if not (kept := [result for result in results if result.direction in wanted]):
         raise ConfigError(f"no result is of {', '.join(pairs)}")
     return kept
 
 
+def _named(results: list[Result], selector: str) -> list[Result]:
+    return [result for result in results if stored.is_named(result.row, result.config, selector)]
+
+
+def _choices(results: list[Result]) -> str:
+    choices = dict.fromkeys(f"{result.piece.config_id} ({result.config})" for result in results)
+    return f"choose among: {'; '.join(choices)}"
+
+
 def _selected(results: list[Result], selectors: Sequence[str]) -> list[Result]:
+    configs = set()
     for selector in selectors:
-        if not any(stored.is_named(one.row, one.config, selector) for one in results):
-            choices = dict.fromkeys(f"{one.piece.config_id} ({one.config})" for one in results)
-            raise ConfigError(f"no config is {selector!r}; choose among: {'; '.join(choices)}")
-    return [
-        one for one in results if any(stored.is_named(one.row, one.config, s) for s in selectors)
-    ]
+        if not (matching := _named(results, selector)):
+            raise ConfigError(f"no config is {selector!r}; {_choices(results)}")
+        configs |= {result.config for result in matching}
+    return [result for result in results if result.config in configs]

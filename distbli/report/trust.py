@@ -4,22 +4,23 @@ from collections.abc import Iterator
 from typing import Any
 
 from distbli.evaluation.confidence_cuts import STEPS, WANTED, Trust
-from distbli.pipeline.stored import method_of
 from distbli.rank import weights
 from distbli.report import plots
-from distbli.store.results import Row, provenance_of
+from distbli.report.run_results import Result
+from distbli.store.results import provenance_of
 
 _LISTED_STEPS = (0, 30, 50, 70, 80, 90, 95, 99)
 
 
-def trust_section(trust: Trust, row: Row) -> dict[str, Any]:
-    """What trust.html shows besides the `trust` itself."""
+def trust_section(trust: Trust, result: Result) -> dict[str, Any]:
+    """What trust.html shows."""
     steps = sorted({*_LISTED_STEPS, trust.described_step, trust.refuted_step or 0})
     return {
+        "trust": trust,
         "wanted": f"{WANTED:.0%}",
         "steps": [step for step in steps if trust.leading.kept[step]],
         "trust_figure": _figure(trust),
-        "doubts": list(_confidence_doubts(row)) if row["provenance"] else [],
+        "doubts": list(_confidence_doubts(result)) if result.row["provenance"] else [],
     }
 
 
@@ -47,9 +48,9 @@ def _figure(trust: Trust) -> plots.Figure:
     return plots.figure(traces, x=x, y=y, height=300, shapes=shapes, hovermode="x unified")
 
 
-def _confidence_doubts(row: Row) -> Iterator[str]:
+def _confidence_doubts(result: Result) -> Iterator[str]:
     """Sentences on why a result's confidences may not be chances, if there is a reason."""
-    method, made = method_of(row), provenance_of(row)
+    method, made = result.method, provenance_of(result.row)
     # The weights alone: a plug-in's fingerprint would need its module here.
     installed = {name: about["fingerprint"] for name, about in weights.described(method).items()}
     if not installed.items() <= made.ranker.items():

@@ -2,12 +2,13 @@
 
 import json
 import shutil
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import pyarrow as pa
 import pytest
 
+from distbli.align.verdict import judge
 from distbli.cli.main import main
 from distbli.core.language import Language
 from distbli.evaluation.measures import CUTOFFS
@@ -127,9 +128,10 @@ def made_up(tmp_path):
                     row |= {"status": "error", "error": "<i>fr.vec: line 3 is short"}
                 else:
                     failed = score is not None and score < 0.05
-                    row |= {"status": "unaligned" if failed else "aligned"}
+                    signal = 1.1 if failed else 2.0 + seed
+                    verdict = judge(signal, agreement=0.8)
+                    row |= asdict(verdict) | {"status": verdict.status, "signal": signal}
                     row |= {f"p_at_{k}": score for k in CUTOFFS}
-                    row |= {"signal": 1.1 if failed else 2.0 + seed}
                     row |= {"n_src_words": 5000, "n_tgt_words": 5000}
                 for by_word in ranks:
                     common = {"tested": True, "gold": [], "predicted": [], "confidence": 0.5}

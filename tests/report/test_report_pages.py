@@ -78,7 +78,7 @@ def test_an_excerpt_is_the_top_of_the_dictionary(sample_run, words):
     whole = result.folder.read_piece("dictionaries", result.piece).to_pandas()
     expected = whole.query("rank <= 5").groupby("source", sort=False)["target"].agg(list)
     excerpt = read_excerpt(result.folder, result.piece, words)
-    assert excerpt.total == len(expected)
+    assert len(excerpt.all_confidences) == len(expected)
     assert excerpt.sources == list(expected.index[:words])
     assert excerpt.targets == list(expected[:words])
     assert list(excerpt.all_confidences) == list(whole.query("rank == 1")["confidence"])
@@ -140,6 +140,41 @@ def test_a_page_is_written_without_the_dictionary_and_the_vectors(one_result, co
     assert "distbli export" not in page
 
 
+def test_a_page_assumes_no_map_signal_or_equal_rows(one_result, command):
+    """As a result from text through a third language is: phrases, some with one translation."""
+    out, result = one_result
+    shutil.rmtree(out / "vectors")
+    shutil.rmtree(out / "maps")
+    entries = {f"layer mask {at}": ["Ebenenmaske", "die Maske"][: 1 + at % 2] for at in range(30)}
+    known = {"tested": True, "gold": ["Ebenenmaske"], "predicted": ["Ebenenmaske"], "rank": 1}
+    tables = {
+        "restarts": [],
+        "dictionaries": [
+            {"source": source, "target": target, "rank": rank, "confidence": 0.95 / rank}
+            for source, targets in entries.items()
+            for rank, target in enumerate(targets, 1)
+        ],
+        "predictions": [known | {"source": source, "confidence": 0.95} for source in entries]
+        + [{"source": "alpha channel", "gold": ["Alphakanal"], "tested": True, "predicted": []}],
+    }
+    for table, rows in tables.items():
+        stored = encode_rows(table, result.piece, rows)
+        result.folder.write_bytes(stored, table, result.piece.file_name)
+    absent = dict.fromkeys(("signal", "agreement", "start", "n_src_words", "n_tgt_words"))
+    made = json.loads(result.row["provenance"]) | {"map": ""}
+    name = rewrite(result, **absent, via=["de"], provenance=json.dumps(made))
+    assert command("report", out)[0] == 0
+    page = text_of(out / "report" / name).partition("Definitions")[2].partition("Definitions")[0]
+    assert "Aligned through de" in page
+    assert "all 30 source words, each with up to 2 translations" in page
+    assert "1 of 31 test words gets" in page
+    assert not re.search("picture|spaces|Restart|diagnostics|frequency|vocabular", page)
+    *_, errors, dictionary = embedded(out / "report" / name)
+    assert dict(zip(dictionary["sources"], dictionary["targets"], strict=True)) == entries
+    assert (errors["sources"][-1], errors["confidence"][-1]) == ("alpha channel", 0)
+    assert "has no vectors" in command("report", out, "--diagnose", "fr-en")[2]
+
+
 def test_failures_get_advice_and_pivots_their_route(one_result, command):
     out, result = one_result
     changes = {
@@ -149,7 +184,7 @@ def test_failures_get_advice_and_pivots_their_route(one_result, command):
         rewrite(result, **change, tgt=tgt)
     assert command("report", out)[0] == 0
     page = text_of(out / "report" / "index.html")
-    assert "look at their vectors first: zh (3 of 3)" in page
+    assert "look at their files first: zh (3 of 3)" in page
     assert re.search("unaligned 3 results: try method=supervised.* zh-de , zh-it , zh-no", page)
     assert re.search("Through sv → da: 1 result.* fr-a/b c", page)
     assert "Do not use this dictionary" in text_of(
@@ -221,6 +256,8 @@ def test_a_best_config_is_named_only_for_a_clear_lead(made_up, command, rights, 
 
 def rewrite(result, **changes):
     """Store the result with these columns changed, and return its page's name."""
+    if changes.get("status") == "unaligned":
+        changes |= {"failed_check": "signal", "reason": "its signal is too low"}
     row = result.row | changes
     piece = result.piece.of(row)
     result.folder.write_bytes(encode_rows("results", piece, [row]), "results", piece.file_name)
@@ -264,9 +301,9 @@ def test_an_encoder_is_named_and_its_errors_are_listed(one_result, command, mode
     page = text_of(out / "report" / name)
     assert f"The encoder {model} helped to rank" in page
     assert ("may be too high or too low" in page) == (model == "own/model")
-    assert "Not tested: 2 gold words without a vector, and 1 whose translations have none" in page
-    assert "translates 2 of the first kind, 1 of them rightly" in page
-    assert "wrong by the encoder (1)" in page
+    assert "Not tested: 2 gold words that the run's vectors lack, and 1 whose translations" in page
+    assert "1 got a right translation all the same, and 1 a wrong one" in page
+    assert "not tested, and wrong (1)" in page
     [listed] = [one for one in embedded(out / "report" / name) if "gold" in one]
     assert listed["sources"][-1] == "âne"
     assert "Ranked with an encoder" in text_of(out / "report" / "index.html")
@@ -315,7 +352,7 @@ def test_vectors_are_not_blamed_for_a_hopeless_partner(one_result, command):
     assert command("report", out)[0] == 0
     page = text_of(out / "report" / "index.html")
     assert "unaligned 3 results" in page
-    assert "look at their vectors" not in page
+    assert "look at their files" not in page
 
 
 def test_a_folder_that_is_no_run_is_left_alone(command, tmp_path):
@@ -347,7 +384,7 @@ def test_a_run_of_errors_shows_their_cause(made_up, command):
     ("arguments", "message"),
     [
         (["--words", "eau"], "go with --diagnose"),
-        (["--diagnose", "fr-zh"], "but for en-fr, es-fr, fr-en, fr-es"),
+        (["--diagnose", "fr-zh"], "but for en-fr; es-fr; fr-en; fr-es"),
         (["--diagnose", "fr-en"], "choose one of: --config"),
         (["--diagnose", "fr-en", "--config", "auto", "--words", "eau=zzz"], "vocabulary of en"),
     ],

@@ -111,7 +111,7 @@ def test_a_ragged_sweep_is_marked(made_up, cells, command):
         + [result("b", "fr-en", 1, words=range(50))]
     )
     found = cells(out)
-    assert found["marks"]["b"].to_dict() == {"de-en": "en", "fr-en": "du", "mean": "enu"}
+    assert found["marks"]["b"].to_dict() == {"de-en": "en", "fr-en": "du", "mean": "denu"}
     assert found.loc[("a", "mean"), ["value", "seed_sd"]].tolist() == pytest.approx(
         [0.65, np.std([0.6, 0.7], ddof=1)]
     )
@@ -195,7 +195,7 @@ def test_names_stay_text_and_no_column_is_lost(wide):
     assert r"| a_b--c\|\<i\>\&50%\[x\]{y}\$#\~^\\ | 1.5 ±0.7<sup>†u</sup> |" in wide("markdown")
     latex = wide("latex")
     assert latex_text(ODD) in latex
-    assert f"(1) is {'a long name=' * 4}." in latex
+    assert f"a (1) is {'a long name=' * 4}." in latex
     assert latex_text("a--b 1–2") == "a-{}-b 1--2"
     assert latex.count(r"\textbf{61.5}") == 31
     assert latex.count(r"\begin{table}") > 1

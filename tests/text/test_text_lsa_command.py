@@ -86,7 +86,7 @@ def test_the_maps_show_the_chosen_dimensions(out):
     stored = documents["coordinates"].to_pylist()[8:]
     assert second["name"] == "y"
     assert second["x"] == pytest.approx([point[2] for point in stored], rel=1e-4)
-    own, _, cognates, _ = term_map(terms, piece, [1, 2])["data"]
+    own, _, cognates = term_map(terms, piece, [1, 2])["data"]
     assert cognates["hovertext"] == ["ottawa"] and {word[0] for word in own["hovertext"]} == {"x"}
 
 

@@ -2,7 +2,7 @@
 
 const ruler = Object.assign(document.createElement("canvas").getContext("2d"), { font: "12px system-ui" });
 
-// Name the points of each index together, in their order, unless a name would touch an earlier one.
+// Name the points in their order, unless a name would touch an earlier one. Linked points get both names or none.
 function label(element) {
   const traces = element.data.filter((trace) => trace.meta?.labels);
   const { width, height } = element.querySelector(".nsewdrag").getBoundingClientRect();
@@ -10,7 +10,8 @@ function label(element) {
   const texts = traces.map((trace) => trace.x.map(() => ""));
   const taken = [];
   const touches = (a, b) => Math.abs(a.x - b.x) < a.half + b.half + 10 && Math.abs(a.y - b.y) < 19;
-  for (let at = 0; at < Math.max(...texts.map((own) => own.length)); at++) {
+  const areLinked = element.data.length > traces.length;
+  for (let at = 0; at < Math.max(...texts.map((side) => side.length)); at++) {
     const boxes = traces.flatMap((trace, side) => {
       const text = trace.meta.labels[at];
       const x = width * share(trace.x[at], element.layout.xaxis);
@@ -19,10 +20,12 @@ function label(element) {
       const lift = trace.textposition.startsWith("top") ? 12 : -12;
       return [{ side, text, x, y: y + lift, half: ruler.measureText(text).width / 2 }];
     });
-    if (boxes.some((box) => taken.some((other) => touches(box, other)))) continue;
-    if (boxes.length > 1 && touches(boxes[0], boxes[1])) continue;
-    taken.push(...boxes);
-    for (const { side, text } of boxes) texts[side][at] = text;
+    for (const group of areLinked ? [boxes] : boxes.map((box) => [box])) {
+      if (group.some((box) => taken.some((other) => touches(box, other)))) continue;
+      if (group.length > 1 && touches(group[0], group[1])) continue;
+      taken.push(...group);
+      for (const { side, text } of group) texts[side][at] = text;
+    }
   }
   return Plotly.restyle(element, { text: texts }, traces.map((trace) => element.data.indexOf(trace)));
 }

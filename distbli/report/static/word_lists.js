@@ -27,7 +27,7 @@ function searcher({ sources, targets, gold, dotless }) {
       if (key.plain.startsWith(plain)) return [3, key.lower.startsWith(lower)];
       if (key.plain.includes(plain)) return [4, key.lower.includes(lower)];
     };
-    const found = rows.map((at) => [at, ...(match(at) ?? [])]).filter((one) => one.length > 1);
+    const found = rows.map((at) => [at, ...(match(at) ?? [])]).filter((row) => row.length > 1);
     return found.sort((a, b) => a[1] - b[1] || b[2] - a[2]).map(([at, kind]) => ({ at, kind }));
   };
 }
