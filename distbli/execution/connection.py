@@ -99,6 +99,9 @@ def _join(stack: ExitStack, address: str) -> None:
     with _failing_as(failure):
         # Ray itself would go on trying a wrong address for minutes.
         socket.create_connection((host, port), _CONNECT_SECONDS).close()
+        # If the trial fails rather than hangs, the real attempt has Ray's whole message.
+        with embedded.trying(address) as wait_until_joined, suppress(ConnectionError):
+            _in_time(wait_until_joined)
         _connect(stack, address)
     ON_CLUSTER.set()
     stack.callback(ON_CLUSTER.clear)

@@ -35,28 +35,48 @@ def starting(cpus: int | None, gpus: bool) -> Iterator[Callable[[], str]]:
             "_temp_dir": str(session / "ray"),  # which Ray opens to all
             "object_spilling_directory": str(files / "spilled"),
         }
-        log = files / "start.log"
-        with log.open("w") as errors:
-            keeper = subprocess.Popen(
-                [sys.executable, "-P", _KEEPER, "keep", json.dumps(options), files, session],
-                env=os.environ | guard.process_environment(home=files) | ONE_THREAD,
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=errors,
-                start_new_session=True,  # it must outlive a kill of the driver's whole group
-                bufsize=0,
-            )
-        stack.enter_context(keeper)
-        stack.callback(_dismiss, keeper)
+        environment = os.environ | guard.process_environment(home=files) | ONE_THREAD
+        yield _start_keeper(stack, options, environment, [files, session])
 
-        def address() -> str:
-            assert keeper.stdout
-            if line := keeper.stdout.readline().decode().strip():
-                return line
-            said = log.read_text(errors="replace").strip().splitlines()
-            raise ConnectionError(said[-1] if said else "its first process was killed")
 
-        yield address
+@contextmanager
+def trying(address: str) -> Iterator[Callable[[], str]]:
+    """Like `starting`, but another process joins this cluster, in the present environment.
+
+    A node's first driver waits for its first workers, deaf and for ever if one of them has died.
+    """
+    # A submitted job is known by this variable, and is to have one driver.
+    environment = os.environ.copy()
+    environment.pop("RAY_JOB_CONFIG_JSON_ENV_VAR", None)
+    with ExitStack() as stack:
+        yield _start_keeper(stack, {"address": address, "log_to_driver": False}, environment, [])
+
+
+def _start_keeper(
+    stack: ExitStack, options: dict[str, Any], environment: dict[str, str], folders: list[Path]
+) -> Callable[[], str]:
+    errors = stack.enter_context(tempfile.TemporaryFile("w+", errors="replace"))  # noqa: SIM115
+    keeper = subprocess.Popen(
+        [sys.executable, "-P", _KEEPER, "keep", json.dumps(options), *folders],
+        env=environment,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=errors,
+        start_new_session=True,  # it must outlive a kill of the driver's whole group
+        bufsize=0,
+    )
+    stack.enter_context(keeper)
+    stack.callback(_dismiss, keeper)
+
+    def address() -> str:
+        assert keeper.stdout
+        if line := keeper.stdout.readline().decode().strip():
+            return line
+        errors.seek(0)
+        said = errors.read().strip().splitlines()
+        raise ConnectionError(said[-1] if said else "its first process was killed")
+
+    return address
 
 
 def _dismiss(keeper: subprocess.Popen[bytes]) -> None:

@@ -6,13 +6,14 @@ import json
 import os
 import socket
 import sys
+import threading
 from pathlib import Path
 from unittest.mock import MagicMock, Mock
 
 import pytest
 
 from distbli.core.errors import ClusterError, ConfigError
-from distbli.execution import embedded, guard, limits
+from distbli.execution import connection, embedded, guard, limits
 from distbli.execution.connection import connected
 from distbli.execution.settings import RaySettings
 
@@ -47,9 +48,13 @@ def seen(monkeypatch):
 
     def start_keeper(command, env, **_):
         """The head's `ray.init` is called here, in the environment that the keeper would get."""
-        with guard.environment(env):
-            init(**json.loads(command[command.index("keep") + 1]))
-        seen["head"] = dict(seen, environment=env)
+        options = json.loads(command[command.index("keep") + 1])
+        if options["address"] == "local":
+            with guard.environment(env):
+                init(**options)
+            seen["head"] = env
+        else:
+            seen["trial"] = env
         return MagicMock(stdout=io.BytesIO(b"127.0.0.1:6000\n"))
 
     def driver_init(**options):
@@ -73,7 +78,7 @@ def test_an_embedded_ray_starts_behind_every_switch(seen, tmp_path, monkeypatch)
     assert guard.is_loopback(seen["node_address"])
     assert (seen["reports"], seen["report_url"], seen["asks_metadata"]) == (False, "", False)
     assert len(seen["token"]) == 64
-    assert guard.LOOPBACK_ONLY.items() <= seen["head"]["environment"].items()
+    assert guard.LOOPBACK_ONLY.items() <= seen["head"].items()
     assert seen["driver"] == ("127.0.0.1:6000", "127.0.0.1")
     assert dict(os.environ) == before
     assert not list(tmp_path.iterdir())
@@ -85,6 +90,7 @@ def test_joining_a_cluster_on_loopback_is_guarded(seen, monkeypatch, address):
     with connected(RaySettings(address)):
         assert guard.is_loopback(seen["node_address"])
         assert (seen["reports"], seen["report_url"]) == (False, "")
+        assert guard.LOOPBACK_ONLY.items() <= seen["trial"].items()
 
 
 def test_only_a_real_cluster_goes_without_the_guard(seen, tmp_path, monkeypatch):
@@ -124,6 +130,18 @@ def test_a_start_that_times_out_is_one_line(seen, monkeypatch):
     message = "cannot start Ray: The node timed out in startup"
     with pytest.raises(ClusterError, match=message), connected(RaySettings()):
         pass
+
+
+def test_a_join_that_hangs_has_a_deadline(seen, monkeypatch):
+    released = threading.Event()
+    keeper = MagicMock(**{"stdout.readline": released.wait, "wait": released.set})
+    monkeypatch.setattr(embedded, "subprocess", Mock(**{"Popen.return_value": keeper}))
+    monkeypatch.setattr(connection, "_QUIET_SECONDS", 0.01)
+    monkeypatch.setattr(connection, "_START_SECONDS", 0.02)
+    with pytest.raises(ClusterError, match="not ready"), connected(RaySettings("127.0.0.1:6379")):
+        pass
+    assert released.is_set()
+    assert not seen
 
 
 def test_ray_address_is_honoured_unless_the_setting_says_local(seen, monkeypatch):
