@@ -24,8 +24,8 @@ dictionary:
   max_words: null     # source words; null is all, and 0 writes scores only
 
 ray:
-  address: null       # auto, HOST:PORT or local; null is RAY_ADDRESS, or else local: an embedded Ray
-  num_cpus: null      # the most workers; null is as many as there is work for
+  address: null       # auto, HOST:PORT or local; null is RAY_ADDRESS, or else local: this machine
+  num_cpus: null      # the most cores to use; null is as many as there is work for
   memory_gb: null     # for each worker; null goes by the sizes of its units
   files: auto         # who reads and writes: workers, driver, or auto for workers where they can
   wait_seconds: null  # for a node that is missing; null is 120, or 900 with an autoscaler

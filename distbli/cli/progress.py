@@ -4,7 +4,6 @@ import json
 import logging
 import math
 import time
-from collections import defaultdict
 from collections.abc import Callable
 from datetime import timedelta
 from typing import Self
@@ -12,9 +11,12 @@ from typing import Self
 from rich import progress
 from rich.console import Console
 
+from distbli.core.directions import Direction
+from distbli.evaluation.aggregates import grouped
 from distbli.execution.pool import Activity
 from distbli.pipeline.listener import Listener
 from distbli.pipeline.plan import Plan
+from distbli.pipeline.ways import expected_ways
 from distbli.store.results import Row, config_labels, is_out_of_date
 from distbli.store.schemas import Piece
 
@@ -154,20 +156,30 @@ def _duration(seconds: float) -> str:
 
 
 def print_plan(plan: Plan) -> None:
-    """Print each point's directions by what is left to do for them."""
-    states: dict[tuple[str, int], dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
-    for row in plan.done:
-        states[row["config_id"], row["seed"]]["done"].append(Piece.of(row).pair)
-    for job in plan.jobs:
-        for piece in map(job.point.piece, job.directions):
-            states[piece[:2]][_STATES[job.step]].append(piece.pair)
+    """Print each point's directions by what is left to do for them, and the ways to align them."""
+    done = grouped(plan.done, lambda row: (row["config_id"], row["seed"]))
+    jobs = grouped(plan.jobs, lambda job: job.point)
     configs = [point.config for point in plan.points]
-    identities = ({"config_id": c.config_id, "config": json.dumps(c.identity)} for c in configs)
-    labels = config_labels(identities)
-    for config in configs:
+    labels = config_labels(
+        {"config_id": config.config_id, "config": json.dumps(config.identity)} for config in configs
+    )
+    for point, config in zip(plan.points, configs, strict=True):
         print(f"{labels[config.config_id]} (config {config.config_id}, seed {config.seed})")
-        for state, pairs in states[config.config_id, config.seed].items():
-            more = " ..." if len(pairs) > _LISTED_PAIRS else ""
-            print(f"  {len(pairs)} {state}: {' '.join(pairs[:_LISTED_PAIRS])}{more}")
-    alignments, done = sum(job.step == "start" for job in plan.jobs), len(plan.done)
-    print(f"{plan.pending} directions to do in {alignments} alignments, {done} already done")
+        if rows := done.get((config.config_id, config.seed)):
+            print(f"  {len(rows)} done: {_listed([(row['src'], row['tgt']) for row in rows])}")
+        for step, step_jobs in grouped(jobs.get(point, []), lambda job: job.step).items():
+            directions = [direction for job in step_jobs for direction in job.directions]
+            print(f"  {len(directions)} {_STATES[step]}: {_listed(directions)}")
+            if step == "start":
+                ways = expected_ways(point, directions)
+                for way, taking in grouped(directions, ways.__getitem__).items():
+                    print(f"    way {way}: {_listed(taking)}")
+    alignments = sum(job.step == "start" for job in plan.jobs)
+    print(
+        f"{plan.pending} directions to do in {alignments} alignments, {len(plan.done)} already done"
+    )
+
+
+def _listed(directions: list[Direction]) -> str:
+    names = " ".join(f"{source}-{target}" for source, target in directions[:_LISTED_PAIRS])
+    return f"{names} ..." if len(directions) > _LISTED_PAIRS else names

@@ -16,16 +16,13 @@ from distbli.pipeline.document_tables import analysis_tables, query_table
 from distbli.pipeline.inputs import find_texts
 from distbli.pipeline.text_configs import DocumentsConfig
 from distbli.pipeline.texts import Reading, Text, check_parallel
+from distbli.pipeline.versions import unit_key
 from distbli.store.analyses import ANALYSES, read_part, write_analysis
 from distbli.store.folder import RunFolder
-from distbli.store.records import fingerprint
 from distbli.store.results import Row
 from distbli.store.schemas import Piece
 from distbli.text.analysis import Analysis, analyse_pair
 from distbli.text.document_lsa import find_term
-
-# Raise it when a change to tokenising or to the analysis alters its results.
-_VERSION = 1
 
 
 @dataclass
@@ -54,7 +51,7 @@ class Study:
     @property
     def key(self) -> str:
         """The key of its unit."""
-        return fingerprint(analyse_pair.__name__, _VERSION, self.arguments)
+        return unit_key("documents", analyse_pair.__name__, *self.arguments)
 
     def check(self) -> None:
         """Refuse texts that do not match. Only learning translations needs them line for line."""

@@ -13,13 +13,10 @@ from distbli.pipeline.inputs import find_texts
 from distbli.pipeline.listener import Listener
 from distbli.pipeline.text_configs import EmbedConfig
 from distbli.pipeline.texts import Reading, Text
+from distbli.pipeline.versions import unit_key
 from distbli.store.embeddings import Checkpoint, Trained, VectorsFolder
-from distbli.store.records import fingerprint
 from distbli.text.corpus import EncodedCorpus
 from distbli.text.skipgram import Training, count_steps, require_gensim, train_step, vocabulary
-
-# Raise it when a change to tokenising or training alters the vectors.
-_VERSION = 1
 
 
 @dataclass(frozen=True)
@@ -58,7 +55,7 @@ class _Trainer:
         ]
 
     def _key(self, *text: object) -> str:
-        return fingerprint(_VERSION, self._config.embed, self._config.seed, text)
+        return unit_key("embed", train_step.__name__, self._config.embed, self._config.seed, text)
 
     def finished(self, text: Text) -> Embedded | None:
         trained = self._folder.trained(text.language)

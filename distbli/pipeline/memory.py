@@ -1,7 +1,8 @@
-"""How much memory each stage's units need, from their sizes. docs/clusters.md gives the method."""
+"""How much memory each stage's units need, from their sizes."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from inspect import signature
 from typing import Any
 
 from distbli.execution.pool import USUAL_NEED, Need
@@ -10,22 +11,23 @@ from distbli.rank.retrieval import Retrieval
 ENCODER = Need(fixed=2_000_000_000)  # its library, and a model of LaBSE's size
 ROW_BYTES = 1200  # of a table that has not been read yet: 300 dimensions in float32
 # These work on a language's most frequent words, or on its words alone.
-_LIGHT = dict.fromkeys(("signal", "start", "seeds", "spectrum", "route", "check"), Need(0.3))
+_LIGHT_STAGES = "signal", "start", "seeds", "spectrum", "route", "check"
+_LIGHT_NEED = Need(per_input_byte=0.3)
 _SQUARES = 6  # float32 matrices of words by words in one restart
-_RESTART_WORDS = 2  # the place among its arguments
-_SPECTRAL_WORDS, _SPECTRAL_BYTES = 1, 16_000  # the same, and a shard's bytes for each
+_SPECTRAL_BYTES = 16_000  # in a shard, for each word
 
 
-def need_of(stage: str, arguments: Sequence[Any]) -> Need:
-    """What a unit of this stage needs with these arguments."""
-    if stage == "restart":
-        words = min(arguments[_RESTART_WORDS], max(table.words for table in arguments[:2]))
-        return Need(0.3, 4 * _SQUARES * words**2)
-    if stage == "spectral":
-        return Need(0.3, _SPECTRAL_BYTES * arguments[_SPECTRAL_WORDS])
-    if stage == "score" and any(isinstance(one, Retrieval) and one.encoder for one in arguments):
+def need_of(stage: str, function: Callable[..., Any], arguments: Sequence[Any]) -> Need:
+    """What a unit of this stage needs to call `function(*arguments)`."""
+    if stage in ("restart", "spectral"):
+        named = signature(function).bind(*arguments).arguments
+        if stage == "spectral":
+            return replace(_LIGHT_NEED, fixed=_SPECTRAL_BYTES * named["words"])
+        words = min(named["words"], max(named["source"].words, named["target"].words))
+        return replace(_LIGHT_NEED, fixed=4 * _SQUARES * words**2)
+    if stage == "score" and any(isinstance(arg, Retrieval) and arg.encoder for arg in arguments):
         return replace(USUAL_NEED, fixed=ENCODER.fixed)  # for gold words without a vector
-    return _LIGHT.get(stage, USUAL_NEED)
+    return _LIGHT_NEED if stage in _LIGHT_STAGES else USUAL_NEED
 
 
 def to_read(max_words: int, file_bytes: int | None) -> Need:

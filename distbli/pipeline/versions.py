@@ -15,6 +15,8 @@ VERSIONS = {
     "rank": 3,
     "score": 1,
     "lexicon": 2,
+    "embed": 1,  # of `distbli embed`: tokenising and training
+    "documents": 1,  # of `distbli lsa`: tokenising and the analysis
 }
 ALIGNING = ("load", "start", "map", "verdict")
 RANKING = ("encode", "candidates", "rank")

@@ -93,7 +93,11 @@ class Work:
         """The key and the result of a stored unit of any step. Keywords set fields of `Unit`."""
         key = unit_key(step, function.__name__, self.plug_ins, arguments)
         compute = partial(
-            self.cache.pool.call, stage, function, arguments, need=need_of(stage, arguments)
+            self.cache.pool.call,
+            stage,
+            function,
+            arguments,
+            need=need_of(stage, function, arguments),
         )
         unit = {"kind": _result_type(function), "compute": compute} | unit
         computed = await self.cache.result(Unit(key, **unit), self.owner)
@@ -126,7 +130,7 @@ class Work:
     async def _call(
         self, stage: str, function: Callable[..., Any], arguments: Any, keep: Keep | None
     ) -> Any:
-        need = need_of(stage, arguments)
+        need = need_of(stage, function, arguments)
         value, timing = await self.cache.pool.call(
             stage, function, arguments, last=keep is not None, need=need, keep=keep
         )

@@ -347,7 +347,11 @@ def test_the_large_cases_take_their_shortcuts(folders, run_case):
 
 def test_every_step_and_method_is_pinned():
     # Encodings need an extra, and are pinned in tests/pipeline/test_encoder.py.
-    assert {step for steps in GROUPS.values() for step in steps} == VERSIONS.keys() - {"encode"}
+    assert {step for steps in GROUPS.values() for step in steps} == VERSIONS.keys() - {
+        "encode",
+        "embed",
+        "documents",
+    }
     methods = Path(__file__).parents[2].glob("conf/method/*.yaml")
     assert {file.stem for file in methods} == set(CASES)
 
