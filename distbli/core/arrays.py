@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 T = TypeVar("T")
 Floats = NDArray[np.float32]
 Ints = NDArray[np.int32]
+Texts = NDArray[np.object_]  # of str
 WordPair = tuple[str, str]
 
 
@@ -67,17 +68,13 @@ class Neighbours(NamedTuple):
             np.take_along_axis(self.rows, order, 1), np.take_along_axis(self.scores, order, 1)
         )
 
+    def part(self, words: slice | np.ndarray) -> "Neighbours":
+        """The lists of these words."""
+        return Neighbours(self.rows[words], self.scores[words])
+
     def first(self, k: int) -> "Neighbours":
         """The first k of each list."""
         return Neighbours(self.rows[:, :k], self.scores[:, :k])
-
-
-class Translations(NamedTuple):
-    """Target rows, scores and confidences, each (words, k), best first."""
-
-    rows: Ints
-    scores: Floats
-    confidence: Floats
 
 
 def blocks(count: int, size: int) -> list[slice]:

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from distbli.core.arrays import Floats, lengths, unit
+from distbli.core.arrays import Floats, Texts, lengths, unit
 from distbli.core.spelling import romanise
 
 MIN_WORDS = 20
@@ -40,6 +40,11 @@ class Language:
         return {word: row for row, word in enumerate(self.words)}
 
     @cached_property
-    def romanised(self) -> np.ndarray:
-        """The words in lower-case ASCII, as an object array."""
+    def word_array(self) -> Texts:
+        """The words, to be indexed by arrays of rows."""
+        return np.array(self.words, object)
+
+    @cached_property
+    def romanised(self) -> Texts:
+        """The words in lower-case ASCII."""
         return romanise(self.words)

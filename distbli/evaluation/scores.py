@@ -2,52 +2,48 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from distbli.core.arrays import Translations, WordPair
-from distbli.core.language import Language
+from distbli.core.arrays import WordPair
+from distbli.core.ranking import NO_TARGET, Ranking
 from distbli.evaluation.measures import CUTOFFS, Prediction, Scores
 
 _SHOWN = 10
-Translate = Callable[[list[str], int], Translations]
 
 
 def predict(
-    source: Language,
-    target: Language,
     gold: Iterable[WordPair],
-    translate: Translate,
-    without_vector: Translate | None = None,
+    ranking: Ranking,
+    vocabulary: Sequence[str],
+    held: Collection[WordPair],
 ) -> list[Prediction]:
-    """A prediction for each source word of the gold.
+    """A prediction for each source term of the gold, from the `ranking` of those that have one.
 
-    `translate(words, k)` ranks words of the vocabulary, and `without_vector` any others.
+    A term is tested if one of its pairs is `held`: the run's data has both terms of such a pair.
+    `vocabulary` lists the source terms, the most frequent first.
     """
     answers = defaultdict(list)
-    for word, translation in dict.fromkeys(gold):
-        answers[word].append(translation)
-    right = {w: {target.rows[t] for t in own if t in target.rows} for w, own in answers.items()}
-    tested = [word for word in answers if word in source.rows and right[word]]
-    others = [word for word in answers if word not in source.rows]
+    for term, translation in dict.fromkeys(gold):
+        answers[term].append(translation)
+    frequency_ranks = {term: rank for rank, term in enumerate(vocabulary, 1) if term in answers}
+    tested = {term for term, _ in held}
     found = {
-        word: Prediction(word, source.rows[word] + 1 if word in source.rows else None, translations)
-        for word, translations in answers.items()
+        term: Prediction(term, frequency_ranks.get(term), translations, tested=term in tested)
+        for term, translations in answers.items()
     }
-    for words, ranked in ((tested, translate), (others, without_vector)):
-        if not words or ranked is None:
-            continue
-        best = ranked(words, CUTOFFS[-1])
-        for word, rows, sure in zip(
-            words, best.rows.tolist(), best.confidence[:, 0].tolist(), strict=True
-        ):
-            rank = next((at for at, row in enumerate(rows, 1) if row in right[word]), None)
-            shown = [target.words[row] for row in rows[:_SHOWN]]
-            found[word] = replace(
-                found[word], tested=words is tested, predicted=shown, rank=rank, confidence=sure
-            )
+    for position in np.flatnonzero(ranking.answered).tolist():
+        term = ranking.terms[position]
+        targets = [target for target in ranking.targets[position] if target != NO_TARGET]
+        right = (rank for rank, target in enumerate(targets, 1) if target in answers[term])
+        found[term] = replace(
+            found[term],
+            predicted=targets[:_SHOWN],
+            rank=next(right, None),
+            confidence=float(ranking.confidence[position, 0]),
+        )
     return list(found.values())
 
 

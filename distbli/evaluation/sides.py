@@ -50,7 +50,3 @@ def turned_notice(direction: Direction, name: str) -> str:
     """What to say of a file that `right_way_round` has turned."""
     src, tgt = direction
     return f"{src}-{tgt}: {name} has the {tgt} word first, so it is read the other way round"
-
-
-def swapped_warning(*_: object) -> None:
-    """To be deleted with its call in pipeline/score.py."""

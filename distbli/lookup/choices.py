@@ -11,8 +11,7 @@ from distbli.rank.retrieval import MAX_RANK
 from distbli.store.dictionaries import SCHEMA
 
 VOCABULARY, ENCODER = "vocabulary", "encoder"
-# The rows of a look-up: a dictionary's, each with where it came from.
-RANKED = SCHEMA if "origin" in SCHEMA.names else SCHEMA.append(pa.field("origin", pa.string()))
+RANKED = SCHEMA  # the rows of a look-up are those of a dictionary
 
 
 class Choice(NamedTuple):

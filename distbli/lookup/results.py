@@ -9,11 +9,10 @@ import pyarrow as pa
 
 from distbli.core.errors import ConfigError
 from distbli.core.words import normalise_word
-from distbli.lookup.choices import RANKED, VOCABULARY
+from distbli.lookup.choices import RANKED
 from distbli.lookup.sources import Sources
 from distbli.lookup.unseen import WholeTable
 from distbli.pipeline.stored import method_of, ranker_keys
-from distbli.store.dictionaries import COLUMNS
 from distbli.store.folder import RunFolder
 from distbli.store.results import Row, config_of, provenance_of, read_point_record
 from distbli.store.schemas import Piece
@@ -101,10 +100,7 @@ class StoredResult:
         """The `RANKED` rows of its dictionary. A direction that was not run itself has none."""
         if self.turned:
             return RANKED.empty_table()
-        table = self.folder.read_piece("dictionaries", Piece.of(self.row), list(COLUMNS))
-        if "origin" not in COLUMNS:
-            table = table.append_column("origin", pa.repeat(VOCABULARY, len(table)))
-        return table.cast(RANKED)
+        return self.folder.read_piece("dictionaries", Piece.of(self.row), RANKED.names).cast(RANKED)
 
     def sources(self) -> Sources:
         """What ranks its terms, read anew for each call."""

@@ -13,14 +13,15 @@ from distbli.core.messages import LOG, warn
 from distbli.evaluation.measures import Scores
 from distbli.evaluation.scores import summarise
 from distbli.evaluation.sides import right_way_round
-from distbli.execution.encoders import as_stored, encode
-from distbli.lookup.choices import ENCODER, RANKED, VOCABULARY
+from distbli.execution.encoders import as_stored
+from distbli.lookup.choices import ENCODER
 from distbli.lookup.given import MoreVectors, Vectors
 from distbli.lookup.unseen import WholeTable
+from distbli.pipeline.spaces import translator_of
 from distbli.pipeline.stored import read_space
 from distbli.rank import plug_ins, weights
-from distbli.rank.ranker import translate
-from distbli.rank.space import Queries, Side, Space
+from distbli.rank.space import Side, Space
+from distbli.rank.translator import Translator
 from distbli.store.dictionaries import as_table
 from distbli.store.folder import RunFolder
 from distbli.store.results import Row, provenance_of
@@ -59,22 +60,14 @@ class Sources:
 
     def ranked(self, terms: Sequence[str], k: int, vectors: MoreVectors = None) -> pa.Table:
         """The `RANKED` rows of these distinct terms: up to k each, and none for an unknown one."""
-        space, tables = self._ranking_space, [RANKED.empty_table()]
-
-        def add(through: Space, queries: Queries, origin: str) -> None:
-            table = as_table(queries.words, space.target.words, *translate(through, queries, k))
-            tables.append(table.append_column("origin", pa.repeat(origin, len(table))).cast(RANKED))
-
-        if rows := [space.source.language.rows[term] for term in terms if self.knows(term)]:
-            add(space, space.known(rows), VOCABULARY)
-        others = [term for term in terms if term.strip() and not self.knows(term)]
-        if unseen := self._unseen(others, vectors):
-            words, matrix = list(unseen), np.stack(list(unseen.values()))
-            add(space, space.unseen(words, matrix, self._encoded(words)), "unseen")
-        if space.encoder and (encoded := self._encoded([t for t in others if t not in unseen])):
-            warn([weights.caveat("encoder_alone", space.settings.encoder or "")])
-            add(space.encoder, encoded, ENCODER)
-        return pa.concat_tables(tables)
+        translator = self._translator
+        assert translator.map
+        unseen = self._unseen([term for term in terms if not self.knows(term)], vectors)
+        translator = replace(translator, map=replace(translator.map, unseen=unseen))
+        ranking = translator.translate(terms, k)
+        if (ranking.origins == ENCODER).any():
+            warn([weights.caveat("encoder_alone", self.space.settings.encoder or "")])
+        return as_table(ranking)
 
     def scores(self, gold: list[tuple[str, str]], direction: Direction) -> Scores:
         """The scores against these pairs, computed as a run's are."""
@@ -82,7 +75,7 @@ class Sources:
 
         source, target = self.space.source.language.rows, self.space.target.language.rows
         gold = right_way_round(gold, source, target, direction, "gold")
-        return summarise(predictions(self._ranking_space, gold))
+        return summarise(predictions(self._translator, gold))
 
     def shared_vectors(self) -> tuple[Vectors, Vectors]:
         """The source's and the target's words with their vectors in the pair's shared space."""
@@ -94,19 +87,15 @@ class Sources:
         return mapped(self.space.source), mapped(self.space.target)
 
     @cached_property
-    def _ranking_space(self) -> Space:
+    def _translator(self) -> Translator:
         warn([self.caution])
-        return self.space
-
-    def _encoded(self, terms: list[str]) -> Queries | None:
-        encoder, model = self.space.encoder, self.model
-        return encoder.unseen(terms, encode(model, terms)) if encoder and model and terms else None
+        return translator_of(self.space, self.model)
 
     def _unseen(self, terms: list[str], vectors: MoreVectors) -> dict[str, np.ndarray]:
         """The vectors of words beyond the vocabulary, from `vectors` or else the whole table."""
         table = self.tables[0] if vectors is None else replace(self.tables[0], vectors=vectors)
         # Subwords would compose a vector for a whole sentence, and a translation of it.
-        words = [term for term in terms if " " not in term and "\t" not in term]
+        words = [term for term in terms if term and " " not in term and "\t" not in term]
         if not words:
             return {}
         try:

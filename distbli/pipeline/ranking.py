@@ -1,26 +1,30 @@
-"""The rank step: from a shared space to the pieces of `dictionaries/`."""
+"""The rank step: from a pair's sources to the pieces of `dictionaries/`."""
 
+import asyncio
 from collections.abc import Callable
+from dataclasses import replace
 from typing import TypeVar
 
-from distbli.core.arrays import Neighbours, Translations
-from distbli.core.language import Language
+import pyarrow as pa
+
+from distbli.core.arrays import Neighbours
 from distbli.execution.pool import Shared
-from distbli.pipeline import candidates, shards
-from distbli.pipeline.candidates import shortlists
+from distbli.pipeline import shards
 from distbli.pipeline.mapping import Mapped
 from distbli.pipeline.run_config import Config, DictionarySettings
+from distbli.pipeline.spaces import translator_of
 from distbli.pipeline.work import Spent, Work
-from distbli.rank.ranker import translate
+from distbli.rank.shortlists import ranked_shortlist
+from distbli.rank.sources.vectors import Searched
 from distbli.rank.space import Space
 from distbli.search.csls import NEIGHBOURS
-from distbli.store.dictionaries import COLUMNS, as_table
+from distbli.store.dictionaries import as_table
 from distbli.store.records import fingerprint
 from distbli.store.schemas import Files, Piece, encode_columns
 
 T = TypeVar("T")
 Views = dict[Piece, Mapped]  # one or both directions of a pair
-Ranked = dict[Piece, Translations]
+Ranked = dict[Piece, pa.Table]
 
 
 async def dictionaries(
@@ -34,27 +38,31 @@ async def dictionaries(
     pieces = list(views)
     mapped = views[pieces[0]]
     if ranked:
-        tables, best = (mapped.source, mapped.target), [ranked[piece] for piece in pieces]
         return await work.compute_and_store(
-            store, "dictionary", _each_encoded, *tables, best, pieces
+            store, "dictionary", _encoded, [ranked[p] for p in pieces], pieces
         )
     unit = mapped.in_space(config, _files, config.dictionary, pieces)
     return await work.compute_and_store(store, "dictionary", *unit)
 
 
 def _files(space: Space, settings: DictionarySettings, pieces: list[Piece]) -> list[Files]:
+    translator = translator_of(space)
+    words = max(len(space.source.words), len(space.target.words))
+    if translator.map and (settings.max_words is None or settings.max_words >= words):
+        translator = replace(translator, map=translator.map.searched_in_full(settings.top_k))
+    tables = [
+        as_table(view.translate(view.vocabulary[: settings.max_words], settings.top_k))
+        for view in [translator, translator.reversed()][: len(pieces)]
+    ]
+    return _encoded(tables, pieces)
+
+
+def _encoded(tables: list[pa.Table], pieces: list[Piece]) -> list[Files]:
     files: list[Files] = []
-    for piece, found in zip(pieces, shortlists(space, settings), strict=False):
-        best = translate(space, space.top(settings.max_words), settings.top_k, found=found)
-        files.append(_encoded(space.source.language, space.target.language, best, piece))
-        space = space.reversed()
+    for table, piece in zip(tables, pieces, strict=True):
+        columns = {name: table[name] for name in table.column_names}
+        files.append({"dictionaries": encode_columns("dictionaries", piece, columns)})
     return files
-
-
-def _encoded(source: Language, target: Language, best: Translations, piece: Piece) -> Files:
-    table = as_table(source.words[: len(best.rows)], target.words, *best)
-    columns = {name: table[name] for name in COLUMNS}
-    return {"dictionaries": encode_columns("dictionaries", piece, columns)}
 
 
 def _is_sharded(config: Config, mapped: Mapped) -> bool:
@@ -70,25 +78,41 @@ async def in_shards(work: Work, config: Config, wanted: Views) -> Ranked:
     if mapped is None or not _is_sharded(config, mapped):
         return {}
     views, settings = [mapped, mapped.reversed()], config.dictionary
-    found = await candidates.in_shards(work, config, views)
-    back = [one.first(NEIGHBOURS) for one in found[::-1]]
-    shared = [Shared(fingerprint(one), lambda one=one: one) for one in back]  # type: ignore[misc]
 
-    async def shard(side: int, part: slice) -> Translations:
-        own = Neighbours(found[side].rows[part], found[side].scores[part])
-        unit = views[side].in_space(config, _ranked, part, settings.top_k, own, shared[side])
+    async def search(side: int, part: slice) -> Neighbours:
+        unit = views[side].in_space(config, _shortlists, part, settings.top_k)
         return await work.compute("dictionary", *unit)
 
-    counts = [min(view.source.words, settings.max_words or view.source.words) for view in views]
-    best = await shards.by_side(counts[: len(wanted)], shard)
-    return {piece: Translations(*own) for piece, own in zip(wanted, best, strict=True)}
+    sizes = [view.source.words for view in views]
+    found = [Neighbours(rows, scores) for rows, scores in await shards.by_side(sizes, search)]
+    ways_back = [_shared(shortlists.first(NEIGHBOURS)) for shortlists in reversed(found)]
+
+    async def rank_side(side: int) -> pa.Table:
+        units = (
+            views[side].in_space(
+                config, _ranked, part, settings.top_k, found[side].part(part), ways_back[side]
+            )
+            for part in shards.parts(min(sizes[side], settings.max_words or sizes[side]))
+        )
+        tables = await asyncio.gather(*(work.compute("dictionary", *unit) for unit in units))
+        return pa.concat_tables(tables)
+
+    tables = await asyncio.gather(*map(rank_side, range(len(wanted))))
+    return dict(zip(wanted, tables, strict=True))
 
 
-def _each_encoded(
-    source: Language, target: Language, best: list[Translations], pieces: list[Piece]
-) -> list[Files]:
-    return list(map(_encoded, (source, target), (target, source), best, pieces))
+def _shared(shortlists: Neighbours) -> Shared:
+    return Shared(fingerprint(shortlists), lambda: shortlists)
 
 
-def _ranked(space: Space, part: slice, k: int, own: Neighbours, back: Neighbours) -> Translations:
-    return translate(space, space.top(None).part(part), k, found=(own, back))
+def _shortlists(space: Space, part: slice, k: int) -> Neighbours:
+    return ranked_shortlist(space, space.top(None).part(part), k)
+
+
+def _ranked(
+    space: Space, part: slice, k: int, shortlists: Neighbours, back: Neighbours
+) -> pa.Table:
+    translator = translator_of(space)
+    assert translator.map
+    searched = replace(translator.map, searched=Searched(shortlists, back, part.start))
+    return as_table(replace(translator, map=searched).translate(space.source.words[part], k))

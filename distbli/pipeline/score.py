@@ -3,68 +3,55 @@
 import asyncio
 from collections.abc import Iterator
 
-from distbli.core.arrays import Pairs, Translations, WordPair
-from distbli.core.words import known_pairs
-from distbli.evaluation.measures import LOW_COVERAGE, Prediction, Scores
+from distbli.core.arrays import Pairs, WordPair
+from distbli.evaluation.measures import CUTOFFS, LOW_COVERAGE, Prediction, Scores
 from distbli.evaluation.scores import predict, summarise
-from distbli.evaluation.sides import swapped_warning
 from distbli.formats import locations
-from distbli.formats.encoder_models import encode
 from distbli.pipeline.load import Library
 from distbli.pipeline.mapping import Mapped
 from distbli.pipeline.plan import Point
+from distbli.pipeline.spaces import translator_of
 from distbli.pipeline.work import Work
-from distbli.rank.ranker import translate
 from distbli.rank.space import Space
+from distbli.rank.translator import Translator
 from distbli.store.schemas import Piece, encode_rows
 
 
-def predictions(space: Space, gold: list[WordPair]) -> list[Prediction]:
-    """What the dictionary of this space gives for each source word of the gold."""
-    known = space.source.language.rows
-    gold = known_pairs(gold, known, space.target.language.rows)
-
-    def ranked(words: list[str], k: int) -> Translations:
-        return translate(space, space.known([known[word] for word in words]), k)
-
-    def by_encoder(words: list[str], k: int) -> Translations:
-        assert space.encoder and space.settings.encoder
-        queries = space.encoder.unseen(words, encode(space.settings.encoder, words))
-        return translate(space.encoder, queries, k)
-
-    languages = space.source.language, space.target.language
-    return predict(*languages, gold, ranked, by_encoder if space.encoder else None)
+def predictions(translator: Translator, gold: list[WordPair]) -> list[Prediction]:
+    """What the translator gives for each source term of the gold."""
+    back = translator.reversed()
+    sources = {term: translator.spelling_of(term) for term, _ in gold}
+    targets = {term: back.spelling_of(term) for _, term in gold}
+    spelt = [(sources[source] or source, targets[target] or target) for source, target in gold]
+    held = [pair for pair, (a, b) in zip(spelt, gold, strict=True) if sources[a] and targets[b]]
+    # An encoder also answers terms that the data lacks. They count in `p_at_1_all` alone.
+    lacking = [term for term, spelling in sources.items() if spelling is None]
+    asked = list(dict.fromkeys([source for source, _ in held] + lacking))
+    return predict(spelt, translator.translate(asked, CUTOFFS[-1]), translator.vocabulary, held)
 
 
 async def scores(
     work: Work, point: Point, library: Library, mapped: Mapped, piece: Piece
 ) -> tuple[Scores, bytes | None]:
     """A direction's scores and its piece of `predictions/`. Without gold they are empty."""
-    if (direction := (piece.src, piece.tgt)) not in point.inputs.gold:
+    gold = await library.gold(point, piece, (mapped.source, mapped.target))
+    if gold is None:
         return Scores(), None
-    gold = await library.word_pairs(point, direction, "gold")
-    name = locations.public(point.inputs.gold[direction])
-    found, file, swapped = await work.compute(
-        "score", *mapped.in_space(point.config, _scored, gold, mapped.seeds, piece, name)
-    )
-    if swapped:
-        library.warn(swapped)
-        return found, file
-    is_wordnets = await asyncio.to_thread(locations.is_folder, point.inputs.gold[direction])
-    for doubt in _doubts(found, is_wordnets):
-        library.warn(f"{piece.pair}{doubt}")
-    return found, file
+    unit = mapped.in_space(point.config, _scored, gold, mapped.seeds, piece)
+    found, predictions_file = await work.compute("score", *unit)
+    if gold_file := point.inputs.gold.get((piece.src, piece.tgt)):
+        is_wordnets = await asyncio.to_thread(locations.is_folder, gold_file)
+        for doubt in _doubts(found, is_wordnets):
+            library.warn(f"{piece.pair}{doubt}")
+    return found, predictions_file
 
 
 def _scored(
-    space: Space, gold: list[WordPair], seeds: Pairs | None, piece: Piece, name: str
-) -> tuple[Scores, bytes, str | None]:
-    found = predictions(space, gold)
+    space: Space, gold: list[WordPair], seeds: Pairs | None, piece: Piece
+) -> tuple[Scores, bytes]:
+    found = predictions(translator_of(space), gold)
     seed_words = seeds and {space.source.words[row] for row in seeds.source}
-    known = space.source.language.rows, space.target.language.rows
-    file = encode_rows("predictions", piece, list(map(vars, found)))
-    swapped = swapped_warning(gold, *known, (piece.src, piece.tgt), name)
-    return summarise(found, seed_words), file, swapped
+    return summarise(found, seed_words), encode_rows("predictions", piece, list(map(vars, found)))
 
 
 def _doubts(found: Scores, is_wordnets: bool) -> Iterator[str]:

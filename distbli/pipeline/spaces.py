@@ -4,13 +4,18 @@ Results do not depend on what is kept.
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from distbli.align.projection import Alignment, Projection
 from distbli.core.language import Language
+from distbli.execution.encoders import encode, pinned
 from distbli.rank.encoder_space import with_encoder
 from distbli.rank.retrieval import Retrieval
+from distbli.rank.sources.encoder import EncoderSource
+from distbli.rank.sources.vectors import MapSource
 from distbli.rank.space import Side, Space
+from distbli.rank.translator import Translator
 
 _sides: list[Side] = []
 _spaces: dict[str, Space] = {}
@@ -47,6 +52,16 @@ def in_space(
         )
         _spaces[name] = space = with_encoder(space, *more[:3]) if more[2] else space
     return function(space.reversed() if is_reversed else space, *more[3:])
+
+
+def translator_of(space: Space, model: str | None = None) -> Translator:
+    """The sources that a shared space holds: its map, and any encoder, which runs this `model`."""
+    if not (space.encoder and space.settings.encoder):
+        return Translator(map=MapSource(space))
+    with_model = partial(encode, model or pinned(space.settings.encoder))
+    return Translator(
+        map=MapSource(space, encode=with_model), encoder=EncoderSource(space.encoder, with_model)
+    )
 
 
 def forget() -> None:

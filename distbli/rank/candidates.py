@@ -1,121 +1,55 @@
-"""The few targets that are worth ranking for each word: a search, and then exact scores."""
+"""What a source of evidence gives the ranker."""
 
+from collections.abc import Iterator, MutableMapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from distbli.core.arrays import Floats, Ints, Neighbours, blocks
-from distbli.rank.space import Queries, Space
-from distbli.search import csls, dinu
-from distbli.search.neighbours import BLOCK_SCORES, Backend, Found, nearest, products
+from distbli.core.arrays import Floats, Texts
+from distbli.rank.weights import Weights
 
-RIVALS = 14  # of the retrieval's best, those that evidence may reorder
-HEAD = 16  # they are the best of this many by the 8-bit search
-ENCODER_RIVALS = 5
-LINK_RIVALS = 8
+Columns = MutableMapping[str, Floats]  # evidence by name; each broadcasts to (terms, places)
 
 
-def _depth(k: int) -> int:
-    return max(HEAD, k + max(6, k // 5))  # some more than k, for the search's rounding
+class Tail(NamedTuple):
+    """Targets that fill the lower ranks in their given order, without being weighed."""
 
-
-def shortlist(space: Space, queries: Queries, k: int, backend: Backend = "symmetric") -> Neighbours:
-    """For each query, enough targets by the method's retrieval to fill k ranks."""
-    if space.settings.retrieve != "dinu":
-        return _search(space, queries, k, 0, backend).forward
-    targets = space.target.vectors
-    found = Neighbours.empty(len(queries.rows), min(_depth(k), len(targets)))
-    for part in blocks(len(queries.rows), max(1, BLOCK_SCORES // len(targets))):
-        scores = dinu.corrected(queries.vectors[part] @ targets.T, space.reference_cosines)
-        found.rows[part], found.scores[part] = Neighbours.best(scores, _depth(k))
-    return found
-
-
-def ranked_shortlist(
-    space: Space, queries: Queries, k: int, backend: Backend = "symmetric"
-) -> Neighbours:
-    """The `shortlist` of each query, `rescored`."""
-    return rescored(space, queries, shortlist(space, queries, k, backend), backend)
-
-
-def ranked_both_ways(space: Space, k: int) -> Found | None:
-    """The `ranked_shortlist` of every word of both sides, where one search can do it; else None."""
-    if space.settings.retrieve not in ("csls", "cosine") or space.target.projection.cells:
-        return None
-    found = _search(space, space.top(None), k, _depth(k), "symmetric")
-    views = zip((space, space.reversed()), found, strict=True)
-    return Found(*(rescored(view, view.top(None), own, "symmetric") for view, own in views))
-
-
-def _search(space: Space, queries: Queries, k: int, back: int, backend: Backend) -> Found:
-    target, retrieve = space.target, space.settings.retrieve
-    keys = target.vectors * target.lengths if retrieve == "dot" else target.searched
-    penalties = csls.penalty(queries.hubness), csls.penalty(target.projection.hubness)
-    used = penalties if retrieve == "csls" else (None, None)
-    return nearest(queries.vectors, keys, _depth(k), back, used, backend)
-
-
-def rescored(space: Space, queries: Queries, found: Neighbours, backend: Backend) -> Neighbours:
-    """A shortlist by its exact retrieval scores. Its first places do not depend on its length."""
-    rows, scores = found
-    if space.settings.retrieve != "dinu":
-        cosines = products(queries.vectors, space.target.vectors, rows, backend)
-        rows, scores = rows.copy(), _retrieval_scores(space, queries, rows, cosines)
-        for part in (np.s_[:, :HEAD], np.s_[:, RIVALS:]):
-            rows[part], scores[part] = Neighbours(rows[part], scores[part]).sorted()
-    return Neighbours(rows, scores)
-
-
-def _retrieval_scores(space: Space, queries: Queries, rows: Ints, cosines: Floats) -> Floats:
-    if space.settings.retrieve == "csls":
-        return csls.score(cosines, queries.hubness[:, None], space.target.projection.hubness[rows])
-    return cosines * space.target.lengths[rows, 0] if space.settings.retrieve == "dot" else cosines
+    targets: Texts  # (terms, further places)
+    falls: Floats  # how far each one's score lies below that of the candidate at `behind`
+    behind: int
 
 
 @dataclass(frozen=True)
 class Candidates:
-    """Some words' candidates: the retrieval's best, and then those that other evidence proposes."""
+    """Some terms' possible translations, with the evidence on them. Arrays are (terms, places)."""
 
-    space: Space
-    queries: Queries
-    rows: Ints  # (words, places)
-    rivals: np.ndarray  # false where a place is empty or repeats an earlier one
-    namesakes: Ints  # (words, 1): the target that is spelt the same, or -1
-    backend: Backend
-    back: Neighbours | None = None  # every target's `ranked_shortlist`, if that is at hand
-
-    @classmethod
-    def of(
-        cls,
-        space: Space,
-        queries: Queries,
-        best: Ints,
-        backend: Backend,
-        back: Neighbours | None = None,
-    ) -> "Candidates":
-        """The candidates of queries whose `rescored` shortlist has the rows `best`."""
-        namesakes = _namesakes(space, queries)
-        rows = np.hstack([best[:, :RIVALS], namesakes, *_proposals(space, queries, backend)])
-        rivals = rows >= 0
-        for place in range(best[:, :RIVALS].shape[1], rows.shape[1]):
-            rivals[:, place] &= (rows[:, :place] != rows[:, place, None]).all(axis=1)
-        rows = np.where(rows < 0, rows[:, :1], rows)
-        return cls(space, queries, rows, rivals, namesakes, backend, back)
+    origin: str  # what the entries will name as their evidence
+    terms: Sequence[str]
+    targets: Texts
+    rivals: np.ndarray  # false where a place is empty, or repeats an earlier one
+    scores: Floats  # the source's own, by which its first place is the best
+    evidence: Columns
+    weights: Sequence[Weights]  # that read this evidence. Each builds on the one before it.
+    trust: float = 1.0  # a factor on the confidence, for a source that is doubted as a whole
+    goes_first: np.ndarray | None = None  # a mask of places that lead whatever the evidence says
+    bonus: Floats | None = None  # added to the scores by plug-ins. It changes no confidence.
+    odds: Floats | None = None  # the log odds of being right, where the source has measured them
+    tail: Tail | None = None
 
 
-def _namesakes(space: Space, queries: Queries) -> Ints:
-    settings = space.settings
-    counts = settings.spelling or settings.identity or settings.encoder
-    known = space.target.language.rows if counts else {}
-    return np.array([known.get(word, -1) for word in queries.words], np.int32)[:, None]
+class Source(Protocol):
+    """One kind of evidence on a direction, such as a map of vectors or links in parallel text."""
 
+    @property
+    def vocabulary(self) -> Sequence[str]:
+        """The source terms that belong in a dictionary, the most frequent first."""
 
-def _proposals(space: Space, queries: Queries, backend: Backend) -> list[Ints]:
-    """Further target rows for each word, from each source of evidence. -1 is an empty place."""
-    found = []
-    if space.encoder and (encoded := queries.encoded):
-        near = ranked_shortlist(space.encoder, encoded, ENCODER_RIVALS, backend)
-        found.append(near.rows[:, :ENCODER_RIVALS])
-    if links := space.alignment.links:
-        found.append(links.best(queries.rows, LINK_RIVALS))
-    return found
+    def spelling_of(self, term: str) -> str | None:
+        """A normalised source term as this source writes it; None if it does not hold the term."""
+
+    def candidates(self, terms: Sequence[str], k: int) -> Iterator[Candidates]:
+        """Enough candidates for k ranks, in blocks. Terms that it cannot answer are left out."""
+
+    def reversed(self) -> "Source":
+        """The same evidence, from the target language to the source language."""

@@ -7,9 +7,9 @@ import numpy as np
 from distbli.align.projection import Alignment, Preparation
 from distbli.core.arrays import Floats
 from distbli.core.language import Language
-from distbli.rank.candidates import ENCODER_RIVALS, shortlist
 from distbli.rank.evidence import FREQUENT
 from distbli.rank.retrieval import Retrieval
+from distbli.rank.shortlists import ENCODER_RIVALS, shortlist
 from distbli.rank.space import Space
 
 _SAMPLE = 256
@@ -33,7 +33,7 @@ def encoder_alignment(space: Space, source: Floats, target: Floats) -> Alignment
 
 def with_encoder(space: Space, source: Floats, target: Floats, found: Alignment) -> Space:
     """The space, with the encodings of its vocabularies and their `encoder_alignment` beside it."""
-    settings = Retrieval(spelling=True, space="encoder_alone")  # type: ignore[arg-type]
+    settings = Retrieval(spelling=True)
     found = replace(found, aligned=space.alignment.aligned)
     return replace(space, encoder=Space.of(*_languages(space, source, target), found, settings))
 

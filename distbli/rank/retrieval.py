@@ -27,7 +27,7 @@ class Retrieval:
     @property
     def ranking_plug_ins(self) -> list[tuple[str, str]]:
         """The user's functions that take part in ranking, each after the key that names it."""
-        retrieval = [("retrieve", self.retrieve)] * self.has_plug_in_retrieval
+        retrieval = [("retrieve", self.retrieve)] if self.has_plug_in_retrieval else []
         return retrieval + [("evidence", name) for name in self.evidence]
 
     @property

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from copy import copy
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -41,8 +41,14 @@ class Queries:
 
     def part(self, part: slice) -> "Queries":
         """These of the words."""
-        fields = self.words[part], self.rows[part], self.vectors[part], self.hubness[part]
-        return Queries(*fields, self.encoded and self.encoded.part(part), self.language)
+        return replace(
+            self,
+            words=self.words[part],
+            rows=self.rows[part],
+            vectors=self.vectors[part],
+            hubness=self.hubness[part],
+            encoded=self.encoded and self.encoded.part(part),
+        )
 
 
 class Side:
@@ -70,11 +76,12 @@ class Side:
 
     def under(self, language: Language, projection: Projection) -> "Side | None":
         """This side with another projection, if that puts the same words in the same places."""
-        own, other = (
-            (one.preparation.scaling, one.preparation.alphabet, one.preparation.letter_weight)
-            for one in (self.projection, projection)
+        old, new = self.projection.preparation, projection.preparation
+        is_same = (
+            language is self.language
+            and old.scaling == new.scaling
+            and (old.alphabet, old.letter_weight) == (new.alphabet, new.letter_weight)
         )
-        is_same = language is self.language and own == other
         if not is_same or not np.array_equal(self.projection.matrix, projection.matrix):  # type: ignore[arg-type]
             return None
         side = copy(self)
@@ -98,14 +105,20 @@ class Space:
         cls, source: Language, target: Language, alignment: Alignment, settings: Retrieval
     ) -> "Space":
         """Map both languages as the alignment says."""
-        sides = Side(source, alignment.source), Side(target, alignment.target)
-        return cls(*sides, alignment, settings)
+        return cls(
+            Side(source, alignment.source), Side(target, alignment.target), alignment, settings
+        )
 
     def reversed(self) -> "Space":
         """The same space, seen from the target."""
         if "reversed" not in self.memo:  # kept, with what the evidence works out in it
-            parts = self.target, self.source, self.alignment.reversed(), self.settings
-            self.memo["reversed"] = Space(*parts, self.encoder and self.encoder.reversed())
+            self.memo["reversed"] = replace(
+                self,
+                source=self.target,
+                target=self.source,
+                alignment=self.alignment.reversed(),
+                encoder=self.encoder and self.encoder.reversed(),
+            )
         return self.memo["reversed"]
 
     def top(self, count: int | None) -> Queries:
@@ -123,8 +136,8 @@ class Space:
         rows, side = np.asarray(rows, np.int32), self.source
         words = [side.words[row] for row in rows]
         encoded = self.encoder.known(rows) if self.encoder else None
-        fields = words, rows, side.vectors[rows], side.projection.hubness[rows]
-        return Queries(*fields, encoded, side.language)
+        hubness = side.projection.hubness[rows]
+        return Queries(words, rows, side.vectors[rows], hubness, encoded, side.language)
 
     def unseen(
         self, words: Sequence[str], vectors: Floats, encoded: Queries | None = None

@@ -4,8 +4,9 @@ from collections.abc import Iterable, Sequence
 
 from distbli.core.arrays import Pairs
 from distbli.pipeline.method import Method
-from distbli.rank.ranker import translate
+from distbli.rank.sources.vectors import MapSource
 from distbli.rank.space import Space
+from distbli.rank.translator import Translator
 
 _FEW_GOLD_PAIRS = 100
 _TRANSLATED = 10_000  # as far as the frequency bands go
@@ -43,7 +44,9 @@ class Correspondence:
         return min(self.gold.get(row) or self._first_choices([row]))
 
     def _first_choices(self, rows: Sequence[int]) -> list[int]:
-        return translate(self._space, self._space.known(rows), 1, "exact").rows[:, 0].tolist()
+        words = [self._space.source.words[row] for row in rows]
+        ranking = Translator(map=MapSource(self._space, "exact")).translate(words, 1)
+        return [self._space.target.language.rows[word] for word in ranking.targets[:, 0]]
 
     def _frequent(self, partners: dict[int, int]) -> Pairs:
         rows = sorted(row for row, partner in partners.items() if max(row, partner) < self.top)

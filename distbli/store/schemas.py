@@ -118,7 +118,12 @@ SCHEMAS = {
         selected=pa.bool_(),
     ),
     "dictionaries": piece_schema(
-        source=_TEXT, target=_TEXT, rank=_INT, score=pa.float32(), confidence=pa.float32()
+        source=_TEXT,
+        target=_TEXT,
+        rank=_INT,
+        score=pa.float32(),
+        confidence=pa.float32(),
+        origin=_TEXT,
     ),
     "predictions": piece_schema(
         source=_TEXT,

@@ -22,7 +22,9 @@ from distbli.formats import locations
 from distbli.store.schemas import TABLES, format_of
 
 # By table and column: the value of every old row, or a function from the old table to the column.
-_ADDED_COLUMNS: dict[str, dict[str, object | Callable[[pa.Table], pa.Array]]] = {}
+_ADDED_COLUMNS: dict[str, dict[str, object | Callable[[pa.Table], pa.Array]]] = {
+    "dictionaries": {"origin": "vocabulary"},
+}
 _ADDED_SETTINGS = {
     "encoder": None,
     "evidence": [],

@@ -9,6 +9,7 @@ from distbli.align.projection import Alignment, Preparation
 from distbli.core.language import Language
 from distbli.evaluation.scores import split_by_source, summarise
 from distbli.pipeline.score import predictions as predict
+from distbli.pipeline.spaces import translator_of
 from distbli.rank.retrieval import Retrieval
 from distbli.rank.space import Space
 
@@ -25,7 +26,7 @@ def test_every_measure():
     gold = [("taxi", "taxi"), ("un", "four"), ("un", "one"), ("deux", "one"), ("trois", "taxi")]
     gold += [("quatre", "no vector"), ("no vector", "one"), ("un", "one")]
 
-    predictions = predict(space, gold)
+    predictions = predict(translator_of(space), gold)
     scores = summarise(predictions, seed_words={"un"})
 
     assert [one.rank for one in predictions] == [1, 1, 2, 4, None, None]

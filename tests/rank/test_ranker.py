@@ -8,11 +8,14 @@ import numpy as np
 import pytest
 
 import distbli
+from distbli.pipeline.stored import read_space
 from distbli.rank import evidence, weights
-from distbli.rank.candidates import Candidates, ranked_shortlist
 from distbli.rank.network import Network
-from distbli.rank.ranker import translate
+from distbli.rank.ranker import rank
+from distbli.rank.shortlists import ranked_shortlist
+from distbli.rank.sources.in_space import candidates_in, evidence_on
 from distbli.rank.weights import Weights
+from distbli.store.results import open_folder, read_results
 
 sys.path.append(str(Path(__file__).parents[2] / "jobs" / "tools" / "ranker"))
 SETS = [file.stem for file in Path(weights.__file__).parent.glob("*.json")]
@@ -21,6 +24,13 @@ SETS = [file.stem for file in Path(weights.__file__).parent.glob("*.json")]
 @pytest.fixture(scope="module")
 def en_fr(sample_run):
     return distbli.open_run(sample_run).pair("en-fr", config="auto")
+
+
+@pytest.fixture(scope="module")
+def space(sample_run):
+    folder = open_folder(sample_run)
+    rows = {(row["method"], row["src"], row["tgt"]): row for row in read_results(folder)}
+    return read_space(folder, rows["auto", "en", "fr"])
 
 
 def firsts(pair, words):
@@ -47,11 +57,10 @@ def test_confidence_falls_where_the_translation_is_cut_off(gold, narrow_sample):
     assert right[confidence >= 0.8].mean() > 0.75
 
 
-def test_the_way_back_is_that_of_a_plain_product(en_fr):
-    space = en_fr._sources.space
+def test_the_way_back_is_that_of_a_plain_product(space):
     queries = space.known(np.arange(0, 4000, 40))
     best = ranked_shortlist(space, queries, 1).rows
-    found = evidence.Evidence(Candidates.of(space, queries, best, "symmetric"))
+    found = evidence_on(space, queries, best, "symmetric")
     hubness = space.source.projection.hubness, space.target.projection.hubness
     targets = found.rows[:, 0]
     back = 2 * space.target.vectors[targets] @ space.source.vectors.T - hubness[0]
@@ -62,7 +71,7 @@ def test_the_way_back_is_that_of_a_plain_product(en_fr):
     np.testing.assert_allclose(found["back_lead"][:, 0], own - back.max(axis=1), atol=1e-5)
 
 
-def test_new_evidence_is_one_function_that_weights_can_name(en_fr, monkeypatch):
+def test_new_evidence_is_one_function_that_weights_can_name(space, monkeypatch):
     monkeypatch.setattr(evidence, "_COLUMNS", dict(evidence.columns()))
     monkeypatch.setattr(evidence, "columns", lambda: evidence._COLUMNS)
 
@@ -72,9 +81,8 @@ def test_new_evidence_is_one_function_that_weights_can_name(en_fr, monkeypatch):
 
     longest = {"columns": {"letters": [0, 99]}, "layers": [[[[1.0]], [0.0]]]}
     own = Weights.of({"about": {}, "order": longest, "confidence": longest})
-    space = en_fr._sources.space
-    rows = translate(space, space.top(50), 5, sets=[own]).rows
-    lengths = np.vectorize(lambda row: len(space.target.words[row]))(rows)
+    (found,) = candidates_in(space, space.top(50), 5, origin="", weights=[own], backend="exact")
+    lengths = np.vectorize(len)(rank(found, 5).targets)
     assert (np.diff(lengths, axis=1) <= 0).all() and lengths.std() > 0
 
 

@@ -11,16 +11,18 @@ from distbli.align.settings import Finishing
 from distbli.core.arrays import Pairs
 from distbli.core.errors import ConfigError
 from distbli.core.language import Language
-from distbli.rank.ranker import translate
 from distbli.rank.retrieval import Retrieval
+from distbli.rank.sources.vectors import MapSource
 from distbli.rank.space import Space
+from distbli.rank.translator import Translator
 
 
 def cosines(source, target, sign=1, digits=9):
     return lambda words: np.round(sign * words.vectors @ target.vectors.T, digits)
 
 
-def favours(source, target, rows, lam):
+def favours(source, target, favourites, lam):
+    rows = [target.words.index(word) for word in favourites]
     return lambda words, candidates: lam * (candidates == np.array(rows)[words.rows, None])
 
 
@@ -41,7 +43,7 @@ def ranked(narrow_sample):
 
     def rank(k=5, **settings):
         space = Space.of(source, target, replace(found, aligned=True), Retrieval(**settings))
-        return translate(space, space.top(None), k, "exact")
+        return Translator(map=MapSource(space, "exact")).translate(source.words, k)
 
     return rank
 
@@ -50,9 +52,9 @@ def ranked(narrow_sample):
 def test_a_retrieval_ranks_as_the_built_in_one_that_it_copies(ranked, spelling):
     own = ranked(20, retrieve=f"{__name__}:cosines", spelling=spelling)
     built_in = ranked(20, retrieve="cosine", spelling=spelling)
-    assert (own.rows == built_in.rows).mean() > 0.999
+    assert (own.targets == built_in.targets).mean() > 0.999
     usual = ranked(spelling=spelling)
-    same = own.rows[:, 0] == usual.rows[:, 0]
+    same = own.targets[:, 0] == usual.targets[:, 0]
     assert 0.5 < same.mean() < 1
     np.testing.assert_allclose(own.confidence[same, 0], usual.confidence[same, 0], atol=1e-4)
 
@@ -64,23 +66,22 @@ def test_a_bad_retrieval_does_not_look_sure(ranked):
 
 def test_tied_scores_do_not_make_ranks_depend_on_k(ranked):
     coarse = {"retrieve": f"{__name__}:cosines", "params": {"digits": 0}}
-    np.testing.assert_array_equal(ranked(3, **coarse).rows, ranked(100, **coarse).rows[:, :3])
+    np.testing.assert_array_equal(ranked(3, **coarse).targets, ranked(100, **coarse).targets[:, :3])
 
 
 @pytest.mark.parametrize("spelling", [False, True])
 def test_evidence_moves_a_candidate_with_the_confidence_that_it_had(ranked, spelling):
     usual = ranked(20, spelling=spelling)
-    third = usual.rows[:, 2]
+    third = usual.targets[:, 2]
 
     def favoured(lam):
-        params = {"rows": third.tolist(), "lam": lam}
+        params = {"favourites": third.tolist(), "lam": lam}
         return ranked(20, evidence=(f"{__name__}:favours",), params=params, spelling=spelling)
 
-    for own, other in zip(favoured(0), usual, strict=True):
-        np.testing.assert_array_equal(own, other)
+    np.testing.assert_equal(vars(favoured(0)), vars(usual))
     moved = favoured(9)
-    np.testing.assert_array_equal(moved.rows[:, 0], third)
-    np.testing.assert_array_equal(moved.rows[:, 1:3], usual.rows[:, :2])
+    np.testing.assert_array_equal(moved.targets[:, 0], third)
+    np.testing.assert_array_equal(moved.targets[:, 1:3], usual.targets[:, :2])
     np.testing.assert_allclose(moved.scores[:, 0], usual.scores[:, 2] + 9, atol=1e-5)
     # The usual third rank's is capped by those above it.
     assert np.isclose(moved.confidence[:, 0], usual.confidence[:, 2]).mean() > 0.7

@@ -15,8 +15,8 @@ import pytest
 
 from distbli.core.errors import StoreError
 from distbli.evaluation.measures import Scores
+from distbli.pipeline.spaces import translator_of
 from distbli.pipeline.stored import read_space
-from distbli.rank.ranker import translate
 from distbli.store.concept_table import read_lexicon
 from distbli.store.folder import RunFolder
 from distbli.store.records import DamagedFile
@@ -148,7 +148,10 @@ def test_a_run_of_format_1_still_opens(tmp_path):
     (row,) = read_results(folder)
     assert (row["src"], row["tgt"], row["status"], row["p_at_1"]) == ("aa", "bb", "aligned", 1)
     space = read_space(folder, row)
-    assert translate(space, space.top(20), 1).rows.ravel().tolist() == list(range(20))
+    assert (
+        list(translator_of(space).translate(space.source.words[:20], 1).targets[:, 0])
+        == space.target.words[:20]
+    )
     assert read_lexicon(folder, row["config_id"], 0)["word"].to_pylist()[:2] == ["a0", "b0"]
     for name in SCHEMAS:
         assert len(folder.read_table(name))

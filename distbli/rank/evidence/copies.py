@@ -7,16 +7,8 @@ strays.
 import numpy as np
 
 from distbli.core.arrays import Floats, Ints
-from distbli.rank.evidence import (
-    FREQUENT,
-    SHARPNESS,
-    Evidence,
-    best_of,
-    column,
-    log_share,
-    per_space,
-    rarity,
-)
+from distbli.rank.evidence import FREQUENT, Evidence, column, per_space, rarity
+from distbli.rank.shares import SHARPNESS, best_of, log_share
 from distbli.rank.space import Space
 
 
@@ -38,13 +30,13 @@ def _frequent_gaps(space: Space) -> Floats:
 @column
 def same(evidence: Evidence) -> np.ndarray:
     """Whether the candidate is the word itself."""
-    return evidence.rows == evidence.candidates.namesakes
+    return evidence.rows == evidence.namesakes
 
 
 @column
 def has_copy(evidence: Evidence) -> np.ndarray:
     """Whether the word itself is among its candidates."""
-    return evidence.candidates.namesakes >= 0
+    return evidence.namesakes >= 0
 
 
 @column
@@ -63,9 +55,7 @@ def foreign(evidence: Evidence) -> np.ndarray:
 @column
 def copy_foreign(evidence: Evidence) -> np.ndarray:
     """The same of the word itself."""
-    return (rarity(evidence.candidates.namesakes) - evidence["source_rarity"]) * evidence[
-        "has_copy"
-    ]
+    return (rarity(evidence.namesakes) - evidence["source_rarity"]) * evidence["has_copy"]
 
 
 @column

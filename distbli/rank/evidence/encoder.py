@@ -5,13 +5,8 @@ Encoders differ in the level and the spread of their cosines, so each column is 
 
 import numpy as np
 
-from distbli.rank.evidence import (
-    FREQUENT,
-    Evidence,
-    column,
-    lead,
-    log_share,
-)
+from distbli.rank.evidence import FREQUENT, Evidence, column
+from distbli.rank.shares import lead, log_share
 from distbli.rank.space import Queries, Space
 from distbli.search.csls import score
 from distbli.search.neighbours import products
@@ -34,9 +29,7 @@ def _level_and_spread(evidence: Evidence) -> tuple[float, float]:
 def encoder_product(evidence: Evidence) -> np.ndarray:
     """The plain cosine of the two encodings, for the other columns."""
     space, queries = _encoded(evidence)
-    return products(
-        queries.vectors, space.target.vectors, evidence.rows, evidence.candidates.backend
-    )
+    return products(queries.vectors, space.target.vectors, evidence.rows, evidence.backend)
 
 
 @column

@@ -2,11 +2,7 @@
 
 import numpy as np
 
-from distbli.rank.evidence import (
-    Evidence,
-    column,
-    rarity,
-)
+from distbli.rank.evidence import Evidence, column, rarity
 
 
 @column

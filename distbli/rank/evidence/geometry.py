@@ -2,13 +2,8 @@
 
 import numpy as np
 
-from distbli.rank.evidence import (
-    SHARPNESS,
-    Evidence,
-    column,
-    lead,
-    log_share,
-)
+from distbli.rank.evidence import Evidence, column
+from distbli.rank.shares import SHARPNESS, lead, log_share
 from distbli.search.csls import score
 from distbli.search.neighbours import products
 
@@ -17,7 +12,7 @@ from distbli.search.neighbours import products
 def cosine(evidence: Evidence) -> np.ndarray:
     """The cosine of the word and the candidate."""
     vectors = evidence.queries.vectors, evidence.space.target.vectors
-    return products(*vectors, evidence.rows, evidence.candidates.backend)
+    return products(*vectors, evidence.rows, evidence.backend)
 
 
 @column

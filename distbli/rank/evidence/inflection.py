@@ -3,13 +3,8 @@
 import numpy as np
 
 from distbli.core.arrays import Floats
-from distbli.rank.evidence import (
-    SHARPNESS,
-    Evidence,
-    column,
-    log_share,
-    per_space,
-)
+from distbli.rank.evidence import Evidence, column, per_space
+from distbli.rank.shares import SHARPNESS, log_share
 from distbli.rank.space import Space
 
 

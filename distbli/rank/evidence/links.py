@@ -4,7 +4,8 @@ import numpy as np
 
 from distbli.core.arrays import Floats
 from distbli.core.links import WordLinks
-from distbli.rank.evidence import Evidence, column, lead
+from distbli.rank.evidence import Evidence, column
+from distbli.rank.shares import lead
 
 _DOUBT = 0.5  # added to every total, so that a share of next to no links is small
 

@@ -3,11 +3,8 @@
 import numpy as np
 
 from distbli.core.spelling import similarity
-from distbli.rank.evidence import (
-    Evidence,
-    column,
-    lead,
-)
+from distbli.rank.evidence import Evidence, column
+from distbli.rank.shares import lead
 
 
 @column

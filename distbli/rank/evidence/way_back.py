@@ -3,15 +3,9 @@
 import numpy as np
 
 from distbli.core.arrays import Floats, Ints, Neighbours
-from distbli.rank.candidates import HEAD
-from distbli.rank.evidence import (
-    SHARPNESS,
-    Evidence,
-    column,
-    log_total,
-    per_space,
-    rarity,
-)
+from distbli.rank.evidence import Evidence, column, per_space, rarity
+from distbli.rank.shares import SHARPNESS, log_total
+from distbli.rank.shortlists import HEAD
 from distbli.rank.space import Space
 from distbli.search.csls import NEIGHBOURS, penalty, score
 from distbli.search.neighbours import nearest, products
@@ -24,7 +18,7 @@ def _table(space: Space) -> Floats:
 
 
 def _fill(evidence: Evidence, targets: Ints) -> None:
-    space, backend, at_hand = evidence.space, evidence.candidates.backend, evidence.candidates.back
+    space, backend, at_hand = evidence.space, evidence.backend, evidence.back
     if at_hand and space.settings.retrieve == "csls":
         rows, scores = (values[targets, :NEIGHBOURS] for values in at_hand)
     else:

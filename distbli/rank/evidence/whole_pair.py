@@ -2,11 +2,7 @@
 
 import numpy as np
 
-from distbli.rank.evidence import (
-    FREQUENT,
-    Evidence,
-    column,
-)
+from distbli.rank.evidence import FREQUENT, Evidence, column
 
 
 @column

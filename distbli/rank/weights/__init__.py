@@ -49,7 +49,9 @@ def names(settings: Retrieval) -> list[str]:
 
 def described(settings: Retrieval) -> dict[str, dict[str, Any]]:
     """The `about` of every set that a method uses, by name."""
-    used = names(settings) + ["encoder_alone"] * bool(settings.encoder)
+    used = names(settings)
+    if settings.encoder:
+        used.append("encoder_alone")
     return {name: load(name).about for name in used}
 
 

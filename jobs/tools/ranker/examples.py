@@ -10,8 +10,8 @@ from pathlib import Path
 import numpy as np
 
 from distbli.formats.tables.dictionary_files import read_dictionary
-from distbli.rank.candidates import Candidates, ranked_shortlist
-from distbli.rank.evidence import Evidence
+from distbli.rank.shortlists import ranked_shortlist
+from distbli.rank.sources.in_space import evidence_on
 from distbli.rank.space import Queries, Space
 
 Gold = dict[str, set[str]]
@@ -75,20 +75,19 @@ def examine(
 ) -> Examples:
     """The queries' candidates as the ranker gets them, with these columns and their labels."""
     best = ranked_shortlist(space, queries, 1).rows
-    found = Candidates.of(space, queries, best, "symmetric")
-    evidence, rows = Evidence(found), space.target.language.rows
-    right, loans = np.zeros((2, *found.rows.shape), bool)
+    evidence, rows = evidence_on(space, queries, best, "symmetric"), space.target.language.rows
+    right, loans = np.zeros((2, *evidence.rows.shape), bool)
     for at, word in enumerate(queries.words):
         listed = [rows[one] for one in gold[word] if one in rows]
-        right[at] = (found.rows[at, :, None] == listed).any(axis=1)
+        right[at] = (evidence.rows[at, :, None] == listed).any(axis=1)
         # Copies are dropped wherever anything else is listed, so that "london" is only "londoner".
         # One was likely right if it is commoner than all that is listed, and among the nearest.
         if word in rows and word not in gold[word]:
             only_derived = all(one.startswith(word) for one in gold[word])
             is_likely = rows[word] < min(listed) if listed else only_derived
-            loans[at, :3] = is_likely & (found.rows[at, :3] == rows[word])
+            loans[at, :3] = is_likely & (evidence.rows[at, :3] == rows[word])
     columns = {name: np.asarray(evidence[name], np.float32) for name in names}
     copies = evidence["same"].astype(bool) & ~evidence["letterless"].astype(bool)
     return Examples(
-        queries.words, columns, found.rivals, right & found.rivals, copies, loans, is_complete
+        queries.words, columns, evidence.rivals, right & evidence.rivals, copies, loans, is_complete
     )

@@ -8,9 +8,9 @@ import numpy as np
 from examples import Examples
 from fitting import fit_network, listwise, logistic
 
-from distbli.rank.evidence import SHARPNESS
 from distbli.rank.network import Network
 from distbli.rank.ranker import order_columns, weigh
+from distbli.rank.shares import SHARPNESS
 from distbli.rank.weights import Weights
 
 _RANKS = 5  # whose confidence is fitted

@@ -1,0 +1,65 @@
+"""Ranked translations of some terms. A term is one word or several, in either language."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from distbli.core.arrays import Floats, Texts
+
+NO_TARGET = ""
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """Each array is (terms, k), best first. A term with fewer than k ends in `NO_TARGET`.
+
+    For the terms ["house", "layer mask"] and k = 2, `targets` might be
+    [["haus", "gebäude"], ["ebenenmaske", ""]].
+    """
+
+    terms: Sequence[str]
+    targets: Texts
+    scores: Floats
+    confidence: Floats  # the estimated chance that a target is right
+    origins: Texts  # the evidence behind each target, such as "vocabulary" or "text"
+
+    @classmethod
+    def empty(cls, terms: Sequence[str], k: int) -> "Ranking":
+        """A ranking of these terms in which every place is still empty."""
+        shape = len(terms), k
+        return cls(
+            terms,
+            targets=np.full(shape, NO_TARGET, object),
+            scores=np.zeros(shape, np.float32),
+            confidence=np.zeros(shape, np.float32),
+            origins=np.full(shape, "", object),
+        )
+
+    @property
+    def filled(self) -> np.ndarray:
+        """Which places hold a target, as a (terms, k) mask."""
+        return self.targets != NO_TARGET
+
+    @property
+    def answered(self) -> np.ndarray:
+        """Which terms have any target."""
+        return self.targets[:, 0] != NO_TARGET
+
+    def put(self, positions: Sequence[int] | np.ndarray, part: "Ranking") -> None:
+        """Fill the terms at these positions with those of `part`, which may have fewer places."""
+        width = part.targets.shape[1]
+        self.targets[positions, :width] = part.targets
+        self.scores[positions, :width] = part.scores
+        self.confidence[positions, :width] = part.confidence
+        self.origins[positions, :width] = part.origins
+
+    def take(self, positions: Sequence[int] | np.ndarray) -> "Ranking":
+        """The ranking of the terms at these positions."""
+        return Ranking(
+            [self.terms[position] for position in positions],
+            targets=self.targets[positions],
+            scores=self.scores[positions],
+            confidence=self.confidence[positions],
+            origins=self.origins[positions],
+        )
