@@ -45,7 +45,10 @@ class Ladder:
         self._hub_maps = Once()
 
     async def map(self, work: Work, pair: Direction, seed_words: list[WordPair] | None) -> Mapped:
-        """The pair's map with its verdict: the first map that passes, or else the first of all."""
+        """The pair's map with its verdict: the first map that passes.
+
+        If none does, it is the map from the seeds, or without seeds that of the best start.
+        """
         source, target = await work.tables(pair)
         seeds = await seed_rows(work, self._config, source, target, seed_words)
         hub = await self._router.hub(work)
@@ -67,15 +70,18 @@ class Ladder:
 
     async def _first_to_pass(self, trial: Trial, way: Way) -> tuple[Tried, Mapped]:
         """Finish the first round's best attempt, and if its map fails, those of the second."""
-        first = trial.best
+        # Between starts that all fail, noise decides the signal, while the seeds are known pairs.
+        fallback = trial.from_seeds or trial.best
+        first = trial.best if trial.is_promising else fallback
         maps = {first: await self._finished(trial, first, way)}
-        if not maps[first].verdict.spaces_match:
-            async for tried in self._router.second_round(trial, way):
-                if tried and tried not in maps and tried.signal >= verdict.WORTH_FINISHING_SIGNAL:
-                    maps[tried] = await self._finished(trial, tried, way)
-                    if maps[tried].verdict.spaces_match:
-                        return tried, maps[tried]
-        return first, maps[first]
+        if maps[first].verdict.spaces_match:
+            return first, maps[first]
+        async for tried in self._router.second_round(trial, way):
+            if tried and tried not in maps and tried.signal >= verdict.WORTH_FINISHING_SIGNAL:
+                maps[tried] = await self._finished(trial, tried, way)
+                if maps[tried].verdict.spaces_match:
+                    return tried, maps[tried]
+        return fallback, maps.get(fallback) or await self._finished(trial, fallback, way)
 
     async def _finished(self, trial: Trial, tried: Tried, way: Way) -> Mapped:
         """Refine one attempt into a map, and judge that."""

@@ -62,6 +62,11 @@ class Trial:
         return max(self.attempts, key=lambda tried: tried.signal)
 
     @property
+    def from_seeds(self) -> Tried | None:
+        """The attempt that began with the user's seeds, if there is one."""
+        return next((tried for tried in self.attempts if tried.attempt.start == "seeds"), None)
+
+    @property
     def signal(self) -> float:
         """The best signal so far; 0 without any attempt."""
         return self.best.signal if self.attempts else 0.0
@@ -94,10 +99,10 @@ class Trial:
         if name == "greedy":
             return self.add(await self._greedy())
         if name == "seeds":
-            return self.add(await self._from_seeds())
+            return self.add(await self._seeded())
         return self.add(await self._from_stage(name))
 
-    async def _from_seeds(self) -> list[Attempt]:
+    async def _seeded(self) -> list[Attempt]:
         if self.seeds is None:
             return []
         attempt = await self.work.cached(

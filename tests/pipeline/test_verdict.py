@@ -2,13 +2,14 @@
 
 import re
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pyarrow.parquet as pq
 import pytest
 
 from distbli import open_run, read_vectors
-from distbli.align import verdict, witnesses
+from distbli.align import starts, verdict, witnesses
 from distbli.formats.tables.writers import write_vectors
 from distbli.pipeline.versions import VERSIONS
 from distbli.report.advice import advice
@@ -108,3 +109,25 @@ def test_a_start_that_promised_too_much_is_not_the_last(distant, monkeypatch, tm
         ("seeds", False),
         ("identical", True),
     ]
+
+
+@pytest.mark.parametrize("promising", [1.3, 0.1], ids=["at-chance", "promising"])
+def test_seeds_are_kept_where_no_start_passes(distant, monkeypatch, tmp_path, promising):
+    """Any start of noise can have the best signal, and be taken for a promising one."""
+    real = starts.from_pairs
+
+    def flattering(name, source, target, pairs) -> starts.Attempt:
+        attempt = real(name, source, target, pairs)
+        factor = 0.01 if name == "seeds" else 1
+        settled = replace(attempt.settled, objective=factor * attempt.objective)
+        return replace(attempt, settled=settled)
+
+    monkeypatch.setattr(starts, "from_pairs", flattering)
+    monkeypatch.setattr(verdict, "PROMISING_SIGNAL", promising)
+    (tmp_path / "aa-zz.txt").write_text("一 一\n丁 丁\n", "utf-8")
+    settings = "method.start=[seeds,identical]", "method.pivots=false", f"data.seeds={tmp_path}"
+    row = distant("aa-zz", *settings).rows["aa-zz"]
+    assert (row["status"], row["start"]) == ("unaligned", "seeds")
+    tried = pq.read_table(distant.out / "restarts").to_pylist()
+    assert [one["start"] for one in tried if one["selected"]] == ["seeds"]
+    assert max(tried, key=lambda one: one["signal"])["start"] == "identical"
