@@ -15,8 +15,18 @@ ALIGNED_SIGNAL = 1.35
 STRONG_SIGNAL = 1.5  # restarts stop here
 MIN_AGREEMENT = 0.3
 MIN_ROUTE_AGREEMENT = 0.4
+MIN_UNSHARED_SIGNAL = 1.0  # which is chance
+MIN_UNSHARED_SHARE = 0.02  # even languages as close as Danish and Norwegian leave far more
 
-Check = Literal["signal", "agreement", "words"]
+Check = Literal["signal", "agreement", "words", "copy", "unshared"]
+
+
+@dataclass(frozen=True)
+class Unshared:
+    """What is left of a map without the words that both tables hold, on the side that has less."""
+
+    share: float  # of the frequent words
+    signal: float
 
 
 @dataclass(frozen=True)
@@ -39,7 +49,7 @@ class Verdict:
     @property
     def spaces_match(self) -> bool:
         """Whether the vectors were matched, so that no other start or route could do better."""
-        return self.failed_check in (None, "words")
+        return self.failed_check in (None, "words", "copy")
 
 
 def judge(
@@ -47,13 +57,28 @@ def judge(
     agreement: float,
     route_agreement: float | None = None,
     contradiction: str | None = None,
+    unshared: Unshared | None = None,
 ) -> Verdict:
     """The verdict on a map of two tables of vectors, from what has been measured of it.
 
-    `agreement.py` measures both agreements, and `witnesses.py` finds any `contradiction`.
+    `agreement.py` measures both agreements, `witnesses.py` finds any `contradiction`, and
+    `unshared.py` measures the words that only one table holds.
     """
     if contradiction:
         return Verdict(contradiction, "words")
+    if unshared and unshared.share < MIN_UNSHARED_SHARE:
+        return Verdict(
+            "nearly all frequent words of one table are also the other's, so they are of one "
+            "language or one is a copy; check that each file holds the language of its name",
+            "copy",
+        )
+    if unshared and unshared.signal < MIN_UNSHARED_SIGNAL:
+        return Verdict(
+            "only the words that both tables hold were matched, such as English ones in another "
+            "language's table, and the others no better than by chance; train the vectors on text "
+            "of one language alone, or add seed pairs",
+            "unshared",
+        )
     said = f"its signal {_against(signal, ALIGNED_SIGNAL)}"
     if signal >= ALIGNED_SIGNAL:
         share = _against(agreement, MIN_AGREEMENT, as_share=True)

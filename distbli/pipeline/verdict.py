@@ -1,6 +1,6 @@
 """The verdict step: measure what the verdict on a finished map still needs, and judge it."""
 
-from distbli.align import witnesses
+from distbli.align import unshared, witnesses
 from distbli.align.agreement import route_agreement
 from distbli.align.projection import Alignment
 from distbli.align.starts import spoiled_count
@@ -35,7 +35,8 @@ async def verdict_on(
     _, contradiction = await work.record(
         "verdict", "check", witnesses.contradiction, source, target, alignment, true_seeds, pair
     )
-    return judge(signal, agreement, by_route, contradiction)
+    _, rest = await work.record("verdict", "check", unshared.measure, source, target, alignment)
+    return judge(signal, agreement, by_route, contradiction, unshared=rest)
 
 
 def same_table(first: str, second: str) -> str:

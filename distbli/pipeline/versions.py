@@ -9,7 +9,7 @@ VERSIONS = {
     "load": 1,
     "start": 1,
     "map": 2,
-    "verdict": 2,
+    "verdict": 3,
     "encode": 1,
     "candidates": 3,
     "rank": 3,

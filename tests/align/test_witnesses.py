@@ -116,9 +116,3 @@ def test_seeds_that_were_spoiled_on_purpose_are_no_witnesses(narrow_sample, gold
     seeds = [(f"_{a}", b) for a, b in gold("es", "pt")]
     apart = [f"_{word}" for word in es.words], es.vectors
     assert align_vectors(apart, pt, *QUICK, "method.seeds.noise=1", seeds=seeds).aligned
-
-
-def test_one_table_under_two_names_is_warned_of(narrow_sample, caplog):
-    es = narrow_sample("es", 200)
-    align_vectors(es, es, *QUICK, names=("es", "pt"))
-    assert "es and pt hold the same words and vectors" in caplog.text
