@@ -8,7 +8,7 @@ import argparse
 from pathlib import PurePath
 from typing import TYPE_CHECKING
 
-from distbli.cli.reading import run_folder
+from distbli.cli.reading import add_force, run_folder
 from distbli.core.directions import split_names
 from distbli.core.errors import ConfigError
 
@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
     from distbli.report.comparison import Comparison
     from distbli.report.grids import Grid
+    from distbli.report.run_results import Runs
+    from distbli.store.folder import RunFolder
 
 EXAMPLES = """\
 distbli compare runs/demo
@@ -44,6 +46,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--baseline", metavar="CONFIG", help="what --table pairs tests against (default: the best)")
     add("--format", choices=_FORMATS.values(), help="default: by the output's ending")
     add("-o", "--output", metavar="FILE", help=f"ending in {', '.join(_FORMATS)}")
+    add_force(parser)
 
 
 def _format(args: argparse.Namespace) -> str | None:
@@ -56,26 +59,20 @@ def _format(args: argparse.Namespace) -> str | None:
     raise ConfigError(f"--output must end in one of {', '.join(_FORMATS)}, or have a --format")
 
 
-def _comparisons(args: argparse.Namespace) -> list["Comparison"]:
+def _comparisons(args: argparse.Namespace, folders: list["RunFolder"]) -> list["Comparison"]:
     """One for each measure."""
-    from distbli.formats import locations
     from distbli.lookup.runs import require_results
     from distbli.report.comparison import MEASURES, Comparison
     from distbli.report.run_results import Runs
-    from distbli.store.results import open_folder, read_results
+    from distbli.store.results import read_results
 
     measures = [] if args.measure is None else split_names([args.measure])
     for measure in measures:
         if measure not in MEASURES:
             raise ConfigError(f"--measure: {measure!r} is none of {', '.join(MEASURES)}")
-    if args.output and locations.is_folder(args.output):
-        raise ConfigError(f"--output {locations.public(args.output)} is a folder: name a file")
-    folders = [open_folder(out) for out in args.runs]
     runs = Runs(folders, args.config, split_names(args.pairs))
     for folder in folders:
         require_results(folder, read_results(folder))
-        if args.output:
-            folder.outside(args.output)
     for measure in measures:
         if not runs.has(measure):
             raise ConfigError(f"no result has {measure}: it needs data.gold and a finished pair")
@@ -103,16 +100,30 @@ def _grids(args: argparse.Namespace, comparisons: list["Comparison"]) -> list["G
     return [grid for grid in every if grid.rows]
 
 
+def _check_output(args: argparse.Namespace, folders: list["RunFolder"], runs: "Runs") -> None:
+    from distbli.export.replacing import Guard
+    from distbli.formats import locations
+
+    if locations.is_folder(args.output):
+        raise ConfigError(f"--output {locations.public(args.output)} is a folder: name a file")
+    languages = sorted({language for result in runs.results for language in result.direction})
+    Guard(folders, force=args.force, languages=languages).check(args.output)
+
+
 def main(args: argparse.Namespace) -> int:
     """Run the command, and return its exit status."""
     from distbli.formats.tables import writers
     from distbli.report import grids
+    from distbli.store.results import open_folder
     from distbli.store.schemas import encode_table
 
     kind = _format(args)
     if args.baseline is not None and args.table != "pairs":
         raise ConfigError("--baseline goes with --table pairs")
-    comparisons = _comparisons(args)
+    folders = [open_folder(out) for out in args.runs]
+    comparisons = _comparisons(args, folders)
+    if args.output not in (None, "-"):
+        _check_output(args, folders, comparisons[0].runs)
     if kind is None:
         grids.print_grids(_grids(args, comparisons))
     elif kind == "parquet":

@@ -17,6 +17,7 @@ from distbli.formats.tables.glossary_headers import WORD
 
 _HEADER_ROWS = 10
 _DICTIONARY_COLUMNS = {"src", "tgt", "source", "target", "rank", "score", "confidence", "origin"}
+_LAST_OF_COMPARE = ("shared_mean", "n_resampled", "marks")  # the last column of each of its tables
 _STATUS = re.compile(r"(.+)_status")
 
 
@@ -43,6 +44,8 @@ def review_in(file: str, languages: list[str], replacement: pa.Table | None = No
     if not head:
         return None
     names = head[0][1]
+    if names[:3] == ["measure", "config_id", "config"] and names[-1] in _LAST_OF_COMPARE:
+        return None
     if {"rank", "confidence"} <= set(names) or names[:2] == ["concept", "support"]:
         ours = _DICTIONARY_COLUMNS | {"concept", "support", *languages}
         added = [name for name in names if name not in ours and not is_language(name)]

@@ -11,6 +11,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from distbli.evaluation.bootstrap import cluster_interval, share_interval, stratified_interval
+from distbli.store.folder import RunFolder
 
 QUERY = Path(__file__).parents[2] / "docs" / "means.sql"
 PAIRS = [f"{a}-{b}" for a, b in permutations(["de", "en", "es", "fr", "no"], 2)]
@@ -180,6 +181,27 @@ def test_the_output_cannot_land_among_the_runs_tables(made_up, command, tmp_path
     assert "is a folder" in command("compare", out, "--format=csv", "-o", tmp_path)[2]
     assert command("compare", out, "-o", out / "t.parquet")[0] == 0
     assert len(list((out / "results").glob("t.*"))) == 0
+
+
+@pytest.mark.parametrize("name", ["sheet.csv", "gold/fr-en.csv"])
+def test_the_output_replaces_a_review_or_an_input_only_by_force(made_up, command, tmp_path, name):
+    out, file = made_up([("a", 0, "fr-en", 0.5)]), tmp_path / name
+    record = {"input_files": [str(tmp_path / "gold/fr-en.csv")]}
+    RunFolder(out).write_json(record, "provenance", "a.json")
+    file.parent.mkdir(exist_ok=True)
+    text = "fr,en,en_status\nmaison,house,approved\n" if name == "sheet.csv" else "eau,water\n"
+    file.write_text(text)
+    status, _, error = command("compare", out, "-o", file)
+    assert (status, "--force" in error, file.read_text()) == (2, True, text)
+    assert command("compare", out, "-o", file, "--force")[0] == 0
+    assert list(pd.read_csv(file)["mean"]) == [0.5]
+
+
+@pytest.mark.parametrize("ending", ["csv", "parquet", "md", "tex"])
+def test_its_own_output_is_replaced_without_force(made_up, command, tmp_path, ending):
+    out = made_up([("a", 0, "fr-en", 0.5), ("b", 0, "fr-en", 0.4)])
+    for table in ("pairs", "sources", "differences", "configs", "pairs"):
+        assert command("compare", out, "--table", table, "-o", tmp_path / f"t.{ending}")[0] == 0
 
 
 def test_runs_without_scores(made_up, command, tmp_path):
