@@ -13,6 +13,7 @@ from distbli.formats.tables.dictionary_files import find_dictionaries, read_dict
 from distbli.formats.tables.glossary_files import read_glossary
 from distbli.formats.tables.term_lists import read_terms
 from distbli.formats.tables.termbases import Term, write_solr
+from distbli.formats.tables.workbook_edits import Worksheet
 
 REVIEWED = [
     ["en", "de", "status"],
@@ -81,7 +82,11 @@ def test_a_rejection_concerns_the_term_and_approvals_join_languages(save):
         ("g.csv", "en;de\nsize;Größe\n".encode("cp1252"), "line 2: .* CSV UTF-8"),
         ("g.csv", "en,de,German\na,b,c\n", "both 'de' and 'German'"),
         ("g.csv", "price,Preis\n", "needs a header"),
-        ("g.xls", "\0", "save a workbook"),
+        ("g.csv", "en,de,Approved\na,b,no\n", "the column 'Approved' is not understood"),
+        ("g.csv", "en,de,fr_status\na,b,approved\n", "the column 'fr_status' is not understood"),
+        ("g.csv", "en,de,forbidden\na,b,maybe\n", "'forbidden' must be true or false"),
+        ("g.csv", "en,de,Status,fr,Status\na,b,approved,c,rejected\n", "does not say which"),
+        ("g.xls", "\0", "as CSV UTF-8 or .xlsx"),
     ],
 )
 def test_a_bad_glossary_is_refused_with_its_cause(save, name, content, message):
@@ -107,6 +112,37 @@ def test_two_translations_are_a_pair_only_if_both_are_approved(save, term, last)
     )
     assert read_dictionary(file, "de", "fr").pairs == [("preis", "prix")]
     assert read_dictionary(file, "fr", "de").pairs == [("prix", "preis")]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Term [en],Status [en],Term [de],Status [de]\n"
+        "store,preferred,Lager,obsolete\nprice,preferred,Preis,preferred\n",
+        "source,target,forbidden\nstore,Lager,true\nprice,Preis,false\n",
+        "Entry_ID,English,Term_Info,German,Term_Info\n"
+        "1,store,,Lager,CasePermissive;NonTerm\n2,price,,Preis,CasePermissive\n",
+    ],
+)
+def test_another_tools_forbidden_term_is_rejected(save, text):
+    assert decisions(save("g.csv", text)) == [("store", "Lager", False), ("price", "Preis", True)]
+    assert read_dictionary(save("g.csv", text), "en", "de").pairs == [("price", "preis")]
+
+
+@pytest.mark.parametrize("name", ["g.xlsx", "g.csv"])
+def test_a_failed_formula_approves_nothing(save, name):
+    rows = [["en", "de"], ["order", "#N/A"], ["#REF!", "Haus"], ["price", "Preis"]]
+    assert decisions(save(name, rows)) == [("price", "Preis", True)]
+
+
+def test_every_escape_of_a_workbook_is_undone_once(save, tmp_path):
+    escaped = ["a_x000A_b", "caf_x00E9_", "_x005F_x0041_", "a_x000D_\nb", "_xD83D__xDE00_"]
+    file = save("t.xlsx", [[text] for text in ["en", *escaped]])
+    assert read_terms(file, "en").terms == ["a\nb", "café", "_x0041_", "a\nb", "😀"]
+    sheet = Worksheet(file.read_bytes())
+    sheet.set(7, 0, "a\x01_x0042_")
+    file.write_bytes(sheet.to_bytes())
+    assert read_terms(file, "en").terms[-1] == "a\x01_x0042_"
 
 
 def test_a_workbook_without_a_header_is_a_dictionary(save):

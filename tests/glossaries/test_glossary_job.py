@@ -14,21 +14,22 @@ from translate.storage import tbx
 import distbli
 
 TERMS = ["price", "order", "delivery", "gift card", "customer", "store", "Apple", "Zalando"]
+LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 
 
 def rows_of(text):
     return list(csv.DictReader(io.StringIO(text, newline=""), delimiter="\t"))
 
 
-def tbx_entries(file):
-    lang = "{http://www.w3.org/XML/1998/namespace}lang"
-    return [
-        {
-            own.get(lang): [term.text for term in own.iter("term")]
-            for own in unit.xmlelement.iter("langSet")
-        }
-        for unit in tbx.tbxfile.parsefile(str(file)).units
-    ]
+def tbx_entries(file, deprecated=False):
+    """Each entry's terms by language, as translate-toolkit finds them: the others, or those."""
+    entries = []
+    for unit in tbx.tbxfile.parsefile(str(file)).units:
+        entries.append({})
+        for group in unit.xmlelement.iter("tig"):
+            if group.findtext("termNote", "").startswith("deprecatedTerm") == deprecated:
+                entries[-1].setdefault(group.getparent().get(LANG), []).append(group[0].text)
+    return entries
 
 
 def test_the_first_sheet_has_every_term_and_says_where_each_cell_is_from(job):
@@ -63,21 +64,32 @@ def test_the_workbook_obeys_the_review(job, excel):
     assert all(any(map(str.isalnum, source)) and source != "</s>" for source, _ in found)
 
 
-@pytest.mark.parametrize("name", ["terms.tbx", "lexicon.tbx"])
-def test_translate_toolkit_finds_the_review_in_the_tbx(job, name):
-    entries = [entry for entry in tbx_entries(job.folder / name) if "en" in entry]
-    found = {(entry["en"][0], own): entry[own] for entry in entries for own in entry}
+def by_term(entries):
+    entries = [entry for entry in entries if "en" in entry]
+    return {(e["en"][0], name): e[name] for e in entries for name in e if name != "en"}
+
+
+def test_the_tbx_has_what_is_approved_with_the_rejected_and_the_comments(job):
+    file = job.folder / "terms.tbx"
+    assert by_term(tbx_entries(file)) == {key: [word] for key, word in job.approved.items()}
+    rejected = {name: [word] for (_, name), word in job.rejected.items()}
+    assert list(filter(None, tbx_entries(file, deprecated=True))) == [rejected]
+    groups = ElementTree.parse(file).iter("tig")
+    notes = {group[0].text: group.findtext("note") for group in groups if group.findtext("note")}
+    assert notes == {"order": "as on the invoice"}
+
+
+def test_the_unreviewed_lexicon_obeys_the_review(job):
+    found = by_term(tbx_entries(job.folder / "lexicon.tbx"))
     assert all(found[key] == [word] for key, word in job.approved.items())
     assert all(word not in found.get(key, ()) for key, word in job.rejected.items())
     assert found["price", "it"] == ["prezzo"]
-    assert ("gift card", "it") not in found  # word by word, and not approved
 
 
 def test_lucene_finds_the_review_in_the_synonyms(job, lucene):
     found = lucene(job.folder / "synonyms.txt")
     assert all(word in found[term] for (term, _), word in job.approved.items() if word != term)
-    assert not found["store"] & set(job.rejected.values())
-    assert "prezzo" in found["price"] and "Zalando" not in found
+    assert found["price"] == {"prix"} and "store" not in found and "Zalando" not in found
 
 
 def test_the_pages_python_runs(job, monkeypatch):
@@ -99,11 +111,12 @@ def test_a_look_up_obeys_in_both_directions(job, shop):
     assert "\torder\t1\t" in obeyed and "\tstore\t" not in obeyed
 
 
-def test_only_what_is_approved_can_be_delivered(job, shop):
-    glossary = f"--glossary {job.folder / 'sheet.xlsx'}"
-    shop(f"export --pairs en-fr --min-confidence 1 {glossary} --to a.tbx")
-    found = {(entry["en"][0], "fr"): entry["fr"][0] for entry in tbx_entries("a.tbx")}
-    assert found == {key: word for key, word in job.approved.items() if key[1] == "fr"}
+@pytest.mark.parametrize("what", ["--pairs en-fr --max-words 200", "lexicon --languages en,fr"])
+def test_an_export_with_a_glossary_delivers_only_what_is_approved(job, shop, what):
+    done = shop(f"export {what} --glossary {job.folder / 'sheet.xlsx'} --to a.tbx")
+    expected = {key: [word] for key, word in job.approved.items() if key[1] == "fr"}
+    assert by_term(tbx_entries("a.tbx")) == expected
+    assert "which nobody has approved; --unreviewed adds them" in done.stderr
 
 
 def test_a_review_in_excels_csv_survives_two_rounds(shop):
@@ -124,13 +137,13 @@ def test_a_review_in_excels_csv_survives_two_rounds(shop):
         assert "a changed word has no status" in done.stderr
     shop(f"translate en-fr,en-es {terms} --glossary sheet.csv --to sheet.tsv")
     rows = rows_of(shop(f"translate en-fr,en-es {terms} --glossary sheet.tsv").stdout)
-    assert [row["en"] for row in rows] == ["price", "=1+1", "007", "store", "a; b"]
+    assert [row["en"] for row in rows] == ["price", "'=1+1", "007", "store", "a; b"]
     assert [rows[0][name] for name in ("fr", "fr_origin", "note")] == [
         "tarif",
         "edited",
         "two\nlines",
     ]
-    assert (rows[1]["fr"], rows[1]["fr_status"]) == ("=2", "approved")
+    assert (rows[1]["fr"], rows[1]["fr_status"]) == ("'=2", "approved")
     assert rows[3]["fr_rejected"] == rejected != rows[3]["fr"]
     assert rows[3]["es_rejected"] == 'uno; "dos; tres"'
 
@@ -140,7 +153,7 @@ def test_fewer_terms_and_languages_lose_no_review(job, shop, excel):
     shop("translate en-it customer --glossary sheet.xlsx --to sheet.xlsx")
     shop("translate 'en-*' customer --glossary sheet.xlsx --to sheet.xlsx")
     rows = {row["en"]: row for row in excel.read("sheet.xlsx")}
-    assert next(iter(rows)) == "customer"
+    assert list(rows) == TERMS
     assert all(rows[term][name] == word for (term, name), word in job.approved.items())
     assert all(rows[t][f"{name}_rejected"] == word for (t, name), word in job.rejected.items())
 
@@ -151,16 +164,7 @@ def test_a_language_is_carried_along_without_the_columns_that_were_deleted(job, 
         book.active.delete_cols([cell.value for cell in book.active[1]].index(name) + 1)
     book.save("sheet.xlsx")
     shop("translate en-it order --glossary sheet.xlsx --to sheet.xlsx")
-    assert excel.read("sheet.xlsx")[0]["fr"] == "Bon de commande"
-
-
-def test_a_company_glossary_that_is_written_over_approves_nothing_new(shop):
-    Path("g.csv").write_text("English,French,Spanish\norder,commande,pedido\norder,ordre,\n")
-    shop("translate en-fr price --glossary g.csv --to g.csv")
-    rows = rows_of(shop("translate en-fr,en-es order price --glossary g.csv").stdout)
-    found = [(row["fr"], row["fr_also_approved"], row["es_status"]) for row in rows]
-    assert found == [("commande", "ordre", "approved"), ("prix", "", "")]
-    assert rows[1]["fr_status"] == ""
+    assert excel.read("sheet.xlsx")[1]["fr"] == "Bon de commande"
 
 
 @pytest.mark.parametrize(
@@ -173,10 +177,10 @@ def test_a_company_glossary_that_is_written_over_approves_nothing_new(shop):
         ),
         ("export --glossary sheet.xlsx --to sheet.xlsx", "also an input"),
         ("export lexicon --glossary sheet.xlsx --to sheet.xlsx", "also an input"),
-        ("translate en-fr price --glossary more.xlsx --to more.xlsx", "other worksheets"),
         ("translate en-fr --terms terms.csv --to terms.csv", "also an input"),
-        ("translate en-fr price --to excel.csv", "may hold reviews"),
-        ("translate en-fr order --glossary draft.csv --to draft.csv", "lose 'bon de commande'"),
+        ("translate en-fr price --to excel.csv", "may hold a review"),
+        ("translate en-fr order --glossary draft.csv --to draft.csv", "is a glossary but no term"),
+        ("translate fr-en prix --glossary sheet.xlsx --to sheet.xlsx", "a sheet of en terms"),
         ("translate en-fr price --to synonyms.txt", "--format solr"),
         ("translate en-fr price --to new.xlsx.gz", "end it in .xlsx"),
         ("export --format xlsx --to new.csv", "end it in .xlsx"),
@@ -187,9 +191,6 @@ def test_a_company_glossary_that_is_written_over_approves_nothing_new(shop):
 )
 def test_refusals_leave_every_file_as_it_was(job, shop, line, message):
     shutil.copy(job.folder / "sheet.xlsx", "sheet.xlsx")
-    book = openpyxl.load_workbook("sheet.xlsx")
-    book.create_sheet("Questions").append(["Is store a verb?"])
-    book.save("more.xlsx")
     Path("terms.csv").write_text("term\nprice\n")
     Path("excel.csv").write_text("en;fr;fr_status\nsummer;été;approved\n", "cp1252")
     Path("draft.csv").write_text("en,fr,status\nprice,prix,approved\norder,bon de commande,\n")
@@ -258,13 +259,13 @@ def test_a_respelt_term_gets_the_best_that_is_not_rejected(shop):
     best = [row["target"] for row in rows_of(shop("translate en-fr price -k 4").stdout)]
     rejections = "".join(f"pri-ce,{word},rejected\n" for word in best[:3])
     Path("g.csv").write_text(f"en,fr,status\n{rejections}", "utf-8")
-    shop("translate en-fr pri-ce --glossary g.csv --to a.tbx")
+    shop("translate en-fr pri-ce --glossary g.csv --unreviewed --to a.tbx")
     assert tbx_entries("a.tbx") == [{"en": ["pri-ce"], "fr": [best[3]]}]
 
 
 def test_an_approval_lends_no_confidence_to_the_rest_of_its_concept(shop):
     def notes_on_the_italian(options):
-        shop(f"export lexicon {options} --to a.tbx")
+        shop(f"export lexicon {options} --unreviewed --to a.tbx")
         terms = ElementTree.parse("a.tbx").iter("langSet")
         return [" ".join(own.itertext()).split() for own in terms if "prezzo" in own.itertext()]
 
