@@ -46,10 +46,7 @@ class Marked:
 
 @dataclass(frozen=True)
 class Grid:
-    """A table of formatted cells with a title and notes.
-
-    One with `Marked` numbers can have hundreds of columns, and is cut into parts that fit.
-    """
+    """A table of formatted cells with a title and notes, which any output can show."""
 
     title: str
     header: Sequence[str]
@@ -79,16 +76,14 @@ class Grid:
 def _blocks(grid: Grid, width: int) -> Iterator[Grid]:
     """The grid's panels, with its columns in as few equal parts as fit into `width` characters."""
     panels = [grid, *grid.panels]
-    if not grid.marked:
-        yield from panels
-        return
     columns = zip(*(row for panel in panels for row in (panel.header, *panel.rows)), strict=True)
     widths = np.array([_GAP + max(len(str(cell)) for cell in column) for column in columns])
-    room = width - min(widths[: grid.names].sum(), _NAME_WIDTH + _GAP)
+    widths[grid.names :] += 1 if grid.marked else 0  # for the star of the best
+    room = width + _GAP - min(widths[: grid.names].sum(), _NAME_WIDTH + _GAP)  # longer names wrap
     numbers = np.arange(grid.names, len(widths))
     for count in range(1, len(numbers) + 1):
         parts = np.array_split(numbers, count)
-        if all(widths[part].sum() + len(part) <= room for part in parts):  # each may get a star
+        if all(widths[part].sum() <= room for part in parts):
             break
     for part in parts:
         kept = [*range(grid.names), *part]
@@ -168,7 +163,7 @@ def latex(grid: Grid) -> str:
     notes = " ".join([*marks, *map(latex_text, grid.notes)])
     pages: list[list[Grid]] = [[]]
     used_rows = len(notes) // _NOTE_WIDTH + 1
-    for block in _blocks(grid, _PAGE_WIDTH):
+    for block in _blocks(grid, _PAGE_WIDTH) if grid.marked else [grid]:
         height = len(block.rows) + 2
         if pages[-1] and used_rows + height > _PAGE_ROWS:
             pages.append([])

@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 
+from distbli.report import grids
 from distbli.report.advice import advice
 from distbli.report.summary import print_summary
 from distbli.store.results import open_folder, read_results
@@ -61,3 +62,13 @@ def test_a_run_names_the_pivots_and_a_cut_file(release_files, without_ray, tmp_p
         assert "try method=auto" not in text
         assert "cut off" in text
         assert "header" not in text.replace("header>", "")
+
+
+def test_a_table_too_wide_for_the_terminal_is_cut_into_parts(made_up, capsys, monkeypatch):
+    monkeypatch.setattr(grids, "_PIPED_WIDTH", 60)
+    print_summary(read_results(open_folder(made_up([("unsupervised", 0, "fr-en", 0.8)]))), "OUT")
+    lines = [line.split() for line in capsys.readouterr().out.splitlines()]
+    headers = [line[3:] for line in lines if line[:3] == ["mean", "of", "id"]]
+    assert len(headers) > 1
+    expected = "aligned scored P@1 P@10 MRR coverage P@1 other spelling copying"
+    assert " ".join(map(" ".join, headers)) == expected
