@@ -73,7 +73,7 @@ def coordinates(table: pa.Table) -> np.ndarray:
 
 
 def write_analysis(folder: RunFolder, piece: Piece, row: Row, tables: dict[str, pa.Table]) -> None:
-    """Replace an analysis: its own `row`, which goes last, and its pieces of these other tables."""
+    """Replace an analysis: its `row`, which goes last, and its pieces of these other tables."""
     for name, columns in _COLUMNS.items():
         folder.create_table(name, piece_schema(**columns))
     files = {}

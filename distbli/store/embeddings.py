@@ -42,7 +42,7 @@ class VectorsFolder:
         self.location = locations.absolute(out)
         if locations.is_file(self.location):
             raise StoreError(f"{locations.public(out)} is a file, not a folder for vectors")
-        self._own = RunFolder(locations.join(self.location, _HIDDEN))
+        self._hidden = RunFolder(locations.join(self.location, _HIDDEN))
 
     def file(self, language: str) -> str:
         """The location of a language's `.vec` file."""
@@ -52,12 +52,12 @@ class VectorsFolder:
         """The record of the language's file. One that training did not write is refused."""
         if not locations.is_file(file := self.file(language)):
             return None
-        if self._own.has_file(f"{language}.json"):
-            record = self._own.read_json(f"{language}.json")
-            check_version(record[VERSION_KEY], self._own.name)
+        if self._hidden.has_file(f"{language}.json"):
+            record = self._hidden.read_json(f"{language}.json")
+            check_version(record[VERSION_KEY], self._hidden.name)
             if (trained := Trained(**record["trained"])).size == locations.size(file):
                 return trained
-        if self._own.has_record(_CHECKPOINTS, language):
+        if self._hidden.has_record(_CHECKPOINTS, language):
             return None  # stopped between the file and its record
         raise StoreError(
             f"{locations.public(file)} was not written by `distbli embed`, or has been edited: "
@@ -68,16 +68,16 @@ class VectorsFolder:
         self, language: str, content_key: str, kind: type[State]
     ) -> Checkpoint[State] | None:
         """The language's checkpoint, unless it is missing, damaged or from other content."""
-        found = self._own.find_record(_CHECKPOINTS, language, Checkpoint[kind])  # type: ignore[valid-type]
+        found = self._hidden.find_record(_CHECKPOINTS, language, Checkpoint[kind])  # type: ignore[valid-type]
         return found if found and found.content_key == content_key else None
 
     def write_checkpoint(self, language: str, checkpoint: Checkpoint[State]) -> None:
         """Replace the language's checkpoint."""
-        self._own.write_record(_CHECKPOINTS, language, checkpoint)
+        self._hidden.write_record(_CHECKPOINTS, language, checkpoint)
 
     def mark_trained(self, language: str, trained: Trained) -> None:
         """Record what the language's file was made from, and drop its checkpoint."""
         record = asdict(trained) | {"size": locations.size(self.file(language))}
-        self._own.write_json({"trained": record}, f"{language}.json")
-        if self._own.has_file(_CHECKPOINTS, f"{language}.npz"):
-            self._own.delete(_CHECKPOINTS, f"{language}.npz")
+        self._hidden.write_json({"trained": record}, f"{language}.json")
+        if self._hidden.has_file(_CHECKPOINTS, f"{language}.npz"):
+            self._hidden.delete(_CHECKPOINTS, f"{language}.npz")

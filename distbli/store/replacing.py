@@ -56,11 +56,9 @@ class _Replacing:
 
     def _listed(self, ending: str, recursive: bool = False) -> list[str]:
         folder = self._path(PARTIAL)
-        names = (
-            locations.list_folder(folder, recursive=recursive)
-            if locations.is_folder(folder)
-            else ()
-        )
+        if not locations.is_folder(folder):
+            return []
+        names = locations.list_folder(folder, recursive=recursive)
         return [name.removesuffix(ending) for name in names if name.endswith(ending)]
 
 
@@ -80,9 +78,8 @@ class ByMoving(_Replacing):
         try:
             self._finish(name, moves)
         except StoreError:
-            self._finish_rest(
-                name
-            )  # one more try, for the sake of other programs that read Parquet
+            # One more try, for the sake of other programs that read Parquet.
+            self._finish_rest(name)
 
     def unfinished(self) -> list[str]:
         """The names of the pieces that are being replaced."""
@@ -146,16 +143,20 @@ class ByMoving(_Replacing):
         self._delete(PARTIAL, f"{name}.json")
 
     def _finish_rest(self, name: str) -> None:
-        moves = self._note(f"{name}.json").get("moves", {}).items()
-        self._finish(
-            name, {t: one for t, one in moves if locations.is_file(self._path(PARTIAL, one))}
-        )
+        """Make those of a piece's noted moves that have not been made."""
+        moves = self._note(f"{name}.json").get("moves", {})
+        left = {
+            table: partial
+            for table, partial in moves.items()
+            if locations.is_file(self._path(PARTIAL, partial))
+        }
+        self._finish(name, left)
 
 
 class ByPutting(_Replacing):
     """A PUT is one step already, so each file gets one. The note holds the new pieces themselves.
 
-    It has a folder of its own, as a deletion rewrites the marker of the folder, and some stores
+    Each note has its own folder, as a deletion rewrites the marker of the folder, and some stores
     allow one write a second to a key.
     """
 
@@ -166,10 +167,11 @@ class ByPutting(_Replacing):
 
     def replace(self, name: str, files: dict[str, bytes]) -> None:
         """Replace the file `name` in each of these tables. The last marks them as complete."""
-        if is_there := locations.is_file(self._path([*files][-1], name)):
+        is_there = locations.is_file(self._path(list(files)[-1], name))
+        if is_there:  # new pieces need no note, as nobody reads them until the last is there
             pieces = {table: base64.b64encode(data).decode() for table, data in files.items()}
             self.write(as_json({"pieces": pieces}), PARTIAL, name, _BUNDLE)
-        self._finish(name, files, is_there)
+        self._finish(name, files, has_note=is_there)
 
     def unfinished(self) -> list[str]:
         """The names of the pieces that are being replaced."""
@@ -184,7 +186,7 @@ class ByPutting(_Replacing):
         """Complete what a killed run had begun to replace, also one that did so by moves."""
         for name in self.unfinished():
             if pieces := self._pieces(name):
-                self._finish(name, pieces, True)
+                self._finish(name, pieces, has_note=True)
         moving = ByMoving(self._location, self._name)
         if moving.unfinished():
             moving.recover()

@@ -1,110 +1,147 @@
-"""A folder that release 0.1.0 wrote stays readable, and its finished work is never redone.
+"""A folder that a release wrote opens whole, and a run brings it up to date.
 
-release-0.1.0.zip holds `out/`, which `COMMANDS` wrote, and their inputs. Never remake it.
-The languages aa, bb, cc and dd are rotated copies of 200 random vectors, and zz is noise. Word `n`
-of aa is `aa` and the digits of `n` as letters. Every fourth word has a spelling that its language
-shares with others, but cc and dd share none with each other. In `text/`, `x...` translates `y...`.
+Each archive holds `out/` with its inputs, and what that release's own commands said of it.
+make_folder.py wrote them, and they are never made again.
 """
 
+import csv
+import json
 import os
+import shlex
 import shutil
+from importlib.util import find_spec
 from pathlib import Path
 
+import duckdb
+import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from released.make_folder import RUNS
 
 from distbli import open_run
+from distbli.store import upgrade
+from distbli.store.results import open_folder
+from distbli.store.schemas import SCHEMAS, TABLES
 
-WRITTEN_NS = 1_700_000_000_123_456_789  # the inputs' modification time, which a zip file rounds
-_VECTORS = "data.vectors=vectors", "data.gold=gold"
-COMMANDS = {
-    "auto": [*_VECTORS, "pairs=[aa-bb,bb-aa,aa-zz]", "method.anneal.restarts=2"],
-    "supervised": [*_VECTORS, "pairs=[aa-bb]", "method=supervised", "data.seeds=seeds"],
-    "pivot": [*_VECTORS, "pairs=[cc-dd]", "method.name=pivot", "method.start=[identical]"],
-    "lsa": [
-        *("data.text=text", "data.gold=gold", "pairs=[xx-yy]"),
-        *("method=lsa", "method.lsa.dimensions=20", "dictionary.top_k=3"),
-    ],
-}
-RESULTS = {
-    ("auto", "aa-bb"): ("c84e649c98", "aligned", []),
-    ("auto", "aa-zz"): ("c84e649c98", "unaligned", []),
-    ("auto", "bb-aa"): ("c84e649c98", "aligned", []),
-    ("pivot", "cc-dd"): ("cb3bbd42a5", "aligned", ["aa"]),
-    ("lsa", "xx-yy"): ("cbcfaf46a6", "aligned", []),
-    ("supervised", "aa-bb"): ("ccaa21bc3d", "aligned", []),
-}
+RELEASES = ("6abc5d3", "4e5b564")
 
 
-@pytest.fixture
-def out(tmp_path, monkeypatch):
-    shutil.unpack_archive(Path(__file__).with_name("release-0.1.0.zip"), tmp_path)
+@pytest.fixture(params=RELEASES)
+def release(request, tmp_path, monkeypatch):
+    shutil.unpack_archive(Path(__file__).with_name(f"{request.param}.zip"), tmp_path)
     monkeypatch.chdir(tmp_path)
-    return tmp_path / "out"
+    return request.param
 
 
-def restore_times():
-    for file in Path().glob("*/*"):
-        if file.parts[0] != "out":
-            os.utime(file, ns=(WRITTEN_NS, WRITTEN_NS))
+def said():
+    return json.loads(Path("said.json").read_text())
 
 
-def results(out):
-    return {
-        (row["method"], f"{row['src']}-{row['tgt']}"): (row["config_id"], row["status"], row["via"])
-        for row in open_run(out).results.to_pylist()
-    }
+def files():
+    return {file: file.stat().st_mtime_ns for file in Path("out").rglob("*")}
 
 
-def aligning_done(out):
-    """The files under maps/, and the units that aligned something."""
-    maps = {(file.name, file.stat().st_mtime_ns, file.read_bytes()) for file in out.glob("maps/*")}
-    timings = pq.read_table(out / "timings").to_pylist()
-    stages = "start", "restart", "route", "finish", "map", "lsa"
-    return maps, {(row["stage"], row["start"]) for row in timings if row["stage"] in stages}
+def results():
+    rows = open_run("out").results.to_pylist()
+    return {(row["method"], row["src"], row["tgt"]): row for row in rows}
 
 
-def assert_whole(out, without_ray):
-    assert results(out) == RESULTS
-    run = open_run(out)
-    for row in run.results.to_pylist():
-        if row["status"] != "aligned":
-            continue
-        name, config = f"{row['src']}-{row['tgt']}", row["config_id"]
-        gold = dict(map(str.split, Path(f"gold/{name}.txt").read_text().splitlines()))
-        word = next(word for word in gold if word != gold[word])
-        pair = run.pair(name, config=config)
-        assert row["p_at_1"] > 0.9
-        assert pair.evaluate(gold).p_at_1 > 0.9
-        assert pair.translate(word, top_k=15)[0].target == gold[word]  # beyond the written ranks
-        assert pair.reversed().translate(gold[word])[0].target == word
-        assert len(pair.vectors()[0].words) == row["n_src_words"]
-        concepts = run.lexicon([pair.src, pair.tgt], config=config).to_pylist()
-        assert (word, gold[word]) in {(one[pair.src], one[pair.tgt]) for one in concepts}
-
-        chosen = "--config", config, "--format", "muse"
-        line = f"{word} {gold[word]}"
-        assert without_ray("translate", out, name, word, *chosen).stdout == f"{line}\n"
-        exported = without_ray("export", out, "--pairs", name, *chosen).stdout.splitlines()
-        assert line in exported
-        assert len(exported) == row["n_src_words"]
+def rows(text, delimiter="\t"):
+    return list(csv.DictReader(text.splitlines(), delimiter=delimiter))
 
 
-def test_it_opens_whole(out, without_ray):
-    for inputs in ("vectors", "text"):
+def assert_same(line, now, then):
+    """Translations that are worked out anew come from today's ranker: their first word stays."""
+    is_stored = not line.startswith("translate") or "-k 3" in line
+    now, then = (rows(text, "," if "csv" in line else "\t") for text in (now, then))
+    assert then, line
+    if is_stored and "nonsense" not in line:
+        assert [{column: row.get(column) for column in then[0]} for row in now] == then, line
+    else:
+        assert first_choices(now) == first_choices(then), line
+
+
+def first_choices(table):
+    return [(row["source"], row["target"]) for row in table if row["rank"] == "1"]
+
+
+def test_its_exports_and_translations_are_as_they_were_and_nothing_is_written(release, without_ray):
+    for inputs in ("vectors", "text", "gold"):
         shutil.rmtree(inputs)
-    assert_whole(out, without_ray)
-    assert "supervised" in without_ray("compare", out).stdout
-    without_ray("report", out)
-    assert len(list(out.glob("report/c*~*.html"))) == len(RESULTS)
+    before = files()
+    for line, then in said().items():
+        if "nonsense" not in line:
+            assert_same(line, without_ray(*shlex.split(line)).stdout, then)
+    assert files() == before
 
 
-def test_changed_vectors_are_aligned_again(out, without_ray):
-    restore_times()
-    maps, units = aligning_done(out)
-    header, first, second, *rest = Path("vectors/bb.vec").read_text().splitlines(keepends=True)
-    Path("vectors/bb.vec").write_text("".join([header, second, first, *rest]))
-    without_ray("run", *COMMANDS["supervised"], "out=out")
-    maps_now, units_now = aligning_done(out)
-    assert maps_now - maps
-    assert units_now - units
+@pytest.mark.skipif(not find_spec("sentence_transformers"), reason="needs the extra [encoder]")
+@pytest.mark.parametrize("release", ["4e5b564"], indirect=True)
+def test_its_encoder_translates_phrases(release, distbli):
+    line, then = next((line, then) for line, then in said().items() if "nonsense" in line)
+    cache = {"HF_HUB_CACHE": str(Path("models").resolve()), "HF_HUB_OFFLINE": "1"}
+    assert "encoder" in then
+    assert_same(line, distbli(*shlex.split(line), env=os.environ | cache).stdout, then)
+
+
+def test_its_report_has_every_page_with_its_scores_and_words(release, without_ray):
+    without_ray("report", "out")
+    assert all(
+        Path("out/report", name).exists() for name in json.loads(Path("pages.json").read_text())
+    )
+    row = results()["supervised", "aa", "bb"]
+    page = Path(f"out/report/{row['config_id']}_0_aa~bb.html").read_text()
+    assert f"{100 * row['p_at_1']:.1f}" in page and "bbbj" in page
+
+
+def test_its_vectors_and_map_are_whole(release):
+    run = open_run("out")
+    for (method, src, tgt), row in results().items():
+        if row["n_test"] and method != "encoder":
+            pair = run.pair(f"{src}-{tgt}", config=method)
+            assert pair.evaluate(f"gold/{src}-{tgt}.txt").p_at_1 == pytest.approx(row["p_at_1"])
+            assert len(pair.vectors()[0].words) == row["n_src_words"]
+
+
+def test_a_run_replaces_its_own_results_and_the_others_stay(release, without_ray):
+    before = results()
+    for method in ("supervised", "lsa"):
+        without_ray("run", *RUNS[method].split(), "out=out")
+    after = results()
+    assert after.keys() == before.keys()
+    for key, row in after.items():
+        if key[0] in ("supervised", "lsa"):
+            assert row["provenance"] != before[key]["provenance"]
+            assert (row["config_id"], row["status"]) == (before[key]["config_id"], "aligned")
+            # A setting that is new needs a line in upgrade.py.
+            assert json.loads(row["config"]) == json.loads(before[key]["config"])
+        else:
+            assert row == before[key]
+    line = next(line for line in said() if "export" in line and "auto" in line)
+    assert_same(line, without_ray(*shlex.split(line)).stdout, said()[line])
+    assert json.loads(Path("out/distbli.json").read_text()) == {"distbli_format_version": 2}
+    for table, schema in TABLES.items():
+        assert {tuple(pq.read_schema(file).names) for file in Path("out", table).iterdir()} == {
+            tuple(schema.names)
+        }
+    assert duckdb.sql("select count(*) from 'out/results/*.parquet'").fetchall() == [(len(after),)]
+
+
+def test_a_result_stays_where_its_run_fails(release, without_ray):
+    Path("vectors/bb.vec").write_text("no vectors\n")
+    assert without_ray("run", *RUNS["supervised"].split(), "out=out", check=False).returncode
+    line = next(line for line in said() if "export" in line and "supervised" in line)
+    assert_same(line, without_ray(*shlex.split(line)).stdout, said()[line])
+
+
+def test_an_added_column_gets_its_value_in_old_files(release, monkeypatch):
+    schema = SCHEMAS["timings"].append(pa.field("unit", pa.string()))
+    schema = schema.append(pa.field("name", pa.string()))
+    monkeypatch.setitem(SCHEMAS, "timings", schema)
+    monkeypatch.setitem(TABLES, "timings", schema)
+    added = {"unit": "s", "name": lambda table: table["stage"]}
+    monkeypatch.setitem(upgrade._ADDED_COLUMNS, "timings", added)
+    read = (folder := open_folder("out")).read_table("timings").to_pydict()
+    assert set(read["unit"]) == {"s"} and read["name"] == read["stage"]
+    with folder.writing():
+        assert pq.read_table("out/timings").to_pydict() == read
