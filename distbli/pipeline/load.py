@@ -193,7 +193,7 @@ class Library:
         return self._texts.setdefault(text.fingerprint, text)
 
     async def word_pairs(
-        self, point: Point, direction: Direction, role: str, tables: Sequence[Table] = ()
+        self, point: Point, direction: Direction, role: str, tables: Sequence[Table]
     ) -> list[WordPair]:
         """The "gold" or the "seeds" between the direction's two `tables`, the right way round.
 
@@ -210,7 +210,7 @@ class Library:
         read, name = inputs.read_pairs(file, direction), locations.public(file)
         for warning in read.warnings:
             self.warn(warning)
-        source, target = [self._vocabulary(table.fingerprint) for table in tables] or ((), ())
+        source, target = (self._vocabulary(table.fingerprint) for table in tables)
         pairs = right_way_round(read.pairs, source, target, direction, name)
         if pairs != read.pairs:
             self.warn(turned_notice(direction, name))

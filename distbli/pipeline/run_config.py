@@ -112,7 +112,11 @@ class Config:
     def config_id(self) -> str:
         """A short hash of `identity`, without the method's settings that are at their default."""
         changed = _changes(upgrade.hashed_method(self.identity["method"]), asdict(Method()))
-        return "c" + fingerprint(self.identity | {"method": changed})[:9]
+        # These two always count. Any other counts away from its default, so a new one moves no id.
+        dictionary = {"top_k": self.dictionary.top_k, "max_words": self.dictionary.max_words}
+        dictionary |= _changes(asdict(self.dictionary), asdict(DictionarySettings()))
+        hashed = self.identity | {"method": changed, "dictionary": dictionary}
+        return "c" + fingerprint(hashed)[:9]
 
 
 def _changes(settings: dict[str, Any], defaults: dict[str, Any]) -> dict[str, Any]:

@@ -51,7 +51,7 @@ def _results_by_stamp(
     files = folder.file_stamps("results")
     stamps = {stamp: name for name, stamp in files.items() if name.endswith(".parquet")}
     indexed = _read_index(folder)
-    indexed |= {files.get(Piece.of(row).file_name): row for row in just_written}
+    indexed |= {files.get(Piece.of(row).file_name, ""): row for row in just_written}
     unknown = [stamp for stamp in stamps if stamp not in indexed]
 
     def read(stamp: str) -> list[Row]:

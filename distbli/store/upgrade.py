@@ -17,7 +17,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from distbli.align.verdict import judge, judge_text
+from distbli.align.verdict import Verdict, judge, judge_text
 from distbli.formats import locations
 from distbli.store.schemas import TABLES, format_of
 
@@ -25,7 +25,7 @@ from distbli.store.schemas import TABLES, format_of
 _ADDED_COLUMNS: dict[str, dict[str, object | Callable[[pa.Table], pa.Array]]] = {
     "dictionaries": {"origin": "vocabulary"},
 }
-_ADDED_SETTINGS = {
+_ADDED_SETTINGS: dict[str, Any] = {
     "encoder": None,
     "evidence": [],
     "links": {"rounds": 5, "stem_letters": 4},
@@ -68,13 +68,49 @@ def _result(row: dict[str, Any]) -> dict[str, Any]:
     if row["provenance"] is None:  # it ended in an error
         return row
     made = json.loads(row["provenance"])
-    if config["method"]["space"] == "mapped":
-        overruling = {name: made.pop(name, None) for name in ("route_agreement", "contradiction")}
-        verdict = judge(row["signal"], row["agreement"], **overruling)
+    verdict = _verdict(row, config["method"], made)
+    return row | {
+        "reason": verdict.reason,
+        "failed_check": verdict.failed_check,
+        "way": _way(row, config["method"], made),
+        "provenance": json.dumps(_provenance(made)),
+    }
+
+
+def _verdict(row: dict[str, Any], method: dict[str, Any], made: dict[str, Any]) -> Verdict:
+    """Format 1 stored the status and its evidence, and no reason. The status stands."""
+    if method["space"] == "mapped":
+        verdict = judge(
+            signal=row["signal"],
+            agreement=row["agreement"],
+            route_agreement=made.get("route_agreement"),
+            contradiction=made.get("contradiction"),
+        )
     else:
         verdict = judge_text(row["signal"])
-    row |= {"reason": verdict.reason, "failed_check": verdict.failed_check}
-    return row | {"provenance": json.dumps(_provenance(made))}
+    if verdict.status == row["status"]:
+        return verdict
+    reason = f"its signal of {row['signal']:.2f} was judged so by the release that stored it"
+    return Verdict(reason, failed_check=None if row["status"] == "aligned" else "signal")
+
+
+def _way(row: dict[str, Any], method: dict[str, Any], made: dict[str, Any]) -> str:
+    """The way as far as the row shows it: a pair that did not start from the hub is `direct`."""
+    if method["space"] != "mapped":
+        return method["space"]
+    words = min(row["n_src_words"], row["n_tgt_words"])
+    # 6abc5d3 had no shortcuts, and 4e5b564 took them from these sizes on.
+    has_shortcuts = made.get("versions", {}).get("map", 1) > 1 and method["search"] == "auto"
+    has_usual_stages = method["refine"] == "grow" and method["map"] in ("reweighted", "procrustes")
+    is_quick = has_shortcuts and has_usual_stages and not method["letters"] and words >= 10_000
+    parts = ["direct"]
+    if row["start"] == "hub":
+        parts = ["joined" if is_quick and "seeds" not in made["inputs"] else "hub"]
+    if is_quick:
+        parts.append("quick")
+    if has_shortcuts and words > 30_000:
+        parts.append("index")
+    return "+".join(parts)
 
 
 def _method(settings: dict[str, Any]) -> dict[str, Any]:
@@ -85,7 +121,8 @@ def _method(settings: dict[str, Any]) -> dict[str, Any]:
 
 
 def _provenance(made: dict[str, Any]) -> dict[str, Any]:
-    return made | {
+    now_in_the_verdict = "route_agreement", "contradiction"
+    return {name: made[name] for name in made if name not in now_in_the_verdict} | {
         "versions": _FIRST_VERSIONS | made.get("versions", {}),
         "ranker": made.get("ranker", {}),
     }

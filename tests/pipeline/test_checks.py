@@ -10,8 +10,9 @@ from distbli import open_run
 from distbli.cli.main import main
 
 SIZE = 60
-TURKISH = ["İstanbul", "Işık", "işık", "iki", *(f"söz{n}" for n in range(4, SIZE))]
-ENGLISH = ["Istanbul", "light", "junk", "two", *(f"word{n}" for n in range(4, SIZE))]
+NUMBERS = [n * 7 % SIZE for n in range(4, SIZE)]  # in no alphabetical order
+TURKISH = ["İstanbul", "Işık", "işık", "iki", *(f"söz{n}" for n in NUMBERS)]
+ENGLISH = ["Istanbul", "light", "junk", "two", *(f"word{n}" for n in NUMBERS)]
 PAIRS = list(zip(TURKISH, ENGLISH, strict=True))
 VECTORS = np.random.default_rng(0).normal(size=(SIZE, 8)).round(3)
 

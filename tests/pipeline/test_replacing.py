@@ -4,7 +4,6 @@ import asyncio
 import errno
 import json
 import logging
-import os
 import random
 import shutil
 from dataclasses import dataclass, replace
@@ -100,7 +99,7 @@ def test_a_failed_run_keeps_the_results_and_marks_them(job, tmp_path, monkeypatc
         elif fault == "no seeds":
             file.unlink()
         elif fault == "scoring":
-            os.utime(file, (1, 1))
+            file.write_text(file.read_text() + "agua água\n")
             patch.setattr(score, "summarise", lambda *_: 1 / 0)
         else:
             file.write_text(file.read_text() + "three words here\n")

@@ -21,7 +21,7 @@ from released.make_folder import RUNS
 from distbli import open_run
 from distbli.store import upgrade
 from distbli.store.results import open_folder
-from distbli.store.schemas import SCHEMAS, TABLES
+from distbli.store.schemas import SCHEMAS, TABLES, Piece
 
 RELEASES = ("6abc5d3", "4e5b564")
 
@@ -132,6 +132,27 @@ def test_a_result_stays_where_its_run_fails(release, without_ray):
     assert without_ray("run", *RUNS["supervised"].split(), "out=out", check=False).returncode
     line = next(line for line in said() if "export" in line and "supervised" in line)
     assert_same(line, without_ray(*shlex.split(line)).stdout, said()[line])
+
+
+def test_its_results_get_a_way_and_a_reason(release):
+    stored = results()
+    assert [stored[key]["way"] for key in [("auto", "aa", "bb"), ("lsa", "xx", "yy")]] == [
+        "direct",
+        "lsa",
+    ]
+    assert stored["auto", "aa", "bb"]["failed_check"] is None
+    assert stored["auto", "aa", "zz"]["failed_check"] == "signal"
+    assert "under the 1.35 needed" in stored["auto", "aa", "zz"]["reason"]
+
+
+def test_a_large_pair_gets_its_shortcuts_and_a_stored_status_stands(release):
+    file = Path("out/results", Piece.of(results()["auto", "aa", "bb"]).file_name)
+    table = pq.read_table(file)
+    large = {"start": "hub", "n_src_words": 50_000, "n_tgt_words": 50_000, "signal": 1.0}
+    pq.write_table(pa.Table.from_pylist([table.to_pylist()[0] | large], table.schema), file)
+    row = results()["auto", "aa", "bb"]
+    assert row["way"] == {"6abc5d3": "hub", "4e5b564": "joined+quick+index"}[release]
+    assert (row["status"], row["failed_check"]) == ("aligned", None)
 
 
 def test_an_added_column_gets_its_value_in_old_files(release, monkeypatch):
