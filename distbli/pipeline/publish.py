@@ -11,7 +11,7 @@ from distbli.evaluation.measures import Scores
 from distbli.formats import locations
 from distbli.pipeline.mapping import Mapped
 from distbli.pipeline.plan import Job
-from distbli.pipeline.versions import ALIGNING, VERSIONS
+from distbli.pipeline.versions import ALIGNING, RANKING, VERSIONS
 from distbli.pipeline.work import Spent, Work
 from distbli.rank.retrieval import Retrieval
 from distbli.store.folder import RunFolder
@@ -65,7 +65,7 @@ def draft(
 
 def _provenance(job: Job, piece: Piece, mapped: Mapped, scores: Scores) -> Provenance:
     point, method, direction = job.point, job.point.config.method, (piece.src, piece.tgt)
-    versions = {step: version for step, version in VERSIONS.items() if step != "lexicon"}
+    versions = {step: VERSIONS[step] for step in (*ALIGNING, *RANKING, "score")}
     if job.step == "start":
         inputs = point.dependencies(direction, mapped.via, mapped.verdict.spaces_match)
     else:  # the alignment was not made again, and keeps its record
