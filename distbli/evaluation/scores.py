@@ -62,7 +62,7 @@ def summarise(
         coverage=len(tested) / len(predictions),
         **{f"p_at_{k}": float(np.mean(ranks <= k)) for k in CUTOFFS},
         mrr=float(np.mean(1 / ranks)),
-        p_at_1_all=sum(one.rank == 1 for one in predictions) / len(predictions),
+        p_at_1_all=sum(word.rank == 1 for word in predictions) / len(predictions),
         p_at_1_different=None if copied.all() else float(np.mean(ranks[~copied] == 1)),
         copy_baseline=float(copied.mean()),
         seed_overlap=None if seed_words is None else float(np.mean(seeded)),
