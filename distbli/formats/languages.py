@@ -1,15 +1,32 @@
 """The names under which a language of the run turns up in files, their names and their headers."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
+from functools import lru_cache
 
-from distbli.core.language_tags import all_codes, language_code, stated_language, wikipedia_tag
+from distbli.core.errors import InputError
+from distbli.core.language_tags import (
+    Fit,
+    Variety,
+    all_codes,
+    fit,
+    language_code,
+    standard_tag,
+    stated_variety,
+    variety_of,
+    wikipedia_tag,
+)
+from distbli.formats.notes import shown
 
 # What a header may say besides the language, as in `French term` and `Source (fr)`.
 _ABOUT_A_COLUMN = re.compile(
-    r"\b(source|target|src|tgt|trg|(head)?words?|terms?|termes?|text|lemma|translations?)\b"
+    r"\b(source|target|src|tgt|trg|(head)?words?|terms?|termes?|text|sentences?|segments?|strings?|lemma|translations?)\b"
 )
-_PAIR_IN_NAME = re.compile(r"(?<![^\W_])(?=([a-z]{2,3})[-_2]([a-z]{2,3})(?![^\W_]))")
+# What sets a language's further columns apart, as in `French 2` and `fr_synonyms`.
+_FURTHER_COLUMN = re.compile(r"\bsynonyms?\b|(?<!\d)[ .]?\(?\d\)?$")
+_TAG_IN_NAME = r"[a-z]{2,3}(?:[-_][A-Z][a-z]{3})?(?:[-_](?:[A-Z]{2}|419))?"
+_PAIR_IN_NAME = re.compile(rf"(?<![^\W_])(?=({_TAG_IN_NAME})[-_2]({_TAG_IN_NAME})(?![^\W_]))")
+_SAME_NAME = Fit.EXACT + 1  # a run may have two languages of one variety, such as `fr` and `fr_old`
 _PAIR_IN_CAPITALS = re.compile(r"[A-Z]{2,3}(?:[-_2][A-Z]{2,3})+")  # but pt-BR is one language
 
 
@@ -26,22 +43,74 @@ def plain_name(name: str) -> str:
     return re.sub(r"[\s_]+", " ", name).strip()
 
 
-def column_language(name: str) -> str | None:
-    """The code of the language that a column called `de-DE`, `Deutsch` or `Term [de]` is for."""
+@lru_cache(4096)
+def column_variety(name: str) -> Variety | None:
+    """The variety that a column called `de-DE`, `Deutsch` or `Term [de]` is for; or None."""
     name = plain_name(name)
     rest, removed = _ABOUT_A_COLUMN.subn("", name)
-    return stated_language(rest.strip(" :.-()[]") if removed else name)
+    return stated_variety(rest.strip(" :.-()[]") if removed else name)
+
+
+def column_language(name: str) -> str | None:
+    """The code of the language of the `column_variety`."""
+    variety = column_variety(name)
+    return variety.language if variety else None
+
+
+@lru_cache(4096)
+def name_fit(name: str, language: str) -> int:
+    """The `Fit` of a column's or a cell's name for a language of the run, or more for its own."""
+    if _spaced(name) == _spaced(language):
+        return _SAME_NAME
+    if "-" in name and name.lower() == standard_tag(language).lower():
+        return Fit.EXACT
+    variety = column_variety(name)
+    return fit(variety, variety_of(language)) if variety else Fit.NONE
+
+
+def _spaced(name: str) -> str:
+    return plain_name(name).replace("-", " ")
 
 
 def named_language(name: str, languages: Collection[str]) -> str | None:
-    """The one of the `languages` that a column or a cell with this name is for; or None."""
-    spaced = plain_name(name).replace("-", " ")
-    for language in languages:
-        if plain_name(language).replace("-", " ") == spaced:
-            return language
-    code = column_language(name)
-    found = [language for language in languages if language_code(language) == code]
-    return found[0] if len(found) == 1 else None
+    """The one of the `languages` that a column or a cell with this name fits best; or None."""
+    same = (language for language in languages if _spaced(language) == _spaced(name))
+    if language := next(same, None):  # without loading the names of all languages
+        return language
+    fits = {language: name_fit(name, language) for language in languages}
+    best = [language for language in fits if fits[language] == max(*fits.values(), Fit.BARE)]
+    return best[0] if len(best) == 1 else None
+
+
+def places_of(
+    language: str, names: Sequence[str], languages: Collection[str], file: str = ""
+) -> list[int]:
+    """Where the `names` of columns or tags stand for `language`, one of the run's `languages`.
+
+    For `pt_BR`, the header `en, pt, pt-BR, pt-PT, pt-BR 2` gives [2, 4]: the best fit wins, and
+    its repeats hold synonyms. A bare `pt` with only two varieties to choose from is an error.
+    """
+    fits = {}
+    for place, name in enumerate(names):
+        if not any(name_fit(name, other) for other in languages):
+            name = _FURTHER_COLUMN.sub("", plain_name(name)).strip(" :-")
+        found = name_fit(name, language)
+        if found and all(name_fit(name, other) <= found for other in languages):
+            fits[place] = min(found, Fit.EXACT), name
+    best = {place: name for place, (found, name) in fits.items() if found == max(fits.values())[0]}
+    varieties = sorted({variety.name for variety in map(column_variety, best.values()) if variety})
+    if len(varieties) > 1:
+        raise InputError(
+            f"{file}: has {' and '.join(shown(names[place]) for place in best)}, and {language} "
+            f"could be either; call the run's language {' or '.join(varieties)}"
+        )
+    # `French (notes)` is French too, but it holds no synonyms of `French`.
+    first = min(best, key=lambda place: "(" in best[place], default=None)
+    return [
+        place
+        for place, name in best.items()
+        if first is not None and ("(" not in name or _spaced(name) == _spaced(best[first]))
+    ]
 
 
 def is_language(name: str) -> bool:
@@ -50,7 +119,7 @@ def is_language(name: str) -> bool:
 
 
 def pair_in_name(name: str) -> tuple[str, str] | None:
-    """The two languages in a file's name such as `Books.en-uk.tsv`; or None."""
+    """The two languages in a file's name such as `Books.en-uk.tsv` or `en-pt_BR.txt`; or None."""
     name = _PAIR_IN_CAPITALS.sub(lambda found: found[0].lower(), name)
     pairs = (found.groups() for found in _PAIR_IN_NAME.finditer(name))
     return next(((a, b) for a, b in pairs if a != b and is_language(a) and is_language(b)), None)

@@ -12,7 +12,9 @@ MAX_LIST_BYTES = 256 << 20
 MAX_PAIRS = 2_000_000
 # Of a glossary or a list of terms, whose every cell is held: as many as a worksheet has.
 MAX_HELD_ROWS = 1 << 20
-# Of a TMX or TBX file, from the end of one unit to the end of the next.
+# Of a gettext or XLIFF file, which is held whole.
+MAX_CATALOGUE_BYTES = 64 << 20
+# Of a TMX, TBX or XLIFF file, from the end of one unit to the end of the next.
 MAX_UNIT_BYTES = 4 << 20
 # Of a workbook, with the empty ones between the others.
 MAX_CELLS = 20_000_000

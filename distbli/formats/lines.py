@@ -1,8 +1,10 @@
 """Text files as lines. This is the one place where a file's bytes become lines of text."""
 
 import io
-from collections.abc import Iterator, Sequence
-from typing import Literal
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, Literal
+
+import msgspec
 
 from distbli.core.errors import ConfigError, InputError
 from distbli.formats import limits, locations, streams
@@ -65,6 +67,32 @@ def decode_lines(
         raise InputError(
             f"{name}, line {number + 1}: is not {encoding} text; {ENCODING_ADVICE}"
         ) from None
+
+
+def read_lines(loc: Location, encoding: str = "utf-8", member: str | None = None) -> Iterator[str]:
+    """Yield every line of raw text, blank ones too, without its ending and of any length.
+
+    Only a line feed ends a line, as a stray carriage return or U+2028 would shift the alignment.
+    A file without any line feed is split at its carriage returns.
+    """
+    with streams.open_bytes(loc, member) as stream:
+        lines = decode_lines(stream, locations.public(loc), encoding, limit_length=False)
+        for number, line in enumerate(lines, 1):
+            if number == 1 and not line.endswith("\n"):
+                yield from line.removesuffix("\r").split("\r")
+            else:
+                yield line.rstrip("\r\n")
+
+
+def json_objects(lines: Iterable[str], name: str) -> Iterator[tuple[int, dict[str, Any]]]:
+    """Yield the number and the object of each line of the file `name` that is not blank."""
+    for number, line in enumerate(lines, 1):
+        if line.strip():
+            try:
+                yield number, msgspec.json.decode(line, type=dict)
+            except (msgspec.DecodeError, RecursionError):
+                problem = f"{shown(line)} is no JSON object"
+                raise InputError(f"{name}, line {number}: {problem}") from None
 
 
 def list_lines(

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from itertools import islice
 from typing import NamedTuple
 
 from distbli.core.directions import Direction
@@ -161,9 +160,7 @@ class _Checker:
         # A corpus that cannot be opened fails its own pairs only.
         readable = [document for document in source.published if inputs.stamp(document.location)]
         probed = readable or source.documents()
-        for _, lines in text_files.read_documents(probed[:1], inputs.data.encoding):
-            list(islice(lines, _HEAD_LINES))
-        self._say(f"{name} text", source.location, source.layout)
+        self._say(f"{name} text", source.location, source.describe(probed[0], inputs.data.encoding))
 
     def _parallel(self, inputs: Inputs, pair: Direction) -> None:
         source, target = (inputs.texts[name] for name in pair)

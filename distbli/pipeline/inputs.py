@@ -51,7 +51,9 @@ class Inputs:
         if (source := self.texts.get(name)) is None or not source.published:
             return self.stamp(self.languages[name])
         other = self.texts.get(partner)
-        is_readable = all(self.stamp(document.location) for document in source.documents(other))
+        is_readable = all(
+            self.stamp(file) for part in source.documents(other) for file in part.files
+        )
         return source.stamp(other, self.stamp) if is_readable else None
 
     def language_key(self, name: str, partner: str = "") -> str:
@@ -161,16 +163,16 @@ def _dictionaries(
 
 
 def find_texts(
-    given: str | dict[str, str], out: str, pairs: Sequence[str] = ()
+    given: str | dict[str, str], out: str, pairs: Sequence[str] = (), encoding: str = "utf-8"
 ) -> dict[str, Source]:
     """Each language's text, from the setting `data.text`. An `out` inside a folder is no language.
 
     A single one of the `pairs` names the sides of a file whose own name does not.
     """
     if isinstance(given, dict):
-        return named_sources({name: locations.absolute(file) for name, file in given.items()})
-    sides = pairs[0].split("-") if len(pairs) == 1 and "*" not in pairs[0] else ()
-    found, out = find_sources(locations.absolute(given), sides), locations.absolute(out)
+        files = {name: locations.absolute(file) for name, file in given.items()}
+        return named_sources(files, encoding)
+    found, out = find_sources(locations.absolute(given), pairs, encoding), locations.absolute(out)
     return {
         name: source
         for name, source in found.items()
@@ -181,7 +183,7 @@ def find_texts(
 def _parallel_texts(config: Config) -> dict[str, Source]:
     if config.data.text is None:
         raise ConfigError(f"method={config.method.name} needs data.text, a folder of parallel text")
-    return find_texts(config.data.text, config.out, config.pairs)
+    return find_texts(config.data.text, config.out, config.pairs, config.data.encoding)
 
 
 def _vector_files(data: Data) -> dict[str, str]:

@@ -81,9 +81,9 @@ def test_a_title_of_two_words_is_pointed_out(write):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        ("", "has no fr-en pairs"),
+        ("", "has no pairs for fr-en"),
         (table(",").replace("dog", "dog,hound"), "line 2: has more cells than the other rows"),
-        ("chat\nchien\npomme terre\n" * 5, "has no fr-en pairs"),
+        ("chat\nchien\npomme terre\n" * 5, "has no pairs for fr-en"),
         ("My own word list\n" + table(" "), "line 1: .*remove any title"),
         ('chat,cat\n"chien,dog\npoisson,fish\n', "line 2: a quote is not closed"),
         ("chat;cat\nété;summer\n".encode("cp1252"), "line 2: .*save it as UTF-8"),

@@ -95,7 +95,7 @@ def test_any_files_can_be_named(save):
     folder = save({"a": EN, "b": UK, "both": joined(" ||| "), "m.tmx": TMX})
     for en, uk in [("a", "b"), ("both", "both"), ("m.tmx", "m.tmx"), ("m.tmx", "b")]:
         assert_both_sides(named_sources({"en": f"{folder}/{en}", "uk": f"{folder}/{uk}"}))
-    assert_both_sides(find_sources(f"{folder}/both", ["en", "uk"]))
+    assert_both_sides(find_sources(f"{folder}/both", ["en-uk"]))
     with pytest.raises(InputError, match="has no fr, but en, uk"):
         named_sources({"fr": f"{folder}/m.tmx"})
     with pytest.raises(InputError, match="is named for en and uk, but is no TMX"):

@@ -4,13 +4,13 @@ import unicodedata
 import pytest
 
 from distbli.core.errors import ConfigError, InputError
+from distbli.formats.lines import read_lines
 from distbli.formats.text.text_files import (
     check_line_counts,
     find_languages,
     list_documents,
     pair_documents,
     read_documents,
-    read_lines,
 )
 
 TEXT = "été\n\nun deux\n"

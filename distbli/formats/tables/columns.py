@@ -1,31 +1,44 @@
 """What each column of a dictionary holds, by its name and by its first rows."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 
 from distbli.core.directions import Direction
 from distbli.core.language_tags import language_code
 from distbli.core.review import APPROVED, REJECTED
-from distbli.formats.languages import column_language, is_language, named_language, plain_name
+from distbli.formats.languages import (
+    column_language,
+    is_language,
+    named_language,
+    places_of,
+    plain_name,
+)
 from distbli.formats.tables.delimited import Row, is_number
 from distbli.formats.tables.entry_cells import is_label
 
 # In order of preference, for a header that has several.
 SOURCE_NAMES = [
     *("source", "source word", "src word", "source term", "source text", "headword", "word"),
+    *("source string", "source segment", "source sentence"),
     *("term", "original", "lemma", "terme source", "mot", "terme", "ausgangstext", "wort"),
     *("begriff", "palabra", "término", "parola", "слово"),
     *("word1", "word 1", "term1", "term 1", "col1", "column1", "column 1", "front", "src", "from"),
 ]
 _TARGET_NAMES = [
     *("target", "target word", "tgt word", "target term", "target text", "translation"),
+    *("target string", "target segment", "target sentence", "translated text"),
     *("translations", "equivalent", "terme cible", "cible", "traduction", "zieltext"),
     *("übersetzung", "traducción", "traduzione", "перевод"),
     *("word2", "word 2", "term2", "term 2", "col2", "column2", "column 2", "back"),
     *("tgt", "trg", "to"),
 ]
+# What tables call the columns beside their words.
+_OTHER_NAME = re.compile(
+    r"(.* )?(id|pos|part of speech|description|definition|comments?|notes?|context|example|domain"
+    r"|subject|category|lang|language|locale)"
+)
 _EVERYDAY = ("from", "to", "front", "back")  # which head a column only as a pair
 _LANGUAGE_COLUMN = re.compile(
     r"(?:(?P<source>source|src|from)|(?P<target>target|tgt|trg|to|translation))? ?"
@@ -53,11 +66,17 @@ class Columns:
     languages: tuple[int | None, int | None] = (None, None)
     status: int | None = None
     explained: frozenset[int] = frozenset()  # other columns, of labels or numbers
+    synonyms: tuple[Sequence[int], Sequence[int]] = ((), ())  # each side's further columns
 
     @property
     def is_verbatim(self) -> bool:
         """Whether each cell is one entry as it stands: reviewed, or written by distbli."""
         return self.status is not None or _is_export(self.names)
+
+    @property
+    def places(self) -> list[list[int]]:
+        """All columns of the source, and all of the target."""
+        return [[first, *more] for first, more in zip(self.words, self.synonyms, strict=True)]
 
     def row_languages(self, cells: Sequence[str]) -> RowLanguages:
         """The languages that the row with these cells names."""
@@ -73,13 +92,20 @@ def cell(cells: Sequence[str], column: int) -> str:
     return cells[column] if column < len(cells) else ""
 
 
-def header_columns(names: Sequence[str], rows: Sequence[Row], pair: Direction) -> Columns | None:
-    """The columns for `pair` of the `rows` under `names`; None if those are no such header."""
+def header_columns(
+    names: Sequence[str], rows: Sequence[Row], pair: Direction, file: str = ""
+) -> Columns | None:
+    """The columns for `pair` of the `rows` under `names`; None if those are no such header.
+
+    `file` is the table's name, for an error.
+    """
     plain = list(map(plain_name, names))
     general = [first_named(known, names) for known in (SOURCE_NAMES, _TARGET_NAMES)]
-    named = [_column_of(language, pair, names, rows) for language in pair]
+    source, target = (language_columns(side, pair, names, rows, file) for side in pair)
+    named = [next(iter(source), None), next(iter(target), None)]
     # `maison,house,FR,EN` is a row of DeepL's. With so few rows, no language repeats to show it.
     may_be_entry = len(rows) < 2 and len(names) == 4 and not _is_surely_header(names, rows)
+    may_be_entry = may_be_entry and not (not rows and any(map(_OTHER_NAME.fullmatch, plain)))
     if may_be_entry and all(at is not None and _holds(rows, at, column_language) for at in named):
         return None
     if named.count(None) == 1 and any(plain[at] not in _EVERYDAY for at in _given(general)):
@@ -91,7 +117,7 @@ def header_columns(names: Sequence[str], rows: Sequence[Row], pair: Direction) -
         return None
     columns = Columns((words[0], words[1]), names, is_directed, status=status_column(rows, words))
     if is_directed:
-        return columns
+        return replace(columns, synonyms=(source[1:], target[1:]))
     free = [at for at in range(min(len(names), _MOST_COLUMNS)) if at not in words]
     found = _named_language_columns(plain, words) or _language_columns(rows, free, pair, most=2)
     return replace(columns, languages=_sides(found, rows, pair, words))
@@ -129,6 +155,18 @@ def status_column(rows: Sequence[Row], words: Sequence[int]) -> int | None:
     return next((at for at in sorted(places - {*words}) if _holds(rows, at, _is_status, 0.5)), None)
 
 
+def looks_like_header(cells: Sequence[str]) -> bool:
+    """Whether a first row names columns, as `id, description, term_a, term_b` does."""
+    known = [cell for cell in cells if _OTHER_NAME.fullmatch(plain_name(cell))]
+    # Two of them are needed, as `note, note` is an entry too.
+    return len(cells) > 2 and len(set(known)) > 1 and not any(map(is_number, cells))
+
+
+def is_identifier(text: str) -> bool:
+    """Whether a cell is a number, an id, a date or an address, and no word or sentence."""
+    return bool(_IDENTIFIER.fullmatch(text)) or not any(map(str.isalpha, text))
+
+
 def is_status_name(name: str) -> bool:
     """Whether a column of this name holds statuses."""
     return bool(re.fullmatch(r"(.+[ -])?status|statut|estado|stato|статус", plain_name(name)))
@@ -152,12 +190,12 @@ def first_named(known: Sequence[str], names: Sequence[str]) -> int | None:
     return next((plain.index(name) for name in known if name in plain), None)
 
 
-def _column_of(
-    language: str, pair: Direction, names: Sequence[str], rows: Sequence[Row]
-) -> int | None:
-    found = [at for at, name in enumerate(names) if named_language(name, pair) == language]
-    found = [at for at in found if heads_words(names, rows, at)]
-    return min(found, key=lambda at: names[at].lower() != language.lower(), default=None)
+def language_columns(
+    language: str, languages: Collection[str], names: Sequence[str], rows: Sequence[Row], file: str
+) -> list[int]:
+    """The columns that a header has for one of the `languages`: its words, then any synonyms."""
+    of_words = [name if heads_words(names, rows, at) else "" for at, name in enumerate(names)]
+    return places_of(language, of_words, languages, file)
 
 
 def heads_words(names: Sequence[str], rows: Sequence[Row], at: int) -> bool:

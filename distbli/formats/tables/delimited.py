@@ -2,17 +2,16 @@
 
 import csv
 import re
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import chain, islice
 
 from distbli.core.errors import InputError
-from distbli.formats import limits, locations, streams
+from distbli.formats import kinds, limits, locations
 from distbli.formats.lines import BadBytes, list_lines
 from distbli.formats.locations import Location
-from distbli.formats.notes import shown
+from distbli.formats.markup import without_markup
 from distbli.formats.tables import workbooks
 from distbli.formats.tables.writers import without_guards
 
@@ -23,9 +22,14 @@ _BETWEEN_COLUMNS = (" ||| ", " :: ")  # of which a line may have several
 _UNMISTAKABLE = (*_BETWEEN_COLUMNS, " => ", " -> ", " → ")
 _SPELT = (*_UNMISTAKABLE, " = ", " - ", " – ", " — ", ": ")
 _QUOTED = re.compile(r'"((?:[^"]|"")+)"')
+_QUOTED_CELL = re.compile(r'(?<![^\t])"(?:[^"\t]|"")++" *(?![^\t\r\n])')
 _LONE_QUOTE = re.compile(r'(?<![^\t])"(?![^\t\r\n])')
 _NUMBER = re.compile(r"[+-]?[0-9][0-9.,]*(?:[eE][+-]?[0-9]+)?%?")
 _SPANNED_LINES = 100
+# The lines that open Anki's exports, as `#html:true` and `#tags column:3`.
+_ANKI_SETTING = re.compile(r"#(separator|html|columns|tags|notetype|deck|\w+ column):(.*?)\r?\n?")
+_ANKI_SEPARATORS = {"tab": "\t", "comma": ",", "semicolon": ";", "pipe": "|"}
+_TABLES_READ = "a table is read from text with a row on each line, CSV, TSV and .xlsx"
 
 Row = tuple[int, list[str]]
 
@@ -70,17 +74,7 @@ def is_table(loc: Location) -> bool:
 
 def extension(loc: Location) -> str:
     """The file's extension in lower case, whether it is packed or not."""
-    return streams.split_packing(locations.base_name(loc))[0].rpartition(".")[2].lower()
-
-
-def require_decoded(cells: list[str], place: str) -> None:
-    """Refuse the row at `place` if some of its bytes did not decode."""
-    for cell in cells:
-        if "\ufffd" in cell:
-            raise InputError(
-                f"{place}: {shown(cell)} has bytes that do not decode; save it as UTF-8 (in Excel, "
-                "as CSV UTF-8 or .xlsx)"
-            )
+    return kinds.extension(locations.base_name(loc))
 
 
 def read_cells(loc: Location, encoding: str, errors: BadBytes = "strict") -> Cells:
@@ -102,20 +96,54 @@ def read_tables(loc: Location, encoding: str, separator: str | None = None) -> l
 
 
 def _text_cells(lines: Iterator[str], loc: Location, separator: str | None, phrases: bool) -> Cells:
+    if (kind := kinds.kind_of(loc)) != "text":
+        raise kinds.not_read_here(loc, kind, _TABLES_READ)
     head, is_csv = list(islice(lines, HEAD_ROWS)), extension(loc) == "csv"
-    # Excel's own way to name the separator.
-    declared = re.fullmatch(r'"?sep=(.)"?\s*', head[0]) if head else None
-    if declared and declared[1] in _SEPARATORS:
-        separator, head[0] = declared[1], "\n"
-    found = separator or _find_separator(head, () if phrases else _SPELT, is_csv)
-    if found == "\t" and separator is None:
-        split = _split_at_tabs(chain(head, lines))
-    elif len(found) == 1 and found in ";,|":
-        split = _split_csv(chain(head, lines), found, locations.public(loc))
-    else:
-        found = "\t" if phrases and found == " " else found
-        split = ((at, _split_line(line, found)) for at, line in enumerate(chain(head, lines), 1))
-    return Cells.streamed(_filled(split, is_csv or found == ","), found)
+    if separator and not is_table(loc):  # a list of terms, whose quotes are their own
+        split = (line.rstrip("\r\n").split(separator) for line in chain(head, lines))
+        return Cells.streamed(_filled(enumerate(split, 1), is_csv=False), separator)
+    settings = _take_settings(head)
+    found = settings.get("separator") or find_separator(head, () if phrases else _SPELT, is_csv)
+    if found == " " and phrases:
+        found = "," if is_csv and not any("," in _outside_quotes(line) for line in head) else "\t"
+    rows = split_rows(chain(head, lines), found, locations.public(loc))
+    if settings.keys() - {"separator"}:
+        rows = ((number, _anki_fields(cells, settings)) for number, cells in rows)
+    return Cells.streamed(_filled(rows, is_csv or found == ","), found)
+
+
+def _take_settings(head: list[str]) -> dict[str, str]:
+    """What Excel's `sep=;` or Anki's first lines declare. Those lines are left blank."""
+    settings = {}
+    for place, line in enumerate(head):
+        if place == 0 and (excel := re.fullmatch(rf'"?sep=([{_SEPARATORS}])"?\s*', line)):
+            settings["separator"] = excel[1]
+        elif not (anki := _ANKI_SETTING.fullmatch(line)):
+            break
+        elif anki[1] != "separator":
+            settings[anki[1]] = anki[2].strip()
+        elif separator := _ANKI_SEPARATORS.get(anki[2].strip().lower()):
+            settings["separator"] = separator
+        head[place] = "\n"
+    return settings
+
+
+def _anki_fields(cells: list[str], settings: dict[str, str]) -> list[str]:
+    """The fields of a note without its deck, tags and the like, and without HTML and sounds."""
+    others = {value for name, value in settings.items() if name.endswith(" column")}
+    fields = [text for number, text in enumerate(cells, 1) if str(number) not in others]
+    if settings.get("html") == "true":
+        fields = [without_markup(text, between_lines="; ") for text in fields]
+    return [re.sub(r"\[sound:[^][]*\]", "", text) for text in fields]
+
+
+def split_rows(lines: Iterator[str], separator: str, name: str) -> Iterator[Row]:
+    """Yield the number and the cells of each row in these lines, which have their endings."""
+    if separator == "\t":
+        return _split_at_tabs(lines)
+    if separator in (",", ";", "|"):
+        return _split_csv(lines, separator, name)
+    return ((number, _split_line(line, separator)) for number, line in enumerate(lines, 1))
 
 
 def _filled(rows: Iterable[Row], is_csv: bool) -> Iterator[Row]:
@@ -132,7 +160,7 @@ def _filled(rows: Iterable[Row], is_csv: bool) -> Iterator[Row]:
             yield number, cells
 
 
-def _find_separator(lines: list[str], spelt: tuple[str, ...], is_csv: bool) -> str:
+def find_separator(lines: list[str], spelt: tuple[str, ...], is_csv: bool) -> str:
     """The separator that most lines have outside quotes, or else a space."""
     filled = [line.strip(" \r\n") for line in lines if line.strip(" \t\r\n")]
     filled = [line for line in filled if not line.startswith("# ")] or filled
@@ -179,8 +207,6 @@ def _split_line(line: str, separator: str) -> list[str]:
         cells = list(filter(None, line.replace("\t", " ").split(" ")))
         if '"' in line and not all(_QUOTED.fullmatch(cell) or is_number(cell) for cell in cells):
             return cells
-    elif separator == "\t":
-        cells = line.split("\t")
     else:  # the spaces around it may be missing at the end of a line
         most = -1 if separator in _BETWEEN_COLUMNS else 1
         line = line.replace("\xa0", " ")  # as French has it before a colon
@@ -189,24 +215,43 @@ def _split_line(line: str, separator: str) -> list[str]:
 
 
 def _split_at_tabs(lines: Iterator[str]) -> Iterator[Row]:
-    """A spreadsheet quotes a cell with a tab or a line break, but to a script a quote is a word."""
-    ahead: deque[str] = deque()
-    number = width = 0
+    """Between tabs a quote is text, unless it can only be a spreadsheet's way to quote a cell."""
+    ahead = deque(islice(lines, _SPANNED_LINES))
+    widths = Counter(line.count("\t") + 1 for line in ahead if line.strip() and '"' not in line)
+    width = max(widths, key=lambda width: widths[width], default=0)
+    quotes_all = 2 * sum(bool(_QUOTED_CELL.search(line)) for line in ahead) > len(ahead)
+    number = 0
     while line := ahead.popleft() if ahead else next(lines, ""):
-        first = number = number + 1
-        cells = _split_line(line, "\t")
+        cells, used = line.rstrip("\r\n").split("\t"), 1
         if '"' in line and not (len(cells) >= width and _LONE_QUOTE.search(line)):
             ahead.extend(islice(lines, _SPANNED_LINES - len(ahead)))
-            reader = csv.reader(
-                map(_with_line_feed, chain([line], ahead)), "excel-tab", strict=True
-            )
-            with suppress(csv.Error):
-                if len(quoted := next(reader)) > 1:
-                    cells, number = quoted, number + reader.line_num - 1
-            for _ in range(number - first):
+            cells, used = _quoted_row([line, *ahead], width, quotes_all) or (cells, 1)
+            for _ in range(used - 1):
                 ahead.popleft()
-        width = width or len(cells)
-        yield first, cells
+        yield number + 1, cells
+        number += used
+
+
+def _quoted_row(lines: list[str], width: int, quotes_all: bool) -> tuple[list[str], int] | None:
+    """The cells of the first row, and how many lines they take; None if its quotes are text."""
+    reader = csv.reader(map(_with_line_feed, lines), "excel-tab", strict=True)
+    try:
+        cells = next(reader)
+    except csv.Error:
+        return None
+    taken = [line.rstrip("\r\n").split("\t") for line in lines[: reader.line_num] if line.strip()]
+    if reader.line_num > 1:
+        # `"big” dog` in one row and `screen 15"` in a later one would enclose all between them.
+        has_rows_inside = any("\t" in cell and re.search("[\r\n]", cell) for cell in cells)
+        if has_rows_inside or len(cells) < 2 or all(len(row) >= width > 1 for row in taken):
+            return None
+    elif len(cells) < len(taken[0]):  # a tab between quotes
+        return (cells, 1) if len(cells) >= max(width, 2) else None
+    elif not quotes_all:
+        # A spreadsheet has no reason to quote `"quoted"`, so there the quotes were typed.
+        both = zip(cells, taken[0], strict=True)
+        cells = [bare if re.search('[",;]', bare) else typed for bare, typed in both]
+    return cells, reader.line_num
 
 
 def _split_csv(lines: Iterable[str], separator: str, name: str) -> Iterator[Row]:
@@ -215,12 +260,21 @@ def _split_csv(lines: Iterable[str], separator: str, name: str) -> Iterator[Row]
     number = 1
     try:
         for cells in reader:
+            if reader.line_num > number and _has_rows_inside(cells, separator):
+                raise csv.Error(f"it takes in the rows up to line {reader.line_num}")
             yield number, cells
             number = reader.line_num + 1
     except csv.Error as error:
         raise InputError(
             f"{name}, line {number}: a quote is not closed, or a cell is too long ({error})"
         ) from None
+
+
+def _has_rows_inside(cells: list[str], separator: str) -> bool:
+    """Whether each line of a row is as wide as the row. In prose, a space follows a comma."""
+    lines = re.split("[\r\n]+", separator.join(cells))
+    between = re.compile(rf"{re.escape(separator)}(?! )")
+    return len(cells) > 1 and all(len(between.split(line)) >= len(cells) for line in lines)
 
 
 def _with_line_feed(line: str) -> str:

@@ -8,13 +8,13 @@ from distbli.core.arrays import WordPair
 from distbli.core.directions import Direction
 from distbli.core.errors import InputError
 from distbli.core.words import normalise_words
-from distbli.formats import limits, locations
-from distbli.formats.languages import named_language, pair_in_name
+from distbli.formats import kinds, limits, locations
+from distbli.formats.languages import name_fit, pair_in_name
 from distbli.formats.locations import Location
 from distbli.formats.notes import Notes
 from distbli.formats.tables import wordnets, workbooks
 from distbli.formats.tables.columns import is_status_name
-from distbli.formats.tables.delimited import Cells, extension, read_cells, read_tables
+from distbli.formats.tables.delimited import Cells, read_cells, read_tables
 from distbli.formats.tables.dictionary_names import Role, find_in_folder
 from distbli.formats.tables.glossary_files import (
     approved_pairs,
@@ -22,11 +22,13 @@ from distbli.formats.tables.glossary_files import (
     parse_glossary,
 )
 from distbli.formats.tables.pair_tables import PairTable, way_of
-from distbli.formats.tables.record_tables import read_records
-from distbli.formats.text import xml_units
+from distbli.formats.tables.record_tables import read_records, tagged_terms
 from distbli.formats.vectors.word_marks import find_labels
 
 _BLOCK_PAIRS = 4096
+# What a message calls one record of each kind of file.
+_RECORD_UNITS = {"Parquet": "row", "JSON lines": "line", "TMX": "unit", "TBX": "entry"}
+_READ_AS_DICTIONARY = "a dictionary may be text, CSV, TSV, .xlsx, Parquet, JSON lines, TBX or TMX"
 
 
 @dataclass(frozen=True)
@@ -67,11 +69,13 @@ def _tables(loc: Location, encoding: str, pair: Direction, notes: Notes) -> list
     if workbooks.is_workbook(loc):
         notes.unit = "row"
         tables = read_tables(loc, encoding) or [Cells([], "\t")]
-    elif records := read_records(loc, encoding, pair):
-        notes.unit = {"parquet": "row", "tmx": "unit", "tbx": "entry"}.get(extension(loc), "line")
-        tables = [records]
-    else:
+    elif (kind := kinds.kind_of(loc)) in _RECORD_UNITS:
+        notes.unit = _RECORD_UNITS[kind]
+        tables = [read_records(loc, kind, encoding, pair)]
+    elif kind == "text":
         tables = [read_cells(loc, encoding)]
+    else:
+        raise kinds.not_read_here(loc, kind, _READ_AS_DICTIONARY)
     return [table.held(notes.name) for table in tables] if has_status(tables) else tables
 
 
@@ -151,9 +155,12 @@ def _served(
 ) -> list[Direction]:
     languages = {language for direction in directions for language in direction}
     notes = Notes(locations.public(loc))
-    if extension(loc) in xml_units.EXTENSIONS:
-        tags = {frozenset(tag for tag, _ in unit) for unit in xml_units.read_units(loc)}
-        shared = [{named_language(tag, languages) for tag in unit} for unit in tags]
+    if (kind := kinds.kind_of(loc)) in ("TMX", "TBX"):
+        units = {frozenset(tag for tag, _ in terms) for terms in tagged_terms(loc, kind)}
+        shared = [
+            {language for language in languages if any(name_fit(tag, language) for tag in tags)}
+            for tags in units
+        ]
         return [pair for pair in directions if any(unit.issuperset(pair) for unit in shared)]
     tables = _tables(loc, encoding, directions[0], notes)
     if has_status(tables) and (
@@ -168,10 +175,10 @@ def _served(
         return by_header
     if len(directions) == 1:
         return directions
-    in_name = pair_in_name(locations.base_name(loc).lower()) or ()
-    named = tuple(named_language(name, languages) for name in in_name)
-    if named in directions:
-        return [pair for pair in directions if pair == named]
+    name = locations.base_name(loc)
+    in_name = pair_in_name(name) or pair_in_name(name.lower())
+    if in_name and (named := [pair for pair in directions if way_of(in_name, pair) == "forward"]):
+        return named
     raise InputError(
         f"{notes.name}: no header names two languages of the pairs; add one, or say which "
         f"direction it is, as in 'data.{role}={{{'-'.join(directions[0])}: FILE}}'"

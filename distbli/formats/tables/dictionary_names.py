@@ -3,12 +3,13 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from itertools import pairwise
+from itertools import pairwise, product
 from typing import Literal
 from urllib.parse import unquote
 
 from distbli.core.directions import Direction
 from distbli.core.errors import InputError
+from distbli.core.language_tags import language_code, variety_of
 from distbli.formats import locations, streams
 from distbli.formats.locations import Location
 from distbli.formats.tables import wordnets
@@ -61,19 +62,26 @@ def find_in_folder(
 def _find_by_name(
     folder: Location, names: Iterable[str], directions: list[Direction], role: Role
 ) -> dict[Direction, str]:
-    # Windows and macOS do not keep the case of a name apart, so neither do their users.
+    """`en-pt_BR.tsv`, with any case and either of `-` and `_`; or else `en-pt.tsv`."""
     files: dict[str, str] = {}
     for name in (names := dict.fromkeys(names)):
         for key in (name, streams.split_packing(name)[0]):
-            files.setdefault(key.lower(), name)
+            files.setdefault(_loosely(key), name)
     found = {}
-    for src, tgt in directions:
-        for ending in (_SPLITS[role], *_EXTENSIONS, *_UNREAD_WORKBOOKS):
-            exact = f"{src}-{tgt}{ending}"
-            if file := exact if exact in names else files.get(exact.lower()):
-                found[src, tgt] = locations.join(folder, file)
+    for direction in directions:
+        bare = [side if variety_of(side).is_bare else language_code(side) for side in direction]
+        stems = dict.fromkeys(map("-".join, product(*zip(direction, bare, strict=True))))
+        for stem, ending in product(stems, (_SPLITS[role], *_EXTENSIONS, *_UNREAD_WORKBOOKS)):
+            exact = stem + ending
+            if file := exact if exact in names else files.get(_loosely(exact)):
+                found[direction] = locations.join(folder, file)
                 break
     return found
+
+
+def _loosely(name: str) -> str:
+    # Windows and macOS do not keep the case of a name apart, so neither do their users.
+    return name.lower().replace("_", "-")
 
 
 def _find_published(

@@ -2,6 +2,8 @@
 
 import re
 
+from distbli.formats.markup import has_markup, without_markup
+
 _GRAMMAR = (
     "n|v|m|f|nt|pl|sg|nm|nf|mf|vt|vi|adj|adv|prep|pron|conj|det|art|num|interj|intj|adp|aux|propn|"
     "masc|fem|neut"
@@ -48,6 +50,8 @@ def cell_pairs(source: str, target: str) -> list[tuple[str, str]]:
 
 
 def _without_labels(cell: str) -> str:
+    if has_markup(cell):
+        cell = without_markup(cell, between_lines="; ") or cell
     bare, removed = _LABELS.subn("", cell)
     return re.sub(" +", " ", bare).strip() if removed and _LETTER.search(bare) else cell
 

@@ -1,8 +1,8 @@
 """Which rows of a table are a dictionary's word pairs."""
 
 from collections.abc import Iterator
-from functools import lru_cache
-from itertools import chain
+from functools import lru_cache, partial
+from itertools import chain, product
 from typing import Literal
 
 from distbli.core.arrays import WordPair
@@ -23,6 +23,7 @@ from distbli.formats.tables.columns import (
     cell,
     guessed_columns,
     header_columns,
+    looks_like_header,
 )
 from distbli.formats.tables.delimited import Cells, Row
 from distbli.formats.tables.entry_cells import cell_pairs, is_label
@@ -41,7 +42,7 @@ class PairTable:
         self._table, self._pair, self._notes = table, pair, notes
         self._spaced = table.separator == " "
         comments = table.rows[: count_comments(table)]
-        if header := find_header(table, lambda names, rows: header_columns(names, rows, pair)):
+        if header := find_header(table, partial(header_columns, pair=pair, file=notes.name)):
             self.columns, self._head = header.layout, header.rows
         else:
             self.columns, self._head = self._without_header(table.rows[len(comments) :], comments)
@@ -85,8 +86,8 @@ class PairTable:
         def named(at: int) -> str:
             return shown(columns.names[at]) if columns.names else f"column {at + 1}"
 
-        for language, at in zip(self._pair, columns.words, strict=True):
-            parts.append(f"{language} from {named(at)}")
+        for language, places in zip(self._pair, columns.places, strict=True):
+            parts.append(f"{language} from {' and '.join(map(named, places))}")
         if languages := sorted({at for at in columns.languages if at is not None}):
             parts.append(f"languages from {' and '.join(map(named, languages))}")
         if columns.status is not None:
@@ -115,7 +116,7 @@ class PairTable:
     def _entries(self) -> Iterator[tuple[Way, str, str]]:
         """The way and the two cells of each row that is an entry of the pair."""
         columns, notes = self.columns, self._notes
-        first, second = columns.words
+        source_places, target_places = columns.places
         width = len(columns.names) or max(columns.words) + 1
         has_languages = columns.languages != (None, None)
         # The runners-up in an export are mostly wrong, unless somebody approved them.
@@ -132,17 +133,19 @@ class PairTable:
             rows += 1
             if len(cells) > width:
                 cells = self._with_spare_cells(cells, width, number)
-            source, target = cell(cells, first), cell(cells, second)
-            if "\ufffd" in source or "\ufffd" in target:
+            sources = [text for at in source_places if (text := cell(cells, at))]
+            targets = [text for at in target_places if (text := cell(cells, at))]
+            if "\ufffd" in "".join(sources + targets):
                 notes.count("skipped rows with U+FFFD, the mark of a letter that was lost", number)
-            elif not source or not target:
+            elif not sources or not targets:
                 lacking += 1
                 between = repr(self._table.separator)
                 notes.count(f"skipped rows that lack a word on one side of {between}", number)
             elif rank is not None and cell(cells, rank) != "1":
                 notes.count("left out candidates past the first", number)
             elif columns.status is None or cell(cells, columns.status).lower() == APPROVED:
-                yield way, source, target
+                for source, target in product(sources, targets):
+                    yield way, source, target
         # A list of single words is no dictionary, though its few phrases split into two.
         if self._spaced and not columns.names and 2 * lacking > rows:
             raise self.nothing_found()
@@ -150,12 +153,14 @@ class PairTable:
     def nothing_found(self) -> InputError:
         """The error for a table that gives no pair."""
         cause = "each row needs two words, with a space, tab, comma or semicolon between them"
+        if self.columns.names and not self._head:
+            cause = "it has a header and no rows"
         if self._stated:
             found = sorted("-".join(name or "?" for name in named) for named in self._stated)
             cause = f"its rows are of {shown(', '.join(found))}"
         if self.columns.status is not None:
             cause = "it has a column of statuses, and no such row is approved"
-        return InputError(f"{self._notes.name}: has no {'-'.join(self._pair)} pairs; {cause}")
+        return InputError(f"{self._notes.name}: has no pairs for {'-'.join(self._pair)}; {cause}")
 
     def _check_first_row(self) -> None:
         """Refuse a first row that is a header, though of other languages than the pair's."""
@@ -164,6 +169,11 @@ class PairTable:
         number, cells = self._head[0]
         names = [name for name in cells if len(name) != 3 and is_language(name)]
         if len(set(map(column_language, names))) < 2:
+            if not self._spaced and looks_like_header(cells):
+                raise InputError(
+                    f"{self._notes.at(number)}: the header {shown(', '.join(cells))} does not say "
+                    f"which columns hold the words; name them {' and '.join(self._pair)}"
+                )
             return
         if len(names) > 2 or any(len(name) > 3 for name in names):
             raise InputError(

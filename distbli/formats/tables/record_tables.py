@@ -1,39 +1,49 @@
 """Dictionaries that are not saved as rows of text, as such rows: Parquet, JSON lines and XML."""
 
-from collections.abc import Collection, Iterator
-from functools import cache
-from itertools import chain, permutations
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import product
 from typing import Any
 
-import msgspec
-
+from distbli.core.directions import Direction
 from distbli.core.errors import InputError
+from distbli.core.review import REJECTED
 from distbli.formats import limits, locations
-from distbli.formats.languages import is_language, named_language
-from distbli.formats.lines import list_lines
+from distbli.formats.kinds import Kind
+from distbli.formats.languages import is_language, places_of
+from distbli.formats.lines import json_objects, list_lines
 from distbli.formats.locations import Location
-from distbli.formats.notes import shown
 from distbli.formats.parquet import is_text, open_parquet, texts
+from distbli.formats.tables import tbx_entries
 from distbli.formats.tables.columns import header_columns, is_status_name
-from distbli.formats.tables.delimited import Cells, Row, extension
-from distbli.formats.text import xml_units
+from distbli.formats.tables.delimited import Cells, Row
+from distbli.formats.text.memories import Memory
 
 _DIRECTED = ["src", "tgt", "source", "target"]
 _RUN_COLUMNS = {"config_id", "source", "target", "rank", "confidence"}
 _SEED_CONFIDENCE = 0.5
+_TAG_LISTS_KEPT = 4096
 _BATCH_ROWS = 1 << 16
 
 
-def read_records(loc: Location, encoding: str, pair: tuple[str, str]) -> Cells | None:
-    """The file as a streamed table with a header; None if it is of none of these kinds."""
-    kind = extension(loc)
-    if kind == "parquet":
+def read_records(loc: Location, kind: Kind, encoding: str, pair: Direction) -> Cells:
+    """A file of Parquet, JSON lines, TMX or TBX as a streamed table with a header."""
+    if kind == "Parquet":
         return Cells.streamed(_parquet_rows(loc, pair), "")
-    if kind in xml_units.EXTENSIONS:
-        return Cells.streamed(_limited(chain([(0, _DIRECTED)], _xml_rows(loc, pair)), loc), "")
-    if kind in ("jsonl", "ndjson"):
-        return Cells.streamed(_limited(_json_rows(loc, encoding), loc), "")
-    return None
+    rows = _json_rows(loc, encoding) if kind == "JSON lines" else _xml_rows(loc, kind, pair)
+    return Cells.streamed(_limited(rows, loc), "")
+
+
+def tagged_terms(loc: Location, kind: Kind) -> Iterator[list[tuple[str, str]]]:
+    """For each unit of a TMX or entry of a TBX, the tag and text of the terms that may be used."""
+    if kind == "TMX":
+        memory = Memory(str(loc))
+        memory.sides("")  # which refuses a file without units
+        return memory.segments()
+    return (
+        [(term.tag, term.text) for term in entry.terms if term.status != REJECTED]
+        for entry in tbx_entries.read_entries(loc)
+    )
 
 
 def _limited(rows: Iterator[Row], loc: Location) -> Iterator[Row]:
@@ -49,27 +59,27 @@ def _too_many_rows(loc: Location) -> InputError:
     )
 
 
-def _xml_rows(loc: Location, languages: Collection[str]) -> Iterator[Row]:
-    """Every two terms of a unit that are in different ones of the `languages`."""
-    is_wanted = cache(lambda tag: named_language(tag, languages) is not None)
-    for number, unit in enumerate(xml_units.read_units(loc), 1):
-        wanted = [(tag, text) for tag, text in unit if is_wanted(tag)]
-        for (src, source), (tgt, target) in permutations(wanted, 2):
-            if src != tgt:
-                yield number, [src, tgt, source, target]
+def _xml_rows(loc: Location, kind: Kind, pair: Direction) -> Iterator[Row]:
+    """Each unit's terms in the source language, with each of its terms in the target language."""
+
+    @lru_cache(_TAG_LISTS_KEPT)
+    def places(tags: tuple[str, ...]) -> list[list[int]]:
+        return [places_of(language, tags, pair, locations.public(loc)) for language in pair]
+
+    yield 0, ["source", "target"]
+    for number, terms in enumerate(tagged_terms(loc, kind), 1):
+        sources, targets = places(tuple(tag for tag, _ in terms))
+        for source, target in product(sources, targets):
+            if source != target:
+                yield number, [terms[source][1], terms[target][1]]
 
 
 def _json_rows(loc: Location, encoding: str) -> Iterator[Row]:
-    """Flat records, or Wiktextract's entries with their `translations`."""
+    """Flat records, Hugging Face's with their `translation`, or Wiktextract's entries."""
     names: list[str] = []
-    for number, line in enumerate(list_lines(loc, encoding), 1):
-        if not line.strip():
-            continue
-        try:
-            record = msgspec.json.decode(line, type=dict)
-        except (msgspec.DecodeError, RecursionError):
-            place = f"{locations.public(loc)}, line {number}"
-            raise InputError(f"{place}: {shown(line)} is no JSON object") from None
+    for number, record in json_objects(list_lines(loc, encoding), locations.public(loc)):
+        if isinstance(record.get("translation"), dict):
+            record = record["translation"]
         if not names:
             names = _DIRECTED if {"word", "lang_code"} <= record.keys() else list(record) or [""]
             yield 0, names
@@ -97,7 +107,7 @@ def _parquet_rows(loc: Location, pair: tuple[str, str]) -> Iterator[Row]:
     with open_parquet(loc) as file:
         schema = file.schema_arrow
         names = [field.name for field in schema if is_text(field.type)]
-        is_header = header_columns(names, [], pair) or any(map(is_status_name, names))
+        is_header = header_columns(names, [], pair, name) or any(map(is_status_name, names))
         is_header = is_header or any(map(is_language, names))
         if not is_header and len(names) != 2:
             raise InputError(

@@ -1,48 +1,63 @@
-"""Raw text: a folder holding `<lang>.txt`, or a folder `<lang>/` of documents, plain or gzip."""
+"""Raw text: a folder holding `<lang>.txt`, or a folder `<lang>/` of documents, plain or packed."""
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from dataclasses import dataclass
 
 from pyarrow.fs import FileInfo, FileType
 
 from distbli.core.errors import InputError
-from distbli.core.language_tags import language_code
-from distbli.formats import streams
-from distbli.formats.lines import decode_lines
+from distbli.core.language_tags import Fit
+from distbli.formats import archives, kinds, streams
+from distbli.formats.lines import read_lines
 from distbli.formats.locations import is_file, join, list_folder, public
-from distbli.formats.text import xml_units
+from distbli.formats.text.bitexts import READ_AS_TEXT, Bitext
 
 # The name of a language's only document when it is `<lang>.txt`, so that two such files pair.
 SINGLE_DOCUMENT = "text"
 _LITTER = re.compile(r"(~|(^|/)(__macosx|desktop\.ini|thumbs\.db))(/|\Z)", re.IGNORECASE)
-_NOT_LANGUAGES = {"readme", "license", "licence"}
+# eBible's mark for a verse that is translated together with the one before it.
+_JOINED_VERSE = "<range>"
 
 
 @dataclass(frozen=True)
 class Document:
     """A file, under the name that it shares with its translations."""
 
-    name: str  # its path within the language's folder, without ".gz"
+    name: str  # its path within the language's folder, without ".gz" or the like
     location: str
     language_location: str  # the folder or the file that the language was found as
     member: str | None = None  # of an archive
-    # In a file of several languages: this one's in a TMX, or its place in a line with `divider`.
-    side: str | int | None = None
-    divider: str = ""
+    bitext: Bitext | None = None  # where the file has several languages,
+    tags: tuple[str, ...] = ()  # its tags for this one,
+    fit: Fit = Fit.EXACT  # and how well their variety fits
+
+    @property
+    def files(self) -> tuple[str, ...]:
+        """Every location that its lines rest on."""
+        return self.bitext.files if self.bitext else (self.location,)
+
+    @property
+    def part(self) -> str:
+        """Which part of its file it is, for a message."""
+        if self.bitext:
+            return " and ".join(map(self.bitext.describe, self.tags))
+        return f"lines of text in {self.member}" if self.member else "lines of text"
+
+
+def language_of_text(name: str) -> str:
+    """`fr` for a file called `fr.txt` or `fr.txt.xz`; empty for any other file."""
+    stem, _, extension = _unpacked_name(name).rpartition(".")
+    return stem if extension.lower() == "txt" and archives.is_data(name) else ""
 
 
 def find_languages(folder: str) -> dict[str, str]:
     """The location of each language's text in `folder`, by language name in sorted order."""
     found: dict[str, str] = {}
     for name, info in _entries(folder, recursive=False):
-        language, plain = name, _without_gz(name)
-        if info.type != FileType.Directory:
-            if not plain.lower().endswith(".txt"):
-                continue
-            language = plain[: -len(".txt")]
-        if language.lower() in _NOT_LANGUAGES:
+        language = name if info.type == FileType.Directory else language_of_text(name)
+        if not language:
             continue
         location = join(folder, name)
         if language in found:
@@ -52,7 +67,10 @@ def find_languages(folder: str) -> dict[str, str]:
             )
         found[language] = location
     if not found:
-        raise InputError(f"{public(folder)} holds no <lang>.txt and no folder <lang>/ of documents")
+        raise InputError(
+            f"{public(folder)} holds no <lang>.txt and no folder <lang>/ of documents; "
+            f"{READ_AS_TEXT}"
+        )
     return dict(sorted(found.items()))
 
 
@@ -65,7 +83,7 @@ def list_documents(location: str) -> list[Document]:
         if info.type != FileType.File:
             continue
         # macOS decomposes the accents of file names, which must still pair.
-        name = unicodedata.normalize("NFC", _without_gz(relative))
+        name = unicodedata.normalize("NFC", _unpacked_name(relative))
         document = Document(name, join(location, *relative.split("/")), location)
         if name in found:
             raise InputError(
@@ -95,7 +113,7 @@ def pair_documents(
 def check_line_counts(pairs: Iterable[tuple[Document, Document]], encoding: str = "utf-8") -> None:
     """Refuse partners whose numbers of lines differ by more than blank lines at the end."""
     for pair in pairs:
-        if pair[0].side is not None and pair[0].location == pair[1].location:
+        if pair[0].bitext is not None and pair[0].bitext == pair[1].bitext:
             continue  # each line or unit holds both
         lines, filled = zip(*(_count_lines(d, encoding) for d in pair), strict=True)
         if max(filled) > min(lines):
@@ -109,55 +127,25 @@ def read_documents(
     documents: Iterable[Document], encoding: str = "utf-8"
 ) -> Iterator[tuple[str, Iterator[str]]]:
     """(name, lines) for each document; a file is opened when its lines are first asked for."""
-    return ((document.name, _lines_of(document, encoding)) for document in documents)
+    return ((document.name, lines_of(document, encoding)) for document in documents)
 
 
-def _lines_of(document: Document, encoding: str) -> Iterator[str]:
-    if isinstance(document.side, str):
-        return _segments(document.location, document.member, document.side)
-    lines = read_lines(document.location, encoding, document.member)
-    return lines if document.side is None else _one_side(lines, document, document.side)
-
-
-def _segments(location: str, member: str | None, language: str) -> Iterator[str]:
-    """A line for each unit, which is blank if the unit lacks the language."""
-    code, is_variety = language_code(language), not language.isalpha()
-    for unit in xml_units.read_units(location, member):
-        own = (text for tag, text in unit if language_code(tag) == code)
-        own = (text for tag, text in unit if tag.lower() == language.lower()) if is_variety else own
-        yield next(own, "")
-
-
-def _one_side(lines: Iterator[str], document: Document, side: int) -> Iterator[str]:
-    for number, line in enumerate(lines, 1):
-        sides = line.split(document.divider, 2)
-        if len(sides) < 2 and line.strip():
-            raise InputError(
-                f"{public(document.location)}, line {number}: has no {document.divider!r} between "
-                "its two sides"
-            )
-        yield sides[side].strip() if len(sides) > 1 else ""
-
-
-def read_lines(location: str, encoding: str = "utf-8", member: str | None = None) -> Iterator[str]:
-    """Stream every line, blank ones too, without its ending.
-
-    Only a line feed ends a line, as a stray carriage return or U+2028 would shift the alignment.
-    A file without any line feed is split at its carriage returns.
-    """
-    with streams.open_bytes(location, member) as stream:
-        lines = decode_lines(stream, public(location), encoding, limit_length=False)
-        for number, line in enumerate(lines, 1):
-            if number == 1 and not line.endswith("\n"):
-                yield from line.removesuffix("\r").split("\r")
-            else:
-                yield line.rstrip("\r\n")
+def lines_of(document: Document, encoding: str) -> Generator[str, None, None]:
+    """Stream a document's lines. Of a bitext, there is one for each unit, which may be blank."""
+    if document.bitext:
+        for unit in document.bitext.units(encoding):
+            yield next(filter(None, map(unit.get, document.tags)), "")
+        return
+    if (kind := kinds.kind_of(document.location, document.member)) != "text":
+        raise kinds.not_read_here(document.location, kind, READ_AS_TEXT)
+    for line in read_lines(document.location, encoding, document.member):
+        yield "" if line == _JOINED_VERSE else line
 
 
 def _count_lines(document: Document, encoding: str) -> tuple[int, int]:
     """The number of lines, and the number of the last that is not blank."""
     number = last_filled = 0
-    for number, line in enumerate(_lines_of(document, encoding), start=1):
+    for number, line in enumerate(lines_of(document, encoding), start=1):
         if line.strip():
             last_filled = number
     return number, last_filled
@@ -181,5 +169,5 @@ def _entries(folder: str, *, recursive: bool) -> list[tuple[str, FileInfo]]:
     return [(name, info) for name, info in entries if not _LITTER.search(name)]
 
 
-def _without_gz(name: str) -> str:
-    return name[: -len(".gz")] if name.lower().endswith(".gz") else name
+def _unpacked_name(name: str) -> str:
+    return streams.split_packing(name)[0]

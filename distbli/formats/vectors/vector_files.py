@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,6 +13,7 @@ from distbli.core.errors import InputError
 from distbli.formats import locations, streams
 from distbli.formats.lines import check_encoding
 from distbli.formats.locations import Location
+from distbli.formats.notes import shown
 from distbli.formats.vectors import array_files, fasttext, spacy_model, word2vec
 from distbli.formats.vectors.frequencies import read_frequency_list
 from distbli.formats.vectors.selection import (
@@ -26,6 +28,7 @@ from distbli.formats.vectors.word_marks import PROBED_WORDS, find_labels, find_m
 
 _PICKLE = re.compile(rb"\x80[\x02-\x05]")
 _HEAD_BYTES = 1 << 16
+_SHOWN_WORDS = 6
 
 
 @dataclass(frozen=True)
@@ -93,6 +96,8 @@ def read_head(loc: Location, encoding: str, language: str, rows: int) -> VectorH
     layout, words = ", ".join(parts), list(dict.fromkeys(selection.words))
     if marks := find_marks(words, language):
         layout, words = f"{layout}; {marks.description}", list(map(marks.plain, words))
+    if first := " ".join(islice(filter(None, words), _SHOWN_WORDS)):
+        layout += f", starting {shown(first)}"
     return VectorHead(layout, words, rows=selection.claimed_rows)
 
 
