@@ -188,3 +188,8 @@ def test_the_head_is_checked_without_the_rest(write):
     assert head.words[:2] == ["w0", "w1"] and "9,000 rows, 2 dimensions; words with" in head.layout
     with pytest.raises(InputError, match="line 3: '0,5' is not a number"):
         read_head(write("fr.vec", "9 2\na\t1\t2\nb\t1\t0,5\n"), "utf-8", "fr", 1000)
+
+
+def test_a_bad_number_in_the_head_of_a_long_file_is_found(write):
+    with pytest.raises(InputError, match="line 2: '1,5' is not a number"):
+        read_head(write("fr.vec", "a 1 2\nb 1,5 2\n" + "c 1 2\n" * 2000), "utf-8", "fr", 1000)

@@ -229,7 +229,7 @@ class HeadSelection(Selection):
 
     def __init__(self, name: str, rows: int, parse: bool) -> None:
         super().__init__(name, rows, Spelling(lowercase=False))
-        self.words: list[str] = []
+        self.words: dict[str, int] = {}  # each with its place among them
         self._offered = 0
         self._rows_to_parse = _PARSED_ROWS if parse else 0
 
@@ -245,8 +245,7 @@ class HeadSelection(Selection):
         self._offered += 1
         if "\t" in word:  # a row that is not split yet
             return False
-        self.words.append(word)
-        return self._offered <= self._rows_to_parse
+        return self.words.setdefault(word, len(self.words)) < self._rows_to_parse
 
     def add(self, words: Sequence[str], vectors: np.ndarray, places: Sequence[int]) -> None:
         """Drop the rows: that they could be parsed is all that matters."""

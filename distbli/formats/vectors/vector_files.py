@@ -93,7 +93,7 @@ def read_head(loc: Location, encoding: str, language: str, rows: int) -> VectorH
     parts.append(f"{selection.dimensions} dimensions")
     if selection.extra_column:
         parts.append(f"without {selection.extra_column}")
-    layout, words = ", ".join(parts), list(dict.fromkeys(selection.words))
+    layout, words = ", ".join(parts), list(selection.words)
     if marks := find_marks(words, language):
         layout, words = f"{layout}; {marks.description}", list(map(marks.plain, words))
     if first := " ".join(islice(filter(None, words), _SHOWN_WORDS)):
@@ -106,7 +106,7 @@ def _spelling(loc: Location, lowercase: bool, encoding: str, language: str) -> S
     if not locations.is_folder(loc):
         with suppress(InputError):  # which the reading itself meets, unless it stops before
             _read(loc, head, encoding, language)
-    return Spelling(lowercase, language, find_marks(list(dict.fromkeys(head.words)), language))
+    return Spelling(lowercase, language, find_marks(list(head.words), language))
 
 
 def clean_table(
