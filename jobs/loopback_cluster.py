@@ -18,7 +18,15 @@ import psutil
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from distbli.execution import guard
+from distbli.execution import embedded, guard
+
+# A node that has to learn these waits only 15 s for its agents.
+_AGENT_PORTS = (
+    "metrics_agent_port",
+    "metrics_export_port",
+    "dashboard_agent_listen_port",
+    "runtime_env_agent_port",
+)
 
 
 def processes_of(node: Any) -> list[psutil.Process]:
@@ -56,7 +64,7 @@ class LoopbackCluster:
         """The first is the head. Only `ray job submit` needs its dashboard."""
         options: dict[str, Any] = {
             "node_ip_address": "127.0.0.1",
-            "dashboard_agent_listen_port": 0,
+            **embedded.free_ports(_AGENT_PORTS),
             "include_log_monitor": False,
         }
         if not self.nodes:

@@ -51,6 +51,8 @@ def test_two_workers_with_a_stop_between_give_the_same_tables(
         assert all(map(blocks_sigterm, (raylet, *raylet.children())))
         peers = {c.raddr.ip for p in processes for c in p.net_connections() if c.raddr}
         assert {peer.removeprefix("::ffff:") for peer in peers} == {"127.0.0.1"}
+        bound = {c.laddr.ip for p in processes for c in p.net_connections("tcp")}
+        assert {address.removeprefix("::ffff:") for address in bound} == {"127.0.0.1"}
         with pytest.raises(StoreError, match="another run is writing"), RunFolder(out).writing():
             pass
         os.killpg(run.pid, stop)  # as a terminal does, or Slurm

@@ -47,7 +47,7 @@ def seen(monkeypatch):
         )
 
     def start_keeper(command, env, **_):
-        """The head's `ray.init` is called here, in the environment that the keeper would get."""
+        """What a head would do is noted here, in the environment that the keeper would get."""
         options = json.loads(command[command.index("keep") + 1])
         if options["address"] == "local":
             with guard.environment(env):
@@ -166,9 +166,9 @@ def test_an_embedded_ray_is_sized_by_the_limits_of_its_process(seen, monkeypatch
     monkeypatch.setattr(limits, "allowed_cores", lambda: 3)
     monkeypatch.setattr(limits, "memory_limit", lambda: 10**9)
     with connected(RaySettings()):
-        assert seen["num_cpus"] == 3
+        assert seen["num-cpus"] == 3
         assert (
-            0 < seen["object_store_memory"] < seen["_memory"] < 10**9 - seen["object_store_memory"]
+            0 < seen["object-store-memory"] < seen["memory"] < 10**9 - seen["object-store-memory"]
         )
 
 
