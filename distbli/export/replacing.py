@@ -34,7 +34,7 @@ class Guard:
         inputs: Sequence[Location] = (),
         languages: Sequence[str] = (),
     ) -> None:
-        self._folders, self._force = folders, force
+        self._folders, self.force = folders, force
         self._inputs, self._languages = inputs, list(languages)
         # From now on, since an input that is updated is read before its destination is known.
         self._marks = {_real(file): _mark(file) for file in inputs}
@@ -45,7 +45,7 @@ class Guard:
         Where a term sheet is to be written, its `replacement` shows which reviews live on.
         """
         file = self.watch(to)
-        if self._force or self._marks[_real(file)] is None:
+        if self.force or self._marks[_real(file)] is None:
             return
         path, remedy = _real(file), "write to another name"
         if path in map(_real, self._inputs):
@@ -61,7 +61,7 @@ class Guard:
     def check_vectors_folder(self, to: Location) -> None:
         """Refuse a folder with the files of the run's languages, which new vectors would rival."""
         of_languages = (f for f in self._run_inputs if language_of_file(f) in self._languages)
-        if not self._force and _real(to) in map(posixpath.dirname, of_languages):
+        if not self.force and _real(to) in map(posixpath.dirname, of_languages):
             raise ConfigError(
                 f"{locations.public(to)} holds inputs of the run: write to another folder; --force "
                 "writes into it all the same"

@@ -10,7 +10,7 @@ from distbli.core.messages import LOG, listed, warn
 from distbli.export.destination import Destination, Written
 from distbli.formats import locations
 from distbli.formats.tables import workbooks, writers
-from distbli.formats.tables.glossary_files import GlossaryFile
+from distbli.formats.tables.glossary_files import GlossaryTable
 from distbli.formats.tables.glossary_headers import PARTS, WORD, column_name
 from distbli.formats.tables.term_lists import TermList
 from distbli.formats.tables.termbases import Term
@@ -65,13 +65,11 @@ class TermJob:
         if to.format_name == "muse":
             raise ConfigError("a term sheet is no MUSE text: for synonyms add --format solr")
         file = to.file(_STEM)
-        glossaries = zip(self.editor.locations, self.editor.files, strict=True)
-        same = [read for loc, read in glossaries if file and locations.is_same(loc, file)]
         if to.format.write_entries:
             to.check([_STEM])
             to.write_entries(_STEM, self._entries(unreviewed))
-        elif file and same and _keeps_format(file, to.format_name):
-            self._update(file, same[0], to)
+        elif file and (table := self._table_to_update(file, to)):
+            self._update(file, table, to)
         else:
             self._write_sheet(file, to)
         return to.written
@@ -97,9 +95,20 @@ class TermJob:
         else:
             to.write_table(_STEM, batches, names)
 
-    def _update(self, file: str, glossary: GlossaryFile, to: Destination) -> None:
+    def _table_to_update(self, file: str, to: Destination) -> GlossaryTable | None:
+        """The sheet in `file`, if that is one of the glossaries and is to keep its format."""
+        formats = ("xlsx",) if workbooks.is_workbook(file) else ("csv", "tsv")
+        for location, glossary in zip(self.editor.locations, self.editor.files, strict=True):
+            if locations.is_same(location, file) and to.format_name in formats:
+                try:
+                    return table_to_update(glossary, self.results[0].facts.src)
+                except ConfigError:
+                    if not to.guard.force:
+                        raise
+        return None
+
+    def _update(self, file: str, table: GlossaryTable, to: Destination) -> None:
         src = self.results[0].facts.src
-        table = table_to_update(glossary, src)
         translated = self._translate([*terms_of(table, src), *self.terms.terms], SHEET_TOP_K)
         report_gaps(translated)
         to.guard.require_unchanged(file)
@@ -129,10 +138,6 @@ class TermJob:
         if lacking:
             LOG.warning(f"left out, for want of a translation: {listed(lacking, 6)}")
         warn(delivery.warnings())
-
-
-def _keeps_format(file: str, format_name: str) -> bool:
-    return format_name in (("xlsx",) if workbooks.is_workbook(file) else ("csv", "tsv"))
 
 
 def _save(grid: Worksheet | TextTable, file: str | None, to: Destination, rows: int) -> None:

@@ -41,8 +41,7 @@ class Delivery:
         if edit is None or any(choice.origin == GLOSSARY for choice in choices):
             return self.passing(tgt, choices)
         # A person has changed or emptied the cell, so the run has no more say in it.
-        is_wanted = edit.typed and not self._min_confidence
-        if not is_wanted or self._glossary.forbids(src, tgt, term, edit.typed):
+        if not edit.typed or self._min_confidence:  # what was typed has no confidence
             return []
         if self._needs_approval:
             self._held_back += 1

@@ -30,7 +30,7 @@ class Ruling:
     language: str
     approved: Sequence[str] = ()  # as typed, in order
     rejected: Sequence[str] = ()
-    edit: Edit | None = None  # of its cell in a term sheet
+    edit: Edit | None = None  # of its cell in a term sheet, unless what was typed is rejected
     barred: frozenset[str] = frozenset()  # keys, or spellings where they hold for one case only
 
     def bars(self, target: str) -> bool:
@@ -110,8 +110,11 @@ class Glossary:
         approved = list(dict.fromkeys(approval.target for approval in approvals))
         rejections = [rejection for rejection in rejections if rejection.target not in approved]
         typed_over = [edit.suggested for edit in edits if edit.suggested]
-        barred = {term_key(target, tgt) for target in (*approved, *typed_over)}
-        barred |= {self._barred_by(rejection, tgt) for rejection in rejections}
+        refused = {self._barred_by(rejection, tgt) for rejection in rejections}
+        barred = refused | {term_key(target, tgt) for target in (*approved, *typed_over)}
+        edits = [
+            edit for edit in edits if refused.isdisjoint([edit.typed, term_key(edit.typed, tgt)])
+        ]
         return Ruling(
             language=tgt,
             approved=approved,

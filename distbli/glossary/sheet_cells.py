@@ -24,7 +24,7 @@ ORIGINS = {EDITED, NOT_FOUND, GLOSSARY, WORD_BY_WORD, VOCABULARY, ENCODER, "unse
 def new_cell(choices: list[Choice], ruling: Ruling) -> Cell:
     """The cell of a new row or language, with all that the glossaries say of it."""
     cell = _suggestion(choices)
-    if ruling.edit and not ruling.approved and not ruling.bars(ruling.edit.typed):
+    if ruling.edit and not ruling.approved:
         cell |= {"confidence": None, "origin": EDITED}
         cell |= {WORD: ruling.edit.typed or None, "suggested": ruling.edit.suggested or None}
     return cell | {

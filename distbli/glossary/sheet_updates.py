@@ -33,12 +33,13 @@ def table_to_update(file: GlossaryFile, src: str) -> GlossaryTable:
         if layout.has_own_statuses or (layout.is_term_sheet and layout.needs_approval):
             if (language := next(iter(layout.columns))) != src:
                 raise ConfigError(
-                    f"{file.name} is a sheet of {language} terms, not {src}: write to another name"
+                    f"{file.name} is a sheet of {language} terms, not {src}: write to another "
+                    "name; --force replaces it"
                 )
             return table
     raise ConfigError(
         f"{file.name} is a glossary but no term sheet, so suggestions in it would count as "
-        "approved: write to another name"
+        "approved: write to another name; --force replaces it"
     )
 
 

@@ -121,6 +121,30 @@ def test_any_export_replaces_any_other_that_nobody_touched(shop, name):
         shop(f"{line} --to {name}")
 
 
+def test_an_export_longer_than_any_glossary_is_replaced_too(shop, monkeypatch):
+    monkeypatch.setattr("distbli.formats.limits.MAX_LIST_ROWS", 100)
+    for _ in range(2):
+        assert "500 rows" in shop("export --pairs en-fr --max-words 50 --to a.csv").stderr
+
+
+def test_a_plain_glossary_becomes_a_sheet_only_by_force(shop):
+    Path("g.csv").write_text("en,fr\norder,commande\n")
+    line = "translate en-fr order price --glossary g.csv --to g.csv"
+    assert shop(line, check=False).returncode == 2
+    shop(f"{line} --force")
+    rows = rows_of(shop("translate en-fr order price --glossary g.csv --to -").stdout)
+    assert [(row["fr"], row["fr_status"]) for row in rows] == [
+        ("commande", "approved"),
+        ("prix", ""),
+    ]
+
+
+def test_a_change_of_capitals_is_an_edit_too(shop, sheet, excel):
+    excel.edit("sheet.xlsx", {("price", "fr"): "Prix"})
+    (row,) = rows_of(shop("translate en-fr price --glossary sheet.xlsx --to -").stdout)
+    assert (row["fr"], row["fr_origin"], row["fr_status"]) == ("Prix", "edited", "")
+
+
 @pytest.mark.parametrize("line", [AGAIN, f"{AGAIN} --force", "translate en-fr order -o sheet.xlsx"])
 def test_an_approval_that_is_saved_while_the_command_runs_stays(
     shop, sheet, excel, monkeypatch, line

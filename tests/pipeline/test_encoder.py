@@ -86,6 +86,14 @@ def test_phrases_and_words_without_a_vector_are_translated_and_marked(encoded, c
 
 
 @needs_library
+def test_a_phrase_is_translated_in_a_fresh_process(encoded, distbli):
+    chosen = "--config", encoded.chosen["config"], "--seed", 0
+    done = distbli("translate", encoded.out, "es-fr", "guerra mundial", *chosen)
+    first = done.stdout.splitlines()[1].split("\t")
+    assert (first[1], first[-1]) == ("guerre", "encoder")
+
+
+@needs_library
 def test_a_sheet_has_the_encoders_word_for_a_phrase_and_the_phrase_word_by_word(encoded):
     sheet = open_run(encoded.out).term_sheet(["guerra mundial"], ["es-fr"], **encoded.chosen)
     (row,) = sheet.to_pylist()
