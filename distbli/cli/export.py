@@ -48,7 +48,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("out", type=run_folder, metavar="OUT", help="the folder or URI of a run")
     add("what", nargs="?", choices=list(_OPTIONS), default="dictionaries")
     add("--to", "-o", metavar="PATH", help="a file, folder or URI (default: standard output)")
-    add("--format", help=f"{FORMATS} (default: by the file's name, else tsv)")
+    add("--format", choices=FORMATS, help="default: by the file's name, else tsv")
     add("--pairs", action="append", metavar="fr-en,*-de", help="default: all")
     add("--unaligned", action="store_true", default=None, help="include unaligned pairs")
     add_editing(parser)

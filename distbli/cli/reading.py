@@ -9,7 +9,8 @@ from pathlib import Path
 
 from distbli.core.messages import counted
 
-FORMATS = "tsv, csv, jsonl, muse, xlsx, tbx or solr"
+# The names in export.destination.FORMATS, which --help must not wait to import.
+FORMATS = ("tsv", "csv", "jsonl", "muse", "xlsx", "tbx", "solr")
 
 
 def run_folder(text: str) -> str:

@@ -55,7 +55,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="K",
         help="translations of each word (5; a sheet: 4; muse, tbx, solr: 1)",
     )
-    add("--format", help=f"{FORMATS} (default: columns on a terminal, else tsv)")
+    add("--format", choices=FORMATS, help="default: columns on a terminal, else tsv")
     add("--vectors", metavar="FILE", help="the source's .vec or .bin, if it is not the run's own")
     add_editing(parser)
     add_force(parser)

@@ -33,9 +33,9 @@ def in_one_space(pairs: Sequence[StoredResult]) -> Iterator[Mapped]:
             f"{next(iter(groups[0]))}, or choose one group's pairs with --pairs"
         )
     if len(groups[0]) == 2:  # they have one already
-        pair = Pair(pairs[0])
+        pair, has_lengths = Pair(pairs[0]), method_of(pairs[0].row).retrieve == "dot"
         for name, side in zip((pair.src, pair.tgt), pair.vectors(), strict=True):
-            yield name, Vectors(side.words, unit(side.vectors))
+            yield name, Vectors(side.words, unit(side.vectors)) if has_lengths else side
     else:
         yield from _Stored(pairs, groups[0]).in_one_space()
 

@@ -40,14 +40,31 @@ class Pair:
 
     def __init__(self, result: Result, editor: Editor | None = None) -> None:
         self._result, self._editor = result, editor
-        self.facts = facts = result.facts
-        self.src, self.tgt = facts.src, facts.tgt
-        # The verdict, which is reached without gold, and the strength of its evidence.
-        self.aligned, self.signal = facts.aligned, facts.signal
+        self.facts = result.facts
 
     def __repr__(self) -> str:
         status = "aligned" if self.aligned else "unaligned"
         return f"<Pair {self.facts.name}: {status}, signal {self.signal:.2f}>"
+
+    @property
+    def src(self) -> str:
+        """The source language."""
+        return self.facts.src
+
+    @property
+    def tgt(self) -> str:
+        """The target language."""
+        return self.facts.tgt
+
+    @property
+    def aligned(self) -> bool:
+        """The verdict, reached without gold. An unaligned pair's translations are not usable."""
+        return self.facts.aligned
+
+    @property
+    def signal(self) -> float:
+        """The strength of the evidence behind the verdict."""
+        return self.facts.signal
 
     def reversed(self) -> "Pair":
         """The same pair, from `tgt` to `src`."""

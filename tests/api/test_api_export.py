@@ -9,6 +9,8 @@ import pyarrow.parquet as pq
 import pytest
 
 from distbli import open_run
+from distbli.cli import reading
+from distbli.export import destination
 from distbli.formats.tables.dictionary_files import find_dictionaries, read_dictionary
 from distbli.pipeline.run_config import SAMPLE
 
@@ -39,6 +41,10 @@ def test_each_format_holds_the_stored_dictionary(command, sample_run, stored, tm
     assert bare == pairs_of(expected)
     muse = (tmp_path / "a.txt").read_text().splitlines()
     assert [tuple(line.split()) for line in muse] == pairs_of(expected)
+
+
+def test_the_commands_offer_every_format():
+    assert tuple(destination.FORMATS) == reading.FORMATS
 
 
 def test_filters(command, own_run, stored):
@@ -113,7 +119,7 @@ def test_unaligned_and_failed_pairs_are_left_out_and_named(command, own_run):
 
 def test_formulas_and_phrases(command, own_run):
     def awkward(rows):
-        return [rows[0] | {"source": "=1+1", "target": "ice cream"}, *rows[1:]]
+        return [rows[0] | {"source": "=1+1", "target": "ice cream"}, *rows[10:]]
 
     own_run.edit("dictionaries", "fr-en", awkward)
     chosen = ("export", own_run.out, "--pairs", "fr-en", "--max-words", 2)
@@ -121,7 +127,7 @@ def test_formulas_and_phrases(command, own_run):
     assert pairs_of(command(*chosen).rows)[0] == ("=1+1", "ice cream")
     done = command(*chosen, "--format", "muse")
     assert len(done.out.splitlines()) == 1
-    assert "left out 1 rows with a space" in done.err
+    assert "left out 1 row with a space" in done.err
 
 
 def test_exported_vectors_give_the_runs_precision_in_gensim(command, sample_run, stored, tmp_path):

@@ -120,7 +120,7 @@ def test_a_device_is_written_into(run_here, without_ray):
             Path(name).open("wb").close()
     except PermissionError:
         pytest.skip("devices cannot be made here")
-    assert "null: 1 rows" in without_ray(*EXPORT, "--to", "null").stderr
+    assert "null: 1 row" in without_ray(*EXPORT, "--to", "null").stderr
     done = without_ray(*EXPORT, "--to", "full", check=False)
     assert done.returncode == 2
     assert done.stderr.endswith("full: cannot be written: No space left on device\n")

@@ -52,7 +52,7 @@ def test_the_map_agrees_with_the_written_dictionary(own_run, stored):
     expected = stored("dictionaries", "fr-en")[1000:2000]
     words = [row["source"] for row in expected[::10]]
     written = open_run(own_run.out).pair("fr-en").translate(words, 10)
-    assert [one[:5] for one in written] == [tuple(row.values())[4:] for row in expected]
+    assert list(map(tuple, written)) == [tuple(row.values())[4:] for row in expected]
     own_run.edit("dictionaries", "fr-en", lambda rows: rows[:1500])
     partly = open_run(own_run.out).pair("fr-en").translate(words, 10)
     own_run.remove("fr-en")
@@ -71,7 +71,7 @@ def test_standard_input_as_users_save_it(command, own_run):
     for saved in (text.encode("utf-16"), "école".encode("cp1252")):
         done = command("translate", own_run.out, "fr-en", stdin=saved)
         assert done.status == 2
-        assert "is not UTF-8" in done.err
+        assert "is not utf-8 text" in done.err
 
 
 def test_formats(command, own_run, monkeypatch):
