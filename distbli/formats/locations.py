@@ -307,7 +307,7 @@ def atomic_output(loc: Location) -> Iterator[Any]:
             if not (Path(target).stat().st_mode & 0o222 and os.access(target, os.W_OK)):
                 raise PermissionError("it is read-only")
             Path(partial).touch(0o200)  # nobody may read it until it has the target's permissions
-        with filesystem.open_output_stream(partial, buffer_size=1 << 16) as stream:
+        with filesystem.open_output_stream(partial, _COMPRESSION.get(suffix), 1 << 16) as stream:
             yield stream
         if replaces:
             _copy_permissions(Path(target), Path(partial))
