@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from distbli.errors import StoreError
+from distbli.core.errors import StoreError
 from distbli.formats.locations import atomic_output
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's devices")

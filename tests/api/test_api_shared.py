@@ -7,7 +7,7 @@ from gensim.models import KeyedVectors
 from distbli import open_run
 from distbli.align import shared_space
 from distbli.core.arrays import unit
-from distbli.errors import ConfigError
+from distbli.core.errors import ConfigError
 from distbli.formats.tables.writers import write_vectors
 
 WORDS = 200
