@@ -28,14 +28,14 @@ class Schedule:
     k: int | None = None  # start from the spectral seeds of this k rather than from the prior
 
 
-# Each hard pair yields to another schedule, so restarts go round them.
+# No one schedule aligns every hard pair, so each restart takes the next.
 SCHEDULES = (
-    Schedule(60, 2.0, 0.5, 1.0),
-    Schedule(120, 2.5, 0.25, 1.0),
-    Schedule(60, 2.5, 0.5, 1.0, k=10),
-    Schedule(120, 2.0, 0.5, 3.0),
-    Schedule(60, 2.5, 0.5, 1.0, k=20),
-    Schedule(60, 2.5, 0.5, 1.0, k=30),
+    Schedule(steps=60, sharpness=2.0, exponent=0.5, prior=1.0),
+    Schedule(steps=120, sharpness=2.5, exponent=0.25, prior=1.0),
+    Schedule(steps=60, sharpness=2.5, exponent=0.5, prior=1.0, k=10),
+    Schedule(steps=120, sharpness=2.0, exponent=0.5, prior=3.0),
+    Schedule(steps=60, sharpness=2.5, exponent=0.5, prior=1.0, k=20),
+    Schedule(steps=60, sharpness=2.5, exponent=0.5, prior=1.0, k=30),
 )
 
 

@@ -64,7 +64,7 @@ def learn(
 ) -> Learned:
     """The first half of `finish`, whose cost hardly grows with the vocabularies."""
     words = None
-    if settings.refine == "grow":
+    if settings.refine == "grow":  # which needs only the frequent words and those of its pairs
         given = start.best_pairs.joined(seeds)
         words = max(*settings.rounds, contrastive.WORDS, int(np.max(given, initial=0)) + 1)
     prepared, task = prepare(source, target, seeds, settings, words, params, quick)
@@ -94,12 +94,13 @@ def fitted(task: Task, prepared: Sequence[Preparation], pairs: Pairs, quick: boo
     maps = task.fit(pairs)
     if task.settings.contrastive:
         maps = contrastive.tune(task.x, task.y, maps, pairs, task.shortlists, quick)
-    sides = list(map(Projection.unmeasured, prepared, maps))
+    first = Projection.unmeasured(prepared[0], maps.source)
+    second = Projection.unmeasured(prepared[1], maps.target)
     if quick and task.shortlists.covers(len(task.source.words), len(task.target.words)):
         x, y = unit(task.x @ maps.source), unit(task.y @ maps.target)
         near = task.shortlists.nearest_both_ways(x, y, csls.NEIGHBOURS)
-        sides = list(map(Projection.measured, sides, near))
-    return Learned(sides[0], sides[1], pairs, quick)
+        first, second = first.measured(near.forward), second.measured(near.backward)
+    return Learned(first, second, pairs, is_quick=quick)
 
 
 def complete(

@@ -33,9 +33,9 @@ def mapping_loss(dx: Floats, dy: Floats, mapping: Ints) -> float:
     """The paper's loss of a mapping from rows of dx to rows of dy, summed in float64."""
     total = 0.0
     for p in range(len(mapping)):
-        own, image = dx[p], dy[mapping[p]]
+        row, image = dx[p], dy[mapping[p]]
         for q in range(p):
-            total += np.float64(own[q] - image[np.uint32(mapping[q])]) ** 2
+            total += np.float64(row[q] - image[np.uint32(mapping[q])]) ** 2
     return total
 
 
@@ -112,8 +112,17 @@ class GreedyMapping:
                 products += (
                     self._dx[words[:, None], self._moved[:pending]] @ self._changes[:pending]
                 )
-            state = (self._squares, self.mapping, self._moved, self._changes)
-            pending = _visit(words, products, self._dx, self._dy, *state, pending)
+            pending = _visit(
+                words,
+                products,
+                self._dx,
+                self._dy,
+                self._squares,
+                self.mapping,
+                self._moved,
+                self._changes,
+                pending,
+            )
             if pending >= _BATCH or (pending and start + _BLOCK >= len(order)):
                 self._fold(pending)
                 total, pending = total + pending, 0

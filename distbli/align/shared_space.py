@@ -26,30 +26,31 @@ ROUNDS = 3
 PULL = 0.5  # of a word's sure translations, against 1 for its own place
 KIN = 3  # languages that each is tied to besides its parent, for forms that the parent lacks
 _KINSHIP_WORDS = 3000
-_HUB_SHARE = 0.3  # of a hub word's own place in what it passes on; the rest is its translations'
+_ROOT_SHARE = 0.3  # of a root word's own place in what it passes on; the rest is its translations'
 
 
 def trees(signals: Mapping[Direction, float]) -> list[dict[str, str | None]]:
     """For each connected group of languages, largest first, each language's parent.
 
-    The first of a group is its hub, which has the most pairs and no parent. The others follow by
+    The first of a group is its root, which has the most pairs and no parent. The others follow by
     their distance from it, each under the nearer language with which it has the best signal.
+    {("de", "en"): 2.5, ("en", "fr"): 3.0} gives [{"en": None, "de": "en", "fr": "en"}].
     """
     partners: dict[str, dict[str, float]] = defaultdict(dict)
     for (a, b), signal in sorted(signals.items()):
         partners[a][b] = partners[b][a] = max(signal, partners[a].get(b, signal))
     left, found = sorted(partners), []
     while left:
-        hub = max(left, key=lambda name: (len(partners[name]), sum(partners[name].values())))
+        root = max(left, key=lambda name: (len(partners[name]), sum(partners[name].values())))
         parents: dict[str, str | None] = {}
-        reached: dict[str, str | None] = {hub: None}
+        reached: dict[str, str | None] = {root: None}
         while reached:
             parents |= reached
             left = [name for name in left if name not in parents]
-            near = {name: [one for one in partners[name] if one in parents] for name in left}
-            reached = {
-                name: max(own, key=partners[name].__getitem__) for name, own in near.items() if own
-            }
+            reached = {}
+            for name in left:
+                if placed := [other for other in partners[name] if other in parents]:
+                    reached[name] = max(placed, key=partners[name].__getitem__)
         found.append(parents)
     return sorted(found, key=len, reverse=True)
 
@@ -62,7 +63,7 @@ def frequent(language: Language) -> Language:
 class SharedSpace:
     """The maps of all languages of one tree, and the ties that draw their words together.
 
-    `languages` are each one's `frequent` words. `links[name]` holds the confidence of each pair of
+    `languages` are each one's `frequent` words. `confidences[name]` holds one for each pair of
     words, with a row for every word of that language and a column for every word of its parent.
     """
 
@@ -70,15 +71,15 @@ class SharedSpace:
         self,
         languages: Mapping[str, Language],
         parents: Mapping[str, str | None],
-        links: Mapping[str, csr_array],
+        confidences: Mapping[str, csr_array],
     ) -> None:
-        self._hub, self._ties = next(iter(parents)), defaultdict[str, dict[str, csr_array]](dict)
+        self._root, self._ties = next(iter(parents)), defaultdict[str, dict[str, csr_array]](dict)
         self._parents = {name: parent for name, parent in parents.items() if parent is not None}
         self._sizes = {name: len(language.words) for name, language in languages.items()}
         self._down = {}  # from a parent's frequent words to those of its child
         for name, parent in self._parents.items():
-            self.tie(name, parent, links[name])
-            self._down[name] = _capped(links[name][:WORDS, :WORDS].T.tocsr())
+            self.tie(name, parent, confidences[name])
+            self._down[name] = _capped(confidences[name][:WORDS, :WORDS].T.tocsr())
         self._maps = self._fit({name: language.vectors for name, language in languages.items()})
         self._mapped = {
             name: replace(language, vectors=unit(language.vectors @ self._maps[name]))
@@ -88,19 +89,19 @@ class SharedSpace:
     def kin(self) -> dict[Direction, float]:
         """Each language's `KIN` closest that have no tie to it yet, with their mean cosine."""
         names = sorted(self._parents)
-        reach = {self._hub: diags_array(np.ones(self._sizes[self._hub]), format="csr")}
-        reach[self._hub] = reach[self._hub][:_KINSHIP_WORDS].astype(np.float32)
+        reach = {self._root: diags_array(np.ones(self._sizes[self._root]), format="csr")}
+        reach[self._root] = reach[self._root][:_KINSHIP_WORDS].astype(np.float32)
         for name, parent in self._parents.items():
             reach[name] = reach[parent] @ self._down[name]
-        # Each language's translations of the hub's commonest words, or zeros.
+        # Each language's translations of the root's commonest words, or zeros.
         words = np.stack([unit(reach[name] @ self._mapped[name].vectors) for name in names])
         has, flat = np.asarray(words.any(axis=2), np.float32), words.reshape(len(names), -1)
         cosines = flat @ flat.T / np.maximum(has @ has.T, 1)
         found = {}
-        for name, own in zip(names, cosines, strict=True):
-            others = (at for at in np.argsort(-own, kind="stable") if names[at] != name)
+        for name, to_others in zip(names, cosines, strict=True):
+            others = (at for at in np.argsort(-to_others, kind="stable") if names[at] != name)
             for at in [at for at in others if names[at] not in self._ties[name]][:KIN]:
-                found[min(name, names[at]), max(name, names[at])] = max(float(own[at]), 0.0)
+                found[min(name, names[at]), max(name, names[at])] = max(float(to_others[at]), 0.0)
         return found
 
     def neighbours(self, a: str, b: str, spelling: bool) -> csr_array:
@@ -110,37 +111,37 @@ class SharedSpace:
         pairs = csls.mutual_pairs(first_choices(found, x, y, spelling))
         return csr_array((np.ones(pairs.size, np.float32), pairs), (len(x.words), len(y.words)))
 
-    def tie(self, a: str, b: str, links: csr_array) -> None:
+    def tie(self, a: str, b: str, confidences: csr_array) -> None:
         """Draw words of `a` (rows) and of `b` (columns) together, by these confidences."""
-        weights = links.power(2)
+        weights = confidences.power(2)
         self._ties[a][b], self._ties[b][a] = weights[:, :WORDS], weights.T.tocsr()[:, :WORDS]
 
     def vectors(self, name: str, language: Language) -> Floats:
         """The unit vectors of all words of a language, given its whole table."""
-        own = unit(language.normalised(slice(None)) @ self._maps[name])
+        mapped = unit(language.normalised(slice(None)) @ self._maps[name])
         places = [
-            self._agreed if other == self._hub else self._mapped[other].vectors
+            self._agreed if other == self._root else self._mapped[other].vectors
             for other in self._ties[name]
         ]
-        own += PULL * _mean(self._ties[name].values(), places, own.shape)
-        return unit(own)
+        mapped += PULL * _mean(self._ties[name].values(), places, mapped.shape)
+        return unit(mapped)
 
     @cached_property
     def _agreed(self) -> Floats:
-        """Where all languages together put the hub's frequent words."""
-        own, ties = self._mapped[self._hub].vectors, self._ties[self._hub]
+        """Where all languages together put the root's frequent words."""
+        mapped, ties = self._mapped[self._root].vectors, self._ties[self._root]
         places = [self._mapped[other].vectors for other in ties]
-        pulled = _mean((weights[: len(own)] for weights in ties.values()), places, own.shape)
-        return unit(_HUB_SHARE * own + pulled)
+        pulled = _mean((weights[: len(mapped)] for weights in ties.values()), places, mapped.shape)
+        return unit(_ROOT_SHARE * mapped + pulled)
 
     def _fit(self, vectors: Mapping[str, Floats]) -> dict[str, Floats]:
-        rows = {n: self._down[n] for n, parent in self._parents.items() if parent == self._hub}
-        # The hub counts as one more language, with the mean weight of the others.
-        weight = np.mean([links.sum(axis=1) for links in rows.values()], axis=0)
-        rows[self._hub] = diags_array(weight, format="csr")
+        rows = {n: self._down[n] for n, parent in self._parents.items() if parent == self._root}
+        # The root counts as one more language, with the mean weight of the others.
+        weight = np.mean([ties.sum(axis=1) for ties in rows.values()], axis=0)
+        rows[self._root] = diags_array(weight, format="csr")
         weight = np.maximum(weight * len(rows), 1e-6)[:, None]
-        solvers = {name: _inverse_scatter(vectors[name], links) for name, links in rows.items()}
-        agreed = vectors[self._hub]
+        solvers = {name: _inverse_scatter(vectors[name], ties) for name, ties in rows.items()}
+        agreed = vectors[self._root]
         for _ in range(ROUNDS):
             wanted = agreed @ whitening(agreed * np.sqrt(weight))
             maps = {n: solvers[n] @ (vectors[n].T @ (rows[n].T @ wanted)) for n in rows}
@@ -156,14 +157,14 @@ class SharedSpace:
         return maps
 
 
-def _capped(links: csr_array) -> csr_array:
+def _capped(ties: csr_array) -> csr_array:
     """Rows that add up to 1 at most, so that a word with many forms counts no more than others."""
-    return (diags_array(1 / np.maximum(links.sum(axis=1), 1)) @ links).tocsr()
+    return (diags_array(1 / np.maximum(ties.sum(axis=1), 1)) @ ties).tocsr()
 
 
-def _inverse_scatter(vectors: Floats, links: csr_array) -> Floats:
-    """What solves least squares for the words that are the columns of `links`, by their weights."""
-    weights = links.sum(axis=0)
+def _inverse_scatter(vectors: Floats, ties: csr_array) -> Floats:
+    """What solves least squares for the words that are the columns of `ties`, by their weights."""
+    weights = ties.sum(axis=0)
     white = whitening(vectors[weights > 0] * np.sqrt(weights[weights > 0])[:, None])
     return white @ white.T
 

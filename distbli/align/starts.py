@@ -172,7 +172,12 @@ def greedy(
         dx, dy, seeds, rng, max_sweeps=max_sweeps, token_distance=token_distance
     )
     return Attempt(
-        "greedy", result.pairs, result.loss, result.sweeps, seeds.size, k if spectral else None
+        "greedy",
+        result.pairs,
+        result.loss,
+        sweeps=result.sweeps,
+        n_seeds=seeds.size,
+        k=k if spectral else None,
     )
 
 
@@ -185,14 +190,15 @@ def with_signal(source: Language, target: Language, attempt: Attempt) -> Attempt
 def feature_shard(
     language: Language,
     words: int,
-    shard: tuple[int, int],
+    first_row: int,
+    end_row: int,
     k: int,
     sigma_squared: float | None,
     normalised: bool,
 ) -> Floats:
-    """The spectral features of rows `shard[0]` up to `shard[1]`, among the top `words`."""
+    """The spectral features of the rows from `first_row` up to `end_row`, among the top `words`."""
     vectors = normalise(language.top(words)) if normalised else language.vectors[:words]
-    return spectral_features(vectors, slice(*shard), k, sigma_squared)
+    return spectral_features(vectors, slice(first_row, end_row), k, sigma_squared)
 
 
 def spectrum(language: Language) -> Floats:

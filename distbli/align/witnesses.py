@@ -64,27 +64,27 @@ def contradiction(
     Either kind of witness can clear a map that the other doubts, since seeds can be wrong and
     shared words false friends. Shared words that fit other rows are no accident, though.
     """
-    kinds = (*shared_words(source, target), seeds)
-    shared, telling, seeded = (hear(source, target, alignment, pairs) for pairs in kinds)
+    all_shared, long_shared = shared_words(source, target)
+    shared = hear(source, target, alignment, all_shared)
+    telling = hear(source, target, alignment, long_shared)
+    seeded = hear(source, target, alignment, seeds)
     words_confirm = shared.confirms or telling.confirms
     if slip := telling.slip or shared.slip:
         return _slipped(slip, _SHARED, (source, target)[slip.side], names)
     if seeded.slip and not words_confirm:
         return _slipped(seeded.slip, _SEEDS, (source, target)[seeded.slip.side], names)
-    for kind, said in (_SHARED, telling), (_SEEDS, seeded):
-        if said.contradicts and not (words_confirm or seeded.confirms):
-            return (
-                f"the two spaces match, but only {said.holding} of {said.count} {kind} lie near "
-                "each other, so the words may not belong to their vectors; check that the words "
-                f"of {names[0]} and {names[1]} are in the order of their rows"
-                + ", and that the seeds are of these languages, source first"
-                * (said is seeded)
-            )
+    if words_confirm or seeded.confirms:
+        return None
+    if telling.contradicts:
+        return _out_of_order(telling, _SHARED, names)
+    if seeded.contradicts:
+        also = "and that the seeds are of these languages, source first"
+        return f"{_out_of_order(seeded, _SEEDS, names)}, {also}"
     return None
 
 
 def shared_words(source: Language, target: Language) -> tuple[Pairs, Pairs]:
-    """The rows of the words that both hold, and of those among them that are no short words.
+    """The rows of the words that both tables hold: all of them, and those too long to be chance.
 
     Labels such as w0, w1 and w2, which stand for nothing but their rows, are left out.
     """
@@ -109,7 +109,8 @@ def hear(source: Language, target: Language, alignment: Alignment, pairs: Pairs)
         language, rows = (source, target)[side], pairs[side]
         rows = (rows + offset) % len(language.words)
         projection = (alignment.source, alignment.target)[side]
-        # The letters of other words: a map that counts letters would hold any word near itself.
+        # A map that counts letters would put any word near its namesake, whatever its vector.
+        # So each side gets the letters of unrelated words, from some rows further down.
         words = [language.words[row] for row in (rows + (side + 1) * 7) % len(language.words)]
         return unit(projection.apply(words, language.vectors[rows]))
 
@@ -125,6 +126,7 @@ def hear(source: Language, target: Language, alignment: Alignment, pairs: Pairs)
 
 
 def _holds(x: Floats, y: Floats) -> np.ndarray:
+    """For each row of x, whether the same row of y is among its `_NEAR` nearest."""
     cosines = x @ y.T
     nearer = (cosines > cosines.diagonal()[:, None]).sum(axis=1)
     return nearer < _NEAR * len(x)
@@ -146,8 +148,18 @@ def _has_letter(word: str) -> bool:
     return any(map(str.isalpha, word))
 
 
+def _out_of_order(said: Testimony, kind: str, names: Direction) -> str:
+    return (
+        f"the two spaces match, but only {said.holding} of {said.count} {kind} lie near each "
+        f"other, so the words may not belong to their vectors; check that the words of {names[0]} "
+        f"and {names[1]} are in the order of their rows"
+    )
+
+
 def _slipped(slip: Slip, kind: str, language: Language, names: Direction) -> str:
-    where = f" from about word {slip.row + 1:,} ({language.words[slip.row]!r}) on" * bool(slip.row)
+    where = ""
+    if slip.row > 0:
+        where = f" from about word {slip.row + 1:,} ({language.words[slip.row]!r}) on"
     rows = "one row" if abs(slip.offset) == 1 else f"{abs(slip.offset)} rows"
     cause = "a row without a word, such as padding, or a word that was dropped"
     if slip.offset < 0:

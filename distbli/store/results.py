@@ -165,11 +165,6 @@ def verdict_of(row: Row) -> Verdict:
     return Verdict(row["reason"], row["failed_check"])
 
 
-def contradiction_of(row: Row) -> str | None:
-    """What the words say against a result's map, with the likely cause and remedy, if anything."""
-    return row["reason"] if row["failed_check"] == "words" else None
-
-
 def read_map(folder: RunFolder, row: Row) -> Alignment:
     """A result's stored alignment, seen from its own direction, under its verdict."""
     made = provenance_of(row)
