@@ -22,7 +22,6 @@ import psutil
 from loopback_cluster import (
     LoopbackCluster,
     finish,
-    kill,
     loopback_cluster,
     outcome,
     progress,
@@ -79,19 +78,6 @@ def strike(cluster: LoopbackCluster, run: subprocess.Popen[str], fault: str, cho
     return True
 
 
-def replace_node(cluster: LoopbackCluster) -> None:
-    """Ray gives a node 30 s to start, which a busy machine can miss."""
-    for tries_left in (2, 1, 0):
-        before = set(psutil.Process().children(recursive=True))
-        try:
-            cluster.add_node()
-            return
-        except Exception:
-            kill(set(psutil.Process().children(recursive=True)) - before)
-            if not tries_left:
-                raise
-
-
 def disturbed_run(
     cluster: LoopbackCluster, job: list[str], out: Path, fault: str, moment: int, choice: float
 ) -> int:
@@ -109,7 +95,7 @@ def disturbed_run(
     finally:
         run.kill()
     if len(cluster.nodes) < 3:
-        replace_node(cluster)
+        cluster.add_node()
     return stored
 
 

@@ -18,15 +18,7 @@ import psutil
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from distbli.execution import embedded, guard
-
-# A node that has to learn these waits only 15 s for its agents.
-_AGENT_PORTS = (
-    "metrics_agent_port",
-    "metrics_export_port",
-    "dashboard_agent_listen_port",
-    "runtime_env_agent_port",
-)
+from distbli.execution import guard
 
 
 def processes_of(node: Any) -> list[psutil.Process]:
@@ -64,14 +56,22 @@ class LoopbackCluster:
         """The first is the head. Only `ray job submit` needs its dashboard."""
         options: dict[str, Any] = {
             "node_ip_address": "127.0.0.1",
-            **embedded.free_ports(_AGENT_PORTS),
+            "dashboard_agent_listen_port": 0,
             "include_log_monitor": False,
         }
         if not self.nodes:
             options |= {"include_dashboard": dashboard, "dashboard_port": 0, "no_monitor": True}
-        with guard.environment(self.environment):
-            self.nodes.append(node := self._cluster.add_node(**options, **resources))
-        return node
+        for tries_left in (2, 1, 0):  # a node gives its agents 15 s, which a busy machine can miss
+            before = set(psutil.Process().children())
+            try:
+                with guard.environment(self.environment):
+                    self.nodes.append(self._cluster.add_node(**options, **resources))
+                break
+            except Exception:
+                kill(set(psutil.Process().children()) - before)
+                if not tries_left:
+                    raise
+        return self.nodes[-1]
 
     def kill_node(self, node: Any) -> None:
         """Without warning, as when a machine loses power."""

@@ -22,6 +22,7 @@ T = TypeVar("T")
 # Set while this process is a driver on a cluster whose processes it did not start.
 ON_CLUSTER = Event()
 _CONNECT_SECONDS = 15
+_START_TRIES = 3
 _QUIET_SECONDS, _START_SECONDS = 30, 180  # a start takes about five
 # Read when Ray is imported. Without them it answers SIGTERM with a stack dump, or with a wait.
 _PLAIN_STOP = {
@@ -80,8 +81,22 @@ def _start(stack: ExitStack, cpus: int | None, gpus: bool) -> None:
     stack.enter_context(guard.loopback_only())
     stack.enter_context(guard.own_token())
     with _failing_as("cannot start Ray"):
-        wait_for_address = stack.enter_context(embedded.starting(cpus, gpus))
-        _connect(stack, _in_time(wait_for_address))
+        _connect(stack, _embedded_address(stack, cpus, gpus))
+
+
+def _embedded_address(stack: ExitStack, cpus: int | None, gpus: bool) -> str:
+    """A node gives its agents a fixed 15 s. A busy machine can miss that, and then tries again."""
+    for tries_left in reversed(range(_START_TRIES)):
+        with ExitStack() as attempt:
+            try:
+                address = _in_time(attempt.enter_context(embedded.starting(cpus, gpus)))
+            except ConnectionError as error:
+                if not tries_left or "timed out" not in str(error):
+                    raise
+            else:
+                stack.enter_context(attempt.pop_all())
+                break
+    return address
 
 
 def _join(stack: ExitStack, address: str) -> None:

@@ -1,13 +1,12 @@
 """A Ray of the run's own, on this machine alone. `keeper.py` holds its processes."""
 
 import json
+import logging
 import os
-import random
-import socket
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -20,15 +19,6 @@ _DRIVER_BYTES = 1_000_000_000  # with Ray's own processes
 _STORE_SHARE, _LEAST_STORE = 0.3, 80_000_000  # as Ray has them
 # A socket's path may have 103 bytes, and Ray adds 68 to the folder's.
 _LONGEST_FOLDER = 35
-_PORTS = range(20_000, 32_000)  # below those that the system hands out
-# A node that has to learn these waits only 15 s for its agents, which a busy machine misses.
-_PORT_FLAGS = (
-    "dashboard-agent-grpc-port",
-    "dashboard-agent-listen-port",
-    "metrics-export-port",
-    "runtime-env-agent-port",
-    "ray-client-server-port",  # which would always be the same one
-)
 _SHORT_PLACES = "/tmp", "/var/tmp", "/dev/shm"
 
 
@@ -41,10 +31,11 @@ def starting(cpus: int | None, gpus: bool) -> Iterator[Callable[[], str]]:
     with ExitStack() as stack:
         files = _private_folder(stack, os.environ.get("RAY_TMPDIR"))
         session = files if _is_short(files) else _short_folder(stack)
-        options = _options(cpus, gpus) | {"object-spilling-directory": str(files / "spilled")}
+        options = _options(cpus, gpus) | {
+            "_temp_dir": str(session / "ray"),  # which Ray opens to all
+            "object_spilling_directory": str(files / "spilled"),
+        }
         environment = os.environ | guard.process_environment(home=files) | ONE_THREAD
-        environment["RAY_TMPDIR"] = str(session)  # Ray opens its subfolder there to all users
-        environment.pop("RAY_ADDRESS", None)
         yield _start_keeper(stack, options, environment, [files, session])
 
 
@@ -58,7 +49,7 @@ def trying(address: str) -> Iterator[Callable[[], str]]:
     environment = os.environ.copy()
     environment.pop("RAY_JOB_CONFIG_JSON_ENV_VAR", None)
     with ExitStack() as stack:
-        yield _start_keeper(stack, {"address": address}, environment, [])
+        yield _start_keeper(stack, {"address": address, "log_to_driver": False}, environment, [])
 
 
 def _start_keeper(
@@ -114,37 +105,22 @@ def _short_folder(stack: ExitStack) -> Path:
     raise OSError("its sockets need a folder with a short path: name one in RAY_TMPDIR")
 
 
-def free_ports(names: Sequence[str]) -> dict[str, int]:
-    """A different port of this machine for each name."""
-    free = filter(_is_free, random.SystemRandom().sample(_PORTS, len(_PORTS)))
-    return dict(zip(names, free, strict=False))
-
-
-def _is_free(port: int) -> bool:
-    with suppress(OSError), socket.create_server(("127.0.0.1", port)):
-        return True
-    return False
-
-
 def _options(cpus: int | None, gpus: bool) -> dict[str, Any]:
-    """The flags of `ray start`, for a head that serves one run."""
+    """The keywords of `ray.init`."""
     import psutil
 
     options: dict[str, Any] = {
         "address": "local",
-        "node-ip-address": "127.0.0.1",
-        "num-cpus": cpus or limits.allowed_cores(),
-        "resources": '{"TPU": 0}',  # Ray would ask a metadata service about one that it finds
-        "include-dashboard": "false",
-        "include-log-monitor": "false",
-        **dict.fromkeys(("port", "min-worker-port", "max-worker-port"), 0),  # any free one
-        **free_ports(_PORT_FLAGS),
+        "num_cpus": cpus or limits.allowed_cores(),
+        "num_gpus": None if gpus else 0,
+        "resources": {"TPU": 0},  # Ray would ask a metadata service about one that it finds
+        "include_dashboard": False,
+        "logging_level": logging.ERROR,
+        "log_to_driver": False,
     }
-    if not gpus:
-        options["num-gpus"] = 0
     limit = limits.memory_limit()
     if limit is not None and limit < psutil.virtual_memory().available:  # Ray would count on more
         free = max(limit - _DRIVER_BYTES, limit // 2)
         store = max(int(_STORE_SHARE * free), _LEAST_STORE)
-        options |= {"object-store-memory": store, "memory": max(free - store, _LEAST_STORE)}
+        options |= {"object_store_memory": store, "_memory": max(free - store, _LEAST_STORE)}
     return options

@@ -15,7 +15,6 @@ import subprocess
 import sys
 import time
 from contextlib import suppress
-from pathlib import Path
 
 import psutil
 
@@ -58,32 +57,12 @@ def _kill_ray() -> bool:
 
 
 def head(options: str) -> None:
-    """Join Ray until the input ends. `options` is JSON: an address, or the flags of a new head."""
-    flags = json.loads(options)
-    address = flags.pop("address")
-    node = None
-    if address == "local":
-        # Unlike `ray.init`, this takes ports, and can leave out what only a standing cluster needs.
-        command = [sys.executable, "-m", "ray.scripts.scripts", "start", "--head", "--block"]
-        command += ["--no-monitor", *(f"--{name}={value}" for name, value in flags.items())]
-        node = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL)
-    import ray  # while the node starts
+    """Call `ray.init` with these keywords, given as JSON, and hold on until the input ends."""
+    import ray
 
-    if node:
-        address = _address_of(node)
-    ray.init(address, log_to_driver=False)
-    print(address, flush=True)
+    ray.init(**json.loads(options))
+    print(ray.get_runtime_context().gcs_address, flush=True)
     sys.stdin.read()
-
-
-def _address_of(node: subprocess.Popen[bytes]) -> str:
-    """Wait until `ray start` has noted it."""
-    noted = Path(os.environ["RAY_TMPDIR"], "ray", "ray_current_cluster")
-    while node.poll() is None:
-        if noted.exists() and (address := noted.read_text().strip()):
-            return address
-        time.sleep(0.05)
-    sys.exit(1)
 
 
 if __name__ == "__main__":

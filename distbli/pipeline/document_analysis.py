@@ -65,7 +65,7 @@ class Study:
 def plan_studies(config: DocumentsConfig) -> list[Study]:
     """A study for each direction that the config asks for."""
     data = config.data
-    found = find_texts(data.given, config.out, config.pairs)
+    found = find_texts(data.given, config.out, config.pairs, encoding=data.encoding)
     directions = expand_pairs(config.pairs, found)
     reading = Reading(config.tokens, data.lowercase, data.encoding, data.max_documents)
     names = {name for direction in directions for name in direction}

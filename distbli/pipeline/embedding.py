@@ -100,7 +100,7 @@ class _Trainer:
 
 
 def _chosen_languages(config: EmbedConfig) -> dict[str, Source]:
-    found = find_texts(config.data.given, config.out)
+    found = find_texts(config.data.given, config.out, encoding=config.data.encoding)
     if unknown := [name for name in config.languages if name not in found and name != "*"]:
         raise ConfigError(f"languages: no text of {unknown[0]!r}; found {', '.join(found)}")
     return {name: found[name] for name in found if {name, "*"} & set(config.languages)}

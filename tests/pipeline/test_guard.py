@@ -7,6 +7,7 @@ import os
 import socket
 import sys
 import threading
+from contextlib import nullcontext
 from pathlib import Path
 from unittest.mock import MagicMock, Mock
 
@@ -47,7 +48,7 @@ def seen(monkeypatch):
         )
 
     def start_keeper(command, env, **_):
-        """What a head would do is noted here, in the environment that the keeper would get."""
+        """The head's `ray.init` is called here, in the environment that the keeper would get."""
         options = json.loads(command[command.index("keep") + 1])
         if options["address"] == "local":
             with guard.environment(env):
@@ -132,6 +133,13 @@ def test_a_start_that_times_out_is_one_line(seen, monkeypatch):
         pass
 
 
+def test_a_node_that_was_too_slow_is_started_again(seen, monkeypatch):
+    outcomes = Mock(side_effect=[ConnectionError("The current node timed out"), "127.0.0.1:6001"])
+    monkeypatch.setattr(embedded, "starting", lambda *_: nullcontext(outcomes))
+    with connected(RaySettings()):
+        assert seen["address"] == "127.0.0.1:6001"
+
+
 def test_a_join_that_hangs_has_a_deadline(seen, monkeypatch):
     released = threading.Event()
     keeper = MagicMock(**{"stdout.readline": released.wait, "wait": released.set})
@@ -166,9 +174,9 @@ def test_an_embedded_ray_is_sized_by_the_limits_of_its_process(seen, monkeypatch
     monkeypatch.setattr(limits, "allowed_cores", lambda: 3)
     monkeypatch.setattr(limits, "memory_limit", lambda: 10**9)
     with connected(RaySettings()):
-        assert seen["num-cpus"] == 3
+        assert seen["num_cpus"] == 3
         assert (
-            0 < seen["object-store-memory"] < seen["memory"] < 10**9 - seen["object-store-memory"]
+            0 < seen["object_store_memory"] < seen["_memory"] < 10**9 - seen["object_store_memory"]
         )
 
 
