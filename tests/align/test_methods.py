@@ -137,3 +137,13 @@ def test_confidence_ranks_entries_and_the_top_does_not_depend_on_k(es, pt, known
     right = np.array([(one.source, one.target) in known[1] for one in first])
     assert 0 <= first[0].confidence < first[-1].confidence <= 1
     assert right[len(right) // 2 :].mean() > right[: len(right) // 2].mean() + 0.1
+
+
+def test_a_small_language_keeps_its_seeds_though_no_start_passes(test_data):
+    folder = test_data / "oromo"
+    om, en = distbli.read_vectors(folder / "vectors" / "om.vec.gz"), distbli.read_sample("en")
+    seeds, short = folder / "seeds" / "om-en.tsv", ("data.max_words=3000", "method.rounds=[3000]")
+    usual = align_vectors(om, en, *short, *FEW_RESTARTS, seeds=seeds, names=("om", "en"))
+    alone = align_vectors(om, en, *short, "method.start=[seeds]", seeds=seeds, names=("om", "en"))
+    assert not usual.aligned
+    assert entries(usual) == entries(alone)
