@@ -15,7 +15,6 @@ from distbli.align.stages import Params, find_stage
 from distbli.align.starts import Attempt
 from distbli.core.arrays import Floats, Pairs, unit
 from distbli.core.language import Language
-from distbli.core.links import WordLinks
 from distbli.search import csls
 from distbli.search.neighbours import nearest, rescored
 
@@ -126,15 +125,12 @@ def complete(
     return Alignment(first, second, signal=settled.objective / chance, agreement=agreed)
 
 
-def shared_alignment(
-    source: Language, target: Language, signal: float, links: WordLinks | None = None
-) -> Alignment:
+def shared_alignment(source: Language, target: Language, signal: float) -> Alignment:
     """The alignment of unit vectors that parallel text put in one space: no map is needed."""
     identity = np.eye(source.vectors.shape[1], dtype=np.float32)
     as_given = Preparation("none", source.centre), Preparation("none", target.centre)
     first, second = project(source.vectors, target.vectors, as_given, Maps(identity, identity))
-    alignment = Alignment(first, second, signal, agreement=None, links=links)
-    return alignment.under(verdict.judge_text(signal))
+    return Alignment(first, second, signal, agreement=None)
 
 
 def project(

@@ -8,10 +8,8 @@ import msgspec
 import numpy as np
 
 from distbli.align.settings import Finishing, Scaling
-from distbli.align.verdict import Verdict
 from distbli.core.arrays import Floats, Neighbours, unit
 from distbli.core.language import Language
-from distbli.core.links import WordLinks
 from distbli.search import csls
 from distbli.search.neighbours import Cells
 
@@ -90,14 +88,7 @@ class Alignment:
     target: Projection
     signal: float
     agreement: float | None  # of its own first choices with the pairs behind the signal
-    aligned: bool = False  # for the ranker; set by `under`, as a stored map holds no verdict
-    links: WordLinks | None = None  # where a word aligner has read parallel text
-
-    def under(self, verdict: Verdict) -> "Alignment":
-        """The same alignment, trusted or not as the verdict says."""
-        return replace(self, aligned=verdict.aligned)
 
     def reversed(self) -> "Alignment":
         """The same alignment from target to source."""
-        links = self.links and self.links.reversed()
-        return replace(self, source=self.target, target=self.source, links=links)
+        return replace(self, source=self.target, target=self.source)

@@ -17,6 +17,7 @@ MIN_AGREEMENT = 0.3
 MIN_ROUTE_AGREEMENT = 0.4
 MIN_UNSHARED_SIGNAL = 1.0  # which is chance
 MIN_UNSHARED_SHARE = 0.02  # even languages as close as Danish and Norwegian leave far more
+_UNALIGNED_TRUST = 0.05
 
 Check = Literal["signal", "agreement", "words", "copy", "unshared"]
 
@@ -45,6 +46,11 @@ class Verdict:
     def status(self) -> str:
         """The verdict as `results/` names it."""
         return "aligned" if self.aligned else "unaligned"
+
+    @property
+    def trust(self) -> float:
+        """The factor on the confidence of a source that got this verdict."""
+        return 1.0 if self.aligned else _UNALIGNED_TRUST
 
     @property
     def spaces_match(self) -> bool:
@@ -100,6 +106,13 @@ def judge_text(signal: float) -> Verdict:
     meaning = "the share of held-out lines that find their translation"
     reason = f"its signal, {meaning}, {_against(signal, PAIRED_SIGNAL)}"
     return Verdict(reason, None if signal >= PAIRED_SIGNAL else "signal")
+
+
+def judge_links(signal: float) -> Verdict:
+    """The verdict on the word links of a parallel text."""
+    meaning = "how much better lines match their own translation than another line"
+    reason = f"its signal, {meaning}, {_against(signal, ALIGNED_SIGNAL)}"
+    return Verdict(reason, None if signal >= ALIGNED_SIGNAL else "signal")
 
 
 def is_borderline(signal: float, agreement: float) -> bool:

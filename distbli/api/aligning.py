@@ -1,24 +1,24 @@
 """Align two tables that are in memory: the steps of a run, in this process and without files."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from distbli.config.compose import compose_sweep
 from distbli.config.sweep import quoted
 from distbli.core.errors import ConfigError
 from distbli.core.messages import warn
+from distbli.evaluation.sides import right_way_round
 from distbli.execution.encoders import encode
 from distbli.formats.vectors.vector_files import clean_table
 from distbli.lookup.given import PairsLike, VectorsLike, unpack_vectors, word_pairs
 from distbli.lookup.pair import Pair
 from distbli.lookup.results import Facts, MemoryResult
-from distbli.lookup.sources import Sources
+from distbli.lookup.translator import LookupTranslator
 from distbli.lookup.unseen import WholeTable
 from distbli.pipeline.load import as_language
 from distbli.pipeline.run_config import Config
 from distbli.rank import weights
 from distbli.rank.encoder_space import encoder_alignment, with_encoder
-from distbli.rank.retrieval import Retrieval
-from distbli.rank.space import Space
 
 _SETTABLE = ("method", "seed", "data.max_words", "data.lowercase", "dictionary")
 
@@ -50,33 +50,35 @@ def align_vectors(
         warn(table.warnings)
         languages[name] = as_language(table, name)
     known = None if seeds is None else word_pairs(seeds, "seeds", names, data.lowercase)
+    first, second = languages.values()
+    if known:
+        known = right_way_round(known, first.rows, second.rows, names, "seeds")
 
     from distbli.pipeline.job import align_in_memory  # not before the input has been accepted
 
-    first, second = languages.values()
-    mapped = align_in_memory(config, languages, known)
-    alignment = mapped.alignment
+    translator, outcome = align_in_memory(config, languages, known)
     facts = Facts(
         src=names[0],
         tgt=names[1],
-        aligned=mapped.verdict.aligned,
-        signal=alignment.signal,
-        reason=mapped.verdict.reason,
+        aligned=outcome.verdict.aligned,
+        signal=outcome.signal,
+        reason=outcome.verdict.reason,
         lowercase=data.lowercase,
         top_k=config.dictionary.top_k,
         max_words=config.dictionary.max_words or None,
     )
     warn([facts.warning, config.method.confidence_caveat])
-    space = Space.of(first, second, alignment, config.method.part(Retrieval))
     if model := config.method.encoder:
         warn([weights.caveat("encoder", model)])
-        tables = encode(model, first.words), encode(model, second.words)
-        space = with_encoder(space, *tables, encoder_alignment(space, *tables))
+        with_model = partial(encode, config.method.ranking.encoder or model)
+        encoded_source, encoded_target = with_model(first.words), with_model(second.words)
+        found = encoder_alignment(translator, encoded_source, encoded_target)
+        translator = with_encoder(translator, encoded_source, encoded_target, found, with_model)
     whole = (
         WholeTable(source, facts.src, data.lowercase),
         WholeTable(target, facts.tgt, data.lowercase),
     )
-    return Pair(MemoryResult(facts, Sources(space, whole, model)))
+    return Pair(MemoryResult(facts, LookupTranslator(translator, whole, model)))
 
 
 def _configure(overrides: Sequence[str], method: str | None, seed: int, seeded: bool) -> Config:

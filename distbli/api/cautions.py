@@ -11,9 +11,9 @@ from distbli.rank import weights
 def cautions(plan: Plan) -> Iterator[str]:
     """Warnings that follow from the plan alone, so they come before any work."""
     points = [point.inputs for point in plan.points]
-    supervised = any(point.config.method.supervised for point in plan.points)
-    if not supervised and any(inputs.data.seeds for inputs in points):
-        yield "data.seeds is not used: it needs method=supervised or method=mixed"
+    takes_seeds = any(point.config.method.takes_seeds for point in plan.points)
+    if not takes_seeds and any(inputs.data.seeds for inputs in points):
+        yield "data.seeds is not used: it needs method=mixed, supervised or parallel"
     asked = ((point, one) for point in plan.points for one in point.inputs.directions)
     unseeded = (one for own, one in asked if own.is_seeded(one) and one not in own.inputs.seeds)
     if names := listed(map("-".join, unseeded)):

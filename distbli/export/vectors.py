@@ -13,6 +13,7 @@ from distbli.lookup.given import Vectors
 from distbli.lookup.pair import Pair
 from distbli.lookup.results import StoredResult
 from distbli.lookup.runs import Selection, languages_of
+from distbli.lookup.translator import NO_VECTORS
 from distbli.store.results import provenance_of
 
 
@@ -31,11 +32,13 @@ def export_vectors(
     if shared and unaligned:
         raise ConfigError("a shared space takes aligned pairs only: leave out --unaligned")
     folder, results = guard.watch(to), selection.directions(pairs, unaligned)
+    if not all(provenance_of(result.row).map for result in results):
+        raise ConfigError(NO_VECTORS)
     return _in_one_space(results, folder, guard) if shared else _by_pair(results, folder, guard)
 
 
 def _by_pair(results: Sequence[StoredResult], folder: str, guard: Guard) -> Written:
-    spaces: dict[tuple[str, frozenset[str]], StoredResult] = {}
+    spaces: dict[tuple[str | None, frozenset[str]], StoredResult] = {}
     for result in results:
         languages = frozenset((result.facts.src, result.facts.tgt))
         spaces.setdefault((provenance_of(result.row).map, languages), result)

@@ -57,7 +57,9 @@ class Forms:
 
     def shown(self, word: str) -> str:
         """A stored word as it is printed."""
-        spelt = self._spellings.get(word, word)
+        spelt = self._spellings.get(word) or " ".join(
+            self._spellings.get(part, part) for part in word.split(" ")
+        )
         return self._lemma(spelt) if self._lemma else spelt
 
     def translating(self, term: str, word: str) -> str:

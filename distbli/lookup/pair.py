@@ -15,8 +15,8 @@ from distbli.formats.notes import shown
 from distbli.lookup.choices import ENCODER, RANKED, Choice, Filter, Translation, by_source
 from distbli.lookup.given import MoreVectors, PairsLike, Vectors, as_terms, word_pairs
 from distbli.lookup.results import Result
-from distbli.lookup.sources import Sources
 from distbli.lookup.spellings import near_spellings, same_spellings
+from distbli.lookup.translator import LookupTranslator
 from distbli.store.dictionaries import COLUMNS
 
 _UNKNOWN_NAMED = 20
@@ -109,14 +109,14 @@ class Pair:
     def evaluate(self, gold: PairsLike) -> Scores:
         """Scores against word pairs, a dict or a dictionary file, computed as a run's are."""
         pairs = word_pairs(gold, "gold", (self.src, self.tgt), self.facts.lowercase)
-        scores = self._sources.scores(pairs, (self.src, self.tgt))
+        scores = self._translator.scores(pairs, (self.src, self.tgt))
         if (scores.coverage or 0) < LOW_COVERAGE:
             LOG.warning(f"few gold words are known: are they {self.src} and {self.tgt}?")
         return scores
 
     def vectors(self) -> tuple[Vectors, Vectors]:
         """The source's and the target's vectors in their shared space."""
-        return self._sources.shared_vectors()
+        return self._translator.shared_vectors()
 
     def look_up(
         self, terms: Sequence[str], k: int, vectors: MoreVectors = None
@@ -159,7 +159,7 @@ class Pair:
             tables.append(written.filter(pc.and_(is_asked, pc.less_equal(written["rank"], k))))
             missing = [term for term in terms if term not in self._written_terms]
         if missing:
-            tables.append(self._sources.ranked(missing, k, vectors))
+            tables.append(self._translator.ranked(missing, k, vectors))
         return pa.concat_tables(tables)
 
     def _most_frequent(self, count: int | None) -> Sequence[str]:
@@ -168,13 +168,13 @@ class Pair:
         is_written = limit is None or (count is not None and count <= limit)
         if is_written and self._written_terms:
             return list(self._written_terms)[:count]
-        return self._sources.terms[:count]
+        return self._translator.terms[:count]
 
     def _known(self, *terms: str) -> str | None:
         """The first of these terms that the run has, in the spelling that it has."""
         for term in terms:
             for spelling in same_spellings(term, self.src, self.facts.lowercase):
-                if spelling in self._written_terms or self._sources.knows(spelling):
+                if spelling in self._written_terms or self._translator.knows(spelling):
                     return spelling
         return None
 
@@ -187,13 +187,13 @@ class Pair:
         return dict.fromkeys(self._written["source"].unique().to_pylist())
 
     @cached_property
-    def _sources(self) -> Sources:
-        """Loading them takes far longer than reading the written table."""
-        return self._result.sources()
+    def _translator(self) -> LookupTranslator:
+        """Loading it takes far longer than reading the written table."""
+        return self._result.translator()
 
     def _report_unknown(self, terms: Sequence[str]) -> None:
         for term in terms[:_UNKNOWN_NAMED]:
-            known = self._sources.terms
+            known = self._translator.terms
             near = process.extractOne(
                 self.facts.key(term), known, scorer=OSA.normalized_similarity, score_cutoff=_SIMILAR
             )

@@ -10,8 +10,9 @@ import pyarrow as pa
 from distbli.core.errors import ConfigError
 from distbli.core.words import normalise_word
 from distbli.lookup.choices import RANKED
-from distbli.lookup.sources import Sources
+from distbli.lookup.translator import LookupTranslator
 from distbli.lookup.unseen import WholeTable
+from distbli.pipeline.sources import read_translator
 from distbli.pipeline.stored import method_of, ranker_keys
 from distbli.store.folder import RunFolder
 from distbli.store.results import Row, config_of, provenance_of, read_point_record
@@ -57,12 +58,12 @@ class MemoryResult:
     """A direction that `align_vectors` learned. It has no written dictionary."""
 
     facts: Facts
-    loaded: Sources
+    loaded: LookupTranslator
 
     def written(self) -> pa.Table:
         return RANKED.empty_table()
 
-    def sources(self) -> Sources:
+    def translator(self) -> LookupTranslator:
         return self.loaded
 
     def reversed(self) -> "MemoryResult":
@@ -96,24 +97,30 @@ class StoredResult:
         )
         return facts.reversed() if self.turned else facts
 
+    @property
+    def has_text(self) -> bool:
+        """Whether it has word links in a parallel text."""
+        return provenance_of(self.row).links is not None
+
     def written(self) -> pa.Table:
         """The `RANKED` rows of its dictionary. A direction that was not run itself has none."""
         if self.turned:
             return RANKED.empty_table()
         return self.folder.read_piece("dictionaries", Piece.of(self.row), RANKED.names).cast(RANKED)
 
-    def sources(self) -> Sources:
+    def translator(self) -> LookupTranslator:
         """What ranks its terms, read anew for each call."""
         tables = self._whole_table(self.row["src"]), self._whole_table(self.row["tgt"])
-        sources = Sources.stored(self.folder, self.row, tables, self._caution())
-        return sources.reversed() if self.turned else sources
+        stored, model = read_translator(self.folder, self.row), method_of(self.row).encoder
+        translator = LookupTranslator(stored, tables, model, self._caution())
+        return translator.reversed() if self.turned else translator
 
     def reversed(self) -> "StoredResult":
         """The other direction: its own result if that has the same map, or else this one turned."""
         back = Piece.of(self.row)._replace(src=self.facts.tgt, tgt=self.facts.src)
-        row = self.results.get(back)
+        row, alignment = self.results.get(back), provenance_of(self.row).alignment
         # A reverse with a map of its own is passed over: no result may depend on it being there.
-        if row and row["provenance"] and provenance_of(row).map == provenance_of(self.row).map:
+        if row and row["provenance"] and provenance_of(row).alignment == alignment:
             return replace(self, row=row, turned=False)
         return replace(self, turned=not self.turned)
 

@@ -132,7 +132,8 @@ def find_inputs(config: Config, stamp: Callable[[str], str | None]) -> Inputs:
             f"data.frequencies: unknown language {unknown[0]!r}; found {', '.join(languages)}"
         )
     gold = _dictionaries(data.gold_or_sample, "gold", data, languages, directions)
-    seeds = _dictionaries(data.seeds if supervised else None, "seeds", data, languages, directions)
+    given_seeds = data.seeds if config.method.takes_seeds else None
+    seeds = _dictionaries(given_seeds, "seeds", data, languages, directions)
     # Every path is made absolute now, as `~` means another folder while an embedded Ray starts.
     lists = {name: locations.absolute(file) for name, file in (data.frequencies or {}).items()}
     return Inputs(data, languages, directions, gold, seeds, lists, stamp, texts)

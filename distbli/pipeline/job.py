@@ -1,6 +1,7 @@
 """The order of the steps for one pair: in a run's folder, or in memory."""
 
 from asyncio import gather, to_thread
+from dataclasses import replace
 from functools import partial
 
 from distbli.core.arrays import WordPair
@@ -10,7 +11,7 @@ from distbli.core.once import Once
 from distbli.execution import running
 from distbli.execution.pool import Need, Pool
 from distbli.execution.units import Cache
-from distbli.pipeline import mapping, ranking, score, spaces, verdict
+from distbli.pipeline import ranking, score, translators, verdict
 from distbli.pipeline.encode import with_encodings
 from distbli.pipeline.ladder import Ladder
 from distbli.pipeline.listener import Listener
@@ -19,10 +20,13 @@ from distbli.pipeline.plan import Job, Point
 from distbli.pipeline.publish import Draft, Published, draft, publish, publish_error
 from distbli.pipeline.ranking import Ranked, Views
 from distbli.pipeline.run_config import Config
+from distbli.pipeline.sources import Outcome, Sources
+from distbli.pipeline.start import seed_rows
 from distbli.pipeline.work import Table, Work
+from distbli.rank.translator import Translator
 from distbli.store.inventory import Sizes
 from distbli.store.results import Row
-from distbli.store.schemas import Files, Piece
+from distbli.store.schemas import TEXTS, Files, Piece, WordList
 
 _JOB_ERRORS = InputError, UnitError, ConfigError
 Errors = dict[Piece, Exception]
@@ -53,16 +57,16 @@ class JobRunner:
         return [rows[piece] for piece in pieces]
 
     async def _steps(self, job: Job, pieces: list[Piece], errors: Errors) -> list[Row]:
-        """Map, encode, score, rank and store. A direction that fails alone is added to `errors`."""
+        """Align, encode, score, rank and store. A direction that fails alone goes to `errors`."""
         point, library = job.point, self._library
         work = Work(self._cache, partial(library.table, point), point.plug_ins, owner=pieces[0])
-        mapped = await self._map(job, work)
-        self._warn_of_copies(job, mapped)
+        sources = await (self._aligned if job.step == "start" else self._read_back)(job, work)
+        self._warn_of_copies(job, sources)
         if point.config.method.encoder:
-            mapped = await with_encodings(work, point, library.folder, mapped, self._encoded)
+            sources = await with_encodings(work, point, library.folder, sources, self._encoded)
         self._listener.mapped(pieces)
         views = {
-            piece: mapped if direction == job.pair else mapped.reversed()
+            piece: sources if direction == job.pair else sources.reversed()
             for piece, direction in zip(pieces, job.directions, strict=True)
         }
         # Scores come before the last unit, so that its worker can store it all.
@@ -76,19 +80,40 @@ class JobRunner:
         self.written |= published.sizes
         return published.rows
 
-    async def _map(self, job: Job, work: Work) -> mapping.Mapped:
-        """The pair's map with its verdict: read back, from parallel text, or by the ladder."""
-        point, library, config = job.point, self._library, job.point.config
-        seeds = await library.seeds(job, work)
-        if job.step != "start":
-            return await mapping.from_result(work, config, library, job.finished[job.pair], seeds)
-        if config.method.reads_text:
-            from distbli.pipeline.text_mapping import from_text  # which loads numba
+    async def _aligned(self, job: Job, work: Work) -> Sources:
+        """The pair's sources with its verdict, from its parallel text or by the ladder."""
+        point, library, pair = job.point, self._library, job.pair
+        if point.config.method.space == "lsa":
+            from distbli.pipeline.lsa_mapping import by_lsa  # which loads numba
 
-            return await from_text(work, point, library, job.pair)
+            return Sources.of_map(await by_lsa(work, point, library, pair))
+        if point.config.method.space == "links":
+            from distbli.pipeline import linking  # which loads numba
+
+            texts = await linking.indexed(work, point, library, pair)
+            seeds = await self._seeds(job, [WordList(TEXTS, text.key) for text in texts])
+            return await linking.linked(work, point, library, pair, texts, seeds or [])
+        tables = await work.tables(pair)
+        seeds = await self._seeds(job, [WordList("vectors", one.fingerprint) for one in tables])
         if point not in self._ladders:
-            self._ladders[point] = Ladder(config, point.inputs.languages, point.inputs.directions)
-        return await self._ladders[point].map(work, job.pair, seeds)
+            inputs = point.inputs
+            self._ladders[point] = Ladder(point.config, inputs.languages, inputs.directions)
+        return Sources.of_map(await self._ladders[point].map(work, pair, seeds))
+
+    async def _read_back(self, job: Job, work: Work) -> Sources:
+        """The sources of the pair's finished result."""
+        sources = await to_thread(Sources.of_result, self._library, job.finished[job.pair])
+        if not (mapped := sources.map):
+            return sources
+        words, uncounted = await self._seeds(job, sources.vocabularies), work.afresh(work.owner)
+        seeds = await seed_rows(uncounted, job.point.config, mapped.source, mapped.target, words)
+        return replace(sources, map=replace(mapped, seeds=seeds))
+
+    async def _seeds(self, job: Job, vocabularies: list[WordList]) -> list[WordPair] | None:
+        """The user's seeds for the pair; None if it does not start from seeds."""
+        if not job.point.is_seeded(job.directions[0]):
+            return None
+        return await self._library.word_pairs(job.point, job.pair, "seeds", vocabularies)
 
     async def _score(self, job: Job, work: Work, views: Views, errors: Errors) -> list[Draft]:
         """A draft for each direction that can be scored. The others are added to `errors`."""
@@ -120,8 +145,10 @@ class JobRunner:
         done = await self._cache.pool.with_files("publish", store, arguments, Need())
         return done[0] if done else await to_thread(store, *arguments)
 
-    def _warn_of_copies(self, job: Job, mapped: mapping.Mapped) -> None:
-        for name, table in zip(job.pair, (mapped.source, mapped.target), strict=True):
+    def _warn_of_copies(self, job: Job, sources: Sources) -> None:
+        if not sources.map:
+            return
+        for name, table in zip(job.pair, (sources.map.source, sources.map.target), strict=True):
             names = self._names.setdefault((job.point, table.fingerprint), set())
             if names and name not in names:
                 self._library.warn(verdict.same_table(min(names), name))
@@ -134,8 +161,8 @@ def _ranks(job: Job) -> bool:
 
 def align_in_memory(
     config: Config, languages: dict[str, Language], seeds: list[WordPair] | None
-) -> mapping.Mapped:
-    """The map with its verdict from the first of two languages to the second, made inline."""
+) -> tuple[Translator, Outcome]:
+    """The translator from the first of two languages to the second, made inline."""
     src, tgt = languages
     pair = config.method.aligned_as((src, tgt), seeds is not None)
     ladder = Ladder(config, languages, [pair])
@@ -143,11 +170,14 @@ def align_in_memory(
     async def table(name: str, _: Work) -> Table:
         return Table(name, len(languages[name].words), lambda: languages[name])
 
-    async def steps(pool: Pool) -> mapping.Mapped:
-        return await ladder.map(Work(Cache(pool), table), pair, seeds)
+    async def steps(pool: Pool) -> Sources:
+        return Sources.of_map(await ladder.map(Work(Cache(pool), table), pair, seeds))
 
     try:
-        mapped = running.inline(steps)
+        sources = running.inline(steps)
     finally:
-        spaces.forget()
-    return mapped if pair == (src, tgt) else mapped.reversed()
+        translators.forget()
+    translator, outcome = sources.translator(config.method.ranking), sources.outcome
+    return (
+        (translator, outcome) if pair == (src, tgt) else (translator.reversed(), outcome.reversed())
+    )

@@ -111,7 +111,7 @@ class Ladder:
         return Mapped(
             source=source,
             target=target,
-            alignment=alignment.under(found),
+            alignment=alignment,
             verdict=found,
             key=key,
             way=way.name,
@@ -150,7 +150,7 @@ class Ladder:
         return Mapped(
             source=source,
             target=target,
-            alignment=alignment.under(found),
+            alignment=alignment,
             verdict=found,
             key=key,
             way=way.name,
@@ -166,15 +166,16 @@ class Ladder:
         )
         if not mapped.verdict.spaces_match:
             return None
+        alignment, via = mapped.alignment, mapped.via
         if pair[0] == hub:
-            mapped = mapped.reversed()
+            alignment, via = alignment.reversed(), via[::-1]
         _, choices = await work.record(
             "map",
             "route",
             joint.hub_choices,
             table,
-            mapped.target,
-            mapped.alignment,
+            await work.table(hub),
+            alignment,
             self._finishing,
         )
-        return _HubMap(choices, chance, mapped.via)
+        return _HubMap(choices, chance, via)

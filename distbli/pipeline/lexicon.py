@@ -78,7 +78,7 @@ def stale_lexicon(
     aligned = (row for row in results if row["status"] == "aligned" and has_dictionary(row))
     rows = sorted((row for row in aligned if is_written(Piece.of(row).file_name)), key=Piece.of)
     sources = [
-        (made.map, made.reversed, made.vectors, made.versions, made.ranker)
+        (made.alignment, made.reversed, made.vectors, made.versions, made.ranker)
         for made in map(provenance_of, rows)
     ]
     key = unit_key("lexicon", "concept_columns", list(map(Piece.of, rows)), sources)

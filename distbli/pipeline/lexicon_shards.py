@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from distbli.store.folder import RunFolder
 from distbli.store.results import Row, provenance_of, read_words
-from distbli.store.schemas import Piece
+from distbli.store.schemas import Piece, WordList
 
 if TYPE_CHECKING:
     from distbli.lexicon.links import Links, Words
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 # Each language brings in its best pairs only, so that memory grows with languages and not pairs.
 _PARTNERS = 24
 _SHARD_PAIRS = 8
-VectorKeys = dict[str, list[str]]  # each language's files under vectors/
+VectorKeys = dict[str, list[WordList]]  # each language's tables and texts
 
 
 class Shard(NamedTuple):
@@ -75,10 +75,10 @@ def _best_pairs(rows: list[Row]) -> list[list[Row]]:
 
 def _vector_keys(rows: Iterable[Row]) -> VectorKeys:
     """Each language's files. It has several if its vectors changed between two runs."""
-    keys: dict[str, dict[str, None]] = defaultdict(dict)
+    keys: dict[str, dict[WordList, None]] = defaultdict(dict)
     for row in rows:
-        for name, key in zip((row["src"], row["tgt"]), provenance_of(row).vectors, strict=True):
-            keys[name][key] = None
+        for side, name in enumerate((row["src"], row["tgt"])):
+            keys[name] |= dict.fromkeys(provenance_of(row).word_lists(side))
     return {name: list(keys[name]) for name in sorted(keys)}
 
 

@@ -7,27 +7,30 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import lru_cache, partial
+from weakref import WeakValueDictionary
 
 from distbli.core.arrays import WordPair
 from distbli.core.directions import Direction
 from distbli.core.errors import InputError
 from distbli.core.language import MIN_WORDS, Language
+from distbli.core.messages import LOG
 from distbli.core.once import Once
 from distbli.evaluation.scores import split_by_source
 from distbli.evaluation.sides import right_way_round, turned_notice
 from distbli.execution.limits import allowed_cores
+from distbli.execution.pool import Shared
 from distbli.formats import locations
 from distbli.formats.vectors.vector_files import VectorTable, read_vectors
 from distbli.pipeline.memory import to_read
-from distbli.pipeline.plan import Job, Point
+from distbli.pipeline.plan import Point
 from distbli.pipeline.run_config import Data
 from distbli.pipeline.spellings import spellings_file, write_spellings
 from distbli.pipeline.texts import Reading, Text
 from distbli.pipeline.work import Table, Work
 from distbli.store.folder import RunFolder
 from distbli.store.records import Computed, DamagedFile, Timing, fingerprint
-from distbli.store.results import Row, provenance_of, read_words
-from distbli.store.schemas import Piece
+from distbli.store.results import read_words
+from distbli.store.schemas import Piece, WordList
 from distbli.text.corpus import EncodedCorpus
 
 _OTHER_FILES = "this machine has other files under these names"
@@ -120,13 +123,14 @@ class Library:
     It holds on to each table and text, so that the cluster's copy lasts for the whole run.
     """
 
-    def __init__(self, folder: RunFolder, warn: Callable[[str], None]) -> None:
+    def __init__(self, folder: RunFolder, warn: Callable[[str], None] = LOG.warning) -> None:
         self.folder, self.warn = folder, warn
         self._readers = ThreadPoolExecutor(min(allowed_cores(), _READERS), "distbli-reader")
         self._reads: dict[str, Future[Read]] = {}  # on the driver
         self._loads = Once()
         self._tables: dict[str, Table] = {}
         self._texts: dict[str, Text] = {}
+        self._records: WeakValueDictionary[str, Shared] = WeakValueDictionary()
         self._vocabulary = lru_cache(_KEPT_VOCABULARIES)(self._read_vocabulary)
 
     def request(self, point: Point, name: str, owner: Piece | None) -> Future[Read]:
@@ -174,35 +178,40 @@ class Library:
             self._tables[loaded.key] = Table(loaded.key, loaded.words, load, fetch=load)
         return self._tables[loaded.key]
 
-    def tables_of(self, row: Row) -> list[Table]:
-        """The source's and the target's stored languages of a finished result."""
-        source, target = provenance_of(row).vectors
-        return [
-            self.kept(Loaded(source, row["n_src_words"])),
-            self.kept(Loaded(target, row["n_tgt_words"])),
-        ]
+    def record(self, place: str, key: str, kind: type) -> Shared:
+        """The stored record of this type in the folder `place`, as a unit's input."""
+        load = partial(self.folder.read_record, place, key, kind)
+        shared = Shared(key, load, fetch=load)
+        return self._records.setdefault(key, shared)
 
-    def text(self, point: Point, name: str, partner: str) -> Text:
-        """A language's text that translates `partner`'s. It is read when a unit first needs it."""
-        config, sources = point.config, point.inputs.texts
-        reading = Reading(config.method.tokens, config.data.lowercase, config.data.encoding)
+    def texts(self, point: Point, pair: Direction, indexed: bool = False) -> list[Text]:
+        """The texts of a pair that translate each other. Each is read when a unit needs it."""
+        data, (src, tgt) = point.config.data, pair
+        reading = Reading(
+            point.config.method.tokens, data.lowercase, data.encoding, is_indexed=indexed
+        )
+        return [self._text(point, src, tgt, reading), self._text(point, tgt, src, reading)]
+
+    def _text(self, point: Point, name: str, partner: str, reading: Reading) -> Text:
+        sources = point.inputs.texts
         stamp = point.inputs.language_stamp(name, partner) or ""
         made = partial(Text, name, sources[name], stamp, reading, sources[partner])
         text = made()
         text.fetch, text.fetch_stage = partial(_read_text, made, stamp), "load"
-        return self._texts.setdefault(text.fingerprint, text)
+        # An indexed text is stored, and all later units take that record.
+        return text if reading.is_indexed else self._texts.setdefault(text.fingerprint, text)
 
     async def word_pairs(
-        self, point: Point, direction: Direction, role: str, tables: Sequence[Table]
+        self, point: Point, direction: Direction, role: str, vocabularies: Sequence[WordList]
     ) -> list[WordPair]:
-        """The "gold" or the "seeds" between the direction's two `tables`, the right way round.
+        """The "gold" or the "seeds" between the direction's `vocabularies`, the right way round.
 
         Where gold and seeds are the same, it is their test or their training part.
         """
-        return await asyncio.to_thread(self._word_pairs, point, direction, role, tables)
+        return await asyncio.to_thread(self._word_pairs, point, direction, role, vocabularies)
 
     def _word_pairs(
-        self, point: Point, direction: Direction, role: str, tables: Sequence[Table]
+        self, point: Point, direction: Direction, role: str, vocabularies: Sequence[WordList]
     ) -> list[WordPair]:
         inputs, config = point.inputs, point.config
         if (file := getattr(inputs, role).get(direction)) is None:
@@ -210,7 +219,7 @@ class Library:
         read, name = inputs.read_pairs(file, direction), locations.public(file)
         for warning in read.warnings:
             self.warn(warning)
-        source, target = (self._vocabulary(table.fingerprint) for table in tables)
+        source, target = map(self._vocabulary, vocabularies)
         pairs = right_way_round(read.pairs, source, target, direction, name)
         if pairs != read.pairs:
             self.warn(turned_notice(direction, name))
@@ -219,26 +228,16 @@ class Library:
         training, test = split_by_source(pairs, config.method.seeds.test_share, config.seed)
         return test if role == "gold" else training
 
-    async def seeds(self, job: Job, work: Work) -> list[WordPair] | None:
-        """The seeds of a job's pair; None if it does not start from seeds."""
-        if not job.point.is_seeded(job.directions[0]):
-            return None
-        if job.step == "start":
-            tables = await work.tables(job.pair)
-        else:
-            tables = self.tables_of(job.finished[job.pair])
-        return await self.word_pairs(job.point, job.pair, "seeds", tables)
-
     async def gold(
-        self, point: Point, piece: Piece, tables: Sequence[Table]
+        self, point: Point, piece: Piece, vocabularies: Sequence[WordList]
     ) -> list[WordPair] | None:
         """A direction's gold: this run's, or else what its stored result was scored on, if any."""
         direction = piece.src, piece.tgt
         if direction in point.inputs.gold:
-            return await self.word_pairs(point, direction, "gold", tables)
+            return await self.word_pairs(point, direction, "gold", vocabularies)
         stored = await asyncio.to_thread(self._stored_gold, piece)
         if stored and direction in point.inputs.seeds:
-            seeds = await self.word_pairs(point, direction, "seeds", tables)
+            seeds = await self.word_pairs(point, direction, "seeds", vocabularies)
             if set(stored) <= set(seeds):
                 self.warn(f"{piece.pair} is no longer scored, as all of its gold is now seeds")
                 return None
@@ -252,8 +251,8 @@ class Library:
             return []
         return [(row["source"], translation) for row in rows for translation in row["gold"]]
 
-    def _read_vocabulary(self, key: str) -> set[str]:
-        return set(read_words(self.folder, key))
+    def _read_vocabulary(self, listed: WordList) -> set[str]:
+        return set(read_words(self.folder, listed))
 
     def close(self) -> None:
         """Drop the reads that have not begun."""

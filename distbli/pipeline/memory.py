@@ -13,6 +13,7 @@ ROW_BYTES = 1200  # of a table that has not been read yet: 300 dimensions in flo
 # These work on a language's most frequent words, or on its words alone.
 _LIGHT_STAGES = "signal", "start", "seeds", "spectrum", "route", "check"
 _LIGHT_NEED = Need(per_input_byte=0.3)
+_TEXT_STAGES, _TEXT_NEED = ("entries", "links"), Need(per_input_byte=8)
 _SQUARES = 6  # float32 matrices of words by words in one restart
 _SPECTRAL_BYTES = 16_000  # in a shard, for each word
 
@@ -27,6 +28,8 @@ def need_of(stage: str, function: Callable[..., Any], arguments: Sequence[Any]) 
         return replace(_LIGHT_NEED, fixed=4 * _SQUARES * words**2)
     if stage == "score" and any(isinstance(arg, Retrieval) and arg.encoder for arg in arguments):
         return replace(USUAL_NEED, fixed=ENCODER.fixed)  # for gold words without a vector
+    if stage in _TEXT_STAGES:
+        return _TEXT_NEED
     return _LIGHT_NEED if stage in _LIGHT_STAGES else USUAL_NEED
 
 

@@ -1,7 +1,7 @@
 """A method: the settings of every step. One file of conf/method holds one."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
@@ -10,6 +10,7 @@ from distbli.align.settings import Finishing, Starting
 from distbli.align.stages import Stage, check_call, params_of, plug_in_digest
 from distbli.core.directions import Direction
 from distbli.core.errors import ConfigError, require_between
+from distbli.execution.encoders import pinned
 from distbli.rank.retrieval import RETRIEVALS, Retrieval
 from distbli.text.text_settings import LinkSettings, PairedLsaSettings, TokenSettings
 
@@ -30,8 +31,8 @@ class Method(Starting, Finishing, Retrieval):
         require_between(self, 0, 100, "max_pivots")
         if self.reads_text and self.start:
             raise ConfigError("start: a method that reads text cannot stand beside other starts")
-        if self.encoder and self.reads_text:
-            raise ConfigError("encoder needs a method that reads vectors, such as auto")
+        if self.encoder and self.space == "lsa":
+            raise ConfigError("encoder cannot be used with method=lsa; use parallel or mixed")
         if self.encoder and (folder := Path(self.encoder).expanduser()).is_dir():
             object.__setattr__(self, "encoder", str(folder.resolve()))  # for any working directory
         if not self.start and not self.reads_text:
@@ -87,8 +88,18 @@ class Method(Starting, Finishing, Retrieval):
 
     @property
     def reads_text(self) -> bool:
-        """Whether its shared space comes from parallel text, and not from vectors."""
+        """Whether it rests on parallel text, and reads no vectors."""
         return self.space != "mapped"
+
+    @property
+    def takes_seeds(self) -> bool:
+        """Whether seeds start its map, or steer its word aligner."""
+        return self.supervised or self.space == "links"
+
+    @cached_property
+    def ranking(self) -> Retrieval:
+        """The settings that rank, with any encoder at the revision that this run uses."""
+        return replace(self.part(Retrieval), encoder=self.encoder and pinned(self.encoder))
 
     @property
     def allows_quick_finish(self) -> bool:

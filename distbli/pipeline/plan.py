@@ -26,7 +26,7 @@ from distbli.store.results import (
     read_results,
     verdict_of,
 )
-from distbli.store.schemas import ENCODED, Piece
+from distbli.store.schemas import ENCODED, LINKS, TEXTS, Piece
 from distbli.store.stamps import Stamps
 
 Step = Literal["start", "rank", "score"]  # where a job can begin
@@ -48,7 +48,7 @@ class Point:
     def is_seeded(self, direction: Direction) -> bool:
         """Whether a direction starts from seeds, and so ends in an error if it has none."""
         method = self.config.method
-        return method.supervised and (direction in self.inputs.seeds or not method.optional_seeds)
+        return direction in self.inputs.seeds or (method.supervised and not method.optional_seeds)
 
     def aligned_as(self, direction: Direction) -> Direction:
         """The order in which a direction is aligned."""
@@ -165,7 +165,7 @@ def _add_direction(
 ) -> None:
     """Add a direction to its reverse's job, where one alignment serves both, or to a new job."""
     pair = point.aligned_as(direction) if step == "start" else direction
-    alignment = provenance_of(row).map if row and step == "rank" else pair
+    alignment = provenance_of(row).alignment if row and step == "rank" else pair
     key = step, frozenset(pair), alignment, point.is_seeded(direction)
     job = jobs.setdefault(key, Job(point, step, pair))
     job.directions.append(direction)
@@ -240,9 +240,10 @@ def _first_step(point: Point, direction: Direction, row: Row, files: Inventory) 
 
 
 def _has_alignment_files(row: Row, files: Inventory) -> bool:
-    """Whether its map and both languages are whole, and the records of its tries not damaged."""
+    """Whether the files of its sources are whole, and the records of its tries not damaged."""
     made, name = provenance_of(row), Piece.of(row).file_name
-    needed = [("maps", f"{made.map}.npz"), *(("vectors", f"{key}.npz") for key in made.vectors)]
+    keys = {"maps": [made.map], "vectors": made.vectors, LINKS: [made.links], TEXTS: made.texts}
+    needed = [(folder, f"{key}.npz") for folder in keys for key in keys[folder] if key]
     is_damaged = any(files.get((table, name)) is False for table in ("restarts", "timings"))
     return all(files.get(file) for file in needed) and not is_damaged
 
@@ -250,12 +251,13 @@ def _has_alignment_files(row: Row, files: Inventory) -> bool:
 def _is_alignment_current(point: Point, direction: Direction, row: Row, files: Inventory) -> bool:
     made = provenance_of(row)
     spaces_match = verdict_of(row).spaces_match
-    has_spellings = all(files.get(spellings_file(key)) for key in made.vectors)
+    is_lsa = point.config.method.space == "lsa"  # whose tables have no capitals
+    spelt = made.texts if is_lsa else made.vectors + made.texts
     return (
         is_current(made.versions, *ALIGNING)
         and made.inputs == point.dependencies(direction, row["via"], spaces_match)
         and made.reversed == (point.aligned_as(direction) != direction)
-        and (has_spellings or point.config.method.reads_text)
+        and all(files.get(spellings_file(key)) for key in spelt)
     )
 
 

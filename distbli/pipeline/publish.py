@@ -9,8 +9,8 @@ import msgspec
 
 from distbli.evaluation.measures import Scores
 from distbli.formats import locations
-from distbli.pipeline.mapping import Mapped
 from distbli.pipeline.plan import Job
+from distbli.pipeline.sources import Sources
 from distbli.pipeline.versions import ALIGNING, RANKING, VERSIONS
 from distbli.pipeline.work import Spent, Work
 from distbli.rank.retrieval import Retrieval
@@ -39,35 +39,36 @@ class Published(NamedTuple):
 
 
 def draft(
-    job: Job, piece: Piece, mapped: Mapped, scores: Scores, predictions: bytes | None, work: Work
+    job: Job, piece: Piece, sources: Sources, scores: Scores, predictions: bytes | None, work: Work
 ) -> Draft:
     """A direction's result so far. `work` is that of its scoring."""
-    row = _identity(job, piece) | asdict(scores)
+    row, outcome = _identity(job, piece) | asdict(scores), sources.outcome
     row |= {
-        "status": mapped.verdict.status,
-        "reason": mapped.verdict.reason,
-        "failed_check": mapped.verdict.failed_check,
-        "signal": mapped.alignment.signal,
-        "agreement": mapped.alignment.agreement,
-        "way": mapped.way,
-        "start": mapped.start,
-        "via": list(mapped.via),
-        "n_src_words": mapped.source.words,
-        "n_tgt_words": mapped.target.words,
-        "provenance": msgspec.json.encode(_provenance(job, piece, mapped, scores)).decode(),
+        "status": outcome.verdict.status,
+        "reason": outcome.verdict.reason,
+        "failed_check": outcome.verdict.failed_check,
+        "signal": outcome.signal,
+        "agreement": outcome.agreement,
+        "way": outcome.way,
+        "start": outcome.start,
+        "via": list(outcome.via),
+        "n_src_words": outcome.source_words,
+        "n_tgt_words": outcome.target_words,
+        "provenance": msgspec.json.encode(_provenance(job, piece, sources, scores)).decode(),
     }
     if job.step == "start":
-        return Draft(row, predictions, restarts=mapped.restarts or [], scoring=work.spent())
+        return Draft(row, predictions, restarts=outcome.restarts, scoring=work.spent())
     row["seconds"] = job.finished[piece.src, piece.tgt]["seconds"]
     redone = ("dictionary", "score") if job.step == "rank" else ("score",)
     return Draft(row, predictions, restarts=None, scoring=work.spent(), redone=redone)
 
 
-def _provenance(job: Job, piece: Piece, mapped: Mapped, scores: Scores) -> Provenance:
+def _provenance(job: Job, piece: Piece, sources: Sources, scores: Scores) -> Provenance:
     point, method, direction = job.point, job.point.config.method, (piece.src, piece.tgt)
+    outcome, mapped, linked = sources.outcome, sources.map, sources.text
     versions = {step: VERSIONS[step] for step in (*ALIGNING, *RANKING, "score")}
     if job.step == "start":
-        inputs = point.dependencies(direction, mapped.via, mapped.verdict.spaces_match)
+        inputs = point.dependencies(direction, outcome.via, outcome.verdict.spaces_match)
     else:  # the alignment was not made again, and keeps its record
         earlier = provenance_of(job.finished[direction])
         inputs = earlier.inputs
@@ -79,14 +80,17 @@ def _provenance(job: Job, piece: Piece, mapped: Mapped, scores: Scores) -> Prove
     return Provenance(
         inputs=inputs,
         gold=gold,
-        map=mapped.key,
-        reversed=mapped.is_reversed,
-        vectors=(mapped.source.fingerprint, mapped.target.fingerprint),
+        reversed=sources.is_reversed,
+        map=mapped.key if mapped else None,
+        vectors=(mapped.source.fingerprint, mapped.target.fingerprint) if mapped else (),
+        links=linked.links.fingerprint if linked else None,
+        texts=(linked.source.fingerprint, linked.target.fingerprint) if linked else (),
+        trust=sources.trust,
         retrieval=asdict(method.part(Retrieval)),
         source_file=None if method.reads_text else source_file,
         versions=versions,
         ranker=point.ranker,
-        encoded=mapped.encodings.files if mapped.encodings else None,
+        encoded=sources.encodings.files if sources.encodings else None,
     )
 
 

@@ -10,20 +10,19 @@ import pyarrow as pa
 from distbli.core.arrays import Neighbours
 from distbli.execution.pool import Shared
 from distbli.pipeline import shards
-from distbli.pipeline.mapping import Mapped
 from distbli.pipeline.run_config import Config, DictionarySettings
-from distbli.pipeline.spaces import translator_of
+from distbli.pipeline.sources import Sources
 from distbli.pipeline.work import Spent, Work
 from distbli.rank.shortlists import ranked_shortlist
 from distbli.rank.sources.vectors import Searched
-from distbli.rank.space import Space
+from distbli.rank.translator import Translator
 from distbli.search.csls import NEIGHBOURS
 from distbli.store.dictionaries import as_table
 from distbli.store.records import fingerprint
 from distbli.store.schemas import Files, Piece, encode_columns
 
 T = TypeVar("T")
-Views = dict[Piece, Mapped]  # one or both directions of a pair
+Views = dict[Piece, Sources]  # one or both directions of a pair
 Ranked = dict[Piece, pa.Table]
 
 
@@ -36,20 +35,21 @@ async def dictionaries(
 ) -> T:
     """What `store` makes of the dictionaries of the `views`. `ranked` is from `in_shards`."""
     pieces = list(views)
-    mapped = views[pieces[0]]
     if ranked:
         return await work.compute_and_store(
             store, "dictionary", _encoded, [ranked[p] for p in pieces], pieces
         )
-    unit = mapped.in_space(config, _files, config.dictionary, pieces)
+    unit = views[pieces[0]].unit(config.method.ranking, _files, config.dictionary, pieces)
     return await work.compute_and_store(store, "dictionary", *unit)
 
 
-def _files(space: Space, settings: DictionarySettings, pieces: list[Piece]) -> list[Files]:
-    translator = translator_of(space)
-    words = max(len(space.source.words), len(space.target.words))
-    if translator.map and (settings.max_words is None or settings.max_words >= words):
-        translator = replace(translator, map=translator.map.searched_in_full(settings.top_k))
+def _files(
+    translator: Translator, settings: DictionarySettings, pieces: list[Piece]
+) -> list[Files]:
+    if mapped := translator.map:
+        words = max(len(mapped.space.source.words), len(mapped.space.target.words))
+        if settings.max_words is None or settings.max_words >= words:
+            translator = replace(translator, map=mapped.searched_in_full(settings.top_k))
     tables = [
         as_table(view.translate(view.vocabulary[: settings.max_words], settings.top_k))
         for view in [translator, translator.reversed()][: len(pieces)]
@@ -65,32 +65,37 @@ def _encoded(tables: list[pa.Table], pieces: list[Piece]) -> list[Files]:
     return files
 
 
-def _is_sharded(config: Config, mapped: Mapped) -> bool:
+def _is_sharded(config: Config, sources: Sources) -> bool:
     """A short dictionary needs few words of the way back, and finds those in one unit."""
-    is_long = (config.dictionary.max_words or mapped.source.words) > shards.SHARD_WORDS
-    is_usual = not config.method.has_plug_in_retrieval
-    return mapped.alignment.target.cells is not None and is_long and is_usual
+    if not sources.map or config.method.has_plug_in_retrieval:
+        return False
+    is_long = (config.dictionary.max_words or sources.map.source.words) > shards.SHARD_WORDS
+    return is_long and sources.map.alignment.target.cells is not None
 
 
 async def in_shards(work: Work, config: Config, wanted: Views) -> Ranked:
     """The translations of every word of a large pair. Empty where one unit will do."""
-    mapped = next(iter(wanted.values()), None)
-    if mapped is None or not _is_sharded(config, mapped):
+    sources = next(iter(wanted.values()), None)
+    if sources is None or not _is_sharded(config, sources):
         return {}
-    views, settings = [mapped, mapped.reversed()], config.dictionary
+    views, settings, ranking = (
+        [sources, sources.reversed()],
+        config.dictionary,
+        config.method.ranking,
+    )
 
     async def search(side: int, part: slice) -> Neighbours:
-        unit = views[side].in_space(config, _shortlists, part, settings.top_k)
+        unit = views[side].unit(ranking, _shortlists, part, settings.top_k)
         return await work.compute("dictionary", *unit)
 
-    sizes = [view.source.words for view in views]
+    sizes = [view.outcome.source_words for view in views]
     found = [Neighbours(rows, scores) for rows, scores in await shards.by_side(sizes, search)]
     ways_back = [_shared(shortlists.first(NEIGHBOURS)) for shortlists in reversed(found)]
 
     async def rank_side(side: int) -> pa.Table:
         units = (
-            views[side].in_space(
-                config, _ranked, part, settings.top_k, found[side].part(part), ways_back[side]
+            views[side].unit(
+                ranking, _ranked, part, settings.top_k, found[side].part(part), ways_back[side]
             )
             for part in shards.parts(min(sizes[side], settings.max_words or sizes[side]))
         )
@@ -105,14 +110,15 @@ def _shared(shortlists: Neighbours) -> Shared:
     return Shared(fingerprint(shortlists), lambda: shortlists)
 
 
-def _shortlists(space: Space, part: slice, k: int) -> Neighbours:
+def _shortlists(translator: Translator, part: slice, k: int) -> Neighbours:
+    assert translator.map
+    space = translator.map.space
     return ranked_shortlist(space, space.top(None).part(part), k)
 
 
 def _ranked(
-    space: Space, part: slice, k: int, shortlists: Neighbours, back: Neighbours
+    translator: Translator, part: slice, k: int, shortlists: Neighbours, back: Neighbours
 ) -> pa.Table:
-    translator = translator_of(space)
     assert translator.map
     searched = replace(translator.map, searched=Searched(shortlists, back, part.start))
-    return as_table(replace(translator, map=searched).translate(space.source.words[part], k))
+    return as_table(replace(translator, map=searched).translate(searched.vocabulary[part], k))

@@ -8,11 +8,9 @@ from distbli.evaluation.measures import CUTOFFS, LOW_COVERAGE, Prediction, Score
 from distbli.evaluation.scores import predict, summarise
 from distbli.formats import locations
 from distbli.pipeline.load import Library
-from distbli.pipeline.mapping import Mapped
 from distbli.pipeline.plan import Point
-from distbli.pipeline.spaces import translator_of
+from distbli.pipeline.sources import Sources
 from distbli.pipeline.work import Work
-from distbli.rank.space import Space
 from distbli.rank.translator import Translator
 from distbli.store.schemas import Piece, encode_rows
 
@@ -31,35 +29,39 @@ def predictions(translator: Translator, gold: list[WordPair]) -> list[Prediction
 
 
 async def scores(
-    work: Work, point: Point, library: Library, mapped: Mapped, piece: Piece
+    work: Work, point: Point, library: Library, sources: Sources, piece: Piece
 ) -> tuple[Scores, bytes | None]:
     """A direction's scores and its piece of `predictions/`. Without gold they are empty."""
-    gold = await library.gold(point, piece, (mapped.source, mapped.target))
+    gold = await library.gold(point, piece, sources.vocabularies)
     if gold is None:
         return Scores(), None
-    unit = mapped.in_space(point.config, _scored, gold, mapped.seeds, piece)
+    seeds = sources.map and sources.map.seeds
+    unit = sources.unit(point.config.method.ranking, _scored, gold, seeds, piece)
     found, predictions_file = await work.compute("score", *unit)
     if gold_file := point.inputs.gold.get((piece.src, piece.tgt)):
         is_wordnets = await asyncio.to_thread(locations.is_folder, gold_file)
-        for doubt in _doubts(found, is_wordnets):
+        for doubt in _doubts(found, is_wordnets, from_text=sources.map is None):
             library.warn(f"{piece.pair}{doubt}")
     return found, predictions_file
 
 
 def _scored(
-    space: Space, gold: list[WordPair], seeds: Pairs | None, piece: Piece
+    translator: Translator, gold: list[WordPair], seeds: Pairs | None, piece: Piece
 ) -> tuple[Scores, bytes]:
-    found = predictions(translator_of(space), gold)
-    seed_words = seeds and {space.source.words[row] for row in seeds.source}
+    found = predictions(translator, gold)
+    seed_words = seeds and {translator.main.vocabulary[row] for row in seeds.source}
     return summarise(found, seed_words), encode_rows("predictions", piece, list(map(vars, found)))
 
 
-def _doubts(found: Scores, is_wordnets: bool) -> Iterator[str]:
+def _doubts(found: Scores, is_wordnets: bool, from_text: bool) -> Iterator[str]:
     """Reasons to distrust the scores, each to follow the pair's name."""
-    cause = "; it may be of other languages, or data.max_words too low"
+    if from_text:
+        held, cause = "occur in the text", "; the gold is of another subject, or of other languages"
+    else:
+        held, cause = "have vectors", "; it may be of other languages, or data.max_words too low"
     if not found.n_test:
-        yield f" is not scored: no gold pair has vectors{'' if is_wordnets else cause}"
+        yield f" is not scored: no gold pairs {held}{'' if is_wordnets else cause}"
     elif found.coverage is not None and found.coverage < LOW_COVERAGE and not is_wordnets:
-        yield f": only {found.coverage:.0%} of the gold's words have vectors{cause}"
+        yield f": only {found.coverage:.0%} of the gold's words {held}{cause}"
     if found.seed_overlap:
         yield f": {100 * found.seed_overlap:.3g}% of the tested gold words are also seeds"

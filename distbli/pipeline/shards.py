@@ -15,7 +15,7 @@ from distbli.align.projection import Alignment, Projection
 from distbli.core.arrays import Floats, blocks
 from distbli.core.language import Language
 from distbli.execution.pool import Keep
-from distbli.pipeline import spaces
+from distbli.pipeline.translators import kept_sides
 from distbli.pipeline.work import Table, Work
 from distbli.search.neighbours import Cells, Indexed, nearest, rescored
 from distbli.store.records import Timing
@@ -102,7 +102,7 @@ def _cells(
 ) -> Cells:
     from distbli.search.cells import divide  # the driver does without numba
 
-    both = spaces.sides(source, target, first, second)
+    both = kept_sides(source, target, first, second)
     return divide(both[side].vectors, both[1 - side].vectors)
 
 
@@ -115,7 +115,7 @@ def _hubness(
     part: slice,
 ) -> tuple[Floats, Floats]:
     """The hubness of some words of one side, and their cosine to the nearest of the other."""
-    both = spaces.sides(source, target, first, second)
+    both = kept_sides(source, target, first, second)
     x, y = both[side].vectors[part], both[1 - side].searched
     assert isinstance(y, Indexed)
     rows = nearest(x, replace(y, effort=_HUBNESS_EFFORT), NEAR).forward.rows

@@ -24,6 +24,7 @@ class Reading:
     lowercase: bool
     encoding: str
     max_documents: int | None = None  # the first ones in name order
+    is_indexed: bool = False  # so that it can be searched, and printed as it was written
 
 
 class Text(Shared):
@@ -52,7 +53,17 @@ class Text(Shared):
         stopped = STOPPED.get(Event())
         read = text_files.read_documents(documents, reading.encoding)
         lines = ((name, _until(stopped, document)) for name, document in read)
-        encoded = encode_corpus(self.language, lines, reading.tokens, reading.lowercase)
+        if reading.is_indexed:
+            from distbli.text.index import index_text  # which loads numba
+
+            encoded: EncodedCorpus = index_text(
+                self.language,
+                lines,
+                lowercase=reading.lowercase,
+                pretokenised=reading.tokens.pretokenised,
+            )
+        else:
+            encoded = encode_corpus(self.language, lines, reading.tokens, reading.lowercase)
         self.timing = Timing("load", socket.gethostname(), start, time.time() - start)
         return encoded
 

@@ -7,6 +7,7 @@ from distbli.store.records import fingerprint
 
 VERSIONS = {
     "load": 1,
+    "link": 1,
     "start": 1,
     "map": 2,
     "verdict": 3,
@@ -18,7 +19,7 @@ VERSIONS = {
     "embed": 1,  # of `distbli embed`: tokenising and training
     "documents": 1,  # of `distbli lsa`: tokenising and the analysis
 }
-ALIGNING = ("load", "start", "map", "verdict")
+ALIGNING = ("load", "link", "start", "map", "verdict")
 RANKING = ("encode", "candidates", "rank")
 
 

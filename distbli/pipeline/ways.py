@@ -17,6 +17,9 @@ from distbli.pipeline.plan import Point
 
 QUICK_WORDS = 10_000  # on both sides. With fewer, the exact finish costs little more.
 INDEXED_WORDS = 30_000  # on both sides. Up to here one full product is as fast as an index.
+# The ways of parallel text.
+TEXT: Final = "text"
+LSA: Final = "lsa"
 # The tries that are no start of the method.
 JOINED: Final = "joined"
 HUB: Final = "hub"
@@ -79,7 +82,7 @@ def expected_ways(point: Point, pairs: Collection[Direction]) -> dict[Direction,
     """The way of each pair for a dry run, which has neither read the tables nor elected a hub."""
     method, directions = point.config.method, point.inputs.directions
     if method.reads_text:
-        return dict.fromkeys(pairs, method.space)
+        return dict.fromkeys(pairs, TEXT if method.space == "links" else LSA)
     languages = {name for direction in directions for name in direction}
     sizes = {name: _expected_words(point, name) for name in languages}
     hub_words = max(sizes.values()) if has_hub(method, directions) else None

@@ -109,6 +109,35 @@ class Work:
         """The `record` of a unit that finishes a map, which is stored under maps/."""
         return await self.record("map", "finish", function, *arguments, place="maps", **unit)
 
+    async def stored_apart(
+        self,
+        step: str,
+        stage: str,
+        function: Callable[..., Any],
+        arguments: Sequence[Any],
+        *,
+        store: Callable[[Any], T],
+        is_stored: Callable[[T], bool],
+        kind: type[T],
+    ) -> T:
+        """The `record` of a unit whose result is too large for the driver.
+
+        `store` writes the result to files of its own, on the worker if it can, and returns a
+        summary of this `kind`. `is_stored` says whether a summary's files are still there.
+        """
+
+        async def compute(keep: Keep) -> tuple[T, Timing]:
+            need, both = need_of(stage, function, arguments), partial(_store_and_keep, store, keep)
+            return await self.cache.pool.call(stage, function, arguments, need=need, keep=both)
+
+        _, summary = await self.record(
+            step, stage, function, *arguments, kind=kind, compute=compute, is_usable=is_stored
+        )
+        for argument in arguments:
+            if isinstance(argument, Shared) and argument.timing:
+                self.note(argument.fingerprint, Computed(None, argument.timing, self.owner))
+        return summary
+
     async def compute(self, stage: str, function: Callable[..., T], *arguments: Any) -> T:
         """The result of a unit that is not stored."""
         return await self._call(stage, function, arguments, keep=None)
@@ -147,6 +176,10 @@ class Work:
 
 def _with_times(store: Callable[[Spent, Any], T], spent: Spent, value: Any, timing: Timing) -> T:
     return store(spent.including(timing), value)
+
+
+def _store_and_keep(store: Callable[[Any], T], keep: Keep, value: Any, timing: Timing) -> T:
+    return keep(store(value), timing)
 
 
 @cache

@@ -42,6 +42,10 @@ class Source(Protocol):
     """One kind of evidence on a direction, such as a map of vectors or links in parallel text."""
 
     @property
+    def trust(self) -> float:
+        """The factor on its confidence: 1, or less where its verdict is in doubt."""
+
+    @property
     def vocabulary(self) -> Sequence[str]:
         """The source terms that belong in a dictionary, the most frequent first."""
 

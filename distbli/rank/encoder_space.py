@@ -1,52 +1,74 @@
-"""A multilingual encoder's view of a pair: a second shared space, beside that of the map."""
+"""A multilingual encoder's view of a pair: a shared space of its own, over the same terms."""
 
 from dataclasses import replace
 
 import numpy as np
 
 from distbli.align.projection import Alignment, Preparation
-from distbli.core.arrays import Floats
+from distbli.core.arrays import Floats, Texts
 from distbli.core.language import Language
 from distbli.rank.evidence import FREQUENT
 from distbli.rank.retrieval import Retrieval
 from distbli.rank.shortlists import ENCODER_RIVALS, shortlist
+from distbli.rank.sources.encoder import Encode, EncoderSource
 from distbli.rank.space import Space
+from distbli.rank.translator import Translator
 
 _SAMPLE = 256
+_SETTINGS = Retrieval(spelling=True)
 
 
-def encoder_alignment(space: Space, source: Floats, target: Floats) -> Alignment:
-    """What is worth storing of the encodings of a space's two vocabularies.
+def encoder_alignment(translator: Translator, source: Floats, target: Floats) -> Alignment:
+    """What is worth storing of the encodings of both vocabularies of a translator's main source.
 
     Each language is centred, which takes out what only tells the language. The `agreement` is the
-    share of frequent words whose first choice by the map is among the encoder's nearest.
+    share of frequent terms whose first choice by that source is among the encoder's nearest.
     """
     from distbli.align.finish import project
 
-    sides = _languages(space, source, target)
-    first, second = (Preparation("normalise", side.centre) for side in sides)
-    x, y = (side.normalised(slice(None)) for side in sides)
-    found = Alignment(*project(x, y, (first, second), (None, None)), 0.0, None, True)
-    both = with_encoder(space, source, target, found)
-    return replace(found, agreement=(_agreement(both) + _agreement(both.reversed())) / 2)
+    first, second = _languages(translator, source, target)
+    centred = Preparation("normalise", first.centre), Preparation("normalise", second.centre)
+    x, y = first.normalised(slice(None)), second.normalised(slice(None))
+    source_side, target_side = project(x, y, centred, maps=(None, None))
+    found = Alignment(source_side, target_side, signal=0.0, agreement=None)
+    space = Space.of(first, second, found, _SETTINGS)
+    both_ways = _agreement(translator, space), _agreement(translator.reversed(), space.reversed())
+    return replace(found, agreement=sum(both_ways) / 2)
 
 
-def with_encoder(space: Space, source: Floats, target: Floats, found: Alignment) -> Space:
-    """The space, with the encodings of its vocabularies and their `encoder_alignment` beside it."""
-    settings = Retrieval(spelling=True)
-    found = replace(found, aligned=space.alignment.aligned)
-    return replace(space, encoder=Space.of(*_languages(space, source, target), found, settings))
+def with_encoder(
+    translator: Translator, source: Floats, target: Floats, found: Alignment, encode: Encode
+) -> Translator:
+    """The translator with these encodings and their `encoder_alignment`.
+
+    The encoder becomes a source, and also adds its evidence to the candidates of a map.
+    """
+    first, second = _languages(translator, source, target)
+    space = Space.of(first, second, found, _SETTINGS)
+    with_map = translator.map and replace(
+        translator.map, space=replace(translator.map.space, encoder=space), encode=encode
+    )
+    encoder = EncoderSource(space, encode, trust=translator.main.trust)
+    return replace(translator, map=with_map, encoder=encoder)
 
 
-def _languages(space: Space, source: Floats, target: Floats) -> tuple[Language, Language]:
-    first = Language.of(space.source.words, source.astype(np.float32))
-    return first, Language.of(space.target.words, target.astype(np.float32))
+def _languages(translator: Translator, source: Floats, target: Floats) -> tuple[Language, Language]:
+    main = translator.main
+    return (
+        Language.of(list(main.vocabulary), source.astype(np.float32)),
+        Language.of(list(main.reversed().vocabulary), target.astype(np.float32)),
+    )
 
 
-def _agreement(space: Space) -> float:
-    count = len(space.source.words[FREQUENT])
-    queries = space.known(np.unique(np.linspace(0, count - 1, _SAMPLE).astype(np.int32)))
-    assert space.encoder and queries.encoded
-    by_map = shortlist(space, queries, 1).rows[:, :1]
-    by_encoder = shortlist(space.encoder, queries.encoded, 1).rows[:, :ENCODER_RIVALS]
-    return float((by_encoder == by_map).any(axis=1).mean())
+def _agreement(translator: Translator, encoder: Space) -> float:
+    count = len(encoder.source.words[FREQUENT])
+    rows = np.unique(np.linspace(0, count - 1, _SAMPLE).astype(np.int32))
+    if translator.map:
+        choices = _nearest(translator.map.space, rows, 1)
+    else:
+        choices = translator.translate([encoder.source.words[row] for row in rows], 1).targets
+    return float((_nearest(encoder, rows, ENCODER_RIVALS) == choices).any(axis=1).mean())
+
+
+def _nearest(space: Space, rows: np.ndarray, count: int) -> Texts:
+    return space.target.language.word_array[shortlist(space, space.known(rows), 1).rows[:, :count]]

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import compress
+from typing import TYPE_CHECKING
 
 from distbli.core.ranking import Ranking
 from distbli.rank.candidates import Source
@@ -10,18 +11,27 @@ from distbli.rank.ranker import rank
 from distbli.rank.sources.encoder import EncoderSource
 from distbli.rank.sources.vectors import MapSource
 
+if TYPE_CHECKING:
+    from distbli.rank.sources.text import TextSource
+
 
 @dataclass(frozen=True)
 class Translator:
     """Dictionaries, scores and look-ups all come from here. Any source may be absent."""
 
     map: MapSource | None = None
+    text: "TextSource | None" = None
     encoder: EncoderSource | None = None
 
     @property
     def sources(self) -> list[Source]:
         """Those that it has."""
-        return [source for source in (self.map, self.encoder) if source]
+        return [source for source in (self.map, self.text, self.encoder) if source]
+
+    @property
+    def main(self) -> Source:
+        """The source whose vocabulary comes first, and is the one that an encoder encodes."""
+        return self.sources[0]
 
     @property
     def vocabulary(self) -> list[str]:
@@ -45,5 +55,7 @@ class Translator:
     def reversed(self) -> "Translator":
         """The same sources, from the target language to the source language."""
         return Translator(
-            map=self.map and self.map.reversed(), encoder=self.encoder and self.encoder.reversed()
+            map=self.map and self.map.reversed(),
+            text=self.text and self.text.reversed(),
+            encoder=self.encoder and self.encoder.reversed(),
         )

@@ -12,7 +12,7 @@ _STARTS = {
     "anneal": "from the shapes of the two spaces alone",
     "greedy": "from the shapes of the two spaces alone",
     "lsa": "by LSA of parallel text",
-    "links": "by word links and LSA of parallel text",
+    "links": "by word links in parallel text",
 }
 
 

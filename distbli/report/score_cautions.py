@@ -19,7 +19,7 @@ def repeated_cells(runs: Runs) -> Iterator[tuple[str, Direction]]:
     for (config, direction), results in runs.by_cell.items():
         if len(results) < 2 or not all(result.row["provenance"] for result in results):
             continue
-        maps = {provenance_of(result.row).map for result in results}
+        maps = {provenance_of(result.row).alignment for result in results}
         # All training pairs in another order give another map, but only by its rounding.
         seeding = results[0].method.seeds
         has_same_training = (

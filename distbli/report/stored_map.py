@@ -8,7 +8,7 @@ from distbli.core.arrays import WordPair, unit
 from distbli.core.errors import ConfigError
 from distbli.core.language import Language
 from distbli.evaluation.diagnostics import plane
-from distbli.pipeline.stored import read_space
+from distbli.pipeline.sources import read_translator
 from distbli.report import plots
 from distbli.report.correspondence import Correspondence
 from distbli.report.excerpts import EXAMPLE_POOL, example_rows
@@ -34,8 +34,11 @@ def read_correspondence(result: Result) -> Correspondence:
     if result.status != "error" and not has_map(result):
         raise ConfigError(f"{result.piece.pair} has no vectors, which the diagnostics need")
     gold = result.folder.read_piece("predictions", result.piece, ["source", "gold"]).to_pydict()
-    space = read_space(result.folder, result.row)
-    return Correspondence(space, result.method, zip(gold["source"], gold["gold"], strict=True))
+    mapped = read_translator(result.folder, result.row).map
+    assert mapped
+    return Correspondence(
+        mapped.space, result.method, zip(gold["source"], gold["gold"], strict=True)
+    )
 
 
 @lru_cache(_KEPT_LANGUAGES)

@@ -27,9 +27,9 @@ from distbli.store.records import (
 )
 from distbli.store.replacing import PARTIAL, ByMoving, ByPutting, as_json
 from distbli.store.schemas import (
-    ENCODED,
     FORMAT_VERSION,
     SCHEMAS,
+    SOURCE_FOLDERS,
     TABLES,
     VERSION_KEY,
     Piece,
@@ -41,7 +41,7 @@ READERS = 8  # an object store answers slowly, but many at once
 _MARKER = "distbli.json"
 DATA_SETS = "data_sets.json"
 WHOLE_FILES = ".whole-files"  # the files that have been found sound, which `inventory` keeps
-_FOLDERS = (*TABLES, "maps", "vectors", "spellings", ENCODED, "units", "provenance")
+_FOLDERS = (*TABLES, *SOURCE_FOLDERS, "units", "provenance")
 _ENTRIES = (*_FOLDERS, DATA_SETS, _MARKER)
 _EMPTY_PIECE = "schema.parquet"  # so that a table without rows still opens
 

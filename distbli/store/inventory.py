@@ -6,7 +6,7 @@ from contextlib import suppress
 from distbli.core.errors import StoreError
 from distbli.formats import locations
 from distbli.store.folder import READERS, WHOLE_FILES, RunFolder
-from distbli.store.schemas import ENCODED, SCHEMAS
+from distbli.store.schemas import SCHEMAS, SOURCE_FOLDERS
 
 Inventory = dict[tuple[str, str], bool]  # for each (folder, name) that is there: is it whole?
 Sizes = dict[tuple[str, str], int]  # the bytes of each (folder, name)
@@ -22,7 +22,7 @@ def check_files(
     """
     stamps = {
         (place, name): f"{place}/{stamp} {_changed_at(folder, place, name)}"
-        for place in (*SCHEMAS, "maps", "vectors", "spellings", ENCODED)
+        for place in (*SCHEMAS, *SOURCE_FOLDERS)
         for name, stamp in folder.file_stamps(place).items()
     }
     listed: list[str] = []

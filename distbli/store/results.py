@@ -17,7 +17,7 @@ from distbli.formats.locations import Location
 from distbli.store import upgrade
 from distbli.store.folder import READERS, RunFolder
 from distbli.store.records import Computed, DamagedFile
-from distbli.store.schemas import SCHEMAS, Piece, Provenance, encode_table
+from distbli.store.schemas import SCHEMAS, Piece, Provenance, WordList, encode_table
 
 Row = dict[str, Any]
 _INDEX = ".results-index"
@@ -166,9 +166,10 @@ def verdict_of(row: Row) -> Verdict:
 
 
 def read_map(folder: RunFolder, row: Row) -> Alignment:
-    """A result's stored alignment, seen from its own direction, under its verdict."""
+    """A result's stored alignment, seen from its own direction."""
     made = provenance_of(row)
-    found = folder.read_record("maps", made.map, Computed[Alignment]).value.under(verdict_of(row))
+    assert made.map
+    found = folder.read_record("maps", made.map, Computed[Alignment]).value
     return found.reversed() if made.reversed else found
 
 
@@ -177,9 +178,9 @@ class _Words:
     words: list[str]
 
 
-def read_words(folder: RunFolder, key: str) -> list[str]:
-    """The words of the language that is under vectors/ as `key`, without reading its vectors."""
-    return folder.read_record("vectors", key, _Words).words
+def read_words(folder: RunFolder, listed: WordList) -> list[str]:
+    """The terms of a stored language, without reading its vectors or its text."""
+    return folder.read_record(listed.folder, listed.key, _Words).words
 
 
 def read_point_record(folder: RunFolder, file_name: str) -> dict[str, Any]:

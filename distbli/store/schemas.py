@@ -9,7 +9,9 @@ import pyarrow.parquet as pq
 
 FORMAT_VERSION = 2
 VERSION_KEY = "distbli_format_version"
-ENCODED = "encoded"
+ENCODED, TEXTS, LINKS = "encoded", "texts", "links"
+# The folders of what results rest on.
+SOURCE_FOLDERS = "maps", "vectors", "spellings", ENCODED, TEXTS, LINKS
 Files = dict[str, bytes | None]  # a piece's Parquet files by table; None where it has no rows
 
 
@@ -46,6 +48,17 @@ class EncodedFiles:
     target: list[str]
     alignment: str  # which runs as the result's map does
 
+    def reversed(self) -> "EncodedFiles":
+        """The same files, seen from the target."""
+        return EncodedFiles(self.target, self.source, self.alignment)
+
+
+class WordList(NamedTuple):
+    """A stored language whose `words` can be read by themselves: a table of vectors, or a text."""
+
+    folder: str
+    key: str
+
 
 @dataclass(frozen=True)
 class Provenance:
@@ -53,14 +66,27 @@ class Provenance:
 
     inputs: dict[str, str]  # fingerprints of all that the alignment depends on
     gold: str | None  # of the gold dictionary
-    map: str  # the name of its file under maps/
-    reversed: bool  # whether that file runs from tgt to src
-    vectors: tuple[str, str]  # the names of the source's and the target's files under vectors/
+    reversed: bool  # whether its map and links run from tgt to src
+    map: str | None  # the name of its file under maps/
+    vectors: tuple[str, ...]  # with a map, the source's and the target's files under vectors/
+    links: str | None  # the name of its file under links/
+    texts: tuple[str, ...]  # with links, the source's and the target's files under texts/
+    trust: dict[str, float]  # the factor on the confidence of its "map" and of its "text"
     retrieval: dict[str, Any]  # the settings that rank its translations
     source_file: str | None  # where words beyond the stored ones can be looked up
     versions: dict[str, int]  # of its steps
     ranker: dict[str, str]  # fingerprints of its weights and encoder
     encoded: EncodedFiles | None = None
+
+    @property
+    def alignment(self) -> tuple[str | None, ...]:
+        """The same for both directions of a pair where they were aligned as one."""
+        return self.map, self.links
+
+    def word_lists(self, side: int) -> list[WordList]:
+        """Where the terms of the source (0) or of the target (1) are listed."""
+        stored = {"vectors": self.vectors, TEXTS: self.texts}
+        return [WordList(folder, keys[side]) for folder, keys in stored.items() if keys]
 
 
 def format_of(schema: pa.Schema) -> int:

@@ -36,15 +36,13 @@ _ADDED_SETTINGS: dict[str, Any] = {
 }
 # 6abc5d3 did not number its steps.
 _FIRST_VERSIONS = dict.fromkeys(
-    ("load", "start", "map", "verdict", "encode", "candidates", "rank", "score"), 1
+    ("load", "link", "start", "map", "verdict", "encode", "candidates", "rank", "score"), 1
 )
 
 
 def is_old(name: str, schema: pa.Schema) -> bool:
     """Whether a file of the table `name` that has this schema differs from today's."""
-    if name == "results" and format_of(schema) == 1:
-        return True
-    return any(column not in schema.names for column in _ADDED_COLUMNS.get(name, {}))
+    return format_of(schema) == 1 and (name == "results" or name in _ADDED_COLUMNS)
 
 
 def table(name: str, stored: pa.Table) -> pa.Table:
@@ -52,10 +50,9 @@ def table(name: str, stored: pa.Table) -> pa.Table:
     if not is_old(name, stored.schema):
         return stored
     for column, value in _ADDED_COLUMNS.get(name, {}).items():
-        if column not in stored.column_names:
-            added = value(stored) if callable(value) else pa.repeat(value, len(stored))
-            stored = stored.append_column(column, added)
-    if name == "results" and format_of(stored.schema) == 1:
+        added = value(stored) if callable(value) else pa.repeat(value, len(stored))
+        stored = stored.append_column(column, added)
+    if name == "results":
         return pa.Table.from_pylist([_result(row) for row in stored.to_pylist()], TABLES[name])
     return stored.select(TABLES[name].names).cast(TABLES[name])
 
@@ -73,7 +70,7 @@ def _result(row: dict[str, Any]) -> dict[str, Any]:
         "reason": verdict.reason,
         "failed_check": verdict.failed_check,
         "way": _way(row, config["method"], made),
-        "provenance": json.dumps(_provenance(made)),
+        "provenance": json.dumps(_provenance(made, verdict)),
     }
 
 
@@ -97,7 +94,7 @@ def _verdict(row: dict[str, Any], method: dict[str, Any], made: dict[str, Any]) 
 def _way(row: dict[str, Any], method: dict[str, Any], made: dict[str, Any]) -> str:
     """The way as far as the row shows it: a pair that did not start from the hub is `direct`."""
     if method["space"] != "mapped":
-        return method["space"]
+        return "text" if method["space"] == "links" else "lsa"
     words = min(row["n_src_words"], row["n_tgt_words"])
     # 6abc5d3 had no shortcuts, and 4e5b564 took them from these sizes on.
     has_shortcuts = made.get("versions", {}).get("map", 1) > 1 and method["search"] == "auto"
@@ -120,11 +117,15 @@ def _method(settings: dict[str, Any]) -> dict[str, Any]:
     return settings
 
 
-def _provenance(made: dict[str, Any]) -> dict[str, Any]:
+def _provenance(made: dict[str, Any], verdict: Verdict) -> dict[str, Any]:
     now_in_the_verdict = "route_agreement", "contradiction"
     return {name: made[name] for name in made if name not in now_in_the_verdict} | {
         "versions": _FIRST_VERSIONS | made.get("versions", {}),
         "ranker": made.get("ranker", {}),
+        # Its `parallel` has an LSA space for a map, which answers what the dictionary does not.
+        "links": None,
+        "texts": [],
+        "trust": {"map": verdict.trust},
     }
 
 
@@ -152,4 +153,6 @@ def hashed_method(settings: dict[str, Any]) -> dict[str, Any]:
     """A method's settings as its config id spells them, so that a run finds its old results."""
     if settings["space"] == "lsa":
         return settings | {"space": "mapped", "start": ("lsa",)}
+    if settings["space"] == "links":  # it had an LSA, with these settings
+        return settings | {"lsa": settings["lsa"] | {"dimensions": 300}}
     return settings

@@ -7,7 +7,6 @@ import scipy.sparse as sp
 
 from distbli.core.arrays import unit_rows
 from distbli.core.errors import InputError
-from distbli.core.links import WordLinks
 from distbli.text.corpus import EncodedCorpus, paired_lines
 from distbli.text.svd import gram_product, truncated_svd
 from distbli.text.text_settings import PairedLsaSettings
@@ -32,7 +31,6 @@ class PairedSpace:
     source: TermVectors
     target: TermVectors
     signal: float  # share of held-out lines whose nearest of the other side's is their partner
-    links: WordLinks | None = None  # between the terms, by their rows
 
 
 def paired_lsa(

@@ -57,7 +57,18 @@ def make_up_results(plan: Plan, count: int, top_k: int) -> None:
         piece, inputs = point.piece((src, tgt)), point.dependencies((src, tgt), [], True)
         vectors = keys[src], keys[tgt]
         made = Provenance(
-            inputs, None, "any", src > tgt, vectors, {}, None, VERSIONS, ranker=point.ranker
+            inputs=inputs,
+            gold=None,
+            reversed=src > tgt,
+            map="any",
+            vectors=vectors,
+            links=None,
+            texts=(),
+            trust={"map": 1.0},
+            retrieval={},
+            source_file=None,
+            versions=VERSIONS,
+            ranker=point.ranker,
         )
         row = {"status": "aligned", "signal": 2.0, "via": [], "config": json.dumps(config.identity)}
         row["provenance"] = msgspec.json.encode(made).decode()

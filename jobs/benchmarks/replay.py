@@ -33,13 +33,14 @@ from distbli.execution.pool import execute, in_flight, size_of
 from distbli.execution.running import beside
 from distbli.execution.units import Cache
 from distbli.formats.vectors.vector_files import read_vectors
-from distbli.pipeline import job, spaces
+from distbli.pipeline import job
 from distbli.pipeline.listener import Listener
 from distbli.pipeline.load import Library, Loaded, as_language
 from distbli.pipeline.plan import Plan, Point, make_plan
 from distbli.pipeline.publish import Published
 from distbli.pipeline.run import job_limit
 from distbli.pipeline.run_config import Config
+from distbli.pipeline.translators import with_translator
 from distbli.pipeline.work import Table, Work
 from distbli.store.folder import RunFolder
 from distbli.store.records import Timing, array_digest, fingerprint
@@ -72,14 +73,14 @@ class Recording:
 
     def unit(self, function: Any, keys: list[str | None], values: list[Any]) -> tuple[Any, float]:
         named = [real(key) if key else _plain(one) for key, one in zip(keys, values, strict=True)]
-        if function is spaces.in_space:
-            named[1] = None  # the name of the space, which holds the made-up languages'
+        if function is with_translator:
+            named[1] = None  # the name of the translator, which holds the made-up languages'
         key = fingerprint(function.__name__, named)
         if key not in self._known:
             if not (file := self._memo / key).exists():
                 start = time.process_time()
                 value = execute("", function, values, "", 1)[0]
-                value = None if function is spaces.in_space else value  # dictionaries are large
+                value = None if function is with_translator else value  # dictionaries are large
                 file.write_bytes(pickle.dumps((value, time.process_time() - start)))
             self._known[key] = pickle.loads(file.read_bytes())
         return self._known[key]

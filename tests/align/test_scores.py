@@ -9,9 +9,10 @@ from distbli.align.projection import Alignment, Preparation
 from distbli.core.language import Language
 from distbli.evaluation.scores import split_by_source, summarise
 from distbli.pipeline.score import predictions as predict
-from distbli.pipeline.spaces import translator_of
 from distbli.rank.retrieval import Retrieval
+from distbli.rank.sources.vectors import MapSource
 from distbli.rank.space import Space
+from distbli.rank.translator import Translator
 
 
 def test_every_measure():
@@ -22,11 +23,11 @@ def test_every_measure():
     target = Language.of(["taxi", "one", "two", "three", "four"], vectors)
     as_given, same = Preparation("none", source.centre), np.eye(2, dtype=np.float32)
     sides = project(vectors, vectors, (as_given, as_given), Maps(same, same))
-    space = Space.of(source, target, Alignment(*sides, 2, 1, True), Retrieval("cosine"))
+    space = Space.of(source, target, Alignment(*sides, 2, 1), Retrieval("cosine"))
     gold = [("taxi", "taxi"), ("un", "four"), ("un", "one"), ("deux", "one"), ("trois", "taxi")]
     gold += [("quatre", "no vector"), ("no vector", "one"), ("un", "one")]
 
-    predictions = predict(translator_of(space), gold)
+    predictions = predict(Translator(map=MapSource(space)), gold)
     scores = summarise(predictions, seed_words={"un"})
 
     assert [one.rank for one in predictions] == [1, 1, 2, 4, None, None]

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import distbli
-from distbli.pipeline.stored import read_space
+from distbli.pipeline.sources import read_translator
 from distbli.rank import evidence, weights
 from distbli.rank.network import Network
 from distbli.rank.ranker import rank
@@ -30,7 +30,7 @@ def en_fr(sample_run):
 def space(sample_run):
     folder = open_folder(sample_run)
     rows = {(row["method"], row["src"], row["tgt"]): row for row in read_results(folder)}
-    return read_space(folder, rows["auto", "en", "fr"])
+    return read_translator(folder, rows["auto", "en", "fr"]).map.space
 
 
 def firsts(pair, words):

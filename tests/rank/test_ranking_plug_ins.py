@@ -1,7 +1,5 @@
 """A user's retrieval and evidence: they give the order, and cannot raise a confidence."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
 
@@ -42,7 +40,7 @@ def ranked(narrow_sample):
     found = finish(source, target, start, Pairs.of([], []), Finishing(rounds=(600,)), 1.0)
 
     def rank(k=5, **settings):
-        space = Space.of(source, target, replace(found, aligned=True), Retrieval(**settings))
+        space = Space.of(source, target, found, Retrieval(**settings))
         return Translator(map=MapSource(space, "exact")).translate(source.words, k)
 
     return rank

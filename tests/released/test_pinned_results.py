@@ -45,7 +45,7 @@ CASES = {
     "artetxe2017": ["method=artetxe2017", "pairs=[es-pt]", _FORWARD],
     "riley2018": ["method=riley2018", "pairs=[es-pt]", _FORWARD],
     "lsa": ["method=lsa", "pairs=[fr-en]", "method.lsa.dimensions=100"],
-    "parallel": ["method=parallel", "pairs=[fr-en]", "method.lsa.dimensions=100"],
+    "parallel": ["method=parallel", "pairs=[fr-en]"],
 }
 # The sample is too small for any shortcut, so these run on made-up tables, at the least sizes.
 LARGE_WORDS, LARGE_DIMENSIONS = 30_001, 32
@@ -64,6 +64,7 @@ GROUPS = {
     "load": _TO_RANK[:1],
     "start": _TO_RANK[:2],
     "map": _TO_RANK[:3],
+    "link": ("link",),
     "verdict": (*_TO_RANK[:3], "verdict"),
     "rank": _TO_RANK,
     "score": (*_TO_RANK, "score"),
@@ -163,6 +164,25 @@ def csls_neighbours(source, target):
     }
 
 
+def observe_map(row, pair, tried):
+    source, target = pair.vectors()
+    start = {key: row[key] for key in ("start", "via")} | {
+        f"restarts_{key}": [one[key] for one in tried]
+        for key in ("start", "n_seeds", "signal", "selected")
+    }
+    if row["n_src_words"] > WORDS:  # the test of the shortcuts checks these names
+        del start["start"], start["restarts_start"]
+    return {
+        "load": {
+            "words": [row["n_src_words"], row["n_tgt_words"]],
+            "digests": [digest(source.words), digest(target.words)],
+        },
+        "start": start,
+        "map": {key: row[key] for key in ("status", "signal", "agreement")}
+        | csls_neighbours(source, target),
+    }
+
+
 def observe(out):
     """What a run holds, by group."""
     run, seen = open_run(out), {group: {} for group in GROUPS}
@@ -171,22 +191,15 @@ def observe(out):
         name = f"{row['src']}-{row['tgt']}"
         assert row["error"] is None
         pair = run.pair(name)
-        source, target = pair.vectors()
         tried = [one for one in restarts if (one["src"], one["tgt"]) == (pair.src, pair.tgt)]
         entries, first = pair.dictionary(), pair.dictionary(top_k=1).to_pydict()
         seen["config_id"] = row["config_id"]
-        seen["load"][name] = {
-            "words": [row["n_src_words"], row["n_tgt_words"]],
-            "digests": [digest(source.words), digest(target.words)],
-        }
-        seen["start"][name] = {key: row[key] for key in ("start", "via")} | {
-            f"restarts_{key}": [one[key] for one in tried]
-            for key in ("start", "n_seeds", "signal", "selected")
-        }
-        if row["n_src_words"] > WORDS:  # the test of the shortcuts checks these names
-            del seen["start"][name]["start"], seen["start"][name]["restarts_start"]
-        seen["map"][name] = {key: row[key] for key in ("status", "signal", "agreement")}
-        seen["map"][name] |= csls_neighbours(source, target)
+        if row["way"] == "text":
+            words = [row["n_src_words"], row["n_tgt_words"]]
+            seen["link"][name] = {"words": words, "signal": row["signal"]}
+        else:
+            for group, values in observe_map(row, pair, tried).items():
+                seen[group][name] = values
         seen["verdict"][name] = {"status": row["status"]}
         seen["rank"][name] = {
             "entries": len(entries),

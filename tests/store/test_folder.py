@@ -15,8 +15,7 @@ import pytest
 
 from distbli.core.errors import StoreError
 from distbli.evaluation.measures import Scores
-from distbli.pipeline.spaces import translator_of
-from distbli.pipeline.stored import read_space
+from distbli.pipeline.sources import read_translator
 from distbli.store.concept_table import read_lexicon
 from distbli.store.folder import RunFolder
 from distbli.store.records import DamagedFile
@@ -61,7 +60,7 @@ def test_a_reader_never_sees_part_of_a_piece(folder, reader):
     def write(turn):
         piece, rows = Piece("c1", 0, "007", f"l{turn % pieces}"), 1000 + turn % 1000
         columns = {"source": words[:rows], "target": words[:rows], "rank": [rows] * rows}
-        columns |= {"score": [0.5] * rows, "confidence": [0.5] * rows}
+        columns |= {"score": [0.5] * rows, "confidence": [0.5] * rows, "origin": ["text"] * rows}
         folder.write_bytes(
             encode_columns("dictionaries", piece, columns), "dictionaries", piece.file_name
         )
@@ -147,11 +146,9 @@ def test_a_run_of_format_1_still_opens(tmp_path):
     folder = open_folder(tmp_path)
     (row,) = read_results(folder)
     assert (row["src"], row["tgt"], row["status"], row["p_at_1"]) == ("aa", "bb", "aligned", 1)
-    space = read_space(folder, row)
-    assert (
-        list(translator_of(space).translate(space.source.words[:20], 1).targets[:, 0])
-        == space.target.words[:20]
-    )
+    translator = read_translator(folder, row)
+    firsts = translator.translate(translator.vocabulary[:20], 1).targets[:, 0]
+    assert firsts.tolist() == translator.reversed().vocabulary[:20]
     assert read_lexicon(folder, row["config_id"], 0)["word"].to_pylist()[:2] == ["a0", "b0"]
     for name in SCHEMAS:
         assert len(folder.read_table(name))

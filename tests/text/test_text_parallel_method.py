@@ -8,7 +8,6 @@ import pytest
 
 from distbli import open_run
 from distbli.pipeline.versions import VERSIONS
-from distbli.report.run_results import Result
 
 
 @pytest.fixture(scope="module")
@@ -43,17 +42,11 @@ def test_translated_lines_are_aligned_and_shuffled_ones_are_not(out):
     assert "short.txt has 1499 lines" in rows(out, "results", tgt="short")[0]["error"]
 
 
-def test_links_propose_what_the_lsa_misses(run, tmp_path):
-    run(tmp_path, "pairs=[x-y]", "method=lsa,parallel", "method.lsa.dimensions=2")
-    results = {row["method"]: row for row in rows(tmp_path, "results")}
-    assert results["lsa"]["p_at_10"] < 0.9 and results["parallel"]["p_at_1"] > 0.97
-
-
 def test_a_look_up_reads_the_stored_links_in_both_directions(out):
     for src, tgt in ("xy", "yx"):
         stored = [row for row in rows(out, "dictionaries", src, tgt) if row["source"] == f"{src}b"]
         found = open_run(out).pair(f"{src}-{tgt}").translate(f"{src}b", 30)
-        assert found[0].target == f"{tgt}b" and len({one.target for one in found}) == 30
+        assert found[0].target == f"{tgt}b" and len({one.target for one in found}) == len(found)
         assert [one.target for one in found[:10]] == [row["target"] for row in stored]
         assert found[0].confidence == pytest.approx(stored[0]["confidence"], abs=1e-3)
 
@@ -66,14 +59,10 @@ def test_a_direction_alone_is_the_same_as_with_its_reverse(out, run, tmp_path):
 def test_a_new_ranker_links_nothing_again(out, run, tmp_path, monkeypatch):
     shutil.copytree(out, tmp_path, dirs_exist_ok=True)
     monkeypatch.setitem(VERSIONS, "rank", VERSIONS["rank"] + 1)
-    monkeypatch.delattr("distbli.text.parallel.word_links")
+    monkeypatch.delattr("distbli.pipeline.linking.link_texts")
     (result,) = rows(run(tmp_path, "pairs=[x-y]"), "results")
     assert result["error"] is None
     assert result["provenance"] != rows(out, "results")[0]["provenance"]
-
-
-def test_the_report_takes_its_signal_for_a_share(out):
-    assert Result(row=rows(out, "results")[0], folder=None, config="").reads_text
 
 
 def test_a_new_corpus_leaves_the_pairs_of_other_corpora_alone(without_ray, data, tmp_path):

@@ -1,4 +1,4 @@
-"""A multilingual encoder, as a source. It has an answer for any term, in single words."""
+"""A multilingual encoder, as a source. It has an answer for any term."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -8,7 +8,6 @@ from distbli.rank import weights
 from distbli.rank.candidates import Candidates
 from distbli.rank.sources.in_space import candidates_in
 from distbli.rank.space import Space
-from distbli.search.neighbours import Backend
 
 Encode = Callable[[list[str]], Floats]  # runs the model on some terms
 
@@ -19,7 +18,7 @@ class EncoderSource:
 
     space: Space
     encode: Encode
-    backend: Backend = "symmetric"
+    trust: float = 1.0
 
     @property
     def vocabulary(self) -> Sequence[str]:
@@ -40,7 +39,13 @@ class EncoderSource:
         sets = [weights.load("encoder_alone")]
         for some in queries:
             yield from candidates_in(
-                self.space, some, k, origin="encoder", weights=sets, backend=self.backend
+                self.space,
+                some,
+                k,
+                origin="encoder",
+                weights=sets,
+                backend="symmetric",
+                trust=self.trust,
             )
 
     def reversed(self) -> "EncoderSource":

@@ -18,8 +18,6 @@ from distbli.rank.weights import Weights
 from distbli.search.neighbours import Backend
 
 BLOCK_WORDS = 2000
-_LINK_RIVALS = 8
-_UNALIGNED_TRUST = 0.05
 
 
 def candidates_in(
@@ -30,6 +28,7 @@ def candidates_in(
     origin: str,
     weights: Sequence[Weights],
     backend: Backend,
+    trust: float = 1.0,
     shortlists: Neighbours | None = None,
     back: Neighbours | None = None,
 ) -> Iterator[Candidates]:
@@ -56,7 +55,7 @@ def candidates_in(
             scores=evidence["csls"] if weights[-1].order else _listed_scores(evidence, listed),
             evidence=evidence,
             weights=weights,
-            trust=1.0 if space.alignment.aligned else _UNALIGNED_TRUST,
+            trust=trust,
             goes_first=evidence.rows == evidence.namesakes if space.settings.identity else None,
             bonus=plug_ins.bonus(space, block, evidence.rows) if space.settings.evidence else None,
             odds=odds,
@@ -73,8 +72,6 @@ def evidence_on(
     if space.encoder and queries.encoded:
         nearest = ranked_shortlist(space.encoder, queries.encoded, ENCODER_RIVALS, backend)
         proposed.append(nearest.rows[:, :ENCODER_RIVALS])
-    if links := space.alignment.links:
-        proposed.append(links.best(queries.rows, _LINK_RIVALS))
     rows = np.hstack(proposed)
     rivals = (rows >= 0) & first_places(rows)
     rows = np.where(rows < 0, rows[:, :1], rows)  # so that an empty place can be indexed

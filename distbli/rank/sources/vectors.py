@@ -31,6 +31,7 @@ class MapSource:
 
     space: Space
     backend: Backend = "symmetric"
+    trust: float = 1.0
     searched: Searched | None = None
     unseen: Mapping[str, Floats] = field(default_factory=dict)
     encode: Encode | None = None  # for the unseen words, where the space has an encoder
@@ -90,6 +91,7 @@ class MapSource:
             origin=origin,
             weights=[weights.load(name) for name in weights.names(self.space.settings)],
             backend=self.backend,
+            trust=self.trust,
             shortlists=shortlists,
             back=back,
         )

@@ -39,9 +39,9 @@ def load(name: str) -> Weights:
 
 
 def names(settings: Retrieval) -> list[str]:
-    """The sets that rank a method's vocabulary. Each builds on the one before it."""
+    """The sets that rank the words of a shared space. Each builds on the one before it."""
     if settings.space != "mapped":
-        return [settings.space]
+        return ["lsa"]
     if settings.encoder:
         return ["spelling", "encoder"]
     return ["spelling" if settings.spelling else "geometry"]
@@ -49,7 +49,7 @@ def names(settings: Retrieval) -> list[str]:
 
 def described(settings: Retrieval) -> dict[str, dict[str, Any]]:
     """The `about` of every set that a method uses, by name."""
-    used = names(settings)
+    used = ["text"] if settings.space == "links" else names(settings)
     if settings.encoder:
         used.append("encoder_alone")
     return {name: load(name).about for name in used}

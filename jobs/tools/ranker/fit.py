@@ -65,7 +65,7 @@ def main() -> None:
     add(
         "--sets",
         nargs="+",
-        choices=sorted(set(RECIPES) - {"links"}),
+        choices=sorted(RECIPES),
         default=["spelling", "geometry"],
     )
     add("--freedict", type=Path, help="a folder of en-<lang>.tsv")

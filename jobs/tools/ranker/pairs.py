@@ -4,7 +4,7 @@ import pickle
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -19,10 +19,13 @@ from distbli.execution.encoders import encode
 from distbli.formats.vectors.vector_names import find_vectors
 from distbli.pipeline.job import align_in_memory
 from distbli.pipeline.run_config import Config
-from distbli.pipeline.stored import method_of, read_space
+from distbli.pipeline.sources import read_translator
+from distbli.pipeline.stored import method_of
 from distbli.rank.encoder_space import encoder_alignment, with_encoder
 from distbli.rank.retrieval import Retrieval
+from distbli.rank.sources.vectors import MapSource
 from distbli.rank.space import Space
+from distbli.rank.translator import Translator
 from distbli.store.results import open_folder, provenance_of, read_results
 
 ENGLISH = "en"
@@ -70,7 +73,7 @@ def stored_directions(sources: Sources, run: str, name: str, fitted: bool) -> It
         kind = " + ".join(filter(None, [method.name, (method.encoder or "").rpartition("/")[2]]))
         file = sources.cache / f"{name} {kind} {provenance_of(row).map} {'-'.join(languages)}"
         if not file.exists():
-            space = read_space(folder, row)
+            space = _space_of(read_translator(folder, row))
             space = replace(space, settings=replace(space.settings, spelling=name != "geometry"))
             found = [_direction(sources, name, kind, languages, space, method.supervised)]
             if space.encoder and fitted and zlib.crc32(file.name[-5:].encode()) % 3 == 0:
@@ -89,27 +92,37 @@ def made_directions(
 
     `encoded` has, for the encoder's sets, each language's encodings.
     """
-    others = [f"{pair}:{_OTHERS_WORDS}:{_OTHERS_WORDS}" for pair in _OTHERS.split()]
-    for entry in _CUT.split() + others * (name == "spelling"):
-        names, first, second, *width = entry.split(":")
+    entries = _CUT.split()
+    if name == "spelling":
+        entries += [f"{pair}:{_OTHERS_WORDS}:{_OTHERS_WORDS}" for pair in _OTHERS.split()]
+    for entry in entries:
+        names, *sizes = entry.split(":")
         a, b = [*names.split("-"), ENGLISH][:2]
         if name.startswith("encoder") and not {a, b} <= encoded.keys():
             continue
         if not (file := sources.cache / f"{name} {entry}").exists():
-            space, found = _aligned(sources, a, b, int(first), int(second), *map(int, width)), []
-            space = replace(space, settings=Retrieval(spelling=name != "geometry"))
-            if name.startswith("encoder"):
-                tables = encoded[a][: int(first)], encoded[b][: int(second)]
-                space = with_encoder(space, *tables, encoder_alignment(space, *tables))
-            for one, pair in ((space, (a, b)), (space.reversed(), (b, a))):
-                words = len(one.source.words), len(one.target.words)
-                kind = (
-                    "6,000 words against 1,000" if words == (6000, 1000) else "other small tables"
-                )
-                if space.alignment.aligned:
-                    found.append(_direction(sources, name, kind if b == ENGLISH else "", pair, one))  # type: ignore[arg-type]
+            space = _aligned(sources, a, b, *map(int, sizes))
+            found = _both_ways(sources, name, (a, b), space, encoded) if space else []
             file.write_bytes(pickle.dumps(found))
         yield from pickle.loads(file.read_bytes())
+
+
+def _both_ways(
+    sources: Sources, name: str, pair: tuple[str, str], space: Space, encoded: dict[str, np.ndarray]
+) -> list[Direction]:
+    (a, b), found = pair, []
+    space = replace(space, settings=Retrieval(spelling=name != "geometry"))
+    if name.startswith("encoder"):
+        source, target = (
+            encoded[a][: len(space.source.words)],
+            encoded[b][: len(space.target.words)],
+        )
+        space = _with_encodings(space, source, target)
+    for view, direction in ((space, (a, b)), (space.reversed(), (b, a))):
+        is_lopsided = (len(view.source.words), len(view.target.words)) == (6000, 1000)
+        kind = "6,000 words against 1,000" if is_lopsided else "other small tables"
+        found.append(_direction(sources, name, kind if b == ENGLISH else "", direction, view))
+    return found
 
 
 @cache
@@ -118,7 +131,9 @@ def _table(folder: Path, name: str) -> tuple[list[str], np.ndarray]:
     return table.words, table.vectors
 
 
-def _aligned(sources: Sources, a: str, b: str, first: int, second: int, width: int = 0) -> Space:
+def _aligned(
+    sources: Sources, a: str, b: str, first: int, second: int, width: int = 0
+) -> Space | None:
     languages = {}
     for name, count in ((a, first), (b, second)):
         words, vectors = (part[:count] for part in _table(sources.vectors, name))
@@ -126,8 +141,21 @@ def _aligned(sources: Sources, a: str, b: str, first: int, second: int, width: i
         languages[name] = Language.of(words, vectors if axes is None else vectors @ axes)  # type: ignore[arg-type]
     if not (file := sources.cache / f"map {a}-{b} {first} {second} {width}").exists():
         (config,) = compose_sweep(Config, ["method.start=[identical]"])
-        file.write_bytes(pickle.dumps(align_in_memory(config, languages, None).alignment))
-    return Space.of(languages[a], languages[b], pickle.loads(file.read_bytes()), Retrieval())
+        translator, outcome = align_in_memory(config, languages, None)
+        file.write_bytes(pickle.dumps((_space_of(translator).alignment, outcome.verdict.aligned)))
+    alignment, is_aligned = pickle.loads(file.read_bytes())
+    return Space.of(languages[a], languages[b], alignment, Retrieval()) if is_aligned else None
+
+
+def _space_of(translator: Translator) -> Space:
+    assert translator.map
+    return translator.map.space
+
+
+def _with_encodings(space: Space, source: np.ndarray, target: np.ndarray) -> Space:
+    translator = Translator(map=MapSource(space))
+    found = encoder_alignment(translator, source, target)
+    return _space_of(with_encoder(translator, source, target, found, partial(encode, "")))
 
 
 def _spoilt(space: Space) -> Space:
@@ -146,7 +174,7 @@ def _spoilt(space: Space) -> Space:
         unknown = np.array([[zlib.crc32(w[::-1].encode()) % 80 / 100] for w in side.words], "f4")
         tables.append(unit((1 - unknown) * unit(side.vectors @ turn) + unknown * letters))
     bare = replace(space, encoder=None, settings=Retrieval(spelling=True))
-    return with_encoder(bare, tables[0], tables[1], encoder_alignment(bare, *tables))
+    return _with_encodings(bare, tables[0], tables[1])
 
 
 def _encodings(sources: Sources, model: str, words: list[str]) -> np.ndarray:

@@ -30,9 +30,6 @@ _ENCODER = """encoder_cosine encoder_csls encoder_hubness encoder_lead encoder_s
     encoder_closer_source encoder_agreement"""
 _BESIDE_ENCODER = """csls source_rarity target_rarity room spelling same foreign letterless
     back_lead stem_share prior_share prior_odds"""
-_LINKS = """log_links link_share link_share_back link_lead link_rate link_rate_back stem_link_share
-    stem_link_share_back source_occurrences target_occurrences cosine csls_lead csls_share back_lead
-    spelling spelling_lead length letterless"""
 _BLURRED = f"{_PAIR} usual_shared usual_foreign encoder_agreement".split()
 
 
@@ -50,7 +47,6 @@ RECIPES = {
     "spelling": Recipe(
         f"{_GEOMETRY} {_LETTERS} {_COPIES} {_INFLECTION}", ((48, 16), 4), ((32, 16), 6)
     ),
-    "links": Recipe(_LINKS, ((24, 8), 8), ((16, 8), 10)),
     "geometry": Recipe(_GEOMETRY, None, ((16, 8), 5)),
     "encoder": Recipe(f"{_BESIDE_ENCODER} {_ENCODER}", ((24, 8), 5), ((16, 8), 8), "spelling"),
     "encoder_alone": Recipe(
