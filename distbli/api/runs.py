@@ -120,7 +120,7 @@ class Run:
         config: str | None = None,
         seed: int | None = None,
     ) -> Written:
-        """Write `term_sheet` as a table, or its terms as tbx or solr.
+        """Write `term_sheet` as a table, or its terms as tbx, deepl or solr.
 
         If `to` is also one of the glossaries, that sheet is updated in place.
         """

@@ -10,7 +10,7 @@ from pathlib import Path
 from distbli.core.messages import counted
 
 # The names in export.destination.FORMATS, which --help must not wait to import.
-FORMATS = ("tsv", "csv", "jsonl", "muse", "xlsx", "tbx", "solr")
+FORMATS = ("tsv", "csv", "jsonl", "muse", "xlsx", "tbx", "deepl", "solr")
 
 
 def run_folder(text: str) -> str:

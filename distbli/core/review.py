@@ -1,18 +1,18 @@
 """What people decided about terms, as one row of a glossary says it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import product
+from itertools import chain, product
 from typing import NamedTuple
 
-from distbli.core.words import normalise_word, with_apostrophe
+from distbli.core.words import loose_spelling, normalise_word
 
 APPROVED, REJECTED = "approved", "rejected"
 
 
 def term_key(term: str, language: str = "") -> str:
     """The form in which a language's terms are compared: whatever their case and typography."""
-    return " ".join(with_apostrophe(normalise_word(term, True, language)).split())
+    return " ".join(loose_spelling(normalise_word(term, True, language)).split())
 
 
 class Edit(NamedTuple):
@@ -34,14 +34,20 @@ class Entry:
     rejected: dict[str, list[str]] = field(default_factory=dict)
     edits: dict[str, Edit] = field(default_factory=dict)
     comments: dict[str, list[str]] = field(default_factory=dict)  # the row's are under `language`
+    synonyms: Sequence[str] = ()  # of the term, in its own language
 
     def decisions(self, src: str, tgt: str) -> Iterator[tuple[str, str, bool]]:
         """Each pair of terms from `src` to `tgt` that it decides, and whether that is approved.
 
         Approved translations also translate each other. A rejection concerns the term alone.
         """
-        for terms, approved in ((self.approved, True), (self.rejected, False)):
-            if approved or self.language in (src, tgt):
-                sides = terms | {self.language: [self.term]}
-                for source, target in product(sides.get(src, ()), sides.get(tgt, ())):
-                    yield source, target, approved
+        terms = [self.term, *self.synonyms]
+        approved = self.approved | {self.language: terms}
+        sources, targets = approved.get(src, []), approved.get(tgt, [])
+        for source, target in product(sources, targets):
+            yield source, target, True
+        if self.language in (src, tgt):
+            rejected_targets = product(sources, self.rejected.get(tgt, []))
+            rejected_sources = product(self.rejected.get(src, []), targets)
+            for source, target in chain(rejected_targets, rejected_sources):
+                yield source, target, False

@@ -9,12 +9,13 @@ from itertools import islice
 
 import pyarrow as pa
 
+from distbli.core.directions import Direction
 from distbli.core.errors import ConfigError
 from distbli.core.messages import LOG
 from distbli.export.replacing import Guard
 from distbli.formats import locations
 from distbli.formats.locations import Location
-from distbli.formats.tables import termbases, workbooks, writers
+from distbli.formats.tables import deepl, termbases, workbooks, writers
 from distbli.formats.tables.termbases import Term
 
 Written = dict[str, int]  # the rows of each file; "-" is standard output
@@ -37,6 +38,7 @@ FORMATS = {
     "muse": Format(".txt", write_table=writers.write_muse),
     "xlsx": Format(".xlsx", write_table=workbooks.write_xlsx, is_printed=True),
     "tbx": Format(".tbx", write_entries=termbases.write_tbx, is_printed=True),
+    "deepl": Format(".csv", write_entries=deepl.write_deepl, is_printed=True),
     "solr": Format(".txt", write_entries=termbases.write_solr, is_printed=True),
 }
 # Of two formats with one extension, the name stands for the first.
@@ -90,6 +92,30 @@ class Destination:
         file, filled = self.file(stem), filter(None, entries)
         shown = _first_entries(filled) if self.is_terminal else filled
         self.record(file, self.format.write_entries(file, self.guard.while_unchanged(file, shown)))
+
+    def write_by_direction(
+        self, entries: Iterable[list[Term]], directions: Sequence[Direction]
+    ) -> None:
+        """Write a folder of DeepL's glossaries, each of which is for one direction.
+
+        One that is left without entries is emptied, so that no earlier export passes for this one.
+        """
+        grouped: dict[Direction, list[list[Term]]] = {direction: [] for direction in directions}
+        for entry in filter(None, entries):
+            for direction, terms in deepl.bilingual(entry):
+                grouped.setdefault(direction, []).append(terms)
+        stems = {"-".join(direction): terms for direction, terms in grouped.items()}
+        self.check(stems)
+        for stem, pairs in stems.items():
+            if pairs or locations.is_file(self.file(stem) or ""):
+                self.write_entries(stem, pairs)
+            else:
+                LOG.warning(f"{stem} has no translation to deliver, and gets no file")
+
+    @property
+    def is_by_direction(self) -> bool:
+        """Whether entries of several languages must go to `write_by_direction`."""
+        return self.is_folder and self.format_name == "deepl"
 
     def record(self, file: str | None, rows: int) -> None:
         """Note that a file was written."""

@@ -76,9 +76,9 @@ class Lexicon:
 
     def export(self, to: Destination, unreviewed: bool) -> Written:
         """Write it as one file."""
-        if to.format_name == "muse":
+        if to.format_name in ("muse", "deepl"):
             raise ConfigError(
-                "MUSE text holds two words a line: export the lexicon as tsv, csv or jsonl"
+                f"{to.format_name} holds two words a line: export the lexicon as tsv, csv or jsonl"
             )
         to.check(["lexicon"])
         if to.format.write_entries:

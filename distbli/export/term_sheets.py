@@ -65,7 +65,10 @@ class TermJob:
         if to.format_name == "muse":
             raise ConfigError("a term sheet is no MUSE text: for synonyms add --format solr")
         file = to.file(_STEM)
-        if to.format.write_entries:
+        if to.is_by_direction:
+            directions = [(result.facts.src, result.facts.tgt) for result in self.results]
+            to.write_by_direction(self._entries(unreviewed), directions)
+        elif to.format.write_entries:
             to.check([_STEM])
             to.write_entries(_STEM, self._entries(unreviewed))
         elif file and (table := self._table_to_update(file, to)):

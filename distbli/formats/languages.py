@@ -98,19 +98,28 @@ def places_of(
         if found and all(name_fit(name, other) <= found for other in languages):
             fits[place] = min(found, Fit.EXACT), name
     best = {place: name for place, (found, name) in fits.items() if found == max(fits.values())[0]}
+    # Beside `French`, neither `French (notes)` nor `French sentence` holds its words.
+    plainest = min(map(_additions, best.values()), default=0)
     varieties = sorted({variety.name for variety in map(column_variety, best.values()) if variety})
-    if len(varieties) > 1:
+    if len(varieties) < 2:
+        best = {place: name for place, name in best.items() if _additions(name) == plainest}
+    if len(set(map(_spaced, best.values()))) > 1:
+        named = " and ".join(dict.fromkeys(shown(names[place]) for place in best))
+        if len(varieties) > 1:
+            raise InputError(
+                f"{file}: has {named}, and {language} could be either; call the run's language "
+                f"{' or '.join(varieties)}"
+            )
         raise InputError(
-            f"{file}: has {' and '.join(shown(names[place]) for place in best)}, and {language} "
-            f"could be either; call the run's language {' or '.join(varieties)}"
+            f"{file}: both {named} are columns of {language}; remove one, or give them the same "
+            "name if they hold synonyms"
         )
-    # `French (notes)` is French too, but it holds no synonyms of `French`.
-    first = min(best, key=lambda place: "(" in best[place], default=None)
-    return [
-        place
-        for place, name in best.items()
-        if first is not None and ("(" not in name or _spaced(name) == _spaced(best[first]))
-    ]
+    return list(best)
+
+
+def _additions(name: str) -> int:
+    """How much a column's name says besides its language."""
+    return name.count("(") + len(_ABOUT_A_COLUMN.findall(plain_name(name)))
 
 
 def is_language(name: str) -> bool:

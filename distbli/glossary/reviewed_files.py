@@ -11,7 +11,7 @@ from distbli.formats import locations, streams
 from distbli.formats.languages import is_language
 from distbli.formats.lines import decode_lines
 from distbli.formats.notes import shown
-from distbli.formats.tables import termbases, workbooks
+from distbli.formats.tables import deepl, termbases, workbooks
 from distbli.formats.tables.delimited import Cells, extension, is_table, read_cells, read_tables
 from distbli.formats.tables.glossary_files import GlossaryFile, has_status, parse_glossary
 from distbli.formats.tables.glossary_headers import WORD
@@ -31,6 +31,8 @@ def review_in(file: str, languages: list[str], replacement: pa.Table | None = No
     if extension(file) == "tbx":
         return None if termbases.is_ours(file) else "is a termbase that distbli did not write"
     try:
+        if deepl.is_ours(file):
+            return None
         if workbooks.is_workbook(file) and workbooks.was_saved_elsewhere(file):
             return "has been saved in a spreadsheet, and may hold a review"
         names = _first_row(file)

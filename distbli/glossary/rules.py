@@ -67,7 +67,8 @@ class Glossary:
         self.entries: list[Entry] = []  # those that decide something
         self._by_term: dict[tuple[str, str], list[Entry]] = defaultdict(list)
         for entry in entries:
-            self._by_term[entry.language, term_key(entry.term, entry.language)].append(entry)
+            for key in {term_key(term, entry.language) for term in (entry.term, *entry.synonyms)}:
+                self._by_term[entry.language, key].append(entry)
             if entry.approved or entry.rejected:
                 self.entries.append(entry)
         self._decided: dict[Direction, dict[str, list[Decision]]] = {}
@@ -88,7 +89,12 @@ class Glossary:
     def rows_of(self, language: str, term: str, asked: Container[str] = ()) -> list[Entry]:
         """The entries whose term this is."""
         entries = self._by_term.get((language, term_key(term, language)), ())
-        return [e for e in entries if not self.tells_apart(e, language, e.term, term, asked)]
+        return [
+            entry
+            for entry in entries
+            if term in entry.synonyms
+            or not self.tells_apart(entry, language, entry.term, term, asked)
+        ]
 
     def ruling(self, src: str, tgt: str, term: str, asked: Container[str] = ()) -> Ruling:
         """What was decided of a term, which is translated together with those that are `asked`."""

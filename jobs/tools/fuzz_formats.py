@@ -25,6 +25,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
+import polib
 import pyarrow as pa
 import pyarrow.parquet as pq
 
@@ -50,10 +51,17 @@ TMX = (
     b'<tuv xml:lang="fr-FR"><seg>chat<ph>&lt;b&gt;</ph></seg></tuv>'
     b'<tuv xml:lang="en"><seg>cat</seg></tuv></tu></body></tmx>'
 )
+TBX = (
+    b'<martif xml:lang="fr"><termEntry><note>a</note><langSet xml:lang="fr"><tig><term>chat</term>'
+    b'</tig></langSet><langSet xml:lang="en"><tig><term>cat</term><termNote type="status">preferred'
+    b"</termNote></tig><tig><term>dog</term><termStatus>obsolete</termStatus></tig></langSet>"
+    b"</termEntry></martif>"
+)
 TOKENS = [
     *(bytes([byte]) for byte in b' \t\n\r\0",;|#-.e0[\xff\xc3\x80'),
     *b"nan -inf 1e999 1e-60 999999999999 sep=; lemma fr en source 0,5 1.2.3".split(),
     *b"||| : { ] ( _NOUN /c/fr/ &amp; &#0; <seg> </tu> <!-- @@ EN-US approved rank".split(),
+    *b'% %s _ & { <b> </b> msgid msgstr[ \\ #~ Language: pt-BR <source> </target> "fr":'.split(),
     *(text.encode() for text in ["\ufeff", "\xa0", "\u2028", "٣", "²", "\r\n", '""']),
     *(struct.pack("<i", number) for number in [-1, 0, 1, 33, 2**31 - 1, -(2**31)]),
 ]
@@ -183,6 +191,7 @@ def table_files() -> list[Files]:
         "Anglais;Français\ncat;chat\ncity, town;ville\n",
         '# FR-EN\tlist\nchat {m}\tcat [animal]; puss\tnoun\n"a\nb"\t"c\td"\tverb\n',
         "chat ||| cat\neau ||| water\n",
+        "#separator:tab\n#html:true\n#tags column:3\n<b>chat</b>\tcat&nbsp;\tpets\n",
         "chat: cat, puss\neau: water\n",
     ]
     table = pa.table({"source": WORDS, "target": WORDS[::-1]})
@@ -191,14 +200,9 @@ def table_files() -> list[Files]:
 
 
 def record_files() -> list[Files]:
-    termbase = (
-        b'<martif><termEntry><langSet xml:lang="fr"><tig><term>chat</term></tig></langSet>'
-        b'<langSet xml:lang="en"><tig><term>cat</term><termNote>preferred</termNote></tig>'
-        b"</langSet></termEntry></martif>"
-    )
     entry = {"word": "chat", "lang_code": "fr", "translations": [{"code": "en", "word": "cat"}]}
     lines = (json.dumps(one).encode() + b"\n" for one in (entry, {"fr": "chat", "en": "cat"}))
-    return [{"g.tmx": TMX}, {"g.tbx": termbase}, *({"g.jsonl": line * 2} for line in lines)]
+    return [{"g.tmx": TMX}, {"g.tbx": TBX}, *({"g.jsonl": line * 2} for line in lines)]
 
 
 def corpus_files() -> list[Files]:
@@ -210,6 +214,44 @@ def corpus_files() -> list[Files]:
         {"m.tmx.gz": gzip.compress(TMX)},
         {"c.fr-en": b"le chat ||| the cat\nl'eau ||| water\n"},
     ]
+
+
+def catalogue_files() -> list[Files]:
+    po = (
+        'msgid ""\nmsgstr "Content-Type: text/plain; charset=UTF-8\\nLanguage: fr\\n"\n\n'
+        '#, c-format\nmsgctxt "a"\nmsgid "E_xport <b>%s</b>"\nmsgstr "E_xporter {0} &amp;"\n\n'
+        '#, fuzzy\nmsgid "cat"\nmsgstr "chien"\n\n'
+        'msgid "%d cat"\nmsgid_plural "%d cats"\nmsgstr[0] "été"\nmsgstr[1] ""\n"chats"\n'
+    )
+    first = (
+        b'<xliff><file source-language="en" target-language="fr-FR"><trans-unit id="1"><source>a'
+        b'<x id="1"/></source><seg-source><mrk mtype="seg" mid="1">a</mrk></seg-source><target '
+        b'state="final"><mrk mtype="seg" mid="1">un</mrk></target></trans-unit></file></xliff>'
+    )
+    second = (
+        b'<xliff srcLang="en" trgLang="pt-BR"><unit><segment><source>a <pc>cat</pc></source>'
+        b"<target>um<ph/>gato</target></segment></unit></xliff>"
+    )
+    return [
+        {"app.po": po.encode()},
+        {"fr.po": po.encode(), "de.po": po.encode(), "en.po": po.encode()},
+        {"app.mo": polib.pofile(po).to_binary()},
+        {"app.xlf": first},
+        {"app.xliff": second},
+    ]
+
+
+def sentence_files() -> list[Files]:
+    records = [{"translation": {"en": word, "fr": word}} for word in WORDS]
+    table = pa.Table.from_pylist(records)
+    texts = {
+        "a.jsonl": "".join(json.dumps(record) + "\n" for record in records),
+        "a.csv": 'id,en,pt-BR,pt-PT\n1,"a train, late",trem,comboio\n2,"two\nlines",a,b\n',
+        "a.tsv": "sourceLang\ttargetLang\tsourceString\ttargetString\nen\tfr\tcat\tchat\n",
+        "en-fr.tsv": '10\tthe cat\t11\tle chat\n12\t"a" dog\t13\tun chien\n',
+    }
+    parquet = {"a.parquet": saved(lambda f: pq.write_table(table, f))}
+    return [parquet, *({name: text.encode()} for name, text in texts.items())]
 
 
 def wordnet_files() -> list[Files]:
@@ -232,6 +274,8 @@ def glossary_files() -> list[Files]:
         'fr\ten\tstatus\tnote\nchat\tdog\trejected\t"a\nb"\neau\twater\tapproved\n',
         "src,tgt,source,target,status\nfr,en,chat,cat,approved\n",
         "chat,cat,FR,EN\nchien,Hund,FR,DE\n",
+        "French,Term_Info,English,Term_Info,English,Term_Info\nchat,,cat,,dog,NonTerm\n",
+        "Term [fr],Status [fr],Term [en],Status [en],Term [en],Status [en]\na,,b,,c,obsolete\n",
     ]
     table = pa.table({"fr": WORDS, "en": WORDS[::-1], "status": ["approved"] * len(WORDS)})
     with tempfile.TemporaryDirectory() as folder:
@@ -239,7 +283,12 @@ def glossary_files() -> list[Files]:
         with zipfile.ZipFile(file) as book:
             parts = {f"parts/{name}": book.read(name) for name in book.namelist()}
         workbooks = [{"g.xlsx": file.read_bytes()}, {"g.xlsx": b""} | parts]
-    return [*workbooks, {"g.txt": b"chat\neau\n"}, *({"g.csv": text.encode()} for text in texts)]
+    return [
+        *workbooks,
+        {"g.tbx": TBX},
+        {"g.txt": b"chat\neau\n"},
+        *({"g.csv": text.encode()} for text in texts),
+    ]
 
 
 def check_glossary(path: Path, rng: random.Random) -> None:
@@ -302,6 +351,8 @@ PARSERS: dict[str, tuple[Callable[[], list[Files]], Callable[[Path, random.Rando
     "published": (published_vector_files, check_vectors),
     "records": (record_files, check_pairs),
     "corpora": (corpus_files, check_corpus),
+    "catalogues": (catalogue_files, check_corpus),
+    "sentences": (sentence_files, check_corpus),
     "glossaries": (glossary_files, check_glossary),
     "fasttext": (fasttext_files, check_vectors),
     "binary": (binary_files, check_vectors),

@@ -132,9 +132,10 @@ def _anki_fields(cells: list[str], settings: dict[str, str]) -> list[str]:
     """The fields of a note without its deck, tags and the like, and without HTML and sounds."""
     others = {value for name, value in settings.items() if name.endswith(" column")}
     fields = [text for number, text in enumerate(cells, 1) if str(number) not in others]
+    fields = [re.sub(r"\[sound:[^][]*\]", "", text) for text in fields]
     if settings.get("html") == "true":
-        fields = [without_markup(text, between_lines="; ") for text in fields]
-    return [re.sub(r"\[sound:[^][]*\]", "", text) for text in fields]
+        return [without_markup(text, between_lines="; ") for text in fields]
+    return fields
 
 
 def split_rows(lines: Iterator[str], separator: str, name: str) -> Iterator[Row]:

@@ -8,12 +8,12 @@ from dataclasses import dataclass, field, replace
 from distbli.core.directions import Direction
 from distbli.core.errors import InputError
 from distbli.core.review import APPROVED, REJECTED, Edit, Entry, term_key
-from distbli.formats import locations
+from distbli.formats import kinds, locations
 from distbli.formats.languages import named_language, plain_name
 from distbli.formats.locations import Location
 from distbli.formats.notes import Notes, shown
-from distbli.formats.tables import workbooks
-from distbli.formats.tables.delimited import Cells, extension, read_tables
+from distbli.formats.tables import deepl, workbooks
+from distbli.formats.tables.delimited import Cells, read_tables
 from distbli.formats.tables.glossary_headers import (
     MEMOQ_MARKS,
     STATUSES,
@@ -22,8 +22,10 @@ from distbli.formats.tables.glossary_headers import (
     find_layout,
     is_forbidding_name,
     is_judgement_name,
+    is_unknown_judgement_name,
 )
 from distbli.formats.tables.headers import TITLE_ROWS
+from distbli.formats.tables.tbx_reviews import read_reviews
 from distbli.formats.tables.writers import without_formula_guard
 
 _NEEDS_QUOTES = re.compile(r'^"|[;\r\n]')
@@ -77,13 +79,23 @@ class GlossaryFile:
 def read_glossary(
     loc: Location, languages: Collection[str], direction: Direction | None = None
 ) -> GlossaryFile:
-    """The glossary in a workbook or text table, whose header names some of the `languages`.
+    """The glossary in a termbase, or in a table whose header names some of the `languages`.
 
     With a `direction`, the header may say source and target instead.
     """
     name = locations.public(loc)
-    if extension(loc) in ("json", "jsonl", "ndjson", "tbx"):
-        raise InputError(f"{name}: a glossary is an .xlsx, .csv or .tsv; write or save it as one")
+    kind = kinds.kind_of(loc)
+    if kind == "TBX":
+        reviews = enumerate(read_reviews(loc, languages), 1)
+        rows = [GlossaryRow(number, entry, cells={}, notes={}) for number, entry in reviews]
+        return GlossaryFile(name, [GlossaryTable(Cells([], ""), Layout([], {}), rows)])
+    if kind != "text":
+        raise kinds.not_read_here(loc, kind, "a glossary is an .xlsx, .csv, .tsv or .tbx")
+    if deepl.is_ours(loc):
+        raise InputError(
+            f"{name}: is an export for DeepL, which does not say what was approved; give the "
+            "reviewed sheet or its TBX"
+        )
     tables = read_tables(loc, "utf-8")
     comments = workbooks.read_comments(loc) if workbooks.is_workbook(loc) else {}
     found = parse_glossary(tables, name, languages, direction, comments=comments)
@@ -133,8 +145,9 @@ def has_status(tables: Iterable[Cells]) -> bool:
         heads = [names for _, names in table.rows[:TITLE_ROWS] if len(names) > 2]
         if any(is_judgement_name(name) for names in heads for name in names):
             return True
-        if heads and any(map(is_forbidding_name, heads[0][2:])):
-            return True
+        for name in heads[0][2:] if heads else ():
+            if is_forbidding_name(name) or is_unknown_judgement_name(name):
+                return True
     return False
 
 
@@ -181,6 +194,8 @@ class _RowReader:
             for language, parts in layout.columns.items()
             for column in parts.values()
         }
+        for language, synonyms in layout.synonyms.items():
+            self._owners |= {column: language for parts in synonyms for column in parts.values()}
         self._taken = {*self._owners, layout.status, *layout.forbidden.values()}
         self._comment_columns = []
         for column, name in enumerate(map(plain_name, layout.names)):
@@ -202,25 +217,23 @@ class _RowReader:
         texts = [text.strip() for text in texts] + [""] * (len(layout.names) - len(texts))
         other_cells = self._other_cells(texts)
         texts = ["" if _SPREADSHEET_ERROR.fullmatch(text) else text for text in texts]
-        cells = {}
+        cells, synonyms = {}, {}
         for language, (side, parts) in zip(
             self._row_languages(texts), layout.columns.items(), strict=True
         ):
-            cells[language] = cell = {part: texts[column] for part, column in parts.items()}
-            if "status" in cell:
-                cell["status"] = self._status(cell["status"], number)
-            if self._is_forbidden(texts, side, number):
-                cell["status"] = REJECTED
+            cells[language] = self._cell(texts, parts, number)
+            further = layout.synonyms.get(side, ())
+            synonyms[language] = [self._cell(texts, parts, number) for parts in further]
         src, *targets = cells
-        entry = Entry(notes.name, f"{notes.unit} {number}", src, cells[src][WORD])
+        entry = self._entry(src, [cells[src], *synonyms[src]], number)
+        is_withdrawn = cells[src].get("status") == REJECTED and entry.term == cells[src][WORD]
         of_row = "" if self._needs_approval else APPROVED
         if layout.status is not None:
             of_row = self._status(texts[layout.status], number)
         for tgt in targets:
-            status = cells[tgt].get("status") or of_row
-            if cells[src].get("status") == REJECTED:
-                status = REJECTED
-            self._add_decisions(entry, tgt, cells[tgt], status, number)
+            for cell in (cells[tgt], *synonyms[tgt]):
+                status = REJECTED if is_withdrawn else cell.get("status") or of_row
+                self._add_decisions(entry, tgt, cell, status, number)
         in_columns = [(column, texts[column]) for column in self._comment_columns if texts[column]]
         for column, text in (*in_columns, *comments.items()):
             owner = self._owners.get(column)
@@ -231,6 +244,26 @@ class _RowReader:
             notes.count("a term has no translation, and is not used", number)
         return GlossaryRow(number, entry, cells, other_cells)
 
+    def _cell(self, texts: list[str], parts: dict[str, int], number: int) -> dict[str, str]:
+        """One term of a row, with its status and its other `parts`."""
+        cell = {part: texts[column] for part, column in parts.items()}
+        if "status" in cell:
+            cell["status"] = self._status(cell["status"], number)
+        if self._is_forbidden(texts, parts[WORD], number):
+            cell["status"] = REJECTED
+        return cell
+
+    def _entry(self, src: str, cells: list[dict[str, str]], number: int) -> Entry:
+        """The entry of a row's first usable term in `src`, with the others as its synonyms."""
+        filled = [cell for cell in cells if cell[WORD]]
+        usable = [cell[WORD] for cell in filled if cell.get("status") != REJECTED]
+        term, *synonyms = usable or [cells[0][WORD]]
+        place = f"{self._notes.unit} {number}"
+        entry = Entry(self._notes.name, place, src, term, synonyms=synonyms)
+        if usable and (barred := [cell[WORD] for cell in filled if cell[WORD] not in usable]):
+            entry.rejected[src] = barred
+        return entry
+
     def _add_decisions(
         self, entry: Entry, tgt: str, cell: dict[str, str], status: str, number: int
     ) -> None:
@@ -238,7 +271,7 @@ class _RowReader:
         suggested = cell.get("suggested", word)
         if status == REJECTED and not word:  # rejected, and wiped out as well
             word = suggested
-        if cell.get("status") and not word:
+        if cell.get("status") and not word and tgt not in self._layout.synonyms:
             self._notes.count("a status has no word beside it, and is not used", number)
         if word != suggested and status != REJECTED:
             entry.edits[tgt] = Edit(suggested=suggested, typed=word)
@@ -250,9 +283,9 @@ class _RowReader:
         if word and status:
             (approved if status == APPROVED else rejected).insert(0, word)
         if approved:
-            entry.approved[tgt] = list(dict.fromkeys(approved))
+            entry.approved[tgt] = list(dict.fromkeys(entry.approved.get(tgt, []) + approved))
         if rejected:
-            entry.rejected[tgt] = list(dict.fromkeys(rejected))
+            entry.rejected[tgt] = list(dict.fromkeys(entry.rejected.get(tgt, []) + rejected))
 
     def _without_term(self, entry: Entry, number: int) -> Entry:
         """A row that lacks the first language can still join two others."""
@@ -284,8 +317,8 @@ class _RowReader:
         self._notes.count(f"skipped statuses other than {APPROVED} and {REJECTED}", number)
         return ""
 
-    def _is_forbidden(self, texts: list[str], language: str, number: int) -> bool:
-        if (column := self._layout.forbidden.get(language)) is None:
+    def _is_forbidden(self, texts: list[str], word_column: int, number: int) -> bool:
+        if (column := self._layout.forbidden.get(word_column)) is None:
             return False
         name, mark = self._layout.names[column], texts[column].lower()
         if plain_name(name) == MEMOQ_MARKS:

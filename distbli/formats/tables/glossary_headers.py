@@ -3,19 +3,26 @@
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain
 
 from distbli.core.directions import Direction
 from distbli.core.errors import InputError
 from distbli.core.review import APPROVED, REJECTED
-from distbli.formats.languages import is_language, named_language, plain_name
+from distbli.formats.languages import (
+    column_variety,
+    is_language,
+    name_fit,
+    named_language,
+    plain_name,
+)
 from distbli.formats.notes import shown
 from distbli.formats.tables.columns import (
     Columns,
     cell,
     guessed_columns,
     header_columns,
-    heads_words,
     is_status_name,
+    language_columns,
     status_column,
 )
 from distbli.formats.tables.delimited import HEAD_ROWS, Cells, Row, is_number
@@ -33,9 +40,16 @@ STATUSES = (
 MEMOQ_MARKS = "term info"  # follows a language's column, and has NonTerm for a forbidden term
 _PART_LAST = re.compile(rf"(?P<owner>.+?)[ -](?P<part>{'|'.join(PARTS).replace('_', ' ')})")
 _STATUS_FIRST = re.compile(r"(?:status|statut|estado|stato|статус)[ (\[:-]+(?P<owner>.+?)[)\]]?")
-_FORBIDDING = ("forbidden", "do not use", "deprecated")  # columns of truth values
+_FORBIDDING = (
+    "forbidden",
+    "is forbidden",
+    "forbidden term",
+    "do not use",
+    "deprecated",
+)  # columns of truth values
 _OTHER_JUDGEMENT = re.compile(
-    r"(is )?(approved|approval|reviewed|verified|validated|accepted|rejected|obsolete|banned)\??"
+    r"(is )?(approved|approval|reviewed|verified|validated|accepted|rejected|obsolete|banned"
+    r"|prohibited|blocked|blacklist(ed)?|disallowed|allowed|not recommended|preferred|state)\??"
 )
 _ANY_PAIR = "?", "??"  # which no column is named after
 
@@ -47,7 +61,9 @@ class Layout:
     names: list[str]
     columns: dict[str, dict[str, int]]  # by language and part; the terms' language comes first
     status: int | None = None  # of the whole row
-    forbidden: dict[str, int] = field(default_factory=dict)  # by the language that it marks
+    # By language, the WORD and any "status" of each further column of its terms.
+    synonyms: dict[str, list[dict[str, int]]] = field(default_factory=dict)
+    forbidden: dict[int, int] = field(default_factory=dict)  # by the column that it marks
     has_confidences: bool = False  # so a program wrote its translations
     by_row: Columns | None = None  # where each row names its own languages
     number: int = 0  # of the header's line or row
@@ -81,9 +97,14 @@ def is_judgement_name(name: str) -> bool:
     return is_status_name(name) or names_language
 
 
+def is_unknown_judgement_name(name: str) -> bool:
+    """Whether a column of this name seems to judge its row, in a way that is not understood."""
+    return bool(_OTHER_JUDGEMENT.fullmatch(plain_name(name)))
+
+
 def is_forbidding_name(name: str) -> bool:
     """Whether a column of this name marks terms that must not be used."""
-    return plain_name(name) in (*_FORBIDDING, MEMOQ_MARKS)
+    return plain_name(name) in (*_FORBIDDING, MEMOQ_MARKS) or bool(_forbidding_owner(name))
 
 
 def is_glossary_column(name: str, languages: Collection[str]) -> bool:
@@ -130,13 +151,14 @@ def _layout(
     languages: Collection[str],
     direction: Direction | None,
 ) -> Layout | None:
-    columns, by_row = _language_columns(names, rows, file, languages), None
+    words = {name: language_columns(name, languages, names, rows, file) for name in languages}
+    columns, by_row = _language_columns(names, rows, words), None
     if len(columns) > 1:
         first = next(iter(columns))
         of_terms = next((name for name, parts in columns.items() if "status" not in parts), first)
         columns = {of_terms: columns[of_terms]} | columns
     else:
-        found = header_columns(names, rows, direction or _ANY_PAIR)
+        found = header_columns(names, rows, direction or _ANY_PAIR, file)
         if not found or (None in found.languages and not direction):
             return None
         src, tgt = direction or ("source", "target")
@@ -146,42 +168,77 @@ def _layout(
     layout = Layout(
         names,
         columns,
-        forbidden=_forbidding_columns(names, columns),
+        synonyms=_synonym_columns(names, columns, words, file),
         has_confidences=_has_confidences(names, rows),
         by_row=by_row,
     )
+    layout = replace(layout, forbidden=_forbidding_columns(layout, file))
     return replace(layout, status=_row_status(layout, rows, file))
 
 
 def _language_columns(
-    names: list[str], rows: Sequence[Row], file: str, languages: Collection[str]
+    names: list[str], rows: Sequence[Row], words: dict[str, list[int]]
 ) -> dict[str, dict[str, int]]:
-    """For `en, de, de_status`: `{"en": {WORD: 0}, "de": {WORD: 1, "status": 2}}`."""
+    """For `en, de, de_status`: `{"en": {WORD: 0}, "de": {WORD: 1, "status": 2}}`.
+
+    `words` has the columns of terms for each language of the run.
+    """
+    first = {language: found[0] for language, found in words.items() if found}
+    if not first:
+        return {}
     plain = list(map(plain_name, names))
     parts: dict[str, dict[str, int]] = {}
     for column, name in enumerate(plain):
         if found := _PART_LAST.fullmatch(name) or _STATUS_FIRST.fullmatch(name):
-            owner = named_language(found["owner"], languages) or found["owner"]
             part = found.groupdict().get("part", "status").replace(" ", "_")
-            parts.setdefault(owner, {}).setdefault(part, column)
-    words: dict[str, int] = {}
-    for column, name in enumerate(plain):
-        language = named_language(name, languages)
-        if language is None and "status" in parts.get(name, ()):  # one that the run lacks
-            language = names[column]
-            parts[language] = parts[name]
-        if language is None or not heads_words(names, rows, column):
-            continue
-        if language in words:
-            raise InputError(
-                f"{file}: both {shown(names[words[language]])} and {shown(names[column])} are "
-                f"columns of {language}; rename or remove one"
-            )
-        words[language] = column
-    if not any(language in languages for language in words):
-        return {}
-    columns = {name: {WORD: column} | parts.get(name, {}) for name, column in words.items()}
-    return _other_terms(names, rows, columns) | columns
+            parts.setdefault(found["owner"], {}).setdefault(part, column)
+    columns = {}
+    for language, column in first.items():
+        # `pt status` belongs to the column `pt`, and not to `pt-BR` beside it.
+        owners = [owner for owner in parts if name_fit(owner, language)]
+        columns[language] = {WORD: column}
+        for owner in owners:
+            if _owned_column(owner, plain) in (None, *words[language]):
+                columns[language] = parts[owner] | columns[language]
+    taken = {column for found in words.values() for column in found}
+    for column, name in enumerate(plain):  # a language that the run lacks
+        if column not in taken and "status" in parts.get(name, ()):
+            columns.setdefault(names[column], {WORD: column} | parts[name])
+    columns = dict(sorted(columns.items(), key=lambda item: item[1][WORD]))
+    judged = {_owned_column(owner, plain) for owner in parts if "status" in parts[owner]}
+    others = ["" if at in taken or at in judged else name for at, name in enumerate(names)]
+    return _other_terms(others, rows, columns) | columns
+
+
+def _owned_column(owner: str, names: list[str]) -> int | None:
+    """The column of terms that is called as `owner` is, or is of exactly its variety."""
+    if owner in names:
+        return names.index(owner)
+    variety = column_variety(owner)
+    same = (at for at, name in enumerate(names) if variety and column_variety(name) == variety)
+    return next(same, None)
+
+
+def _synonym_columns(
+    names: list[str], columns: dict[str, dict[str, int]], words: dict[str, list[int]], file: str
+) -> dict[str, list[dict[str, int]]]:
+    """Each language's further columns. A status between one and the next is that one's."""
+    starts = sorted({*chain.from_iterable(words.values()), len(names)})
+    synonyms: dict[str, list[dict[str, int]]] = {}
+    for language, parts in columns.items():
+        for column in words.get(language, [])[1:]:
+            after = range(column + 1, starts[starts.index(column) + 1])
+            statuses = [at for at in after if names[at] == names[parts.get("status", column)]]
+            is_unclear = "status" in parts and (not statuses or statuses[0] == parts["status"])
+            if is_unclear:
+                raise InputError(
+                    f"{file}: both {shown(names[parts[WORD]])} and {shown(names[column])} are "
+                    f"columns of {language}, and {shown(names[parts['status']])} could judge "
+                    "either; give each a status column, or rename or remove one"
+                )
+            status = {"status": statuses[0]} if statuses else {}
+            synonyms.setdefault(language, []).append({WORD: column} | status)
+    return synonyms
 
 
 def _other_terms(
@@ -207,7 +264,8 @@ def _row_status(layout: Layout, rows: Sequence[Row], file: str) -> int | None:
     One that could as well be a single language's is an error, unless it decides nothing.
     """
     names, free = layout.names, _free_columns(layout.names, layout.columns)
-    free = [column for column in free if column not in layout.forbidden.values()]
+    of_synonyms = [parts.values() for found in layout.synonyms.values() for parts in found]
+    free = sorted(set(free).difference(layout.forbidden.values(), *of_synonyms))
     _, *targets = layout.columns
     lacking = [language for language in targets if "status" not in layout.columns[language]]
     found = [column for column in free if _is_row_status_name(names[column])]
@@ -217,7 +275,7 @@ def _row_status(layout: Layout, rows: Sequence[Row], file: str) -> int | None:
         taken = [column for column in range(len(names)) if names[column] and column not in free]
         found = [column for column in [status_column(head, taken)] if column is not None]
     if not found:
-        others += [c for c in free if _OTHER_JUDGEMENT.fullmatch(plain_name(names[c]))]
+        others += [c for c in free if is_unknown_judgement_name(names[c])]
         if others and not layout.needs_approval:
             raise InputError(
                 f"{file}: the column {shown(names[others[0]])} is not understood; call it status, "
@@ -240,15 +298,40 @@ def _is_row_status_name(name: str) -> bool:
     return is_status_name(name) and not (found and is_language(found["owner"]))
 
 
-def _forbidding_columns(names: list[str], columns: dict[str, dict[str, int]]) -> dict[str, int]:
-    words = {parts[WORD]: language for language, parts in columns.items()}
-    found: dict[str, int] = {}
-    for column, name in enumerate(map(plain_name, names)):
-        if name in _FORBIDDING:
-            found |= dict.fromkeys(list(columns)[1:], column)
-        elif name == MEMOQ_MARKS and column - 1 in words:
-            found[words[column - 1]] = column
+def _forbidding_columns(layout: Layout, file: str) -> dict[int, int]:
+    """For each column of terms, the one that says whether its term is forbidden.
+
+    A single one marks the row's translations. Each of several marks the terms on its left.
+    """
+    words = {
+        parts[WORD]: language
+        for language, first in layout.columns.items()
+        for parts in (first, *layout.synonyms.get(language, ()))
+    }
+    marks = [column for column, name in enumerate(layout.names) if is_forbidding_name(name)]
+    if len(marks) == 1 and plain_name(layout.names[marks[0]]) in _FORBIDDING:
+        src = next(iter(layout.columns))
+        return {column: marks[0] for column, language in words.items() if language != src}
+    found: dict[int, int] = {}
+    for mark in marks:
+        name = layout.names[mark]
+        if owner := _forbidding_owner(name):
+            marked = [column for column in words if name_fit(owner, words[column])]
+        else:  # a language that the run lacks has its marks too
+            marked = [at for at in range(mark) if at in words or is_language(layout.names[at])]
+        before = [column for column in marked if column < mark] or marked
+        if before and max(before) in words and found.setdefault(max(before), mark) != mark:
+            raise InputError(f"{file}: {shown(name)} does not say which language's terms it marks")
     return found
+
+
+def _forbidding_owner(name: str) -> str | None:
+    """`fr` for a column `Forbidden [fr]` or `fr_forbidden`; None for any other."""
+    owner, removed = re.subn(
+        "|".join(sorted(_FORBIDDING, key=len, reverse=True)), "", plain_name(name)
+    )
+    owner = owner.strip(" :-()[]")
+    return owner if removed and is_language(owner) else None
 
 
 def _has_confidences(names: list[str], rows: Sequence[Row]) -> bool:

@@ -41,7 +41,7 @@ def find_header(
     for place in range(comments, min(comments + TITLE_ROWS, len(rows))):
         number, names = rows[place]
         is_under_titles = all(_is_title(table, above, names) for above in range(comments, place))
-        if is_under_titles or _names_two_languages(names):
+        if is_under_titles or _names_two_languages(names, above=rows[place - 1][1]):
             layout = understand(names, rows[place + 1 :])
             if layout is not None:
                 return Header(number, names, layout, rows[place + 1 :])
@@ -79,5 +79,7 @@ def _filled(cells: list[str]) -> int:
     return len(cells) - cells.count("")
 
 
-def _names_two_languages(names: list[str]) -> bool:
-    return len({column_language(name) for name in names if is_language(name)}) > 1
+def _names_two_languages(names: list[str], above: list[str]) -> bool:
+    """Codes that the row `above` has too are not names, but the languages of each row."""
+    new = [name for name in names if name not in above and is_language(name)]
+    return len(set(map(column_language, new))) > 1

@@ -34,6 +34,7 @@ class TbxTerm(NamedTuple):
     text: str
     status: str | None
     notes: list[str]
+    is_preferred: bool = False
 
 
 class TbxEntry(NamedTuple):
@@ -62,7 +63,9 @@ def read_entries(loc: Location) -> Iterator[TbxEntry]:
                 statuses = [inherited, of_language, _status(group, place)]
                 if text := text_of(group.find(".//term")):
                     notes = _notes(language) + _notes(group)
-                    terms.append(TbxTerm(tag, text, _strictest(statuses), notes))
+                    terms.append(
+                        TbxTerm(tag, text, _strictest(statuses), notes, _is_preferred(group))
+                    )
         yield TbxEntry(number, terms, _notes(entry), source or "")
     if not number:
         raise InputError(f"{name}: has no entries of TBX (termEntry or conceptEntry)")
@@ -100,13 +103,20 @@ def _status(element: Element, place: str) -> str | None:
                     "preferredTerm-admn-sts, admittedTerm-admn-sts and deprecatedTerm-admn-sts"
                 )
             found.append(status)
-        elif (name == "note" and text.startswith(NOT_REVIEWED)) or (
-            name == "processstatus" and value and status == ""
-        ):
+        elif name == "processstatus" and value and status == "":
             found.append("")
         elif status == REJECTED and name not in (*_NOTE_FIELDS, "context"):
             found.append(REJECTED)  # in a field of a tool's own
+    # Our own note stays behind when somebody gives the term a status in another tool.
+    if not found and any(text.startswith(NOT_REVIEWED) for _, text in _fields(element)):
+        return ""
     return _strictest(found)
+
+
+def _is_preferred(group: Element) -> bool:
+    fields = [(name, _letters(text)) for name, text in _fields(group) if name not in _NOTE_FIELDS]
+    has_status = any(text.startswith("preferred") for _, text in fields)
+    return has_status or ("preferred", "true") in fields
 
 
 def _strictest(statuses: list[str | None]) -> str | None:

@@ -3,13 +3,15 @@
 from dataclasses import dataclass, field
 
 from distbli.core.errors import InputError
-from distbli.formats import locations
-from distbli.formats.languages import named_language, plain_name
+from distbli.core.review import REJECTED
+from distbli.formats import kinds, locations
+from distbli.formats.languages import places_of, plain_name
 from distbli.formats.locations import Location
 from distbli.formats.notes import Notes, shown
 from distbli.formats.tables.columns import SOURCE_NAMES, cell
 from distbli.formats.tables.delimited import Row, is_number, is_table, read_tables
 from distbli.formats.tables.headers import find_header
+from distbli.formats.tables.tbx_reviews import terms_by_language
 from distbli.formats.tables.writers import without_formula_guard
 
 _NAMES = (*SOURCE_NAMES, "terms", "words")
@@ -25,7 +27,9 @@ class TermList:
 
 
 def read_terms(loc: Location, language: str) -> TermList:
-    """The terms in a text file, one on each line, or in a table's column for their `language`."""
+    """The terms of a `language`: the lines of a text file, a table's column, or a termbase's."""
+    if kinds.kind_of(loc) == "TBX":
+        return _termbase_terms(loc, language)
     notes = Notes(locations.public(loc))
     tables = read_tables(loc, "utf-8", separator=None if is_table(loc) else "\t")
     filled = [table for table in tables if table.rows]
@@ -36,9 +40,9 @@ def read_terms(loc: Location, language: str) -> TermList:
         # In lines of text, "term" and "English" are as likely to be the first term.
         if len(names) == 1 and not is_table(loc) and names != [language]:
             return None
-        named = (at for at, name in enumerate(names) if named_language(name, [language]))
+        named = places_of(language, names, [language], notes.name)
         general = (at for at, name in enumerate(names) if plain_name(name) in _NAMES)
-        return next(named, next(general, None))
+        return named[0] if named else next(general, None)
 
     headed = ((table, header) for table in filled if (header := find_header(table, term_column)))
     table, header = next(headed, (filled[0], None))
@@ -65,6 +69,20 @@ def read_terms(loc: Location, language: str) -> TermList:
     if not terms:
         raise InputError(f"{notes.name}: has no terms")
     return TermList(terms, others, notes.messages())
+
+
+def _termbase_terms(loc: Location, language: str) -> TermList:
+    """Each term that is not deprecated, with its notes and those of its entry."""
+    terms, notes = [], []
+    for entry, found in terms_by_language(loc, [language]):
+        for term in found[language]:
+            if term.status != REJECTED:
+                terms.append(term.text)
+                note = "\n".join(entry.notes + term.notes)
+                notes.append({"note": note} if note else {})
+    if not terms:
+        raise InputError(f"{locations.public(loc)}: all its {language} terms are deprecated")
+    return TermList(terms, notes)
 
 
 def _first_text_column(rows: list[Row]) -> int:

@@ -11,6 +11,7 @@ from distbli.core.language_tags import standard_tag
 from distbli.core.review import APPROVED, REJECTED
 from distbli.formats import locations, streams
 from distbli.formats.locations import Location
+from distbli.formats.tables.tbx_entries import NOT_REVIEWED
 from distbli.formats.tables.writers import write_text
 
 _LANG = "{http://www.w3.org/XML/1998/namespace}lang"
@@ -76,9 +77,9 @@ def _term_entry(entry: Sequence[Term], number: int) -> xml.Element:
             status = xml.SubElement(group, "termNote", type="administrativeStatus")
             status.text = _TBX_STATUSES[term.status]
         elif term.confidence is not None:
-            notes.insert(0, f"Not reviewed; confidence {term.confidence:.2f}")
+            notes.insert(0, f"{NOT_REVIEWED}; confidence {term.confidence:.2f}")
         elif term.status == "":
-            notes.insert(0, "Not reviewed")
+            notes.insert(0, NOT_REVIEWED)
         for note in notes:
             xml.SubElement(group, "note").text = _NOT_XML.sub(" ", note)
     return element

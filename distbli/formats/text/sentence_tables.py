@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -131,12 +132,7 @@ def _text_table(loc: str, pair: Sequence[str], encoding: str) -> tuple[SentenceT
         return SentenceTable(loc, "text"), []
     first_rows = islice(SentenceTable(loc, "text", separator).rows(encoding), _PROBED_ROWS)
     rows = [(number, cells) for number, cells in first_rows if any(cells)]
-
-    def understand(names: list[str], below: list[Row]) -> tuple[TextColumn, ...] | None:
-        is_last_of_several = not below and len(rows) > 1
-        return None if is_last_of_several else _named_columns(names, below, pair, loc)
-
-    header = find_header(Cells(rows, separator), understand)
+    header = find_header(Cells(rows, separator), partial(_named_columns, pair=pair, loc=loc))
     if header is None:
         return SentenceTable(loc, "text", separator, _unnamed_columns(rows, pair, loc)), rows
     if not header.rows:
