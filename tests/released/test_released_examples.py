@@ -69,6 +69,8 @@ def follow(inputs, tmp_path, monkeypatch, without_ray, ray_starts, capsys):
 
     def command(line):
         words = shlex.split(line.removeprefix("PYTHONPATH=. "))
+        if "--glossary" in words and (".tbx" in line or "solr" in words):
+            words.append("--unreviewed")  # the changelog's step, as nobody reviews this sheet
         if words[0] == "printf":
             Path(words[-1]).write_text("\n".join(words[2:-2]))
         elif any(need in line for need in NOT_RUN):

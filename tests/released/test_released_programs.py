@@ -25,6 +25,7 @@ INTERFACE = Path(__file__).with_name("interface.json")
 CHANGED_DEFAULTS = {
     ("Run.export_dictionaries", "min_confidence=0.0"): "min_confidence=None",
     ("Run.export_term_sheet", "min_confidence=0.0"): "min_confidence=None",
+    ("Run.term_sheet", "min_confidence=0.0"): "min_confidence=None",
     ("Run.export_lexicon", "min_support=0.0"): "min_support=None",
 }
 COLUMNS = ["source", "target", "rank", "score", "confidence"]
