@@ -1,7 +1,7 @@
 # The settings of `distbli run`. `--show-config` prints them all, the method's included.
 defaults:
   - _self_
-  - method: auto
+  - method: auto      # mixed where data.text or data.seeds is given
 
 out: runs/default     # a folder or a URI; running again resumes
 pairs: ["*-*"]
@@ -10,8 +10,8 @@ seed: 0
 data:
   vectors: null       # a folder, or {language: file}; null is the bundled sample
   gold: null          # a folder of dictionaries, one glossary, or {src-tgt: file}; for scoring only
-  seeds: null         # the same, for method=supervised or mixed
-  text: null          # a folder or a TMX of parallel text, or {language: file}; for method=parallel or lsa
+  seeds: null         # the same: known translations to start from
+  text: null          # a folder or a TMX of parallel text, or {language: file}
   frequencies: null   # {language: file}, for tables that are not in frequency order
   name: null          # the data set's, in the config id; null is its folder's name
   max_words: 50000

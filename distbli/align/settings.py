@@ -52,6 +52,11 @@ class SeedSettings:
         require_between(self, 0, 1, "noise")
         require_between(self, 0.01, 0.99, "test_share")
 
+    @property
+    def is_experiment(self) -> bool:
+        """Whether the seeds are thinned out or spoiled on purpose."""
+        return self.count is not None or self.noise > 0
+
 
 @dataclass(frozen=True)
 class ForwardSettings:

@@ -4,18 +4,20 @@ from collections.abc import Iterator
 
 from distbli.core.messages import listed
 from distbli.formats.locations import public
-from distbli.pipeline.plan import Plan
+from distbli.pipeline.plan import Plan, Point
 from distbli.rank import weights
 
 
 def cautions(plan: Plan) -> Iterator[str]:
     """Warnings that follow from the plan alone, so they come before any work."""
     points = [point.inputs for point in plan.points]
-    takes_seeds = any(point.config.method.takes_seeds for point in plan.points)
-    if not takes_seeds and any(inputs.data.seeds for inputs in points):
-        yield "data.seeds is not used: it needs method=mixed, supervised or parallel"
-    asked = ((point, one) for point in plan.points for one in point.inputs.directions)
-    unseeded = (one for own, one in asked if own.is_seeded(one) and one not in own.inputs.seeds)
+    yield from dict.fromkeys(filter(None, map(_left_out, plan.points)))
+    unseeded = (
+        direction
+        for point in plan.points
+        for direction in point.inputs.directions
+        if point.config.method.needs_seeds and direction not in point.inputs.seeds
+    )
     if names := listed(map("-".join, unseeded)):
         yield f"data.seeds holds no dictionary for {names}, which will end in an error"
         yield "method=mixed aligns the directions without seeds as auto does"
@@ -31,11 +33,16 @@ def cautions(plan: Plan) -> Iterator[str]:
     lost = (name for one in points for name in kept & set(one.languages) if one.is_unreadable(name))
     if names := listed(sorted(lost)):
         yield f"the files of {names} cannot be read, so their stored results stay as they are"
-    unscored = (
-        direction
-        for job in plan.jobs
-        for direction, row in job.finished.items()
-        if row["n_test"] is not None and direction not in job.point.inputs.gold
-    )
-    if names := listed(map("-".join, unscored)):
-        yield f"the stored scores of {names} are dropped; the earlier data.gold brings them back"
+
+
+def _left_out(point: Point) -> str | None:
+    """Names the inputs that are given, and that the point's method does not read."""
+    data, method = point.config.data, point.config.method
+    is_unread = {
+        "data.vectors": data.vectors and not point.inputs.vectors,
+        "data.text": data.text and not point.inputs.texts,
+        "data.seeds": data.seeds and not method.takes_seeds,
+    }
+    if not (keys := [key for key, unread in is_unread.items() if unread]):
+        return None
+    return f"method={method.name} leaves out {' and '.join(keys)}; method=mixed uses all inputs"

@@ -45,10 +45,19 @@ def compose_sweep(
             # Hydra takes a fifth of a second, so it composes the files once for each method.
             composed = cache(partial(_compose, name, experiment.body, config_dir))
             for point in sweep.points(layers):
-                base = composed(point.pop("method", None))
-                points.append(_overridden(base, point))
+                method = point.pop("method", None)
+                config = _overridden(composed(method), point)
+                is_named = method is not None or "name" in (experiment.body.get("method") or {})
+                if kind is Config and not is_named and _has_text_or_seeds(config):
+                    config = _overridden(composed("mixed"), point)
+                points.append(config)
         configs: list[Any] = [to_settings(values, kind) for values in _resolved(points)]
     return without_idle_params(configs) if kind is Config else configs  # type: ignore[return-value]
+
+
+def _has_text_or_seeds(config: DictConfig) -> bool:
+    given = OmegaConf.to_container(config).get("data")  # type: ignore[union-attr]
+    return isinstance(given, dict) and bool(given.get("text") or given.get("seeds"))
 
 
 def as_yaml(configs: Sequence[object]) -> str:

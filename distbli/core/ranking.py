@@ -2,12 +2,22 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from distbli.core.arrays import Floats, Texts
 
 NO_TARGET = ""
+
+
+class Entry(NamedTuple):
+    """One translation of one term."""
+
+    target: str
+    score: float
+    confidence: float
+    origin: str
 
 
 @dataclass(frozen=True)
@@ -49,10 +59,37 @@ class Ranking:
     def put(self, positions: Sequence[int] | np.ndarray, part: "Ranking") -> None:
         """Fill the terms at these positions with those of `part`, which may have fewer places."""
         width = part.targets.shape[1]
+        self.targets[positions, width:] = NO_TARGET
         self.targets[positions, :width] = part.targets
         self.scores[positions, :width] = part.scores
         self.confidence[positions, :width] = part.confidence
         self.origins[positions, :width] = part.origins
+
+    def entries(self, position: int) -> list[Entry]:
+        """The translations of the term at this position."""
+        columns = self.targets, self.scores, self.confidence, self.origins
+        rows = zip(*(column[position].tolist() for column in columns), strict=True)
+        return [entry for entry in map(Entry._make, rows) if entry.target != NO_TARGET]
+
+    def set_entries(self, position: int, entries: Sequence[Entry]) -> None:
+        """Replace the translations of the term at this position with as many of these as fit."""
+        entries = entries[: self.targets.shape[1]]
+        places = position, slice(len(entries))
+        self.targets[position] = NO_TARGET
+        self.targets[places] = [entry.target for entry in entries]
+        self.scores[places] = [entry.score for entry in entries]
+        self.confidence[places] = np.minimum.accumulate([entry.confidence for entry in entries])
+        self.origins[places] = [entry.origin for entry in entries]
+
+    def first(self, k: int) -> "Ranking":
+        """The first k places of each term."""
+        return Ranking(
+            self.terms,
+            targets=self.targets[:, :k],
+            scores=self.scores[:, :k],
+            confidence=self.confidence[:, :k],
+            origins=self.origins[:, :k],
+        )
 
     def take(self, positions: Sequence[int] | np.ndarray) -> "Ranking":
         """The ranking of the terms at these positions."""

@@ -104,12 +104,18 @@ class _Checker:
 
     def errors(self, job: Job) -> Iterator[InputError]:
         point, inputs, errors = job.point, job.point.inputs, []
-        if job.step == "start" and point.config.method.reads_text:
+        has_text, has_vectors = inputs.has_text(job.pair), inputs.has_vectors(job.pair)
+        if job.step != "start":
+            return iter(())
+        if has_text or point.config.method.reads_text:
             errors = [self._once(self._text, inputs, name) for name in job.pair]
             errors.append(None if any(errors) else self._once(self._parallel, inputs, job.pair))
-        elif job.step == "start":
-            errors = [self._once(self._vectors, inputs, name) for name in job.pair]
-        if point.is_seeded(job.directions[0]):
+        if has_vectors:
+            errors += [self._once(self._vectors, inputs, name) for name in job.pair]
+        if not (has_text or has_vectors):
+            src, tgt = job.pair
+            errors.append(InputError(f"{src} and {tgt} have neither a text nor vectors in common"))
+        if point.seeded_as(job.pair):
             errors.append(self.dictionary(point, job.pair, "seeds"))
         return filter(None, errors)
 
@@ -131,7 +137,7 @@ class _Checker:
         self.found.understood.append(f"{subject}: {locations.public(file)}: {layout}")
 
     def _vectors(self, inputs: Inputs, name: str) -> None:
-        data, file, order = inputs.data, inputs.languages[name], inputs.frequencies.get(name)
+        data, file, order = inputs.data, inputs.vectors[name], inputs.frequencies.get(name)
         if order:
             listed = read_frequency_list(order, data.encoding, head_only=not _is_small(order))
             self._say(f"{name} frequencies", order, listed.layout)

@@ -1,7 +1,7 @@
 """The files that one point of a sweep reads, with fingerprints of them."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property, lru_cache, partial
 
 from distbli.core.directions import Direction, expand_pairs, split_pair
@@ -24,57 +24,79 @@ class Inputs:
     """The files of one point. `stamp` fingerprints a file, or gives None for an unreadable one."""
 
     data: Data
-    languages: dict[str, str]  # every one found, with its location
+    vectors: dict[str, str]  # every language that has some, with its location
+    texts: dict[str, Source]  # every language that has one
     directions: list[Direction]
     gold: dict[Direction, str]
     seeds: dict[Direction, str]
     frequencies: dict[str, str]
     stamp: Callable[[str], str | None]
-    texts: dict[str, Source] = field(default_factory=dict)  # for a method that reads text
 
     @cached_property
     def files_key(self) -> str:
         """The same for all points that read the same files in the same way."""
-        return fingerprint(self.data, bool(self.texts))
+        return fingerprint(self.data, bool(self.vectors), bool(self.texts))
+
+    @property
+    def languages(self) -> dict[str, str]:
+        """Every language, with the location of its vectors, or else of its text."""
+        return _languages(self.vectors, self.texts)
 
     @property
     def files(self) -> set[str]:
         """The location of every file, or folder of documents, that was found for it."""
-        found = self.languages, self.gold, self.seeds, self.frequencies
-        return {file for files in found for file in files.values()}
+        found = self.vectors, self.gold, self.seeds, self.frequencies
+        texts = {source.location for source in self.texts.values()}
+        return texts | {file for files in found for file in files.values()}
 
-    def language_stamp(self, name: str, partner: str = "") -> str | None:
-        """The stamp of a language's vectors or text; None if they cannot be opened.
+    def has_vectors(self, pair: Direction) -> bool:
+        """Whether both languages have vectors."""
+        return all(name in self.vectors for name in pair)
 
-        Of published corpora, it covers those that `partner` has too.
-        """
-        if (source := self.texts.get(name)) is None or not source.published:
-            return self.stamp(self.languages[name])
-        other = self.texts.get(partner)
-        is_readable = all(
-            self.stamp(file) for part in source.documents(other) for file in part.files
-        )
-        return source.stamp(other, self.stamp) if is_readable else None
+    def has_text(self, pair: Direction) -> bool:
+        """Whether the two languages have a text in common."""
+        source, target = (self.texts.get(name) for name in pair)
+        if source is None or target is None:
+            return False
+        return not source.published or bool(source.documents(target))
 
-    def language_key(self, name: str, partner: str = "") -> str:
-        """A fingerprint of a language's files and of how they are read."""
+    def vectors_key(self, name: str) -> str:
+        """A fingerprint of a language's vectors and of how they are read."""
         data, order = self.data, self.frequencies.get(name)
         # A list that is missing must not pass for none.
         listed = order and (self.stamp(order) or "unreadable")
-        stamps = [self.language_stamp(name, partner), listed]
+        stamps = [self.stamp(self.vectors[name]), listed]
         return fingerprint(stamps, data.max_words, data.lowercase, data.encoding)
 
-    def is_unreadable(self, name: str) -> bool:
-        """Whether the language's file cannot be opened."""
-        return self.language_stamp(name) is None
+    def text_stamp(self, name: str, partner: str = "") -> str | None:
+        """The stamp of a language's text; None if it cannot be opened.
 
-    def can_open(self, direction: Direction) -> bool:
-        """Whether all of the files that a direction takes of its two languages can be opened."""
-        return all(self.language_stamp(*sides) for sides in (direction, direction[::-1]))
+        Of published corpora, it covers those that `partner` has too.
+        """
+        source, other = self.texts[name], self.texts.get(partner)
+        if not source.published:
+            return self.stamp(source.location)
+        files = (file for document in source.documents(other) for file in document.files)
+        return source.stamp(other, self.stamp) if all(map(self.stamp, files)) else None
+
+    def is_unreadable(self, name: str) -> bool:
+        """Whether the language's vectors or text cannot be opened."""
+        if name in self.vectors and not self.stamp(self.vectors[name]):
+            return True
+        return name in self.texts and not self.text_stamp(name)
+
+    def can_open(self, pair: Direction) -> bool:
+        """Whether all of the files that a pair takes of its two languages can be opened."""
+        (src, tgt), stamps = pair, []
+        if self.has_vectors(pair):
+            stamps += [self.stamp(self.vectors[src]), self.stamp(self.vectors[tgt])]
+        if self.has_text(pair):
+            stamps += [self.text_stamp(src, tgt), self.text_stamp(tgt, src)]
+        return all(stamps)
 
     def head(self, name: str) -> VectorHead:
         """What the first rows of a language's vectors show."""
-        file, rows = self.languages[name], min(self.data.max_words, _HEAD_ROWS)
+        file, rows = self.vectors[name], min(self.data.max_words, _HEAD_ROWS)
         return _head(file, self.stamp(file), self.data.encoding, name, rows)
 
     def dictionary_key(self, files: dict[Direction, str], direction: Direction) -> str | None:
@@ -118,25 +140,31 @@ def _head(file: str, stamp: str | None, encoding: str, language: str, rows: int)
 
 def find_inputs(config: Config, stamp: Callable[[str], str | None]) -> Inputs:
     """Find the languages, directions and dictionaries that a config names."""
-    data, supervised = config.data, config.method.supervised
-    if supervised and data.seeds is None:
-        raise ConfigError(f"method={config.method.name} needs data.seeds, a folder of dictionaries")
-    if config.method.reads_text:
-        texts = _parallel_texts(config)
-        languages = {name: source.location for name, source in texts.items()}
-    else:
-        texts, languages = {}, _vector_files(data)
+    data, method = config.data, config.method
+    if method.needs_seeds and data.seeds is None:
+        raise ConfigError(f"method={method.name} needs data.seeds, a folder of dictionaries")
+    reads_text = method.reads_text or (method.optional_text and data.text is not None)
+    texts = _parallel_texts(config) if reads_text else {}
+    is_text_alone = method.reads_text or (reads_text and data.vectors is None)
+    vectors = {} if is_text_alone else _vector_files(data)
+    languages = _languages(vectors, texts)
     directions = expand_pairs(config.pairs, languages)
     if unknown := [name for name in data.frequencies or () if name not in languages]:
         raise ConfigError(
             f"data.frequencies: unknown language {unknown[0]!r}; found {', '.join(languages)}"
         )
     gold = _dictionaries(data.gold_or_sample, "gold", data, languages, directions)
-    given_seeds = data.seeds if config.method.takes_seeds else None
-    seeds = _dictionaries(given_seeds, "seeds", data, languages, directions)
+    # Where seeds are optional, those of the reverse serve a direction that has none.
+    reverses = [] if method.needs_seeds else [(tgt, src) for src, tgt in directions]
+    given_seeds, seeded = data.seeds if method.takes_seeds else None, [*directions, *reverses]
+    seeds = _dictionaries(given_seeds, "seeds", data, languages, list(dict.fromkeys(seeded)))
     # Every path is made absolute now, as `~` means another folder while an embedded Ray starts.
     lists = {name: locations.absolute(file) for name, file in (data.frequencies or {}).items()}
-    return Inputs(data, languages, directions, gold, seeds, lists, stamp, texts)
+    return Inputs(data, vectors, texts, directions, gold, seeds, lists, stamp)
+
+
+def _languages(vectors: dict[str, str], texts: dict[str, Source]) -> dict[str, str]:
+    return {name: source.location for name, source in texts.items()} | vectors
 
 
 def _dictionaries(
@@ -192,7 +220,8 @@ def _vector_files(data: Data) -> dict[str, str]:
         return {name: locations.absolute(file) for name, file in sorted(data.vectors.items())}
     if data.vectors is None and data.text is not None:
         raise ConfigError(
-            "data.text needs method=lsa or parallel; other methods read what `distbli embed` writes"
+            "data.text needs method=mixed, parallel or lsa; other methods read vectors, such as "
+            "those that `distbli embed` writes"
         )
     folder = locations.absolute(data.vectors or SAMPLE / "vectors")
     if locations.is_file(folder):

@@ -12,6 +12,7 @@ from distbli.execution import running
 from distbli.execution.pool import Need, Pool
 from distbli.execution.units import Cache
 from distbli.pipeline import ranking, score, translators, verdict
+from distbli.pipeline.aligning import Aligner
 from distbli.pipeline.encode import with_encodings
 from distbli.pipeline.ladder import Ladder
 from distbli.pipeline.listener import Listener
@@ -21,12 +22,12 @@ from distbli.pipeline.publish import Draft, Published, draft, publish, publish_e
 from distbli.pipeline.ranking import Ranked, Views
 from distbli.pipeline.run_config import Config
 from distbli.pipeline.sources import Outcome, Sources
-from distbli.pipeline.start import seed_rows
 from distbli.pipeline.work import Table, Work
+from distbli.rank.sources.seeds import Seeds
 from distbli.rank.translator import Translator
 from distbli.store.inventory import Sizes
 from distbli.store.results import Row
-from distbli.store.schemas import TEXTS, Files, Piece, WordList
+from distbli.store.schemas import Files, Piece
 
 _JOB_ERRORS = InputError, UnitError, ConfigError
 Errors = dict[Piece, Exception]
@@ -37,7 +38,7 @@ class JobRunner:
 
     def __init__(self, cache: Cache, library: Library, listener: Listener) -> None:
         self._cache, self._library, self._listener = cache, library, listener
-        self._ladders: dict[Point, Ladder] = {}
+        self._aligners: dict[Point, Aligner] = {}
         self._names: dict[tuple[Point, str], set[str]] = {}  # by the fingerprint of their table
         self._encoded = Once()
         self.written: Sizes = {}
@@ -60,7 +61,7 @@ class JobRunner:
         """Align, encode, score, rank and store. A direction that fails alone goes to `errors`."""
         point, library = job.point, self._library
         work = Work(self._cache, partial(library.table, point), point.plug_ins, owner=pieces[0])
-        sources = await (self._aligned if job.step == "start" else self._read_back)(job, work)
+        sources = await self._sources(job, work)
         self._warn_of_copies(job, sources)
         if point.config.method.encoder:
             sources = await with_encodings(work, point, library.folder, sources, self._encoded)
@@ -80,40 +81,13 @@ class JobRunner:
         self.written |= published.sizes
         return published.rows
 
-    async def _aligned(self, job: Job, work: Work) -> Sources:
-        """The pair's sources with its verdict, from its parallel text or by the ladder."""
-        point, library, pair = job.point, self._library, job.pair
-        if point.config.method.space == "lsa":
-            from distbli.pipeline.lsa_mapping import by_lsa  # which loads numba
-
-            return Sources.of_map(await by_lsa(work, point, library, pair))
-        if point.config.method.space == "links":
-            from distbli.pipeline import linking  # which loads numba
-
-            texts = await linking.indexed(work, point, library, pair)
-            seeds = await self._seeds(job, [WordList(TEXTS, text.key) for text in texts])
-            return await linking.linked(work, point, library, pair, texts, seeds or [])
-        tables = await work.tables(pair)
-        seeds = await self._seeds(job, [WordList("vectors", one.fingerprint) for one in tables])
-        if point not in self._ladders:
-            inputs = point.inputs
-            self._ladders[point] = Ladder(point.config, inputs.languages, inputs.directions)
-        return Sources.of_map(await self._ladders[point].map(work, pair, seeds))
-
-    async def _read_back(self, job: Job, work: Work) -> Sources:
-        """The sources of the pair's finished result."""
-        sources = await to_thread(Sources.of_result, self._library, job.finished[job.pair])
-        if not (mapped := sources.map):
-            return sources
-        words, uncounted = await self._seeds(job, sources.vocabularies), work.afresh(work.owner)
-        seeds = await seed_rows(uncounted, job.point.config, mapped.source, mapped.target, words)
-        return replace(sources, map=replace(mapped, seeds=seeds))
-
-    async def _seeds(self, job: Job, vocabularies: list[WordList]) -> list[WordPair] | None:
-        """The user's seeds for the pair; None if it does not start from seeds."""
-        if not job.point.is_seeded(job.directions[0]):
-            return None
-        return await self._library.word_pairs(job.point, job.pair, "seeds", vocabularies)
+    async def _sources(self, job: Job, work: Work) -> Sources:
+        """The pair's sources: made now, or those of its finished result."""
+        if job.step != "start":
+            return await to_thread(Sources.of_result, self._library, job.finished[job.pair])
+        if job.point not in self._aligners:
+            self._aligners[job.point] = Aligner(job.point, self._library)
+        return await self._aligners[job.point].sources(work, job.pair)
 
     async def _score(self, job: Job, work: Work, views: Views, errors: Errors) -> list[Draft]:
         """A draft for each direction that can be scored. The others are added to `errors`."""
@@ -178,6 +152,8 @@ def align_in_memory(
     finally:
         translators.forget()
     translator, outcome = sources.translator(config.method.ranking), sources.outcome
+    if seeds and not config.method.seeds.is_experiment:
+        translator = replace(translator, seeds=Seeds(seeds))
     return (
         (translator, outcome) if pair == (src, tgt) else (translator.reversed(), outcome.reversed())
     )

@@ -77,7 +77,7 @@ class VectorFiles:
     @classmethod
     def of(cls, point: Point, name: str) -> "VectorFiles":
         """Those of a point's language."""
-        file, order = point.inputs.languages[name], point.inputs.frequencies.get(name)
+        file, order = point.inputs.vectors[name], point.inputs.frequencies.get(name)
         stamps = {path: point.inputs.stamp(path) for path in (file, order) if path}
         return cls(name, file, order, stamps, point.config.data, point.load_key(name))
 
@@ -194,7 +194,7 @@ class Library:
 
     def _text(self, point: Point, name: str, partner: str, reading: Reading) -> Text:
         sources = point.inputs.texts
-        stamp = point.inputs.language_stamp(name, partner) or ""
+        stamp = point.inputs.text_stamp(name, partner) or ""
         made = partial(Text, name, sources[name], stamp, reading, sources[partner])
         text = made()
         text.fetch, text.fetch_stage = partial(_read_text, made, stamp), "load"

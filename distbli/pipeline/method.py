@@ -22,6 +22,7 @@ class Method(Starting, Finishing, Retrieval):
     name: str = "custom"
     search: Literal["auto", "exact"] = "auto"  # exact: no shortcut, whatever the sizes
     optional_seeds: bool = False  # a direction without seeds takes the other starts
+    optional_text: bool = False  # a pair takes what it has of parallel text and of vectors
     lsa: PairedLsaSettings = PairedLsaSettings()  # noqa: RUF009 (frozen)
     links: LinkSettings = LinkSettings()  # noqa: RUF009 (frozen)
     tokens: TokenSettings = TokenSettings()  # noqa: RUF009 (frozen)
@@ -95,6 +96,11 @@ class Method(Starting, Finishing, Retrieval):
     def takes_seeds(self) -> bool:
         """Whether seeds start its map, or steer its word aligner."""
         return self.supervised or self.space == "links"
+
+    @property
+    def needs_seeds(self) -> bool:
+        """Whether a direction without seeds of its own is an error."""
+        return self.supervised and not self.optional_seeds
 
     @cached_property
     def ranking(self) -> Retrieval:

@@ -26,7 +26,7 @@ from distbli.store.results import (
     read_results,
     verdict_of,
 )
-from distbli.store.schemas import ENCODED, LINKS, TEXTS, Piece
+from distbli.store.schemas import ENCODED, LINKS, SEEDS, TEXTS, Piece
 from distbli.store.stamps import Stamps
 
 Step = Literal["start", "rank", "score"]  # where a job can begin
@@ -45,43 +45,48 @@ class Point:
         """Where a direction of this point is stored."""
         return Piece(self.config.config_id, self.config.seed, *direction)
 
-    def is_seeded(self, direction: Direction) -> bool:
-        """Whether a direction starts from seeds, and so ends in an error if it has none."""
-        method = self.config.method
-        return direction in self.inputs.seeds or (method.supervised and not method.optional_seeds)
+    def seeded_as(self, direction: Direction) -> Direction | None:
+        """The direction whose seeds this one starts from: its own, or else its reverse's.
+
+        None without seeds. Where the method needs them, a lack of them is an error later.
+        """
+        if direction in self.inputs.seeds or self.config.method.needs_seeds:
+            return direction
+        reverse = direction[1], direction[0]
+        return reverse if reverse in self.inputs.seeds else None
 
     def aligned_as(self, direction: Direction) -> Direction:
         """The order in which a direction is aligned."""
-        return self.config.method.aligned_as(direction, self.is_seeded(direction))
+        return self.seeded_as(direction) or self.config.method.aligned_as(direction, seeded=False)
 
     def load_key(self, name: str) -> str:
         """The key of the unit that reads a language. All methods share it."""
-        return unit_key("load", "read_language", name, self.inputs.language_key(name))
+        return unit_key("load", "read_language", name, self.inputs.vectors_key(name))
 
     @cached_property
     def _routes(self) -> str:
         """What an unaligned pair could still gain from. The hub depends on the pairs asked for."""
         pairs = sorted({tuple(sorted(direction)) for direction in self.inputs.directions})
-        languages = {name: self.inputs.language_key(name) for name in self.inputs.languages}
+        languages = {name: self.inputs.vectors_key(name) for name in self.inputs.vectors}
         return fingerprint(languages, pairs if self.config.method.hub else None)
 
     def dependencies(
         self, direction: Direction, via: Iterable[str], aligned: bool
     ) -> dict[str, str]:
         """Fingerprints of all that an alignment rests on, given its route and its verdict."""
-        inputs, method = self.inputs, self.config.method
-        src, tgt = direction
-        keys = {
-            f"vectors/{src}": inputs.language_key(src, partner=tgt),
-            f"vectors/{tgt}": inputs.language_key(tgt, partner=src),
-        }
-        for name in via:
-            keys[f"vectors/{name}"] = inputs.language_key(name) if name in inputs.languages else ""
+        inputs, method, keys = self.inputs, self.config.method, {}
+        if inputs.has_vectors(direction):
+            for name in (*direction, *via):
+                keys[f"vectors/{name}"] = inputs.vectors_key(name) if name in inputs.vectors else ""
+        if inputs.has_text(direction):
+            for name, partner in (direction, direction[::-1]):
+                stamp = inputs.text_stamp(name, partner)
+                keys[f"text/{name}"] = fingerprint(stamp, inputs.data.encoding)
         if not aligned and (method.pivots or method.hub):
             keys["languages"] = self._routes
-        if self.is_seeded(direction):
-            seeds = inputs.dictionary_key(inputs.seeds, direction)
-            keys["seeds"] = fingerprint(seeds, inputs.seeds_are_gold(direction))
+        if seeded := self.seeded_as(direction):
+            seeds = inputs.dictionary_key(inputs.seeds, seeded)
+            keys["seeds"] = fingerprint(seeds, inputs.seeds_are_gold(seeded))
         return keys | {"code": self.plug_ins}
 
     @cached_property
@@ -166,7 +171,7 @@ def _add_direction(
     """Add a direction to its reverse's job, where one alignment serves both, or to a new job."""
     pair = point.aligned_as(direction) if step == "start" else direction
     alignment = provenance_of(row).alignment if row and step == "rank" else pair
-    key = step, frozenset(pair), alignment, point.is_seeded(direction)
+    key = step, frozenset(pair), alignment, point.seeded_as(direction)
     job = jobs.setdefault(key, Job(point, step, pair))
     job.directions.append(direction)
     if row:
@@ -199,13 +204,15 @@ def _point(plan: Plan, config: Config) -> Point:
     """A config with its files, and with the name that its data set has in the run's folder."""
     plug_ins = config.method.plug_ins()
     inputs = find_inputs(config, plan.stamps.of)
-    data, reads_text = config.data, config.method.reads_text
-    wanted = data.set_name(reads_text)
+    data, files = config.data, inputs.languages
+    if inputs.vectors:
+        files |= {f"{name} text": source.location for name, source in inputs.texts.items()}
+    wanted = data.set_name(config.method)
     if data.name or data.is_sample:
-        plan.data_sets.add_as(wanted, inputs.languages)
+        plan.data_sets.add_as(wanted, files)
         return Point(config, inputs, plug_ins)
-    is_folder = data.folder(reads_text) is not None
-    name = plan.data_sets.add(wanted, inputs.languages, is_folder=is_folder)
+    is_folder = all(isinstance(given, str) for given in data.read_by(config.method))
+    name = plan.data_sets.add(wanted, files, is_folder=is_folder)
     if name != wanted:
         config = replace(config, data=replace(data, name=name))
         plan.notices.append(
@@ -219,7 +226,7 @@ def _check_seeds(point: Point, stored: dict[Piece, Row]) -> None:
     """Refuse a folder without any seeds, unless there are results to mark as out of date."""
     inputs, seeds = point.inputs, point.config.data.seeds
     name = locations.public(seeds) if isinstance(seeds, str) else "data.seeds"
-    unseeded = point.config.method.supervised and not inputs.seeds
+    unseeded = point.config.method.takes_seeds and seeds is not None and not inputs.seeds
     if unseeded and not any(point.piece(direction) in stored for direction in inputs.directions):
         example = "-".join(inputs.directions[0])
         raise InputError(f"{name}: holds no seeds, such as {example}.txt")
@@ -243,6 +250,7 @@ def _has_alignment_files(row: Row, files: Inventory) -> bool:
     """Whether the files of its sources are whole, and the records of its tries not damaged."""
     made, name = provenance_of(row), Piece.of(row).file_name
     keys = {"maps": [made.map], "vectors": made.vectors, LINKS: [made.links], TEXTS: made.texts}
+    keys[SEEDS] = [made.seeds]
     needed = [(folder, f"{key}.npz") for folder in keys for key in keys[folder] if key]
     is_damaged = any(files.get((table, name)) is False for table in ("restarts", "timings"))
     return all(files.get(file) for file in needed) and not is_damaged

@@ -50,7 +50,7 @@ def _write_provenance(plan: Plan, point: Point) -> None:
             "config": _without_credentials(msgspec.to_builtins(config)),
             "versions": {name: version(name) for name in ("distbli", "numpy", "numba", "ray")},
             "steps": VERSIONS,
-            "weights": weights.described(config.method),
+            "weights": weights.described(config.method, config.method.optional_text),
         }
     if record != earlier:
         folder.write_json(record, "provenance", file_name)

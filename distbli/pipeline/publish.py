@@ -76,7 +76,7 @@ def _provenance(job: Job, piece: Piece, sources: Sources, scores: Scores) -> Pro
     gold = point.gold_key(direction)
     if gold is None and scores.n_test is not None and direction in job.finished:
         gold = provenance_of(job.finished[direction]).gold  # it was scored on the stored gold
-    source_file = locations.public(point.inputs.languages[piece.src])
+    source_file = point.inputs.vectors.get(piece.src)
     return Provenance(
         inputs=inputs,
         gold=gold,
@@ -85,9 +85,10 @@ def _provenance(job: Job, piece: Piece, sources: Sources, scores: Scores) -> Pro
         vectors=(mapped.source.fingerprint, mapped.target.fingerprint) if mapped else (),
         links=linked.links.fingerprint if linked else None,
         texts=(linked.source.fingerprint, linked.target.fingerprint) if linked else (),
+        seeds=sources.seeds.fingerprint if sources.seeds else None,
         trust=sources.trust,
         retrieval=asdict(method.part(Retrieval)),
-        source_file=None if method.reads_text else source_file,
+        source_file=locations.public(source_file) if source_file and mapped else None,
         versions=versions,
         ranker=point.ranker,
         encoded=sources.encodings.files if sources.encodings else None,

@@ -93,12 +93,14 @@ async def in_shards(work: Work, config: Config, wanted: Views) -> Ranked:
     ways_back = [_shared(shortlists.first(NEIGHBOURS)) for shortlists in reversed(found)]
 
     async def rank_side(side: int) -> pa.Table:
-        units = (
+        units = [
             views[side].unit(
                 ranking, _ranked, part, settings.top_k, found[side].part(part), ways_back[side]
             )
             for part in shards.parts(min(sizes[side], settings.max_words or sizes[side]))
-        )
+        ]
+        if sources.text or sources.seeds:
+            units.append(views[side].unit(ranking, _beyond_the_map, settings))
         tables = await asyncio.gather(*(work.compute("dictionary", *unit) for unit in units))
         return pa.concat_tables(tables)
 
@@ -122,3 +124,9 @@ def _ranked(
     assert translator.map
     searched = replace(translator.map, searched=Searched(shortlists, back, part.start))
     return as_table(replace(translator, map=searched).translate(searched.vocabulary[part], k))
+
+
+def _beyond_the_map(translator: Translator, settings: DictionarySettings) -> pa.Table:
+    """The entries of the terms that only the text or the seeds have."""
+    terms = translator.vocabulary[len(translator.main.vocabulary) : settings.max_words]
+    return as_table(translator.translate(terms, settings.top_k))

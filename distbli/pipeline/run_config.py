@@ -52,19 +52,25 @@ class Data:
         """`gold`, for which the sample brings its own."""
         return self.gold or (str(SAMPLE / "gold") if self.is_sample else None)
 
-    def folder(self, reads_text: bool) -> str | None:
-        """The folder of the languages; None for the sample, and where files are listed."""
-        given = self.text if reads_text else self.vectors
-        return given if isinstance(given, str) else None
+    def read_by(self, method: Method) -> list[str | dict[str, str]]:
+        """Those of `vectors` and `text` that are given, and that the method reads."""
+        if method.optional_text:
+            read = [self.vectors, self.text]
+        else:
+            read = [self.text if method.reads_text else self.vectors]
+        return [given for given in read if given is not None]
 
-    def set_name(self, reads_text: bool) -> str:
-        """The data set's name in the config id: `name`, or else that of its folder."""
+    def set_name(self, method: Method) -> str:
+        """The data set's name in the config id: `name`, or else those of its folders."""
         if self.name:
             return self.name
         if self.is_sample:
             return "sample"
-        folder = self.folder(reads_text)
-        return locations.base_name(folder) if folder else "own"
+        names = [
+            locations.base_name(given) if isinstance(given, str) else "own"
+            for given in self.read_by(method)
+        ]
+        return "+".join(names) or "own"
 
 
 @dataclass(frozen=True)
@@ -100,7 +106,7 @@ class Config:
         data = self.data
         return {
             "data": {
-                "name": data.set_name(self.method.reads_text),
+                "name": data.set_name(self.method),
                 "max_words": data.max_words,
                 "lowercase": data.lowercase,
             },

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Iterator
 
-from distbli.core.arrays import Pairs, WordPair
+from distbli.core.arrays import WordPair
 from distbli.evaluation.measures import CUTOFFS, LOW_COVERAGE, Prediction, Scores
 from distbli.evaluation.scores import predict, summarise
 from distbli.formats import locations
@@ -35,28 +35,26 @@ async def scores(
     gold = await library.gold(point, piece, sources.vocabularies)
     if gold is None:
         return Scores(), None
-    seeds = sources.map and sources.map.seeds
-    unit = sources.unit(point.config.method.ranking, _scored, gold, seeds, piece)
+    unit = sources.unit(point.config.method.ranking, _scored, gold, piece)
     found, predictions_file = await work.compute("score", *unit)
     if gold_file := point.inputs.gold.get((piece.src, piece.tgt)):
         is_wordnets = await asyncio.to_thread(locations.is_folder, gold_file)
-        for doubt in _doubts(found, is_wordnets, from_text=sources.map is None):
+        for doubt in _doubts(found, is_wordnets, sources):
             library.warn(f"{piece.pair}{doubt}")
     return found, predictions_file
 
 
-def _scored(
-    translator: Translator, gold: list[WordPair], seeds: Pairs | None, piece: Piece
-) -> tuple[Scores, bytes]:
+def _scored(translator: Translator, gold: list[WordPair], piece: Piece) -> tuple[Scores, bytes]:
     found = predictions(translator, gold)
-    seed_words = seeds and {translator.main.vocabulary[row] for row in seeds.source}
+    seed_words = translator.seeds.translations if translator.seeds else None
     return summarise(found, seed_words), encode_rows("predictions", piece, list(map(vars, found)))
 
 
-def _doubts(found: Scores, is_wordnets: bool, from_text: bool) -> Iterator[str]:
+def _doubts(found: Scores, is_wordnets: bool, sources: Sources) -> Iterator[str]:
     """Reasons to distrust the scores, each to follow the pair's name."""
-    if from_text:
-        held, cause = "occur in the text", "; the gold is of another subject, or of other languages"
+    if sources.text:
+        held = "have vectors or occur in the text" if sources.map else "occur in the text"
+        cause = "; the gold is of another subject, or of other languages"
     else:
         held, cause = "have vectors", "; it may be of other languages, or data.max_words too low"
     if not found.n_test:

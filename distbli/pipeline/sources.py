@@ -10,7 +10,6 @@ from typing import Any
 
 from distbli.align.projection import Alignment
 from distbli.align.verdict import Verdict
-from distbli.core.arrays import Pairs
 from distbli.execution.encoders import as_stored
 from distbli.execution.pool import Shared
 from distbli.pipeline import translators
@@ -18,13 +17,15 @@ from distbli.pipeline.load import Library, Loaded
 from distbli.pipeline.mapping import Mapped
 from distbli.pipeline.stored import method_of, read_encodings
 from distbli.pipeline.translators import Parts
+from distbli.pipeline.ways import beside_text
 from distbli.pipeline.work import Table
 from distbli.rank.retrieval import Retrieval
+from distbli.rank.sources.seeds import Seeds
 from distbli.rank.translator import Translator
 from distbli.store.folder import RunFolder
 from distbli.store.records import Computed, fingerprint
 from distbli.store.results import Row, provenance_of, read_map, verdict_of
-from distbli.store.schemas import ENCODED, LINKS, TEXTS, EncodedFiles, WordList
+from distbli.store.schemas import ENCODED, LINKS, SEEDS, TEXTS, EncodedFiles, WordList
 from distbli.text.links import Links
 
 
@@ -63,7 +64,6 @@ class StoredMap:
     alignment: Alignment
     key: str
     trust: float
-    seeds: Pairs | None = None  # the rows that it was trained on
 
     def reversed(self) -> "StoredMap":
         """The same, seen from the target."""
@@ -72,7 +72,6 @@ class StoredMap:
             source=self.target,
             target=self.source,
             alignment=self.alignment.reversed(),
-            seeds=self.seeds and self.seeds.reversed(),
         )
 
 
@@ -119,6 +118,7 @@ class Sources:
     map: StoredMap | None = None
     text: StoredLinks | None = None
     encodings: StoredEncodings | None = None
+    seeds: Shared | None = None  # under seeds/, running as the pair was aligned
     is_reversed: bool = False  # whether its files run from the target to the source
 
     @classmethod
@@ -137,7 +137,7 @@ class Sources:
             restarts=mapped.restarts or [],
         )
         trust = mapped.verdict.trust
-        stored = StoredMap(mapped.source, mapped.target, alignment, mapped.key, trust, mapped.seeds)
+        stored = StoredMap(mapped.source, mapped.target, alignment, mapped.key, trust)
         return cls(outcome, map=stored)
 
     @classmethod
@@ -169,7 +169,22 @@ class Sources:
             links = library.record(LINKS, made.links, Links)
             text = StoredLinks(first, second, links, made.trust["text"])
             sources = replace(sources, text=text)
+        if made.seeds:
+            sources = replace(sources, seeds=library.record(SEEDS, made.seeds, Seeds))
         return sources
+
+    def with_text(self, linked: "Sources") -> "Sources":
+        """These, of a map, with the `linked` text. The pair is aligned if either of them is."""
+        of_map, of_text = self.outcome, linked.outcome
+        reason = f"of its text, {of_text.verdict.reason}; of its map, {of_map.verdict.reason}"
+        deciding = of_map if of_map.verdict.aligned else of_text
+        outcome = replace(
+            of_map,
+            verdict=replace(deciding.verdict, reason=reason),
+            signal=deciding.signal,
+            way=beside_text(of_map.way),
+        )
+        return replace(self, outcome=outcome, text=linked.text)
 
     def reversed(self) -> "Sources":
         """The same sources, seen from the target."""
@@ -178,6 +193,7 @@ class Sources:
             map=self.map and self.map.reversed(),
             text=self.text and self.text.reversed(),
             encodings=self.encodings and self.encodings.reversed(),
+            seeds=self.seeds,
             is_reversed=not self.is_reversed,
         )
 
@@ -204,8 +220,10 @@ class Sources:
 
     @property
     def key(self) -> str:
-        """Tells its map and links from any others."""
-        return fingerprint(self.map and self.map.key, self.text and self.text.links, self.trust)
+        """Tells its map, links and seeds from any others."""
+        return fingerprint(
+            self.map and self.map.key, self.text and self.text.links, self.seeds, self.trust
+        )
 
     def unit(self, settings: Retrieval, function: Callable[..., Any], *more: Any) -> list[Any]:
         """The function and the arguments of a unit that calls `function(translator, *more)`."""
@@ -223,7 +241,7 @@ class Sources:
 
     def parts(self) -> Parts:
         """What its translator is built from, with a `Shared` in place of each large thing."""
-        parts: dict[str, Any] = {"trust": self.trust}
+        parts: dict[str, Any] = {"trust": self.trust, "seeds": self.seeds}
         if self.map:
             parts |= {"source_table": self.map.source, "target_table": self.map.target}
             parts |= {"alignment": self.map.alignment}

@@ -26,5 +26,8 @@ def ranker_keys(method: Method) -> dict[str, str]:
 
     A plug-in that cannot be imported is an error.
     """
-    sets = {name: about["fingerprint"] for name, about in weights.described(method).items()}
+    sets = {
+        name: about["fingerprint"]
+        for name, about in weights.described(method, method.optional_text).items()
+    }
     return sets | method.ranking_digests

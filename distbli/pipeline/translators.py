@@ -14,6 +14,7 @@ from distbli.core.language import Language
 from distbli.execution.encoders import encode
 from distbli.rank.encoder_space import with_encoder
 from distbli.rank.retrieval import Retrieval
+from distbli.rank.sources.seeds import Seeds
 from distbli.rank.sources.vectors import MapSource
 from distbli.rank.space import Side, Space
 from distbli.rank.translator import Translator
@@ -39,6 +40,7 @@ class Parts(NamedTuple):
     source_encodings: Floats | None = None
     target_encodings: Floats | None = None
     encoder_alignment: Alignment | None = None
+    seeds: Seeds | None = None
 
 
 Sides = Callable[[Language, Language, Projection, Projection], tuple[Side, Side]]
@@ -67,7 +69,7 @@ def kept_sides(
 
 def build(parts: Parts, settings: Retrieval, sides: Sides = new_sides) -> Translator:
     """The translator of these parts. `settings.encoder` names the model at its exact revision."""
-    translator = Translator(map=_map(parts, settings, sides), text=_text(parts))
+    translator = Translator(map=_map(parts, settings, sides), text=_text(parts), seeds=parts.seeds)
     source, target = parts.source_encodings, parts.target_encodings
     if source is None or target is None:
         return translator

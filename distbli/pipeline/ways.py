@@ -6,7 +6,7 @@ A way is named by its route and its shortcuts, as in `direct`, `hub+quick` or `j
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import takewhile
+from itertools import chain, takewhile
 from typing import Final, Literal
 
 from distbli.align.stages import SEARCHES
@@ -80,20 +80,33 @@ def tries(method: Method, way: Way) -> list[str]:
 
 def expected_ways(point: Point, pairs: Collection[Direction]) -> dict[Direction, str]:
     """The way of each pair for a dry run, which has neither read the tables nor elected a hub."""
-    method, directions = point.config.method, point.inputs.directions
+    method, inputs, directions = point.config.method, point.inputs, point.inputs.directions
     if method.reads_text:
         return dict.fromkeys(pairs, TEXT if method.space == "links" else LSA)
-    languages = {name for direction in directions for name in direction}
-    sizes = {name: _expected_words(point, name) for name in languages}
-    hub_words = max(sizes.values()) if has_hub(method, directions) else None
+    mapped = [direction for direction in directions if inputs.has_vectors(direction)]
+    sizes = {name: _expected_words(point, name) for name in set(chain(*mapped))}
+    hub_words = max(sizes.values()) if has_hub(method, mapped) else None
     expected = {}
     for pair in pairs:
-        words, is_seeded = min(sizes[name] for name in pair), point.is_seeded(pair)
-        expected[pair] = choose_way(method, words, hub_words, is_seeded).name
+        has_text = inputs.has_text(pair)
+        if not inputs.has_vectors(pair):
+            expected[pair] = TEXT if has_text else "none"
+            continue
+        words, is_seeded = (
+            min(sizes[name] for name in pair),
+            has_text or bool(point.seeded_as(pair)),
+        )
+        name = choose_way(method, words, hub_words, is_seeded).name
+        expected[pair] = beside_text(name) if has_text else name
         if hub_words is not None:
             direct = choose_way(method, words, hub_words=None, is_seeded=is_seeded)
             expected[pair] += f", or {direct.name} where one of the two is elected the hub"
     return expected
+
+
+def beside_text(way: str) -> str:
+    """The way of a pair that has parallel text as well as a map: "text+direct+quick"."""
+    return f"{TEXT}+{way}"
 
 
 def _expected_words(point: Point, name: str) -> int:

@@ -24,7 +24,7 @@ class Tail(NamedTuple):
 class Candidates:
     """Some terms' possible translations, with the evidence on them. Arrays are (terms, places)."""
 
-    origin: str  # what the entries will name as their evidence
+    origin: str | Texts  # what entries will name as their evidence: one for all, or one for each
     terms: Sequence[str]
     targets: Texts
     rivals: np.ndarray  # false where a place is empty, or repeats an earlier one

@@ -33,12 +33,13 @@ def rank(candidates: Candidates, k: int) -> Ranking:
     def best(values: np.ndarray) -> np.ndarray:
         return np.take_along_axis(values, order, 1)
 
+    origin = candidates.origin
     return Ranking(
         candidates.terms,
         targets=np.where(best(places.keys) == np.inf, NO_TARGET, best(places.targets)),
         scores=np.minimum.accumulate(best(places.scores), axis=1),
         confidence=np.minimum.accumulate(best(places.confidence), axis=1),
-        origins=np.full(order.shape, candidates.origin, object),
+        origins=np.full(order.shape, origin, object) if isinstance(origin, str) else best(origin),
     )
 
 

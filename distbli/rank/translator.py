@@ -1,14 +1,18 @@
 """From all the sources that a direction has to the translations of any terms."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import compress
+from itertools import chain, compress
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from distbli.core.ranking import Ranking
-from distbli.rank.candidates import Source
+from distbli.rank import mixing
+from distbli.rank.candidates import Candidates, Source
 from distbli.rank.ranker import rank
 from distbli.rank.sources.encoder import EncoderSource
+from distbli.rank.sources.seeds import Seeds
 from distbli.rank.sources.vectors import MapSource
 
 if TYPE_CHECKING:
@@ -22,6 +26,7 @@ class Translator:
     map: MapSource | None = None
     text: "TextSource | None" = None
     encoder: EncoderSource | None = None
+    seeds: Seeds | None = None
 
     @property
     def sources(self) -> list[Source]:
@@ -36,7 +41,9 @@ class Translator:
     @property
     def vocabulary(self) -> list[str]:
         """The source terms that belong in a dictionary, the most frequent first."""
-        return list(dict.fromkeys(term for source in self.sources for term in source.vocabulary))
+        lists = [source.vocabulary for source in self.sources]
+        seeded = self.seeds.translations if self.seeds else ()
+        return list(dict.fromkeys(chain(*lists, seeded)))
 
     def spelling_of(self, term: str) -> str | None:
         """A normalised source term as it is translated; None if no source holds it."""
@@ -44,13 +51,17 @@ class Translator:
 
     def translate(self, terms: Sequence[str], k: int) -> Ranking:
         """Up to k translations of each of these distinct terms, whatever the other terms are."""
-        ranking = Ranking.empty(terms, k)
-        positions = {term: position for position, term in enumerate(terms)}
-        for source in self.sources:
-            unanswered = list(compress(terms, ~ranking.answered))
-            for candidates in source.candidates(unanswered, k):
-                ranking.put([positions[term] for term in candidates.terms], rank(candidates, k))
-        return ranking
+        depth = max(k, mixing.DEPTH) if self.text or self.seeds else k
+        ranking = Ranking.empty(terms, depth)
+        if self.map:
+            _fill(ranking, self.map, terms)
+        if self.text:
+            self._add_text(ranking, self.text)
+        if self.encoder:  # last, as it has an answer for anything
+            _fill(ranking, self.encoder, list(compress(terms, ~ranking.answered)))
+        if self.seeds:
+            self.seeds.put_first(ranking, mixing.DEPTH)
+        return ranking.first(k)
 
     def reversed(self) -> "Translator":
         """The same sources, from the target language to the source language."""
@@ -58,4 +69,46 @@ class Translator:
             map=self.map and self.map.reversed(),
             text=self.text and self.text.reversed(),
             encoder=self.encoder and self.encoder.reversed(),
+            seeds=self.seeds and self.seeds.reversed(),
         )
+
+    def mixed(self, terms: Sequence[str], by_map: Ranking | None = None) -> Iterator[Candidates]:
+        """The candidates of those terms that the text answers, with the say of the vectors.
+
+        The vectors are the map's, whose ranking of the terms may be at hand, or else the encoder's.
+        """
+        vectors = self.map or self.encoder
+        assert self.text and vectors
+        positions = {term: position for position, term in enumerate(terms)}
+        for candidates in self.text.candidates(terms, mixing.DEPTH):
+            by_text = rank(candidates, mixing.DEPTH)
+            answered = np.flatnonzero(by_text.answered)
+            by_text = by_text.take(answered)
+            if by_map:
+                by_vectors = by_map.take([positions[term] for term in by_text.terms])
+            else:
+                by_vectors = Ranking.empty(by_text.terms, mixing.DEPTH)
+                _fill(by_vectors, vectors, list(filter(vectors.spelling_of, by_text.terms)))
+            counts = np.expm1(candidates.evidence["term_count"][answered, 0])
+            if by_text.terms:
+                yield mixing.mixed_candidates(
+                    by_text, by_vectors, counts, vectors.space, vectors.trust
+                )
+
+    def _add_text(self, ranking: Ranking, text: Source) -> None:
+        if not (self.map or self.encoder):
+            _fill(ranking, text, ranking.terms)
+            return
+        _put(ranking, self.mixed(ranking.terms, ranking if self.map else None))
+
+
+def _fill(ranking: Ranking, source: Source, terms: Sequence[str]) -> None:
+    """Let the source answer these of the ranking's terms."""
+    _put(ranking, source.candidates(terms, ranking.targets.shape[1]))
+
+
+def _put(ranking: Ranking, blocks: Iterable[Candidates]) -> None:
+    positions = {term: position for position, term in enumerate(ranking.terms)}
+    for candidates in blocks:
+        ranked = rank(candidates, ranking.targets.shape[1])
+        ranking.put([positions[term] for term in candidates.terms], ranked)

@@ -9,9 +9,9 @@ import pyarrow.parquet as pq
 
 FORMAT_VERSION = 2
 VERSION_KEY = "distbli_format_version"
-ENCODED, TEXTS, LINKS = "encoded", "texts", "links"
+ENCODED, TEXTS, LINKS, SEEDS = "encoded", "texts", "links", "seeds"
 # The folders of what results rest on.
-SOURCE_FOLDERS = "maps", "vectors", "spellings", ENCODED, TEXTS, LINKS
+SOURCE_FOLDERS = "maps", "vectors", "spellings", ENCODED, TEXTS, LINKS, SEEDS
 Files = dict[str, bytes | None]  # a piece's Parquet files by table; None where it has no rows
 
 
@@ -66,11 +66,12 @@ class Provenance:
 
     inputs: dict[str, str]  # fingerprints of all that the alignment depends on
     gold: str | None  # of the gold dictionary
-    reversed: bool  # whether its map and links run from tgt to src
+    reversed: bool  # whether its map, links and seeds run from tgt to src
     map: str | None  # the name of its file under maps/
     vectors: tuple[str, ...]  # with a map, the source's and the target's files under vectors/
     links: str | None  # the name of its file under links/
     texts: tuple[str, ...]  # with links, the source's and the target's files under texts/
+    seeds: str | None  # the name of its file under seeds/
     trust: dict[str, float]  # the factor on the confidence of its "map" and of its "text"
     retrieval: dict[str, Any]  # the settings that rank its translations
     source_file: str | None  # where words beyond the stored ones can be looked up
@@ -81,7 +82,7 @@ class Provenance:
     @property
     def alignment(self) -> tuple[str | None, ...]:
         """The same for both directions of a pair where they were aligned as one."""
-        return self.map, self.links
+        return self.map, self.links, self.seeds
 
     def word_lists(self, side: int) -> list[WordList]:
         """Where the terms of the source (0) or of the target (1) are listed."""

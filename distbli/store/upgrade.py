@@ -112,6 +112,7 @@ def _way(row: dict[str, Any], method: dict[str, Any], made: dict[str, Any]) -> s
 
 def _method(settings: dict[str, Any]) -> dict[str, Any]:
     settings = _ADDED_SETTINGS | settings
+    settings["optional_text"] = settings["optional_seeds"]
     if settings["start"] == ["lsa"]:
         return settings | {"start": [], "space": "lsa"}
     return settings
@@ -125,6 +126,7 @@ def _provenance(made: dict[str, Any], verdict: Verdict) -> dict[str, Any]:
         # Its `parallel` has an LSA space for a map, which answers what the dictionary does not.
         "links": None,
         "texts": [],
+        "seeds": None,
         "trust": {"map": verdict.trust},
     }
 
@@ -151,6 +153,8 @@ def point_record(stored: dict[str, Any]) -> dict[str, Any]:
 
 def hashed_method(settings: dict[str, Any]) -> dict[str, Any]:
     """A method's settings as its config id spells them, so that a run finds its old results."""
+    # `mixed` had `optional_seeds` alone, so `optional_text` counts only where the two differ.
+    settings = settings | {"optional_text": settings["optional_text"] != settings["optional_seeds"]}
     if settings["space"] == "lsa":
         return settings | {"space": "mapped", "start": ("lsa",)}
     if settings["space"] == "links":  # it had an LSA, with these settings

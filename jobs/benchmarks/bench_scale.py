@@ -64,6 +64,7 @@ def make_up_results(plan: Plan, count: int, top_k: int) -> None:
             vectors=vectors,
             links=None,
             texts=(),
+            seeds=None,
             trust={"map": 1.0},
             retrieval={},
             source_file=None,

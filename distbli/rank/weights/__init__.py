@@ -47,9 +47,11 @@ def names(settings: Retrieval) -> list[str]:
     return ["spelling" if settings.spelling else "geometry"]
 
 
-def described(settings: Retrieval) -> dict[str, dict[str, Any]]:
-    """The `about` of every set that a method uses, by name."""
+def described(settings: Retrieval, reads_both: bool = False) -> dict[str, dict[str, Any]]:
+    """The `about` of every set that a method uses, by name. It may read both text and vectors."""
     used = ["text"] if settings.space == "links" else names(settings)
+    if reads_both or (settings.encoder and settings.space == "links"):
+        used += ["text", "mixed"]
     if settings.encoder:
         used.append("encoder_alone")
     return {name: load(name).about for name in used}
