@@ -201,7 +201,8 @@ def table_files() -> list[Files]:
 
 def record_files() -> list[Files]:
     entry = {"word": "chat", "lang_code": "fr", "translations": [{"code": "en", "word": "cat"}]}
-    lines = (json.dumps(one).encode() + b"\n" for one in (entry, {"fr": "chat", "en": "cat"}))
+    records = entry, {"fr": "chat", "en": "cat"}
+    lines = (json.dumps(record).encode() + b"\n" for record in records)
     return [{"g.tmx": TMX}, {"g.tbx": TBX}, *({"g.jsonl": line * 2} for line in lines)]
 
 

@@ -306,6 +306,8 @@ def overlapping_strings():
         ("fr.po", 'msgid "a"\nnonsense "b"\n', r"Syntax error.*line 2"),
         ("fr.po", PO.encode("latin-1"), "is not in the charset"),
         ("fr.mo", catalogue({"dog": "chien"}, compiled=True)[:-3], "cut off"),
+        ("fr.po", "", "the file is empty"),
+        ("en-fr.csv", "id,fr\n1,le chien\n2,été\n", "cannot tell its two sides"),
         ("fr.mo", "no catalogue", "is no MO file"),
         ("fr.mo", overlapping_strings(), "larger than the limit of 64 MiB"),
         ("fr.xlf", XLIFF_1[:-30], "cut off or no sound XML"),

@@ -72,6 +72,7 @@ def test_what_another_tool_forbids_is_rejected(write, name):
     ("name", "text", "cause"),
     [
         ("g.csv", "en,fr,Blacklisted\nstore,dépôt,yes\n", "'Blacklisted' is not understood"),
+        ("g.csv", "Term_Info,fr,Term_Info,en\nNonTerm,dépôt,,store\n", "which language's terms"),
         ("g.tbx", termbase("<termStatus>frowned on</termStatus>"), "entry 2: the status 'frowned"),
         ("g.csv", "en,fr,fr,fr_status\nstore,magasin,dépôt,approved\n", "could judge either"),
         (

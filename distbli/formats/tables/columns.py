@@ -164,7 +164,7 @@ def looks_like_header(cells: Sequence[str]) -> bool:
 
 def is_identifier(text: str) -> bool:
     """Whether a cell is a number, an id, a date or an address, and no word or sentence."""
-    return bool(_IDENTIFIER.fullmatch(text)) or not any(map(str.isalpha, text))
+    return is_number(text) or bool(_IDENTIFIER.fullmatch(text)) or not any(map(str.isalpha, text))
 
 
 def is_status_name(name: str) -> bool:

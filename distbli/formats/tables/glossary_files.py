@@ -202,8 +202,8 @@ class _RowReader:
             if column not in self._taken and _COMMENT_COLUMN.search(name):
                 self._comment_columns.append(column)
                 rest = _COMMENT_COLUMN.sub("", name).strip(" :-()[]")
-                if rest and (language := named_language(rest, layout.columns)):
-                    self._owners[column] = language
+                if rest and (owner := named_language(rest, layout.columns)):
+                    self._owners[column] = owner
         if layout.has_own_statuses:
             for language in list(layout.columns)[1:]:
                 if "status" not in layout.columns[language]:

@@ -320,8 +320,11 @@ def _forbidding_columns(layout: Layout, file: str) -> dict[int, int]:
         else:  # a language that the run lacks has its marks too
             marked = [at for at in range(mark) if at in words or is_language(layout.names[at])]
         before = [column for column in marked if column < mark] or marked
-        if before and max(before) in words and found.setdefault(max(before), mark) != mark:
+        is_marked_twice = before and max(before) in found
+        if is_marked_twice or not (before or owner):
             raise InputError(f"{file}: {shown(name)} does not say which language's terms it marks")
+        if before:
+            found[max(before)] = mark
     return found
 
 

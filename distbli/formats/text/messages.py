@@ -64,6 +64,8 @@ def _whole_file(loc: str) -> bytes:
         data = stream.read(limits.MAX_CATALOGUE_BYTES + 1)
     if len(data) > limits.MAX_CATALOGUE_BYTES:
         raise _too_large(loc)
+    if not data.strip():
+        raise InputError(f"{locations.public(loc)}: the file is empty")
     return data
 
 

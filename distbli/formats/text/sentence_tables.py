@@ -181,7 +181,7 @@ def _named_columns(
     """The columns of sentences under a header; None if these `names` are no such header."""
     places = [at for at, name in enumerate(names) if _may_be_language(name, pair)]
     if rows:  # an `id` numbers the rows, and a code that the next row repeats is that row's label
-        places = [at for at in places if _holds_sentences(rows, at)]
+        places = [at for at in places if _holds_sentences(rows, at) or not _filled(rows, at)]
         places = [at for at in places if cell(rows[0][1], at) != names[at]]
     if len(places) > 1 and any(is_language(names[at]) or names[at] in pair for at in places):
         return tuple(TextColumn(place, names[place].strip()) for place in places)
@@ -206,7 +206,9 @@ def _unnamed_columns(rows: list[Row], pair: Sequence[str], loc: str) -> tuple[Te
     if not pair or not rows:
         return ()
     width = max(len(cells) for _, cells in rows)
-    places = [place for place in range(width) if width == 2 or _holds_sentences(rows, place)]
+    places = [at for at in range(width) if _filled(rows, at) and not _holds_ids(rows, at)]
+    if len(places) > 2:
+        places = [at for at in places if _holds_sentences(rows, at)]
     if len(places) != 2 or looks_like_header(rows[0][1]):
         raise InputError(
             f"{locations.public(loc)}: cannot tell its two sides among {width} columns; name "
@@ -231,12 +233,22 @@ def _columns_of_pair(
 
 
 def _holds_sentences(rows: list[Row], place: int) -> bool:
-    """Whether a column is text, and not ids, scores, addresses, credits or one label throughout."""
-    filled = [text for _, cells in rows if (text := cell(cells, place).strip())]
-    others = [text for text in filled if is_identifier(text) or text.startswith("CC-BY")]
+    """Whether a column is text, and neither ids nor one label throughout."""
+    filled = _filled(rows, place)
     is_label = len(filled) > 1 and len(set(filled)) <= 2 and all(map(is_language, set(filled)))
     is_constant = len(filled) > 2 and len(set(filled)) == 1 and " " not in filled[0]
-    return 2 * len(others) < len(filled) and not is_label and not is_constant
+    return bool(filled) and not (_holds_ids(rows, place) or is_label or is_constant)
+
+
+def _holds_ids(rows: list[Row], place: int) -> bool:
+    """Whether most of a column is ids, scores, addresses, or the credits of Tatoeba."""
+    filled = _filled(rows, place)
+    ids = [text for text in filled if is_identifier(text) or text.startswith("CC-BY")]
+    return 2 * len(ids) > len(filled)
+
+
+def _filled(rows: list[Row], place: int) -> list[str]:
+    return [text for _, cells in rows if (text := cell(cells, place).strip())]
 
 
 def _worksheet_rows(loc: str) -> list[Row]:
