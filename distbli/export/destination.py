@@ -29,13 +29,18 @@ class Format:
     write_table: Callable[[Location | None, writers.Batches, Sequence[str]], int] | None = None
     write_entries: Callable[[Location | None, Iterable[Sequence[Term]]], int] | None = None
     is_printed: bool = False  # for people or their tools, who want words as they are printed
+    is_scored: bool = False  # by researchers' scripts, which compare it with lower-case gold
+
+    def prints(self, from_text: bool) -> bool:
+        """Whether entries get their printed forms. A text knows those better than vectors do."""
+        return self.is_printed or (from_text and not self.is_scored)
 
 
 FORMATS = {
     "tsv": Format(".tsv", write_table=writers.write_tsv),
     "csv": Format(".csv", write_table=writers.write_csv),
     "jsonl": Format(".jsonl", write_table=writers.write_jsonl),
-    "muse": Format(".txt", write_table=writers.write_muse),
+    "muse": Format(".txt", write_table=writers.write_muse, is_scored=True),
     "xlsx": Format(".xlsx", write_table=workbooks.write_xlsx, is_printed=True),
     "tbx": Format(".tbx", write_entries=termbases.write_tbx, is_printed=True),
     "deepl": Format(".csv", write_entries=deepl.write_deepl, is_printed=True),
