@@ -91,7 +91,16 @@ class Bitext:
         """All of a term's occurrences in lines that are paired, in the order of the text."""
         start, size, _ = locate(self.source, term)
         places = find_places(self.source, self.source.ids[start : start + size].tolist())
-        places = places[self._linked.segment_of[places] >= 0].astype(np.int64)
+        return self.occurrences_at(places[self.is_paired[places]], size)
+
+    @cached_property
+    def is_paired(self) -> np.ndarray:
+        """For each source place, whether its line has a translation."""
+        return self._linked.segment_of >= 0
+
+    def occurrences_at(self, places: np.ndarray, size: int) -> Occurrences:
+        """The runs of `size` tokens from these paired places on, which may be of any terms."""
+        places = places.astype(np.int64)
         target_spans, chances = best_spans(self._linked, places, size)
         return Occurrences(
             source_lines=self.source.line_of(places),
