@@ -116,6 +116,14 @@ ranker-links: $(VENV)/installed-dev
 	$(PREPARE_HANSARD)
 	$(BIN)/python jobs/tools/ranker/fit_links.py $(RUNS)/hansard $(RUNS)/$@
 
+# Fits distbli/rank/weights/mixed.json again. It builds on the weights for vectors and for text.
+MIXED = $(BIN)/distbli run method=mixed data.vectors=$(call need,BENCH) dictionary.max_words=0
+ranker-mixed: $(VENV)/installed-dev
+	$(MIXED) data.text=$(call need,TICO)/text 'pairs=[en-es,en-fr,en-zh]' out=$(RUNS)/$@/fitted
+	$(MIXED) data.text=$(call need,MEDICAL)/text 'pairs=[en-de]' out=$(RUNS)/$@/tested
+	PYTHONPATH=jobs/benchmarks $(BIN)/python jobs/tools/ranker/fit_mixed.py \
+		$(RUNS)/$@/fitted $(TICO)/gold $(RUNS)/$@/tested $(MEDICAL)/gold $(call need,MUSE_OPEN)
+
 bench-chaos:
 	$(BIN)/python jobs/chaos.py
 

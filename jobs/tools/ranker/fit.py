@@ -65,7 +65,7 @@ def main() -> None:
     add(
         "--sets",
         nargs="+",
-        choices=sorted(RECIPES),
+        choices=sorted(RECIPES.keys() - {"mixed"}),
         default=["spelling", "geometry"],
     )
     add("--freedict", type=Path, help="a folder of en-<lang>.tsv")
