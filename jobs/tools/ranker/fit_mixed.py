@@ -97,7 +97,10 @@ def main() -> None:
     args = parser.parse_args()
     seen: list[Examples] = []
     for language, forth in translators(args.fitted):
-        terms, back = read_half(args.fitted_terms / f"en-{language}.tsv.gz", "fit"), forth.reversed()
+        terms, back = (
+            read_half(args.fitted_terms / f"en-{language}.tsv.gz", "fit"),
+            forth.reversed(),
+        )
         seen += [*examples(forth, terms), *examples(back, inverted(terms))]
         if language != _MISLABELLED:
             seen += examples(forth, rare_words(forth, args.muse_open / "fit", "en", language))
