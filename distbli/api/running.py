@@ -3,7 +3,6 @@
 import os
 from collections.abc import Mapping, Sequence
 
-from distbli.api.cautions import cautions
 from distbli.api.runs import Run
 from distbli.config.compose import compose_sweep
 from distbli.config.sweep import as_override
@@ -11,6 +10,7 @@ from distbli.core.directions import split_names
 from distbli.core.errors import ConfigError
 from distbli.core.messages import LOG, warn
 from distbli.formats.locations import Location
+from distbli.pipeline.cautions import cautions
 from distbli.pipeline.listener import Listener
 from distbli.pipeline.plan import make_plan
 from distbli.pipeline.run import carry_out

@@ -50,9 +50,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def main(args: argparse.Namespace) -> int:
     """Run the command, and return its exit status."""
-    from distbli.api.cautions import cautions
     from distbli.cli.progress import ProgressDisplay
     from distbli.config.compose import as_yaml, compose_sweep
+    from distbli.pipeline.cautions import cautions
     from distbli.pipeline.plan import make_plan
     from distbli.pipeline.run_config import Config
     from distbli.report.summary import print_summary

@@ -33,7 +33,7 @@ def test_gold_that_scores_nothing(warnings, tmp_path):
 def test_resuming_without_the_gold(warnings, sample_run, tmp_path):
     resume = f"out={sample_run}", "method.anneal.words=1000"
     assert warnings(*resume) == ""
-    assert "stored scores of fr-en are dropped" in warnings(*resume, f"data.gold={tmp_path}")
+    assert "dropped" not in warnings(*resume, f"data.gold={tmp_path}")
 
 
 @pytest.mark.parametrize("name", ["report", "compare", "export", "translate"])
