@@ -135,9 +135,9 @@ def is_file(loc: Location) -> bool:
     return _info(loc).type == arrow_fs.FileType.File
 
 
-def is_same(one: Location, other: Location) -> bool:
+def is_same(first: Location, second: Location) -> bool:
     """Whether two locations are one file, under whatever names or links."""
-    return os.path.realpath(resolve(one)[1]) == os.path.realpath(resolve(other)[1])
+    return os.path.realpath(resolve(first)[1]) == os.path.realpath(resolve(second)[1])
 
 
 def list_folder(loc: Location, *, recursive: bool = False) -> dict[str, arrow_fs.FileInfo]:
@@ -265,10 +265,9 @@ def _upload(filesystem: arrow_fs.FileSystem, path: str, data: Any) -> None:
         stream.write(data)
 
 
-def _hidden_beside(path: str) -> str:
-    """A new path that readers skip for its leading dot. Its suffix still selects a compression."""
-    name = f".{uuid.uuid4().hex}{posixpath.splitext(path)[1]}"
-    return posixpath.join(posixpath.dirname(path), name)
+def _hidden_beside(path: str, suffix: str = "") -> str:
+    """A new path that readers skip for its leading dot. A `suffix` may select a compression."""
+    return posixpath.join(posixpath.dirname(path), f".{uuid.uuid4().hex}{suffix}")
 
 
 def is_stream(loc: Location) -> bool:
@@ -284,39 +283,55 @@ def atomic_output(loc: Location) -> Iterator[Any]:
     read-only file is refused. A name ending in `.gz` or `.bz2` is compressed.
     """
     filesystem, path = resolve(loc)
-    suffix, is_local = posixpath.splitext(path)[1], filesystem.type_name == "local"
-    target = Path(os.path.realpath(path)).as_posix() if is_local else path
-    partial = _hidden_beside(target)
+    suffix = posixpath.splitext(path)[1]
     try:
-        if is_local and is_stream(loc):
-            with pa.output_stream(Path(path).open("ab"), _COMPRESSION.get(suffix)) as stream:
-                yield stream
-            return
-        if is_object_store(loc):  # closing its stream would store the part before an error
-            with tempfile.TemporaryDirectory() as temp:
-                with pa.output_stream(
-                    whole := f"{temp}/whole{suffix}", buffer_size=1 << 16
-                ) as stream:
-                    yield stream
-                with pa.memory_map(whole) as file:
-                    put(loc, file.read_buffer())
-            return
-        if not is_folder(parent(loc)):
-            filesystem.create_dir(posixpath.dirname(path))
-        if replaces := is_local and is_file(loc):
+        if filesystem.type_name == "local" and is_stream(loc):
+            device = Path(path).open("ab")  # noqa: SIM115 (Arrow closes it)
+            output = pa.output_stream(device, _COMPRESSION.get(suffix))
+        elif is_object_store(loc):
+            output = _uploaded_when_whole(loc, suffix)
+        else:
+            output = _moved_when_whole(loc, suffix)
+        with output as stream:
+            yield stream
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise StoreError(f"{public(loc)}: cannot be written: {_reason(error, loc)}") from None
+
+
+@contextmanager
+def _uploaded_when_whole(loc: Location, suffix: str) -> Iterator[Any]:
+    """Closing an object store's own stream would store the part before an error."""
+    with tempfile.TemporaryDirectory() as folder:
+        whole = f"{folder}/whole{suffix}"
+        with pa.output_stream(whole, buffer_size=1 << 16) as stream:
+            yield stream
+        with pa.memory_map(whole) as file:
+            put(loc, file.read_buffer())
+
+
+@contextmanager
+def _moved_when_whole(loc: Location, suffix: str) -> Iterator[Any]:
+    filesystem, path = resolve(loc)
+    is_local = filesystem.type_name == "local"
+    target = Path(os.path.realpath(path)).as_posix() if is_local else path
+    partial, replaces = _hidden_beside(target, suffix), is_local and is_file(loc)
+    if not is_folder(parent(loc)):
+        filesystem.create_dir(posixpath.dirname(path))
+    try:
+        if replaces:
             if not (Path(target).stat().st_mode & 0o222 and os.access(target, os.W_OK)):
                 raise PermissionError("it is read-only")
             Path(partial).touch(0o200)  # nobody may read it until it has the target's permissions
-        with filesystem.open_output_stream(partial, _COMPRESSION.get(suffix), 1 << 16) as stream:
+        with filesystem.open_output_stream(partial, buffer_size=1 << 16) as stream:
             yield stream
         if replaces:
             _copy_permissions(Path(target), Path(partial))
         filesystem.move(partial, target)
-    except BaseException as error:
+    except BaseException:
         with suppress(OSError):
             filesystem.delete_file(partial)
-        if isinstance(error, OSError) and not isinstance(error, BrokenPipeError):
-            raise StoreError(f"{public(loc)}: cannot be written: {_reason(error, loc)}") from None
         raise
 
 

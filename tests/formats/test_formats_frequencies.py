@@ -27,6 +27,7 @@ def read_frequencies(path, encoding):
         "Top words\n\nCOUNT;POS;WORD\n12;n;owl\n1.500.000;d;the\n;;\n2.300;n;café\n",
         'word,freq\nowl,12\nthe,"1,500,000"\ncafé,"2,300"\nTotal,"1,502,312"\n',
         "owl\t1e-5\nthe\t0.05\ncafé\t0.001\n",
+        "Word frequency list\nword rank\nowl 30\nthe 1\ncafé 2\n",
         "the\t1\ncafé\t2\nowl\t3\n",
         "1 the 900\n2 café 80\n3 owl 7\n",
     ],

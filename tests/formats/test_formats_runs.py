@@ -106,8 +106,9 @@ def test_overlap_of_seeds_and_gold_is_reported(run):
     assert [text[:6] for text in run.warnings if "also seeds" in text] == ["npy-en"]
 
 
-def test_reversed_gold_draws_a_warning(run):
-    assert [text[:6] for text in run.warnings if "wrong way round" in text] == ["zip-en"]
+def test_reversed_gold_is_read_the_right_way_round(run):
+    assert [text[:6] for text in run.warnings if "other way round" in text] == ["zip-en"]
+    assert run.results["zip"]["p_at_1"] == run.results["vec"]["p_at_1"]
 
 
 def test_malformed_gold_is_refused_before_any_alignment(distbli, awkward, tmp_path):

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,16 +15,22 @@ from distbli.formats.locations import Location
 from distbli.formats.notes import Notes, shown
 from distbli.formats.tables import workbooks
 from distbli.formats.tables.columns import cell, first_named
-from distbli.formats.tables.delimited import Cells, Row, is_number, read_cells, read_tables
-from distbli.formats.tables.headers import TITLE_ROWS, find_header
+from distbli.formats.tables.delimited import Row, is_number, read_cells, read_tables
+from distbli.formats.tables.headers import TITLE_ROWS, Header, find_header
 
-_WORD_NAMES = ("word", "token", "term", "form", "lemma")
+_WORD_NAMES = ("word", "words", "token", "term", "form", "lemma")
 _COUNT_NAMES = ("count", "frequency", "freq", "occurrences")
 _RANK_NAMES = ("rank", "ranking", "position", "frequency rank", "rang")
 _GROUPING = re.compile(r"(?<=[0-9])[' \xa0\u202f](?=[0-9]{3})")
 
 # A line's number, its word and its count or rank as written.
 Entry = tuple[int, str, str]
+
+
+class _Columns(NamedTuple):
+    kind: str  # of the numbers: "counts" or "ranks"
+    word: int
+    number: int
 
 
 @dataclass(frozen=True)
@@ -41,15 +48,19 @@ def read_frequency_list(loc: Location, encoding: str, head_only: bool = False) -
     sheets = read_tables(loc, encoding) if workbooks.is_workbook(loc) else []
     table = sheets[0] if sheets else read_cells(loc, encoding, errors="replace")
     rest = () if head_only else table.rest
-    numbered = _under_header(table, rest) or _by_position(table, rest, notes)
-    if numbered is None:
+    header = find_header(table, _only_named_columns if table.separator == " " else _named_columns)
+    # Between spaces a phrase shifts the columns, so there a header only says what the numbers are.
+    if header and table.separator != " ":
+        entries: Iterator[Entry] | None = _under_header(header, rest)
+    else:
+        entries = _by_position(header.rows if header else table.rows, rest, table.separator, notes)
+    if entries is None:
         words = [table.separator.join(cells) for _, cells in chain(table.rows, rest)]
         words = words[1:] if words and words[0].lower() in _WORD_NAMES else words
         layout = "words in order"
     else:
-        kind, entries = numbered
         words, numbers = _words_and_numbers(entries, notes.name)
-        kind = kind or _kind_of(numbers, notes)
+        kind = header.layout.kind if header else _kind_of(numbers, notes)
         words, layout = _in_order(words, numbers, kind), f"words with {kind}"
     if not any(words):
         raise InputError(f"{notes.name}: the frequency list has no words")
@@ -61,44 +72,37 @@ def _is_count(cell: str) -> bool:
     return is_number(_GROUPING.sub("", cell))
 
 
-def _under_header(table: Cells, rest: Iterable[Row]) -> tuple[str, Iterator[Entry]] | None:
-    """What the numbers are by their column's name, and the entries."""
-    # Between spaces a phrase shifts the columns, and a title may hold these words too.
-    if table.separator == " " or not (header := find_header(table, _named_columns)):
-        return None
-    kind, word, number = header.layout
-    rows = (row for row in chain(header.rows, rest) if row[1] != header.names)
-    return kind, ((line, cell(cells, word), cell(cells, number)) for line, cells in rows)
-
-
-def _named_columns(names: list[str], rows: list[Row]) -> tuple[str, int, int] | None:
-    """What the numbers are, and the columns of the words and of the numbers."""
+def _named_columns(names: list[str], rows: list[Row]) -> _Columns | None:
     word = first_named(_WORD_NAMES, names)
     for kind, known in (("counts", _COUNT_NAMES), ("ranks", _RANK_NAMES)):
         number = first_named(known, names)
         if word is not None and number is not None:
-            return kind, word, number
+            return _Columns(kind, word, number)
     return None
 
 
+def _only_named_columns(names: list[str], rows: list[Row]) -> _Columns | None:
+    """Between spaces, a title such as `word frequency list` could pass for a header."""
+    known = (*_WORD_NAMES, *_COUNT_NAMES, *_RANK_NAMES)
+    return _named_columns(names, rows) if all(name.lower() in known for name in names) else None
+
+
+def _under_header(header: Header[_Columns], rest: Iterable[Row]) -> Iterator[Entry]:
+    for number, cells in chain(header.rows, rest):
+        if cells != header.names:
+            yield number, cell(cells, header.layout.word), cell(cells, header.layout.number)
+
+
 def _by_position(
-    table: Cells, rest: Iterable[Row], notes: Notes
-) -> tuple[str, Iterator[Entry]] | None:
-    """What a header calls the numbers, and the entries. None for a plain list of words."""
-    rows, kind = table.rows, ""
+    rows: list[Row], rest: Iterable[Row], separator: str, notes: Notes
+) -> Iterator[Entry] | None:
+    """The entries of rows such as `the 5000` and `5000 the`. None for a plain list of words."""
     counted = [row for row in rows if len(row[1]) > 1 and any(map(_is_count, row[1]))]
     if 2 * len(counted) <= len(rows):
         return None
     start = min(rows.index(counted[0]), TITLE_ROWS)
     for number, cells in rows[:start]:
-        if cells[-1].lower() in _RANK_NAMES:
-            kind = "ranks"
-        elif cells[-1].lower() in (*_WORD_NAMES, *_COUNT_NAMES):
-            if first_named(_COUNT_NAMES, cells) is not None:
-                kind = "counts"
-            elif first_named(_RANK_NAMES, cells) is not None:
-                kind = "ranks"
-        elif not cells[0].startswith("#"):
+        if not cells[0].startswith("#"):
             notes.count("skipped rows without a count, as a title", number)
     rows = rows[start:]
     count_last = 2 * sum(_is_count(cells[-1]) for _, cells in rows) > len(rows)
@@ -111,9 +115,9 @@ def _by_position(
 
     def entry(number: int, cells: list[str]) -> Entry:
         word, count = cells[word_cells], cells[-1 if count_last else 0]
-        return number, " ".join(word if table.separator == " " else word[:1]), count
+        return number, " ".join(word if separator == " " else word[:1]), count
 
-    return kind, (entry(number, cells) for number, cells in chain(rows, rest))
+    return (entry(number, cells) for number, cells in chain(rows, rest))
 
 
 def _words_and_numbers(entries: Iterator[Entry], name: str) -> tuple[list[str], np.ndarray]:

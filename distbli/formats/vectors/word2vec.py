@@ -176,8 +176,6 @@ def _numbers_the_columns(line: str) -> bool:
 
 
 def _likely_cause(line: str) -> str:
-    if "\0" in line:
-        return "the file is binary or UTF-16: check its extension, or set data.encoding"
     if "\r" in line.rstrip(_BLANKS):
         return "lines must end in a line feed, not in a carriage return alone"
     if re.search(r"[,;|]\"?-?\d", line):
@@ -215,7 +213,7 @@ def _split_row(line: Line, dimensions: int, notes: Notes) -> _Row:
     if found < dimensions:
         cause = "" if text.endswith("\n") else f"; the file is cut off: {CUT_OFF_ADVICE}"
         if not found:
-            cause = f"; {_likely_cause(text)}" if re.search("[,;|\0\r].", text) else cause
+            cause = f"; {_likely_cause(text)}" if re.search("[,;|\r].", text) else cause
         problem = f"{counted_as(found, 'value')} where {dimensions} were expected"
         raise InputError(f"{notes.at(number)}: {problem}{cause}")
     word = fields[:-dimensions]
