@@ -59,7 +59,8 @@ def test_execution_knows_no_language():
     used = {
         name for _, name in own_imports("execution") if not name.startswith(("execution", "store"))
     }
-    assert used == {"core.errors", "core.once", "search.neighbours"}  # the last for its threads
+    for_threads = "search.neighbours"
+    assert used == {"core.errors", "core.messages", "core.once", for_threads}
 
 
 @pytest.mark.parametrize("layer", LAYERS)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from distbli.core.messages import counted
+from distbli.core.messages import LOG, counted
 
 # The names in export.destination.FORMATS, which --help must not wait to import.
 FORMATS = ("tsv", "csv", "jsonl", "muse", "xlsx", "tbx", "deepl", "solr")
@@ -50,10 +50,10 @@ def report_files(files: dict[str, int]) -> None:
 @contextmanager
 def plain_warnings() -> Iterator[None]:
     """Warnings go to standard error, one on each line."""
-    logger, handler = logging.getLogger("distbli"), logging.StreamHandler(sys.stderr)
+    handler = logging.StreamHandler(sys.stderr)
     handler.setFormatter(logging.Formatter("distbli: %(message)s"))
-    logger.addHandler(handler)
+    LOG.addHandler(handler)
     try:
         yield
     finally:
-        logger.removeHandler(handler)
+        LOG.removeHandler(handler)

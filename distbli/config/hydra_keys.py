@@ -1,12 +1,11 @@
 """Hydra's own settings. It composes configs here, and launches nothing, so most have no effect."""
 
-import logging
 from collections.abc import Mapping
 from typing import Any
 
 from distbli.core.errors import ConfigError
+from distbli.core.messages import LOG
 
-_LOG = logging.getLogger("distbli")
 # Those that would change what runs, or where.
 _REFUSED = {
     "launcher": (
@@ -42,4 +41,4 @@ def check(settings: Mapping[str, Any]) -> None:
                 raise ConfigError(f"{key} is not supported: {reason}")
         idle.append(key)
     if idle:
-        _LOG.warning(f"{', '.join(idle)}: no effect, as Hydra only composes; results go to out")
+        LOG.warning(f"{', '.join(idle)}: no effect, as Hydra only composes; results go to out")

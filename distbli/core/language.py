@@ -6,9 +6,16 @@ from functools import cached_property
 import numpy as np
 
 from distbli.core.arrays import Floats, Texts, lengths, unit
+from distbli.core.errors import InputError
 from distbli.core.spelling import romanise
 
 MIN_WORDS = 20
+
+
+def require_enough_words(name: str, words: list[str]) -> None:
+    """Refuse the language `name` if it has too few words to be aligned."""
+    if len(words) < MIN_WORDS:
+        raise InputError(f"{name} has {len(words)} words, and {MIN_WORDS} are the least to align")
 
 
 @dataclass(frozen=True)

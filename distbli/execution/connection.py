@@ -14,6 +14,7 @@ from typing import TypeVar
 from urllib.parse import urlsplit
 
 from distbli.core.errors import ClusterError, ConfigError
+from distbli.core.messages import LOG
 from distbli.execution import embedded, guard, private
 from distbli.execution.pool import detached
 from distbli.execution.settings import RaySettings
@@ -140,7 +141,7 @@ def _in_time(step: Callable[[], T]) -> T:
     """The step's result. Meanwhile this thread answers signals, and Ray leaves their handlers."""
     result = detached(step)
     if not wait([result], _QUIET_SECONDS).done:
-        logging.getLogger("distbli").warning(f"Ray is slow: waiting up to {_START_SECONDS} s")
+        LOG.warning(f"Ray is slow: waiting up to {_START_SECONDS} s")
     if not wait([result], _START_SECONDS - _QUIET_SECONDS).done:
         raise TimeoutError(
             f"it was not ready after {_START_SECONDS} s. The machine may be short of memory or "

@@ -6,19 +6,18 @@ that is the demand which an autoscaler answers.
 
 import asyncio
 import itertools
-import logging
 import math
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 from typing import Any, Literal, Protocol
 
 from distbli.core.errors import ClusterError
+from distbli.core.messages import LOG
 from distbli.execution.capacity import GB, Capacity
 from distbli.execution.pool import PLACE, Activity
 from distbli.execution.queues import Queue, Waiter, patience
 from distbli.execution.settings import RaySettings
 
-_LOG = logging.getLogger("distbli")
 Cause = Literal["memory", "killed", "node"]  # Ray's own kill for memory; any other; a lost node
 _USUAL_SIZE = GB  # on a shared cluster; enough for 50,000 words, so most runs need no other
 _IDLE_SECONDS = 5.0  # about two starts of an actor
@@ -181,7 +180,7 @@ class Crew:
             return False
         fewer = min(sharing - 1, math.ceil(0.7 * sharing))
         self._least = node.memory // fewer
-        _LOG.warning(
+        LOG.warning(
             f"a worker was killed in {actor.stage}, probably for memory: going on with at most "
             f"{fewer} at a time on such a node, not {sharing}"
         )

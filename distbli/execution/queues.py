@@ -2,16 +2,15 @@
 
 import asyncio
 import heapq
-import logging
 from collections import Counter
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from distbli.core.errors import ClusterError, WorkersLost
+from distbli.core.messages import LOG
 from distbli.execution.capacity import Capacity, in_gb
 from distbli.execution.settings import RaySettings
 
-_LOG = logging.getLogger("distbli")
 _QUIET_SECONDS = 15.0  # a start takes a few
 _WAIT_SECONDS, _AUTOSCALER_SECONDS = 120.0, 900.0
 
@@ -106,4 +105,4 @@ class Queue:
     def _say(self, reason: str) -> None:
         if reason != self._said:
             self._said = reason
-            _LOG.warning(reason)
+            LOG.warning(reason)

@@ -1,7 +1,6 @@
 """Ray as the place that a crew's actors come from."""
 
 import asyncio
-import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -10,12 +9,12 @@ import ray
 from ray import exceptions
 
 from distbli.core.errors import ClusterError
+from distbli.core.messages import LOG
 from distbli.execution.capacity import Capacity, Node
 from distbli.execution.crew import Actor, Cause, StartFailed
 from distbli.execution.settings import RaySettings
 from distbli.execution.worker import Worker
 
-_LOG = logging.getLogger("distbli")
 _GROUP_LABEL = "ray.io/node-group"  # on the nodes of KubeRay and of Ray's own launcher
 
 
@@ -74,7 +73,7 @@ class RaySite:
         """Say once that a worker could not use the run's files."""
         if not self._has_warned:
             self._has_warned = True
-            _LOG.warning(f"the driver reads and writes for workers that cannot, as on {problem}")
+            LOG.warning(f"the driver reads and writes for workers that cannot, as on {problem}")
 
     def kill(self, handle: Any) -> None:
         """See `Site.kill`."""

@@ -4,7 +4,7 @@ import asyncio
 import socket
 import time
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from weakref import WeakValueDictionary
@@ -12,7 +12,7 @@ from weakref import WeakValueDictionary
 from distbli.core.arrays import WordPair
 from distbli.core.directions import Direction
 from distbli.core.errors import InputError
-from distbli.core.language import MIN_WORDS, Language
+from distbli.core.language import Language, require_enough_words
 from distbli.core.messages import LOG
 from distbli.core.once import Once
 from distbli.evaluation.scores import split_by_source
@@ -48,10 +48,7 @@ class Loaded:
 
 def as_language(table: VectorTable, name: str) -> Language:
     """A table that has been read, as the language `name`. Too few words are an error."""
-    if len(table.words) < MIN_WORDS:
-        raise InputError(
-            f"{name} has {len(table.words)} words, and {MIN_WORDS} are the least to align"
-        )
+    require_enough_words(name, table.words)
     return Language.of(table.words, table.vectors)
 
 
@@ -76,7 +73,7 @@ class VectorFiles:
 
     @classmethod
     def of(cls, point: Point, name: str) -> "VectorFiles":
-        """Those of a point's language."""
+        """The files of one language of a point."""
         file, order = point.inputs.vectors[name], point.inputs.frequencies.get(name)
         stamps = {path: point.inputs.stamp(path) for path in (file, order) if path}
         return cls(name, file, order, stamps, point.config.data, point.load_key(name))
@@ -104,14 +101,14 @@ def read_language(folder: RunFolder, files: VectorFiles, owner: Piece | None) ->
 
 
 def _if_same(stamps: dict[str, str | None], read: Callable[[], Read]) -> Read:
-    """On a worker, where a path may lead to no file, or to another."""
+    """Call `read` if the files have these stamps. On a worker, a path may lead to another file."""
     if any(locations.stamp(file) != stamp for file, stamp in stamps.items()):
         raise InputError(_OTHER_FILES)
     return read()
 
 
 def _read_text(made: Callable[[], Text], stamp: str) -> EncodedCorpus:
-    """On a worker, like `_if_same`."""
+    """Read the text that `made` gives, if this worker's files have the driver's `stamp`."""
     if stamp != (text := made()).source.stamp(text.partner):
         raise InputError(_OTHER_FILES)
     return text.read()
@@ -126,21 +123,11 @@ class Library:
     def __init__(self, folder: RunFolder, warn: Callable[[str], None] = LOG.warning) -> None:
         self.folder, self.warn = folder, warn
         self._readers = ThreadPoolExecutor(min(allowed_cores(), _READERS), "distbli-reader")
-        self._reads: dict[str, Future[Read]] = {}  # on the driver
         self._loads = Once()
         self._tables: dict[str, Table] = {}
         self._texts: dict[str, Text] = {}
         self._records: WeakValueDictionary[str, Shared] = WeakValueDictionary()
         self._vocabulary = lru_cache(_KEPT_VOCABULARIES)(self._read_vocabulary)
-
-    def request(self, point: Point, name: str, owner: Piece | None) -> Future[Read]:
-        """Start reading a language's vectors on the driver, unless they are stored."""
-        files = VectorFiles.of(point, name)
-        if files.key not in self._reads:
-            self._reads[files.key] = self._readers.submit(
-                lambda: self._stored(files) or read_language(self.folder, files, owner)
-            )
-        return self._reads[files.key]
 
     async def table(self, point: Point, name: str, work: Work) -> Table:
         """A language's vectors, once they have been read."""
@@ -149,12 +136,14 @@ class Library:
         return self.kept(work.note(key, loaded))
 
     async def _load(self, point: Point, name: str, work: Work) -> Computed[Loaded]:
-        files, read = VectorFiles.of(point, name), None
-        if files.key not in self._reads and None not in files.stamps.values():
-            read = await asyncio.to_thread(self._stored, files) or await self._on_worker(
-                files, work
-            )
-        loaded, warnings = read or await asyncio.wrap_future(self.request(point, name, work.owner))
+        files = VectorFiles.of(point, name)
+        read = await asyncio.to_thread(self._stored, files)
+        if read is None and None not in files.stamps.values():
+            read = await self._on_worker(files, work)
+        if read is None:
+            on_driver = self._readers.submit(read_language, self.folder, files, work.owner)
+            read = await asyncio.wrap_future(on_driver)
+        loaded, warnings = read
         for warning in warnings:
             self.warn(warning)
         return loaded
