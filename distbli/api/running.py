@@ -7,7 +7,6 @@ from distbli.api.runs import Run
 from distbli.config.compose import compose_sweep
 from distbli.config.sweep import as_override
 from distbli.core.directions import split_names
-from distbli.core.errors import ConfigError
 from distbli.core.messages import LOG, warn
 from distbli.formats.locations import Location
 from distbli.pipeline.cautions import cautions
@@ -32,8 +31,6 @@ def run(
     The keywords stand for `out`, `data.vectors`, `data.gold` and `pairs`, and need no quoting. A
     Ray that this process has started is used and left running. A pair's error is in its result.
     """
-    if not all(isinstance(override, str) for override in overrides):
-        raise ConfigError("overrides are separate strings, as in run('method=auto', 'seed=0,1')")
 
     def plain(value: Location | Mapping[str, Location] | None) -> object:
         if isinstance(value, Mapping):

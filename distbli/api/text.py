@@ -83,8 +83,6 @@ def analyse_documents(text: Location, pair: str, *overrides: str) -> DocumentAna
 
 
 def _compose(kind: type[T], name: str, overrides: Sequence[str], given: dict[str, Any]) -> T:
-    if not all(isinstance(override, str) for override in overrides):
-        raise ConfigError("overrides are separate strings, as in 'seed=1', 'data.lowercase=false'")
     named = [f"{key}={as_override(value)}" for key, value in given.items()]
     config, *others = compose_sweep(kind, [*overrides, *named], name=name)
     if others:

@@ -36,6 +36,8 @@ def parse_axes(overrides: Iterable[str]) -> Axes:
     """From `key=value` overrides, each key's values: several where the override is a sweep."""
     axes = {}
     for override in overrides:
+        if not isinstance(override, str):
+            raise ConfigError("overrides are separate strings, as in 'seed=1', 'data.name=news'")
         key, equals, value = override.partition("=")
         if not equals or not key.lstrip("+") or key.startswith("~"):
             raise ConfigError(f"{override!r} is not of the form key=value")

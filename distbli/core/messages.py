@@ -13,13 +13,14 @@ def warn(messages: Iterable[str | None]) -> None:
             LOG.warning(message)
 
 
-def listed(names: Iterable[str], most: int = 12) -> str:
+def listed(names: Iterable[str], most: int = 12, separator: str = ", ") -> str:
     """For a message: each name once, and a count of those that do not fit."""
     distinct = list(dict.fromkeys(names))
     more = len(distinct) - most
-    return ", ".join(distinct[:most]) + (f" and {more:,} more" if more > 0 else "")
+    return separator.join(distinct[:most]) + (f" and {more:,} more" if more > 0 else "")
 
 
 def counted(count: int, noun: str) -> str:
     """For a message: "1 row" or "1,200 rows"."""
-    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
+    plural = "entries" if noun == "entry" else f"{noun}s"
+    return f"1 {noun}" if count == 1 else f"{count:,} {plural}"

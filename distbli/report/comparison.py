@@ -6,13 +6,14 @@ from functools import cached_property, lru_cache, partial
 
 import pyarrow as pa
 
+from distbli.core.messages import counted
 from distbli.evaluation import aggregates
 from distbli.evaluation.aggregates import Difference, Direction, Mean
 from distbli.evaluation.measures import CUTOFFS
 from distbli.report import score_cautions
 from distbli.report.grids import Grid
 from distbli.report.run_results import Runs
-from distbli.report.wording import decimal, named, percent, plural
+from distbli.report.wording import decimal, named, percent
 from distbli.store.schemas import versioned_schema
 
 MEASURES = {f"p_at_{k}": f"P@{k}" for k in CUTOFFS} | {
@@ -153,12 +154,12 @@ class Comparison:
         if any(outcome.status == "unaligned" for outcome in self.outcomes):
             yield "Unaligned results count with the score they got."
         if stale := sum(result.out_of_date is not None for result in self.runs.results):
-            yield f"Out of date, as a later run failed: {plural(stale, 'result')}."
+            yield f"Out of date, as a later run failed: {counted(stale, 'result')}."
         if zeros := sum(error.value is not None for error in errors):
-            yield f"Counted as 0: {plural(zeros, 'result')} that ended in an error."
+            yield f"Counted as 0: {counted(zeros, 'result')} that ended in an error."
         if left_out := len(errors) - zeros:
             yield (
-                f"In no mean: {plural(left_out, 'result')} that ended in an error, on directions "
+                f"In no mean: {counted(left_out, 'result')} that ended in an error, on directions "
                 "that no other result scores."
             )
 

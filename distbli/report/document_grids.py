@@ -47,24 +47,24 @@ def dimensions_grid(dimensions: pa.Table, limit: int = _ROWS) -> Grid:
     return Grid("Dimensions", header, rows, names=0, notes=[note])
 
 
-def query_grids(queries: pa.Table, limit: int = _ROWS) -> list[Grid]:
-    """A grid for each queried term, of its `limit` most relevant documents."""
+def query_grids(queries: pa.Table) -> list[Grid]:
+    """A grid for each queried term, of its most relevant documents."""
     by_term = defaultdict(list)
     for row in queries.to_pylist():
-        if row["rank"] <= limit:
+        if row["rank"] <= _ROWS:
             figures = [str(row["rank"]), f"{row['similarity']:z.3f}", f"{row['count']:,}"]
             by_term[row["term"]].append([row["language"], row["document"], *figures])
     header = ["language", "document", "rank", "similarity", "count"]
     return [Grid(f"Query: {term}", header, rows, names=2) for term, rows in by_term.items()]
 
 
-def documents_grid(documents: pa.Table, piece: Piece, limit: int = _ROWS) -> Grid:
-    """The `limit` least symmetric pairs of documents, with their lengths."""
+def documents_grid(documents: pa.Table, piece: Piece) -> Grid:
+    """The least symmetric pairs of documents, with their lengths."""
     rows = documents.drop_columns("coordinates").to_pylist()
     pairs = zip(rows[: len(rows) // 2], rows[len(rows) // 2 :], strict=True)
     cells = [
         [src["document"], f"{src['words']:,}", f"{tgt['words']:,}", f"{src['symmetry']:.3f}"]
-        for src, tgt in sorted(pairs, key=lambda pair: pair[0]["symmetry"])[:limit]
+        for src, tgt in sorted(pairs, key=lambda pair: pair[0]["symmetry"])[:_ROWS]
     ]
     header = ["document", f"{piece.src} words", f"{piece.tgt} words", "symmetry"]
     note = "Symmetry is 1 where partners relate to their own language's other documents alike."

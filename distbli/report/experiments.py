@@ -4,13 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from distbli.core.messages import counted
 from distbli.evaluation.aggregates import grouped
 from distbli.evaluation.measures import CUTOFFS
 from distbli.evaluation.word_precision import shared_precision
 from distbli.report import plots
 from distbli.report.grids import Grid
 from distbli.report.run_results import Runs
-from distbli.report.wording import percent, plural
+from distbli.report.wording import percent
 
 _COUNT, _NOISE = "method.seeds.count", "method.seeds.noise"
 
@@ -121,11 +122,11 @@ def _views(runs: Runs, title: str, family: Family) -> dict[str, Curves]:
         )
         if not words:
             continue
-        tested = plural(words, "test word")
+        tested = counted(words, "test word")
         note = f"On the {tested} that all curves share, each averaged over seeds."
         starts = (row for result in results for row in result.restarts())
         if pairs := max((row["n_seeds"] for row in starts if row["start"] == "seeds"), default=0):
-            note += f" The largest seed dictionary had {plural(pairs, 'pair')}."
+            note += f" The largest seed dictionary had {counted(pairs, 'pair')}."
         if overlap := max(result.row["seed_overlap"] or 0 for result in results):
             note += f" Up to {percent(overlap)}% of the test words were seeds too."
         named = dict(zip(family.values(), curves, strict=True))
@@ -134,7 +135,7 @@ def _views(runs: Runs, title: str, family: Family) -> dict[str, Curves]:
         all_words += words
     if len(directions) == 1 or not views:
         return views
-    note = f"The mean of {plural(len(views), 'direction')}, with {all_words:,} shared test words."
+    note = f"The mean of {counted(len(views), 'direction')}, with {all_words:,} shared test words."
     if missing := len(directions) - len(views):
         note += f" Left out: {missing:,} without gold, unfinished, or with an error."
     means = np.mean(all_curves, axis=0).tolist()

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from datetime import UTC, datetime
 from typing import Any
 
+from distbli.core.messages import counted
 from distbli.evaluation.aggregates import grouped, suspects
 from distbli.evaluation.effects import Effect, effects, mean_effect
 from distbli.report import plots
@@ -16,7 +17,7 @@ from distbli.report.grids import Grid
 from distbli.report.matrix import heat_maps
 from distbli.report.pages import OVERVIEW, write_page
 from distbli.report.run_results import Result, Runs, mean_of
-from distbli.report.wording import count, duration, percent, plural
+from distbli.report.wording import count, duration, percent
 from distbli.store.folder import RunFolder
 from distbli.store.results import differing
 
@@ -78,7 +79,7 @@ def _effect_figure(found: list[Effect], comparison: Comparison) -> plots.Figure:
     for effect in found:
         keys = differing(effect.fixed, [other.fixed for other in found])
         apart = [f"{key.removeprefix('method.')}={effect.fixed[key]}" for key in keys]
-        about = "\n".join([*apart, plural(effect.pairs, "direction")])
+        about = "\n".join([*apart, counted(effect.pairs, "direction")])
         points = sorted((values.index(value), score) for value, score in effect.means.items())
         texts = [f"{comparison.format(score)}\n{about}" for _, score in points]
         trace = plots.series(points, name="one combination of the rest", hover=texts)

@@ -8,8 +8,9 @@ from typing import Any
 import jinja2
 import msgspec
 
+from distbli.core.messages import counted
 from distbli.report.terms import anchor, terms_in
-from distbli.report.wording import count, decimal, duration, percent, plural
+from distbli.report.wording import count, decimal, duration, percent
 from distbli.store.folder import RunFolder
 from distbli.store.schemas import FORMAT_VERSION
 
@@ -28,7 +29,7 @@ def _templates() -> jinja2.Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    filters = percent, decimal, count, plural, duration, anchor, terms_in
+    filters = percent, decimal, count, counted, duration, anchor, terms_in
     environment.filters |= {function.__name__: function for function in filters}
     environment.globals |= {"version": version("distbli"), "format_version": FORMAT_VERSION}
     environment.policies["json.dumps_function"] = lambda v, **_: msgspec.json.encode(v).decode()

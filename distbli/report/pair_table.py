@@ -6,13 +6,14 @@ from dataclasses import asdict, replace
 import pyarrow as pa
 
 from distbli.core.errors import ConfigError
+from distbli.core.messages import counted
 from distbli.evaluation import score_table
 from distbli.evaluation.score_table import Column
 from distbli.evaluation.significance import LEVEL
 from distbli.report import score_cautions
 from distbli.report.comparison import Comparison
 from distbli.report.grids import Grid, Marked
-from distbli.report.wording import named, plural
+from distbli.report.wording import named
 from distbli.store.results import is_named
 from distbli.store.schemas import versioned_schema
 
@@ -122,7 +123,7 @@ class PairTable:
         marks = {}
         if self.tests:
             how = f"differs from {self.baseline}" if self.baseline else "below the best"
-            correction = f"Holm's correction for {plural(self.tests, 'comparison')}"
+            correction = f"Holm's correction for {counted(self.tests, 'comparison')}"
             marks[_SIGNIFICANT] = f"{how} at p < {LEVEL} with {correction}"
         used = {mark for cell in grid.marked for mark in cell.marks}
         marks |= {mark: meaning for mark, meaning in _MARKS.items() if mark in used}
@@ -148,7 +149,7 @@ class PairTable:
                 names = named(map("-".join, sorted(shared)))
                 yield f"The mean is over the directions that all configs have: {names}."
         if unscored := {result.direction for result in self.runs.results} - set(self.directions):
-            yield f"Left out, without any score: {plural(len(unscored), 'direction')}."
+            yield f"Left out, without any score: {counted(len(unscored), 'direction')}."
         measures = [panel.measure for panel in self.panels]
         yield from score_cautions.seed_notes(self.runs, next(iter(self.panels)).repeated)
         yield from score_cautions.score_notes(self.runs, measures)

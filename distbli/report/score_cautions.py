@@ -4,10 +4,11 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from distbli.core.directions import Direction
+from distbli.core.messages import counted
 from distbli.evaluation.aggregates import known_mean
 from distbli.rank import weights
 from distbli.report.run_results import Result, Runs
-from distbli.report.wording import named, percent, plural
+from distbli.report.wording import named, percent
 from distbli.store.results import provenance_of
 
 _MANY_COPIES = 0.1
@@ -36,7 +37,7 @@ def seed_notes(runs: Runs, repeated: set[tuple[str, Direction]]) -> Iterator[str
     """What the spread over seeds cannot show, given the `repeated_cells`."""
     directions = Counter(config for config, _ in runs.by_cell)
     if names := named(
-        f"{config} ({count} of {plural(directions[config], 'direction')})"
+        f"{config} ({count} of {counted(directions[config], 'direction')})"
         for config, count in Counter(config for config, _ in sorted(repeated)).items()
     ):
         yield (

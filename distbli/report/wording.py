@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-_MOST_NAMED = 4
+from distbli.core.messages import listed
 
 
 def percent(value: float | None, missing: str = "–") -> str:
@@ -20,11 +20,6 @@ def count(value: float | None) -> str:
     return "–" if value is None else f"{value:,.0f}"
 
 
-def plural(number: int, noun: str) -> str:
-    """The number and the noun, as in "1 word" and "2,000 words"."""
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def duration(seconds: float) -> str:
     """A time in seconds, minutes or hours, whichever suits its length."""
     if seconds < 120:
@@ -34,6 +29,4 @@ def duration(seconds: float) -> str:
 
 def named(names: Iterable[str]) -> str:
     """The first names, as in "a; b; c; d and 2 more". A label may itself hold commas."""
-    distinct = list(dict.fromkeys(names))
-    more = len(distinct) - _MOST_NAMED
-    return "; ".join(distinct[:_MOST_NAMED]) + (f" and {more:,} more" if more > 0 else "")
+    return listed(names, most=4, separator="; ")

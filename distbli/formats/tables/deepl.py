@@ -14,7 +14,7 @@ from distbli.formats import locations, streams
 from distbli.formats.locations import Location
 from distbli.formats.notes import shown
 from distbli.formats.tables.termbases import Term
-from distbli.formats.tables.writers import write_text
+from distbli.formats.tables.writers import quoted, write_text
 
 # DeepL refuses a glossary with a control character, a repeated source, or more than these.
 _MAX_TERM_BYTES = 1024
@@ -52,7 +52,7 @@ def write_deepl(loc: Location | None, entries: Iterable[Sequence[Term]]) -> int:
         if max(len(source.encode()), len(target.encode())) > _MAX_TERM_BYTES:
             too_long.append(shown(source))
         elif source and target:
-            rows.setdefault((codes, source), f"{_quoted(source)},{_quoted(target)},{codes}\r\n")
+            rows.setdefault((codes, source), f"{quoted(source)},{quoted(target)},{codes}\r\n")
     if sum(len(row.encode()) for row in rows.values()) > _MAX_GLOSSARY_BYTES:
         raise InputError(
             f"{name}: past DeepL's limit of {_MAX_GLOSSARY_BYTES >> 20} MiB; export fewer terms"
@@ -77,7 +77,3 @@ def is_ours(loc: Location) -> bool:
 def _code(language: str) -> str:
     code = language_code(language)
     return _CODES.get(code, code.upper())
-
-
-def _quoted(text: str) -> str:
-    return '"' + text.replace('"', '""') + '"'

@@ -26,7 +26,7 @@ from distbli.formats.tables.glossary_headers import (
 )
 from distbli.formats.tables.headers import TITLE_ROWS
 from distbli.formats.tables.tbx_reviews import read_reviews
-from distbli.formats.tables.writers import without_formula_guard
+from distbli.formats.tables.writers import quoted, without_formula_guard
 
 _NEEDS_QUOTES = re.compile(r'^"|[;\r\n]')
 # What a failed formula leaves in a CSV: #N/A, #REF!, #NAME?, and the like in other languages.
@@ -160,16 +160,13 @@ def approved_pairs(file: GlossaryFile, src: str, tgt: str) -> list[tuple[str, st
 
 def join_terms(terms: Iterable[str]) -> str:
     """Several terms in one cell, as `uno; "dos; tres"`."""
-    return "; ".join(
-        '"' + term.replace('"', '""') + '"' if _NEEDS_QUOTES.search(term) else term
-        for term in terms
-    )
+    return "; ".join(quoted(term) if _NEEDS_QUOTES.search(term) else term for term in terms)
 
 
 def split_terms(text: str) -> list[str]:
     """The terms of a cell that lists several."""
     try:
-        rows = csv.reader(text.splitlines(True), delimiter=";", skipinitialspace=True)
+        rows = csv.reader(text.splitlines(keepends=True), delimiter=";", skipinitialspace=True)
         return [term.strip() for row in rows for term in row if term.strip()]
     except csv.Error as error:
         raise InputError(f"{shown(text)} is no list of terms ({error})") from None

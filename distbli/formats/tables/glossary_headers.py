@@ -40,13 +40,8 @@ STATUSES = (
 MEMOQ_MARKS = "term info"  # follows a language's column, and has NonTerm for a forbidden term
 _PART_LAST = re.compile(rf"(?P<owner>.+?)[ -](?P<part>{'|'.join(PARTS).replace('_', ' ')})")
 _STATUS_FIRST = re.compile(r"(?:status|statut|estado|stato|статус)[ (\[:-]+(?P<owner>.+?)[)\]]?")
-_FORBIDDING = (
-    "forbidden",
-    "is forbidden",
-    "forbidden term",
-    "do not use",
-    "deprecated",
-)  # columns of truth values
+# The names of columns of truth values.
+_FORBIDDING = ("forbidden", "is forbidden", "forbidden term", "do not use", "deprecated")
 _OTHER_JUDGEMENT = re.compile(
     r"(is )?(approved|approval|reviewed|verified|validated|accepted|rejected|obsolete|banned"
     r"|prohibited|blocked|blacklist(ed)?|disallowed|allowed|not recommended|preferred|state)\??"

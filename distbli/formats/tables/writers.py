@@ -143,13 +143,14 @@ def _write_delimited(
     return _write_rows(loc, batches, columns, cell, around=around, missing="", header=header)
 
 
-def _quoted(text: str) -> str:
+def quoted(text: str) -> str:
+    """A text between quotes, with its own quotes doubled, as CSV has it."""
     return '"' + text.replace('"', '""') + '"'
 
 
 def tsv_cell(text: str) -> str:
     """A text between tabs: exact, unless it starts with a quote or holds a tab or a line break."""
-    return _quoted(text) if _QUOTED_IN_TSV.search(text) else text
+    return quoted(text) if _QUOTED_IN_TSV.search(text) else text
 
 
 def sheet_tsv_cell(text: str) -> str:
@@ -160,7 +161,7 @@ def sheet_tsv_cell(text: str) -> str:
 def csv_cell(text: str) -> str:
     """A text between commas or semicolons, `guarded`."""
     text = guarded(text)
-    return _quoted(text) if _QUOTED_IN_CSV.search(text) else text
+    return quoted(text) if _QUOTED_IN_CSV.search(text) else text
 
 
 def write_tsv(loc: Location | None, batches: Batches, columns: Sequence[str]) -> int:
