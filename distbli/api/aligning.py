@@ -86,7 +86,7 @@ def _configure(overrides: Sequence[str], method: str | None, seed: int, seeded: 
         if not isinstance(override, str):
             raise ConfigError("overrides are strings such as 'seed=1'; give seeds as seeds=...")
         key = override.partition("=")[0].lstrip("+")
-        if "=" in override and not any(f"{key}.".startswith(f"{own}.") for own in _SETTABLE):
+        if "=" in override and not any(f"{key}.".startswith(f"{name}.") for name in _SETTABLE):
             raise ConfigError(f"{key} cannot be set here; only {', '.join(_SETTABLE)} can")
     method = method or ("supervised" if seeded else "auto")
     configs = compose_sweep(Config, [f"method={quoted(str(method))}", f"seed={seed}", *overrides])

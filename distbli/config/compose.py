@@ -37,9 +37,8 @@ def compose_sweep(
     given = _without_hydras(given)
     points = []
     with _fresh_hydra():
-        for experiment in [read_experiment(choice, config_dir) for choice in chosen] or [
-            Experiment()
-        ]:
+        experiments = [read_experiment(choice, config_dir) for choice in chosen]
+        for experiment in experiments or [Experiment()]:
             axes, *variants = map(_without_hydras, (experiment.axes, *experiment.variants))
             layers = [axes | variant | given for variant in variants]
             # Hydra takes a fifth of a second, so it composes the files once for each method.

@@ -20,7 +20,7 @@ _REFUSED = {
     "job.env_set": "Hydra runs no job here; set the variable before the command, on every node",
     "searchpath": "name the folder with --config-dir",
 }
-_AS_ALWAYS = {"launcher": "basic", "sweeper": "basic", "mode": "MULTIRUN"}
+_ALREADY_SO = {"launcher": "basic", "sweeper": "basic", "mode": "MULTIRUN"}
 _HARMLESS = ("sweeper.max_batch_size",)
 
 
@@ -34,7 +34,7 @@ def check(settings: Mapping[str, Any]) -> None:
     idle = []
     for key, value in settings.items():
         name = key.replace("/", ".").removeprefix("hydra.")
-        if value in (None, _AS_ALWAYS.get(name)):
+        if value in (None, _ALREADY_SO.get(name)):
             continue
         for start, reason in _REFUSED.items():
             if f"{name}.".startswith(f"{start}.") and name not in _HARMLESS:

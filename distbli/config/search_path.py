@@ -64,10 +64,9 @@ class _Choice:
             return {"defaults": [{"method": None}, "_self_"]}
         if config_path.startswith("method/"):
             return {CHOSEN_METHODS: {config_path.removeprefix("method/"): True}}
-        is_main = config_path in ("config", "experiment/config")
-        return (
-            {} if is_main and self.find(config_path) in (None, files.CONF / "config.yaml") else None
-        )
+        if config_path not in ("config", "experiment/config"):
+            return None
+        return {} if self.find(config_path) in (None, files.CONF / "config.yaml") else None
 
 
 _CHOICE: ContextVar[_Choice | None] = ContextVar("choice", default=None)

@@ -12,7 +12,7 @@ APPROVED, REJECTED = "approved", "rejected"
 
 def term_key(term: str, language: str = "") -> str:
     """The form in which a language's terms are compared: whatever their case and typography."""
-    return " ".join(loose_spelling(normalise_word(term, True, language)).split())
+    return " ".join(loose_spelling(normalise_word(term, language=language)).split())
 
 
 class Edit(NamedTuple):

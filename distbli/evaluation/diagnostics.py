@@ -1,5 +1,6 @@
 """The analyses by which Aldarmaki et al. (2018) explain when two spaces can be aligned."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -54,9 +55,9 @@ def frequency_overlap(translations: Translations, vocabulary: int) -> list[Overl
 
     Bands are 1,000 words wide, or a quarter of a vocabulary under 2,000.
     """
-    width = _BAND if vocabulary >= 2 * _BAND else -(-vocabulary // 4)
+    width = _BAND if vocabulary >= 2 * _BAND else math.ceil(vocabulary / 4)
     found = []
-    for band in range(min(_BANDS, -(-vocabulary // width))):
+    for band in range(min(_BANDS, math.ceil(vocabulary / width))):
         members = [targets for row, targets in translations.items() if row // width == band]
         hits = [any(target // width == band for target in targets) for targets in members]
         if members:
@@ -119,8 +120,13 @@ def distance_maps(
     if len(others) < 2 * half:  # a tiny vocabulary has only the same words, in another order
         others = chosen.target
     random_rows = rng.permutation(others)[: 2 * half]
-    sides = source[chosen.source], target[chosen.target], target[random_rows]
-    return DistanceMaps(chosen, random_rows, *(distances(side)[:half, half:] for side in sides))
+    return DistanceMaps(
+        chosen,
+        random_rows,
+        source=distances(source[chosen.source])[:half, half:],
+        translated=distances(target[chosen.target])[:half, half:],
+        random=distances(target[random_rows])[:half, half:],
+    )
 
 
 def correlation(a: Floats, b: Floats) -> float | None:
@@ -142,7 +148,7 @@ def mappings(
     """The spectral seeds, and what one run of iterative mapping makes of them (Tables 2 to 4)."""
     from distbli.align.greedy import iterative_mapping
 
-    seeds = spectral_seeds(*spectral)
+    seeds = spectral_seeds(spectral[0], spectral[1])
     dx, dy = (distances(side[: settings.words]) for side in vectors)
     result = iterative_mapping(
         dx, dy, seeds, rng, max_sweeps=settings.max_sweeps, token_distance=settings.token_distance

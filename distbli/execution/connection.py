@@ -64,9 +64,8 @@ def connected(settings: RaySettings, gpus: bool = False) -> Iterator[str | None]
 
 
 def _is_all_here(nodes: list[dict[str, object]]) -> bool:
-    return {node["NodeManagerHostname"] for node in nodes if node["Alive"]} == {
-        socket.gethostname()
-    }
+    hosts = {node["NodeManagerHostname"] for node in nodes if node["Alive"]}
+    return hosts == {socket.gethostname()}
 
 
 def _import_ray(on_loopback: bool) -> None:

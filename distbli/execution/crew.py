@@ -70,12 +70,8 @@ class Crew:
     def __init__(
         self, site: Site, capacity: Capacity, settings: RaySettings, is_embedded: bool
     ) -> None:
-        self._site, self._capacity, self._settings, self._is_embedded = (
-            site,
-            capacity,
-            settings,
-            is_embedded,
-        )
+        self._site, self._capacity = site, capacity
+        self._settings, self._is_embedded = settings, is_embedded
         self._now = asyncio.get_running_loop().time
         self._asked: dict[Actor, asyncio.Task[None]] = {}
         self._idle: list[Actor] = []  # the last to finish is the first to be used
@@ -100,7 +96,7 @@ class Crew:
 
     @property
     def nodes(self) -> set[str]:
-        """The ids of those that hold an actor."""
+        """The ids of the nodes that hold an actor."""
         return {actor.node for actor in (*self._idle, *self._busy)}
 
     @property
@@ -302,9 +298,8 @@ class Crew:
             self._watch(queue)
         self._queues = {size: queue for size, queue in self._queues.items() if queue}
         largest = max(self._queues, default=0)
-        is_kept = (
-            self._is_embedded or not self._has_begun
-        )  # unless it is in the way of a larger one
+        # An actor that is kept still goes when it is in the way of a larger one.
+        is_kept = self._is_embedded or not self._has_begun
         for actor in list(self._idle):
             seconds = math.inf if is_kept else _IDLE_SECONDS
             if now - actor.since > (_SURPLUS_SECONDS if largest > actor.memory else seconds):

@@ -18,7 +18,7 @@ _WAIT_SECONDS, _AUTOSCALER_SECONDS = 120.0, 900.0
 class Waiter(NamedTuple):
     """A unit that is ready, and needs these bytes."""
 
-    turn: tuple[bool, int, int]  # those that yield go last, and otherwise the oldest job first
+    turn: tuple[bool, int, int]  # whether it goes last, its job's place, and its own arrival
     stage: str
     need: int
     served: asyncio.Future[Any]
@@ -55,7 +55,7 @@ class Queue:
         self._stages[waiter.stage] += 1
 
     def pop(self) -> Waiter:
-        """Take the `first`."""
+        """Remove and return the unit whose turn it is."""
         self._stages[self.first.stage] -= 1
         return heapq.heappop(self._heap)
 

@@ -49,10 +49,10 @@ class Cache:
             if unit.key in stored and (known := await asyncio.to_thread(_fetch, folder, unit)):
                 return known
             keep = partial(_write, folder, unit.place, unit.key, owner)
-        computed = Computed(*await unit.compute(keep=keep), owner)
+        value, timing = await unit.compute(keep=keep)
         stored.add(unit.key)
-        self.on_unit(computed.timing)
-        return computed
+        self.on_unit(timing)
+        return Computed(value, timing, owner)
 
 
 def _fetch(folder: RunFolder, unit: Unit) -> Computed[Any] | None:

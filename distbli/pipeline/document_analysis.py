@@ -45,7 +45,7 @@ class Study:
 
     @property
     def arguments(self) -> tuple[object, ...]:
-        """Those of `analyse_pair`."""
+        """The arguments with which its unit calls `analyse_pair`."""
         return self.source, self.target, self.translations, self.config.lsa, self.config.seed
 
     @property
@@ -76,9 +76,11 @@ def plan_studies(config: DocumentsConfig) -> list[Study]:
         made = Text(name, found[name], stamps[name], reading, found[partner])
         return texts.setdefault(made.fingerprint, made)
 
-    return [
-        Study(config, text(a, b), text(b, a), *_translations(config, (a, b))) for a, b in directions
-    ]
+    studies = []
+    for src, tgt in directions:
+        translations, warnings = _translations(config, (src, tgt))
+        studies.append(Study(config, text(src, tgt), text(tgt, src), translations, warnings))
+    return studies
 
 
 def _translations(

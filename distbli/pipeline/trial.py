@@ -131,10 +131,8 @@ class Trial:
                 await asyncio.gather(*rest, return_exceptions=True)
             wave = range(done, min(max(1, 2 * done), restarts))
             attempts += await asyncio.gather(*map(self._anneal_once, wave))
-            if (
-                max(attempt.objective for attempt in attempts) / self.chance
-                >= verdict.STRONG_SIGNAL
-            ):
+            best_signal = max(attempt.objective for attempt in attempts) / self.chance
+            if best_signal >= verdict.STRONG_SIGNAL:
                 break
         return attempts
 

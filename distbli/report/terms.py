@@ -58,11 +58,11 @@ def _named_in(text: str, topics: Collection[str]) -> frozenset[Term]:
 
 
 @cache
-def _with_their_own(terms: frozenset[Term], topics: frozenset[str]) -> list[Term]:
-    """Definitions use terms too."""
+def _with_those_they_use(terms: frozenset[Term], topics: frozenset[str]) -> list[Term]:
+    """The terms, and all those that their definitions use in turn, in order of name."""
     more = terms | _named_in(" ".join(term.means for term in terms), topics)
     if more != terms:
-        return _with_their_own(more, topics)
+        return _with_those_they_use(more, topics)
     return sorted(terms, key=lambda term: term.name.lower())
 
 
@@ -70,4 +70,4 @@ def terms_in(page: str, topics: Collection[str]) -> list[Term]:
     """The terms that the HTML `page` uses, in the senses of these `topics`, in order of name."""
     first, *rest = str(page).split("<script")  # the data of a page is far longer than its text
     markup = " ".join([first, *(part[part.index("</script>") :] for part in rest)])
-    return _with_their_own(_named_in(_TAG.sub(" ", markup), topics), frozenset(topics))
+    return _with_those_they_use(_named_in(_TAG.sub(" ", markup), topics), frozenset(topics))

@@ -163,7 +163,7 @@ class Selection:
 
     def spellings(self) -> list[str]:
         """The kept words as the file spells them, where lowercasing changed them."""
-        spelt = (normalise_word(word, False) for word in self._spellings.values())
+        spelt = (normalise_word(word, lowercase=False) for word in self._spellings.values())
         return [word for word, key in zip(spelt, self._spellings, strict=True) if word != key]
 
     def finish(self) -> tuple[list[str], np.ndarray]:
@@ -266,8 +266,8 @@ class RankedSelection(Selection):
         self._ranks: dict[str, int] = {}
         self._caseless_ranks: dict[str, int] = {}  # of the words that the list has with capitals
         for rank, word in enumerate(ranking):
-            self._ranks.setdefault(word := normalise_word(word, False), rank)
-            if (lower := normalise_word(word, True, spelling.language)) != word:
+            self._ranks.setdefault(word := normalise_word(word, lowercase=False), rank)
+            if (lower := normalise_word(word, language=spelling.language)) != word:
                 self._caseless_ranks.setdefault(lower, rank)
         self._unlisted = len(ranking)
         self._best: dict[str, tuple[float, np.ndarray]] = {}
@@ -275,9 +275,9 @@ class RankedSelection(Selection):
 
     def _rank(self, word: str) -> float:
         """The word's place in the list; that of another case of it plus a half; or the last."""
-        if (rank := self._ranks.get(normalise_word(word, False))) is not None:
+        if (rank := self._ranks.get(normalise_word(word, lowercase=False))) is not None:
             return rank
-        lower, unlisted = normalise_word(word, True, self._spelling.language), self._unlisted
+        lower, unlisted = normalise_word(word, language=self._spelling.language), self._unlisted
         rank = min(self._ranks.get(lower, unlisted), self._caseless_ranks.get(lower, unlisted))
         # Behind the list's own spelling, whose vector is the better trained one.
         return min(rank + 0.5, unlisted)
