@@ -10,10 +10,21 @@ import pytest
 PACKAGE = Path(__file__).parents[1] / "distbli"
 # From the bottom up. Each package may import only those before it.
 LAYERS = [
-    *("core", "formats", "search", "text", "align", "evaluation", "rank", "lexicon", "store"),
+    *(
+        "core",
+        "formats",
+        "search",
+        "text",
+        "terminology",
+        "align",
+        "evaluation",
+        "rank",
+        "lexicon",
+        "store",
+    ),
     *("execution", "pipeline", "report", "config", "lookup", "glossary", "export", "api", "cli"),
 ]
-PURE = {"search", "text", "align", "evaluation", "rank", "lexicon"}
+PURE = {"search", "text", "terminology", "align", "evaluation", "rank", "lexicon"}
 ONLY_IN = {
     "ray": "execution",
     "hydra": "config",

@@ -10,6 +10,7 @@ from distbli.export.dictionaries import export_dictionaries
 from distbli.export.lexicon import Lexicon
 from distbli.export.replacing import Guard
 from distbli.export.term_sheets import TermJob
+from distbli.export.text_checks import export_check
 from distbli.export.vectors import export_vectors
 from distbli.formats.locations import Location
 from distbli.glossary.editor import Editor, Glossaries, glossary_locations
@@ -18,6 +19,7 @@ from distbli.lookup.choices import Filter
 from distbli.lookup.given import MoreVectors
 from distbli.lookup.pair import Pair
 from distbli.lookup.runs import Selection, languages_of
+from distbli.lookup.texts import terms_of_texts
 from distbli.store.folder import RunFolder
 from distbli.store.results import Row, open_folder, read_results
 from distbli.store.schemas import SCHEMAS
@@ -82,6 +84,34 @@ class Run:
         results = self._select(config, seed).from_one_source(pairs)
         return TermJob.of(terms, results, glossary, base_forms, wanted, vectors).sheet()
 
+    def find_terms(
+        self,
+        pairs: Sequence[str],
+        max_terms: int = 1000,
+        *,
+        config: str | None = None,
+        seed: int | None = None,
+    ) -> list[str]:
+        """The words and phrases that are typical of a run's text, the most telling first.
+
+        `pairs` have one source, whose terms these are. `term_sheet` takes them as they are.
+        """
+        return terms_of_texts(self._select(config, seed).from_one_source(pairs), max_terms)
+
+    def check_text(
+        self,
+        pairs: Sequence[str],
+        *,
+        glossary: Glossaries,
+        config: str | None = None,
+        seed: int | None = None,
+    ) -> pa.Table:
+        """A row for each segment of the text that uses a rejected term or lacks an approved one."""
+        from distbli.glossary.text_check import check_text  # which loads numba
+
+        results = self._select(config, seed).from_one_source(pairs)
+        return check_text(results, Editor.of(results, glossary, base_forms=False, printed=False))
+
     def lexicon(
         self,
         languages: Sequence[str] | None = None,
@@ -130,6 +160,22 @@ class Run:
         results = self._select(config, seed).from_one_source(pairs)
         job = TermJob.of(terms, results, glossary, base_forms, wanted, vectors)
         return job.export(destination, unreviewed)
+
+    def export_check(
+        self,
+        to: Location | None,
+        pairs: Sequence[str],
+        *,
+        glossary: Glossaries,
+        format: str | None = None,
+        force: bool = False,
+        config: str | None = None,
+        seed: int | None = None,
+    ) -> Written:
+        """Write `check_text` as xlsx, csv, tsv or jsonl."""
+        destination = Destination(to, format, self._guard(force, *glossary_locations(glossary)))
+        table = self.check_text(pairs, glossary=glossary, config=config, seed=seed)
+        return export_check(table, destination)
 
     def export_dictionaries(
         self,

@@ -12,7 +12,10 @@ from importlib.metadata import version
 
 from distbli.core.errors import DistbliError
 
-COMMANDS = ("run", "report", "compare", "translate", "export", "embed", "lsa", "download")
+COMMANDS = (
+    *("run", "report", "compare", "translate", "terms", "check", "export"),
+    *("embed", "lsa", "download"),
+)
 _EXAMPLES = """\
 examples:
 distbli run out=runs/demo                              # the bundled sample

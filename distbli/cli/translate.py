@@ -11,7 +11,7 @@ each language a translation to approve or reject. The reviewed sheet serves as a
 import argparse
 import io
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
@@ -21,9 +21,9 @@ from distbli.cli.reading import (
     add_force,
     add_selector,
     plain_warnings,
-    report_files,
     run_folder,
 )
+from distbli.cli.sheets import USUAL_ORIGINS, printable, write_sheet
 from distbli.core.errors import ConfigError
 
 if TYPE_CHECKING:
@@ -34,10 +34,12 @@ if TYPE_CHECKING:
 EXAMPLES = """\
 distbli translate runs/demo fr-en maison chien
 distbli translate runs/demo fr-en --top-k 1 < words.txt > translations.tsv
+distbli translate OUT en-de 'layer mask' --examples
 distbli translate runs/demo 'en-*' --terms terms.txt --to sheet.xlsx
 distbli translate runs/demo 'en-*' --terms sheet.xlsx --glossary sheet.xlsx --to terms.tbx
 distbli translate OUT fr-en --vectors cc.fr.300.bin anticonstitutionnellement
 """
+_Examples = Callable[["Translation"], str | None] | None
 _BLOCK_WORDS = 20_000
 _LOOK_UP_FORMATS = ("tsv", "csv", "jsonl", "muse")
 
@@ -57,6 +59,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--format", choices=FORMATS, help="default: columns on a terminal, else tsv")
     add("--vectors", metavar="FILE", help="the source's .vec or .bin, if it is not the run's own")
+    add("--examples", action="store_true", help="a sentence of the run's text for each translation")
     add_editing(parser)
     add_force(parser)
     add_selector(parser)
@@ -78,7 +81,7 @@ def main(args: argparse.Namespace) -> int:
         options = choice | {"glossary": args.glossary, "base_forms": bool(args.base_forms)}
         is_for_sheet = args.terms or args.to or args.format not in (None, *_LOOK_UP_FORMATS)
         if is_for_sheet or not Selection(folder, rows, **choice).is_one_direction(args.pair):
-            return _sheet(args, Run(folder, rows), options)
+            return _sheet(args, Run(folder, rows))
         if args.min_confidence is not None:
             raise ConfigError("--min-confidence applies to a term sheet: add --terms or --to")
         return _look_up(args, Run(folder, rows).pair(args.pair, **options))
@@ -89,6 +92,10 @@ def _look_up(args: argparse.Namespace, pair: "Pair") -> int:
 
     # Refused here, before anything is read or written.
     top_k = Filter(args.top_k).ranks(1 if args.format == "muse" else 5)
+    if args.examples:
+        if args.format == "muse":
+            raise ConfigError("MUSE's format has no place for --examples")
+        pair.require_text()
     unknown = False
 
     def translated() -> Iterator[list["Translation"]]:
@@ -98,25 +105,24 @@ def _look_up(args: argparse.Namespace, pair: "Pair") -> int:
             unknown |= sum(translation.rank == 1 for translation in found) < len(words)
             yield found
 
+    def example_of(translation: "Translation") -> str | None:
+        found = pair.examples(translation.source, translation.target, most=1)
+        return str(found[0]) if found else None
+
     if args.format is None and sys.stdout.isatty():
-        _show(translated())
+        _show(translated(), example_of if args.examples else None)
     else:
-        _write(translated(), args.format or "tsv")
+        _write(translated(), args.format or "tsv", example_of if args.examples else None)
     return int(unknown)
 
 
-def _sheet(args: argparse.Namespace, run: "Run", options: dict[str, Any]) -> int:
+def _sheet(args: argparse.Namespace, run: "Run") -> int:
     if args.terms and args.words:
         raise ConfigError("give the terms either as words or with --terms, not both")
     terms = args.terms or args.words
     if terms in ([], ["-"], "-"):
         terms = (word for block in _read_words() for word in block)
-    options |= {"top_k": args.top_k, "min_confidence": args.min_confidence, "vectors": args.vectors}
-    if args.to is None and args.format is None and sys.stdout.isatty():
-        _show_sheet(run.term_sheet(terms, args.pair, **options).to_pydict())
-    else:
-        options |= {"format": args.format, "unreviewed": bool(args.unreviewed), "force": args.force}
-        report_files(run.export_term_sheet(args.to, terms, args.pair, **options))
+    write_sheet(args, run, terms, vectors=args.vectors)
     return 0
 
 
@@ -138,42 +144,24 @@ def _read_words() -> Iterator[list[str]]:
         yield block
 
 
-def _write(blocks: Iterable[list["Translation"]], format: str) -> None:
+def _write(blocks: Iterable[list["Translation"]], format: str, example_of: _Examples) -> None:
     import pyarrow as pa
 
     from distbli.export import destination
     from distbli.lookup.choices import RANKED
 
-    batches = (pa.RecordBatch.from_pylist([t._asdict() for t in found], RANKED) for found in blocks)
+    schema = RANKED.append(pa.field("example", pa.string())) if example_of else RANKED
+
+    def row(translation: "Translation") -> dict[str, Any]:
+        return translation._asdict() | {"example": example_of and example_of(translation)}
+
+    batches = (pa.RecordBatch.from_pylist(list(map(row, found)), schema) for found in blocks)
     write = destination.FORMATS[format].write_table
     assert write
-    write(None, batches, ("source", "target") if format == "muse" else RANKED.names)
+    write(None, batches, ("source", "target") if format == "muse" else schema.names)
 
 
-def _printable(word: str) -> str:
-    return word if word.isprintable() else repr(word)[1:-1]
-
-
-def _show_sheet(columns: dict[str, list[Any]]) -> None:
-    from rich.console import Console
-    from rich.table import Column, Table
-
-    def cells(language: str) -> Iterator[str]:
-        parts = (columns[language + part] for part in ("", "_confidence", "_origin"))
-        for word, confidence, origin in zip(*parts, strict=True):
-            chance = f"{confidence:.2f}" if confidence is not None and origin != "glossary" else ""
-            remark = "" if origin == "vocabulary" else f"({origin})"
-            yield " ".join(filter(None, [_printable(word or ""), chance, remark]))
-
-    src, targets = next(iter(columns)), [name for name in columns if f"{name}_origin" in columns]
-    heads = (Column(name, overflow="fold") for name in (src, *targets))
-    table = Table(*heads, box=None, pad_edge=False)
-    for row in zip(map(_printable, columns[src]), *map(cells, targets), strict=True):
-        table.add_row(*row)
-    Console(markup=False, highlight=False, emoji=False).print(table)
-
-
-def _show(blocks: Iterable[list["Translation"]]) -> None:
+def _show(blocks: Iterable[list["Translation"]], example_of: _Examples) -> None:
     from rich.console import Console
     from rich.table import Column, Table
 
@@ -182,13 +170,17 @@ def _show(blocks: Iterable[list["Translation"]]) -> None:
         numbers = [Column(name, justify="right") for name in ("rank", "confidence")]
         words = [Column(name, overflow="fold") for name in ("source", "target")]
         table = Table(words[0], numbers[0], words[1], numbers[1], "", box=None, pad_edge=False)
+        if example_of:
+            table.add_column("example", overflow="fold")
         for translation in found:
+            example = [printable(example_of(translation) or "")] if example_of else []
             table.add_row(
-                _printable(translation.source) if translation.rank == 1 else "",
+                printable(translation.source) if translation.rank == 1 else "",
                 str(translation.rank),
-                _printable(translation.target),
+                printable(translation.target),
                 f"{translation.confidence:.2f}",
                 _remark(translation),
+                *example,
             )
         console.print(table)
 
@@ -196,6 +188,6 @@ def _show(blocks: Iterable[list["Translation"]]) -> None:
 def _remark(translation: "Translation") -> str:
     if translation.origin == "glossary":
         return "approved"
-    if translation.rank > 1 or translation.origin == "vocabulary":
+    if translation.rank > 1 or translation.origin in USUAL_ORIGINS:
         return ""
     return "beyond the vocabulary" if translation.origin == "unseen" else translation.origin

@@ -7,11 +7,12 @@ import pyarrow as pa
 
 from distbli.core.errors import ConfigError
 from distbli.core.messages import LOG, listed, warn
+from distbli.core.review import REJECTED
 from distbli.export.destination import Destination, Written
 from distbli.formats import locations
 from distbli.formats.tables import workbooks, writers
 from distbli.formats.tables.glossary_files import GlossaryTable
-from distbli.formats.tables.glossary_headers import PARTS, WORD, column_name
+from distbli.formats.tables.glossary_headers import column_name
 from distbli.formats.tables.term_lists import TermList
 from distbli.formats.tables.termbases import Term
 from distbli.formats.tables.text_edits import TextTable
@@ -20,6 +21,7 @@ from distbli.glossary import sheet_look
 from distbli.glossary.delivery import Delivery
 from distbli.glossary.editor import Editor, Glossaries
 from distbli.glossary.phrases import WORD_BY_WORD
+from distbli.glossary.sheet_cells import sheet_parts
 from distbli.glossary.sheet_updates import SheetUpdate, table_to_update, terms_of
 from distbli.glossary.sheets import SHEET_TOP_K, free_notes, new_sheet
 from distbli.glossary.terms import Terms, Translated, report_gaps, term_list, translate_terms
@@ -28,6 +30,7 @@ from distbli.lookup.given import MoreVectors
 from distbli.lookup.results import StoredResult
 
 _STEM = "terms"
+_UNFOLDED_LANGUAGES = 2  # with more, the examples would push the translations far apart
 
 
 @dataclass(frozen=True)
@@ -67,19 +70,21 @@ class TermJob:
         file = to.file(_STEM)
         if to.is_by_direction:
             directions = [(result.facts.src, result.facts.tgt) for result in self.results]
-            to.write_by_direction(self._entries(unreviewed), directions)
+            to.write_by_direction(self._entries(to, unreviewed), directions)
         elif to.format.write_entries:
             to.check([_STEM])
-            to.write_entries(_STEM, self._entries(unreviewed))
+            to.write_entries(_STEM, self._entries(to, unreviewed))
         elif file and (table := self._table_to_update(file, to)):
             self._update(file, table, to)
         else:
             self._write_sheet(file, to)
         return to.written
 
-    def _translate(self, terms: list[str], usual_k: int) -> Translated:
+    def _translate(self, terms: list[str], usual_k: int, with_evidence: bool = True) -> Translated:
         k = self.wanted.top_k or usual_k
-        return translate_terms(terms, self.results, self.editor, k, self.vectors)
+        return translate_terms(
+            terms, self.results, self.editor, k, self.vectors, with_evidence=with_evidence
+        )
 
     def _write_sheet(self, file: str | None, to: Destination) -> None:
         table = self.sheet()
@@ -88,9 +93,12 @@ class TermJob:
         if to.format_name == "xlsx":
             sheet = Worksheet(workbooks.as_workbook(batches, names)[0])
             for result in self.results:
-                named = {part: column_name(result.facts.tgt, part) for part in (WORD, *PARTS)}
+                parts = sheet_parts(has_text=result.has_text)
+                named = {part: column_name(result.facts.tgt, part) for part in parts}
                 columns = {part: names.index(name) for part, name in named.items() if name in names}
                 sheet_look.dress(sheet, 1, columns)
+                if result.has_text and len(self.results) > _UNFOLDED_LANGUAGES:
+                    sheet_look.fold_details(sheet, columns)
             _save(sheet, file, to, len(table))
         elif to.format_name == "tsv":  # a sheet is opened in a spreadsheet, whatever its format
             batches = to.guard.while_unchanged(file, batches)
@@ -123,8 +131,8 @@ class TermJob:
         rows = update.apply(self.terms.terms, free_notes(self.terms, self.editor.languages))
         _save(grid, file, to, rows)
 
-    def _entries(self, unreviewed: bool) -> Iterator[list[Term]]:
-        translated = self._translate(self.terms.terms, 1)
+    def _entries(self, to: Destination, unreviewed: bool) -> Iterator[list[Term]]:
+        translated = self._translate(self.terms.terms, 1, with_evidence=to.format_name == "tbx")
         src, least = translated.src, self.wanted.min_confidence
         delivery = Delivery(
             self.editor, unreviewed=unreviewed, min_confidence=least, asked=translated.asked
@@ -137,10 +145,24 @@ class TermJob:
                 origins |= {choice.origin for choice in choices[term]}
             if len(terms) == 1 and origins <= {WORD_BY_WORD}:
                 lacking.append(repr(term))
-            yield delivery.entry(terms, [src, *translated.choices])
+            yield _with_context(delivery.entry(terms, [src, *translated.choices]), translated)
         if lacking:
             LOG.warning(f"left out, for want of a translation: {listed(lacking, 6)}")
         warn(delivery.warnings())
+
+
+def _with_context(entry: list[Term], translated: Translated) -> list[Term]:
+    """Each translation gets its sentence from the text, and the term that of the first example."""
+    if not entry:
+        return entry
+    term, *others = entry
+    for at, other in enumerate(others):
+        if other.language in translated.evidence and other.status != REJECTED:
+            examples = translated.evidence[other.language][term.text].examples
+            if example := examples.get(other.text):
+                others[at] = other._replace(context=example.target.plain)
+                term = term._replace(context=term.context or example.source.plain)
+    return [term, *others]
 
 
 def _save(grid: Worksheet | TextTable, file: str | None, to: Destination, rows: int) -> None:

@@ -15,6 +15,7 @@ from distbli.formats.tables import deepl, termbases, workbooks
 from distbli.formats.tables.delimited import Cells, extension, is_table, read_cells, read_tables
 from distbli.formats.tables.glossary_files import GlossaryFile, has_status, parse_glossary
 from distbli.formats.tables.glossary_headers import WORD
+from distbli.glossary.evidence import without_evidence
 
 _EXPORTED = ("src", "tgt", "source", "target", "rank", "score", "confidence", "origin")
 _OF_LEXICON = ["concept", "support"]
@@ -94,7 +95,7 @@ def _written_by_people(file: GlossaryFile) -> Iterator[tuple[object, str]]:
                 is_added_row = cell.get("origin") == ""
                 if is_added_row or cell[WORD] != cell.get("suggested", ""):
                     yield (term, language, cell[WORD]), f"a change to {entry.term!r} {place}"
-            for name, text in row.notes.items():
+            for name, text in without_evidence(row.notes).items():
                 if text:
                     yield (term, name, text), f"the note {shown(text)} {place}"
 

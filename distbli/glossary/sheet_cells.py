@@ -4,12 +4,14 @@ A `Cell` is the language's columns in the term's row, by their part of the name:
 "status": "approved"}` stands for the columns `fr` and `fr_status`.
 """
 
-from collections.abc import Container, Mapping
+import re
+from collections.abc import Mapping
 
 from distbli.core.review import APPROVED, REJECTED
 from distbli.formats.tables.delimited import is_number
 from distbli.formats.tables.glossary_files import join_terms, split_terms
-from distbli.formats.tables.glossary_headers import WORD
+from distbli.formats.tables.glossary_headers import PARTS, WORD
+from distbli.glossary.evidence import EXAMPLE, VARIANTS
 from distbli.glossary.phrases import WORD_BY_WORD
 from distbli.glossary.rules import GLOSSARY, Ruling
 from distbli.glossary.word_forms import SUREST
@@ -18,7 +20,19 @@ from distbli.lookup.choices import ENCODER, VOCABULARY, Choice
 Cell = dict[str, str | float | None]
 
 EDITED, NOT_FOUND = "edited", "not found"
-ORIGINS = {EDITED, NOT_FOUND, GLOSSARY, WORD_BY_WORD, VOCABULARY, ENCODER, "unseen"}
+_SOURCE = rf"{VOCABULARY}|{ENCODER}|unseen|text|seeds|via [\w@.+-]+"
+_ORIGIN = re.compile(
+    rf"{EDITED}|{NOT_FOUND}|{GLOSSARY}|{WORD_BY_WORD}|(?:{_SOURCE})(?:\+(?:{_SOURCE}))*"
+)
+
+
+def sheet_parts(*, has_text: bool) -> list[str]:
+    """A language's columns in a sheet, in their order. Evidence comes next to the decision."""
+    parts = [WORD, *PARTS]
+    if has_text:
+        after_status = parts.index("status") + 1
+        parts[after_status:after_status] = VARIANTS, EXAMPLE
+    return parts
 
 
 def new_cell(choices: list[Choice], ruling: Ruling) -> Cell:
@@ -39,13 +53,11 @@ def changed_parts(
     ruling: Ruling,
     *,
     is_commented: bool,
-    origins: Container[str],
 ) -> Cell:
     """The parts of an `old` cell that are to change. Nothing that a person wrote is lost.
 
     A suggestion that nobody has touched is renewed, unless a comment may speak of it. A rejected
-    one moves to the list of those, and the next best takes its place. `origins` are the texts
-    that distbli itself writes as an origin.
+    one moves to the list of those, and the next best takes its place.
     """
     word, status = old[WORD], old.get("status", "")
     suggested = old.get("suggested", "")
@@ -69,7 +81,7 @@ def changed_parts(
     # Reviewers leave notes in any column.
     if old.get("confidence") and not is_number(old["confidence"]):
         new.pop("confidence", None)
-    if old.get("origin") and old["origin"] not in origins:
+    if old.get("origin") and not _ORIGIN.fullmatch(old["origin"]):
         new.pop("origin", None)
     still_there = {*(choice.target for choice in choices), *ruling.rejected}
     is_same_word = (new.get(WORD) or "") == word

@@ -12,6 +12,7 @@ from distbli.formats.locations import Location
 from distbli.formats.tables.term_lists import TermList, read_terms
 from distbli.glossary import phrases
 from distbli.glossary.editor import Editor, first_choices
+from distbli.glossary.evidence import Evidence, gather_evidence
 from distbli.glossary.rules import Glossary, Ruling
 from distbli.lookup.choices import ENCODER, Choice
 from distbli.lookup.given import MoreVectors, as_terms
@@ -29,6 +30,11 @@ class Translated:
     terms: list[str]
     choices: dict[str, dict[str, list[Choice]]]
     glossary: Glossary
+    evidence: dict[str, dict[str, Evidence]]  # likewise, for the languages that have a text
+
+    def occurrences(self, term: str) -> int:
+        """How often a term occurs, in the text that has it most often."""
+        return max(by_term[term].occurrences for by_term in self.evidence.values())
 
     def ruling(self, tgt: str, term: str) -> Ruling:
         """What the glossary says of one of the terms."""
@@ -60,15 +66,30 @@ def translate_terms(
     editor: Editor,
     k: int,
     vectors: MoreVectors = None,
+    *,
+    with_evidence: bool,
 ) -> Translated:
     """Every term's first k choices in these directions, which have one source language."""
     distinct = list(dict.fromkeys(terms))
     editor.report(distinct)
-    choices = {
-        result.facts.tgt: _translate(distinct, Pair(result), editor, k, vectors)
-        for result in results
-    }
-    return Translated(results[0].facts.src, distinct, choices, editor.glossary)
+    translated = Translated(results[0].facts.src, distinct, {}, editor.glossary, {})
+    for result in results:
+        pair, tgt = Pair(result), result.facts.tgt
+        translated.choices[tgt] = _translate(distinct, pair, editor, k, vectors)
+        if with_evidence and result.has_text:
+            shown = {term: _may_be_shown(translated, tgt, term) for term in distinct}
+            translated.evidence[tgt] = gather_evidence(pair.concordance, shown)
+    return translated
+
+
+def _may_be_shown(translated: Translated, tgt: str, term: str) -> list[str]:
+    """The translations that a term's cell may come to hold."""
+    ruling = translated.ruling(tgt, term)
+    typed = [ruling.edit.typed] if ruling.edit else []
+    return [choice.target for choice in translated.choices[tgt][term][:1]] + [
+        *ruling.approved,
+        *typed,
+    ]
 
 
 def _translate(

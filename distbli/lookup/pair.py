@@ -2,22 +2,29 @@
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from typing import Protocol
+from itertools import islice
+from typing import TYPE_CHECKING, Protocol
 
 import pyarrow as pa
 import pyarrow.compute as pc
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
+from distbli.core.errors import ConfigError
 from distbli.core.messages import LOG
 from distbli.evaluation.measures import LOW_COVERAGE, Scores
 from distbli.formats.notes import shown
 from distbli.lookup.choices import ENCODER, RANKED, Choice, Filter, Translation, by_source
 from distbli.lookup.given import MoreVectors, PairsLike, Vectors, as_terms, word_pairs
-from distbli.lookup.results import Result
+from distbli.lookup.results import Result, StoredResult
 from distbli.lookup.spellings import near_spellings, same_spellings
+from distbli.lookup.texts import NEEDS_TEXT
 from distbli.lookup.translator import LookupTranslator
 from distbli.store.dictionaries import COLUMNS
+
+if TYPE_CHECKING:
+    from distbli.terminology.concordance import Concordance
+    from distbli.terminology.examples import Example
 
 _UNKNOWN_NAMED = 20
 _SIMILAR = 0.7
@@ -89,6 +96,31 @@ class Pair:
             for term in terms
             for rank, choice in enumerate(found[term][:k], 1)
         ]
+
+    def examples(self, term: str, translation: str, most: int = 3) -> list["Example"]:
+        """Pairs of sentences from the run's text in which a term has this translation.
+
+        Each has a `source` and a `target`, and as a string it marks both terms.
+        """
+        from distbli.terminology.usage import usages
+
+        (usage,) = usages(self.concordance, [term])
+        return list(islice(usage.examples(translation), most))
+
+    def require_text(self) -> None:
+        """Refuse a pair that has no sentences to show."""
+        if not (isinstance(self._result, StoredResult) and self._result.has_text):
+            raise ConfigError(f"{self.facts.name} has no examples: {NEEDS_TEXT}")
+
+    @cached_property
+    def concordance(self) -> "Concordance":
+        """Its parallel text, to search in."""
+        from distbli.terminology.concordance import Concordance
+
+        self.require_text()
+        text = self._translator.translator.text
+        assert text
+        return Concordance(text.bitext)
 
     def dictionary(
         self,

@@ -25,6 +25,7 @@ _STATUSES = {
 }
 _FORBIDDING_FIELD = re.compile("forbidden(term)?|isforbidden|deprecated|donotuse|nonterm")
 _NOTE_FIELDS = ("note", "definition", "usagenote")
+_FREE_TEXT = (*_NOTE_FIELDS, "context")
 
 
 class TbxTerm(NamedTuple):
@@ -105,7 +106,7 @@ def _status(element: Element, place: str) -> str | None:
             found.append(status)
         elif name == "processstatus" and value and status == "":
             found.append("")
-        elif status == REJECTED and name not in (*_NOTE_FIELDS, "context"):
+        elif status == REJECTED and name not in _FREE_TEXT:
             found.append(REJECTED)  # in a field of a tool's own
     # Our own note stays behind when somebody gives the term a status in another tool.
     if not found and any(text.startswith(NOT_REVIEWED) for _, text in _fields(element)):
@@ -114,7 +115,7 @@ def _status(element: Element, place: str) -> str | None:
 
 
 def _is_preferred(group: Element) -> bool:
-    fields = [(name, _letters(text)) for name, text in _fields(group) if name not in _NOTE_FIELDS]
+    fields = [(name, _letters(text)) for name, text in _fields(group) if name not in _FREE_TEXT]
     has_status = any(text.startswith("preferred") for _, text in fields)
     return has_status or ("preferred", "true") in fields
 

@@ -29,6 +29,7 @@ class Term(NamedTuple):
     confidence: float | None = None
     status: str | None = None  # APPROVED, REJECTED, or "" for a draft that nobody has approved
     comments: Sequence[str] = ()
+    context: str = ""  # a sentence that uses it
 
 
 class NoEntries(InputError):
@@ -80,6 +81,8 @@ def _term_entry(entry: Sequence[Term], number: int) -> xml.Element:
             notes.insert(0, f"{NOT_REVIEWED}; confidence {term.confidence:.2f}")
         elif term.status == "":
             notes.insert(0, NOT_REVIEWED)
+        if term.context:
+            xml.SubElement(group, "descrip", type="context").text = _NOT_XML.sub(" ", term.context)
         for note in notes:
             xml.SubElement(group, "note").text = _NOT_XML.sub(" ", note)
     return element

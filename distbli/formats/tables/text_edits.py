@@ -49,7 +49,7 @@ class TextTable:
         if isinstance(value, str):
             cells[column] = sheet_tsv_cell(value) if self._separator == "\t" else csv_cell(value)
         else:
-            cells[column] = "" if value is None else f"{value:g}"
+            cells[column] = "" if value is None else f"{value:.12g}"
 
     def add_column(self, header_row: int, name: str) -> int:
         """Start a column to the right of all others, and return its place."""

@@ -105,6 +105,16 @@ class Worksheet:
             self._style_column(column, _DECIMAL_FORMAT)
         element.set("hidden", str(int(is_hidden)))
 
+    def fold(self, first: int, last: int) -> None:
+        """Hide these columns under a plus sign, which stands above the column before them."""
+        for column in range(first, last + 1):
+            self._column(column).attrib.update({"hidden": "1", "outlineLevel": "1"})
+        self._column(first - 1).set("collapsed", "1")
+        _section(self._root, "sheetFormatPr").set("outlineLevelCol", "1")
+        properties = _section(self._root, "sheetPr")
+        if properties.find("{*}outlinePr") is None:
+            _add(properties, "outlinePr", summaryRight="0")
+
     def offer(self, first_row: int, column: int, options: Sequence[str]) -> None:
         """Let the cells of a column, from `first_row` down, be picked from a list."""
         rules = _section(self._root, "dataValidations")

@@ -1,0 +1,1 @@
+"""The terms of a parallel text: which they are, how each is translated, and where that varies."""
