@@ -52,6 +52,10 @@ MARKED = {
     "store,preferred,magasin,admitted,dépôt,not recommended\n",
     "crowdin-three.csv": "Term [en],Status [en],Term [fr],Status [fr],Term [de],Status [de]\n"
     "store,preferred,magasin,preferred,Laden,draft\nstore,preferred,dépôt,obsolete,,\n",
+    "upper.csv": "Term [en],Status [en],Term [fr],Status [fr]\n"
+    "store,PREFERRED,magasin,preferredTerm-admn-sts\nstore,PREFERRED,dépôt,NOT_RECOMMENDED\n",
+    "usage.csv": "en,fr,Usage\nstore,magasin,Preferred\nstore,dépôt,Forbidden\n",
+    "first.csv": "forbidden,en,fr\n0,store,magasin\n1,store,dépôt\n",
     "column.csv": "en,fr,forbidden\nstore,magasin,false\nstore,dépôt,true\n",
     "phrase.csv": "en,Forbidden,fr,Forbidden,de,Forbidden\nstore,no,magasin,no,Depot,yes\n"
     "store,no,dépôt,yes,Laden,no\n",
@@ -72,6 +76,7 @@ def test_what_another_tool_forbids_is_rejected(write, name):
     ("name", "text", "cause"),
     [
         ("g.csv", "en,fr,Blacklisted\nstore,dépôt,yes\n", "'Blacklisted' is not understood"),
+        ("g.csv", "en,fr,fuzzy\nstore,dépôt,True\n", "'fuzzy' is not understood"),
         ("g.csv", "Term_Info,fr,Term_Info,en\nNonTerm,dépôt,,store\n", "which language's terms"),
         ("g.tbx", termbase("<termStatus>frowned on</termStatus>"), "entry 2: the status 'frowned"),
         ("g.csv", "en,fr,fr,fr_status\nstore,magasin,dépôt,approved\n", "could judge either"),
@@ -167,6 +172,15 @@ def test_synonym_columns_give_every_translation(write, text):
     assert read_dictionary(path, "en", "fr") == WordPairs(expected)
     assert decided(path) == [(*pair, True) for pair in expected]
     assert pairs(path, "fr", "en") == [pair[::-1] for pair in expected]
+
+
+def test_synonyms_of_a_side_count_and_those_of_none_are_named(write):
+    path = write("g.csv", "Source,Target,Target Synonym,Synonym\nhouse,maison,logis,home\n")
+    found, glossary = read_dictionary(path, "en", "fr"), read_glossary(path, [], ("en", "fr"))
+    assert found.pairs == [("house", "maison"), ("house", "logis")]
+    assert glossary.entries[0].approved == {"fr": ["maison", "logis"]}
+    for warnings in (found.warnings, glossary.warnings):
+        assert "'Synonym' does not say which language" in warnings[0]
 
 
 def test_the_terms_may_have_synonyms_too(write):

@@ -198,7 +198,7 @@ def test_an_ambiguous_layout_says_what_was_taken(write):
     [
         ("g.csv", "Hund,cane,DE,IT\nKatze,gatto,DE,IT\n", "its rows are of 'DE-IT'"),
         ("g.csv", "German;English\nHund;dog\n", "the header names 'German, English'"),
-        ("g.csv", "fr;en;Statut\neau;wine;refusé\n", "only the word 'approved' counts"),
+        ("g.csv", "fr;en;Statut\neau;wine;refusé\n", "write 'approved' beside"),
         ("g.tmx", TMX[:-30], "is cut off or no sound XML"),
         ("g.tmx", '<!DOCTYPE t [<!ENTITY a "aa">]><tmx>&a;</tmx>', "declares XML entities"),
         ("g.tmx", "<tmx><tu><tuv><seg>" + "a " * (3 << 20), "limit of 4 MiB for a unit"),

@@ -15,8 +15,10 @@ from distbli.formats.languages import (
     places_of,
     plain_name,
 )
+from distbli.formats.notes import Notes, shown
 from distbli.formats.tables.delimited import Row, is_number
 from distbli.formats.tables.entry_cells import is_label
+from distbli.formats.tables.statuses import status_of
 
 # In order of preference, for a header that has several.
 SOURCE_NAMES = [
@@ -115,9 +117,15 @@ def header_columns(
     is_directed = None not in named and named[0] != named[1]
     if len(words := _given(named if is_directed else general)) < 2:
         return None
-    columns = Columns((words[0], words[1]), names, is_directed, status=status_column(rows, words))
+    status = status_column(rows, [*words, *source, *target])
+    columns = Columns((words[0], words[1]), names, is_directed, status=status)
     if is_directed:
         return replace(columns, synonyms=(source[1:], target[1:]))
+    source, target = (
+        [at for at, name in enumerate(plain) if name.startswith(f"{side} synonym")]
+        for side in ("source", "target")
+    )
+    columns = replace(columns, synonyms=(source, target))
     free = [at for at in range(min(len(names), _MOST_COLUMNS)) if at not in words]
     found = _named_language_columns(plain, words) or _language_columns(rows, free, pair, most=2)
     return replace(columns, languages=_sides(found, rows, pair, words))
@@ -147,12 +155,16 @@ def guessed_columns(rows: Sequence[Row], pair: Direction) -> Columns:
 
 
 def status_column(rows: Sequence[Row], words: Sequence[int]) -> int | None:
-    """The column besides the `words` that holds mostly `approved` and `rejected`, if any."""
+    """The column besides the `words` that holds mostly statuses, whatever its name; or None.
+
+    Where no `words` are known yet, only our own two statuses count, as `obsolete` is a word too.
+    """
     rows = rows[:_PROBED_ROWS]
     if max((len(cells) for _, cells in rows), default=0) < 3:
         return None
-    places = {at for _, cells in rows for at, text in enumerate(cells) if _is_status(text)}
-    return next((at for at in sorted(places - {*words}) if _holds(rows, at, _is_status, 0.5)), None)
+    is_status = status_of if words else _is_status
+    places = {at for _, cells in rows for at, text in enumerate(cells) if is_status(text)}
+    return next((at for at in sorted(places - {*words}) if _holds(rows, at, is_status, 0.5)), None)
 
 
 def looks_like_header(cells: Sequence[str]) -> bool:
@@ -160,6 +172,16 @@ def looks_like_header(cells: Sequence[str]) -> bool:
     known = [cell for cell in cells if _OTHER_NAME.fullmatch(plain_name(cell))]
     # Two of them are needed, as `note, note` is an entry too.
     return len(cells) > 2 and len(set(known)) > 1 and not any(map(is_number, cells))
+
+
+def note_loose_synonyms(names: Sequence[str], notes: Notes) -> None:
+    """Warn of a column that is called just `Synonyms`, which could be of either language."""
+    for name in names:
+        if re.fullmatch(r"synonyms?( ?\d)?", plain_name(name)):
+            notes.add(
+                f"the column {shown(name)} does not say which language it is in, and is not used; "
+                "name it as in 'French synonym'"
+            )
 
 
 def is_identifier(text: str) -> bool:

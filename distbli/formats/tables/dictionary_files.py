@@ -130,7 +130,7 @@ def _reviewed_pairs(tables: list[Cells], pair: Direction, notes: Notes) -> list[
     if not (pairs := approved_pairs(glossary, src, tgt)):
         raise InputError(
             f"{notes.name}: has a status column, and no {src}-{tgt} row is approved; "
-            "only the word 'approved' counts"
+            "write 'approved' beside those that count"
         )
     for warning in glossary.warnings:
         notes.add(warning.removeprefix(f"{notes.name}: "))

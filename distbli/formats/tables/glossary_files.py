@@ -13,10 +13,10 @@ from distbli.formats.languages import named_language, plain_name
 from distbli.formats.locations import Location
 from distbli.formats.notes import Notes, shown
 from distbli.formats.tables import deepl, workbooks
+from distbli.formats.tables.columns import note_loose_synonyms
 from distbli.formats.tables.delimited import Cells, read_tables
 from distbli.formats.tables.glossary_headers import (
     MEMOQ_MARKS,
-    STATUSES,
     WORD,
     Layout,
     find_layout,
@@ -25,6 +25,7 @@ from distbli.formats.tables.glossary_headers import (
     is_unknown_judgement_name,
 )
 from distbli.formats.tables.headers import TITLE_ROWS
+from distbli.formats.tables.statuses import status_of
 from distbli.formats.tables.tbx_reviews import read_reviews
 from distbli.formats.tables.writers import quoted, without_formula_guard
 
@@ -44,7 +45,7 @@ class GlossaryRow:
 
     number: int  # of its line or row
     entry: Entry
-    cells: dict[str, dict[str, str]]  # by language and part; a status is one of `STATUSES`' values
+    cells: dict[str, dict[str, str]]  # by language and part; a status is as `status_of` gives it
     notes: dict[str, str]  # the other cells, by their column's name
 
 
@@ -145,7 +146,7 @@ def has_status(tables: Iterable[Cells]) -> bool:
         heads = [names for _, names in table.rows[:TITLE_ROWS] if len(names) > 2]
         if any(is_judgement_name(name) for names in heads for name in names):
             return True
-        for name in heads[0][2:] if heads else ():
+        for name in heads[0] if heads else ():
             if is_forbidding_name(name) or is_unknown_judgement_name(name):
                 return True
     return False
@@ -201,6 +202,8 @@ class _RowReader:
                 rest = _COMMENT_COLUMN.sub("", name).strip(" :-()[]")
                 if rest and (owner := named_language(rest, layout.columns)):
                     self._owners[column] = owner
+        if not layout.is_term_sheet:  # where it is a note
+            note_loose_synonyms(layout.names, notes)
         if layout.has_own_statuses:
             for language in list(layout.columns)[1:]:
                 if "status" not in layout.columns[language]:
@@ -304,7 +307,7 @@ class _RowReader:
         ]
 
     def _status(self, text: str, number: int) -> str:
-        if (status := STATUSES.get(text.lower())) is not None:
+        if (status := status_of(text)) is not None:
             return status
         if self._strict:
             raise InputError(

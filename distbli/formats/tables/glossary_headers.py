@@ -27,16 +27,10 @@ from distbli.formats.tables.columns import (
 )
 from distbli.formats.tables.delimited import HEAD_ROWS, Cells, Row, is_number
 from distbli.formats.tables.headers import count_comments, find_header
+from distbli.formats.tables.statuses import status_of
 
 WORD = ""  # the part of a language's own column, beside the columns `<lang>_<part>`
 PARTS = ("confidence", "status", "origin", "alternatives", "also_approved", "rejected", "suggested")
-# Our own statuses, and those of other tools.
-STATUSES = (
-    dict.fromkeys((APPROVED, "preferred", "admitted"), APPROVED)
-    | dict.fromkeys((REJECTED, "deprecated", "obsolete", "superseded", "forbidden"), REJECTED)
-    | dict.fromkeys(("not recommended", "do not use"), REJECTED)
-    | dict.fromkeys(("", "draft"), "")
-)
 MEMOQ_MARKS = "term info"  # follows a language's column, and has NonTerm for a forbidden term
 _PART_LAST = re.compile(rf"(?P<owner>.+?)[ -](?P<part>{'|'.join(PARTS).replace('_', ' ')})")
 _STATUS_FIRST = re.compile(r"(?:status|statut|estado|stato|статус)[ (\[:-]+(?P<owner>.+?)[)\]]?")
@@ -44,7 +38,8 @@ _STATUS_FIRST = re.compile(r"(?:status|statut|estado|stato|статус)[ (\[:-]
 _FORBIDDING = ("forbidden", "is forbidden", "forbidden term", "do not use", "deprecated")
 _OTHER_JUDGEMENT = re.compile(
     r"(is )?(approved|approval|reviewed|verified|validated|accepted|rejected|obsolete|banned"
-    r"|prohibited|blocked|blacklist(ed)?|disallowed|allowed|not recommended|preferred|state)\??"
+    r"|prohibited|blocked|blacklist(ed)?|disallowed|allowed|not recommended|preferred|state"
+    r"|fuzzy)\??"
 )
 _ANY_PAIR = "?", "??"  # which no column is named after
 
@@ -159,6 +154,7 @@ def _layout(
         src, tgt = direction or ("source", "target")
         sides = zip((src, tgt), found.words, strict=True)
         columns = {name: columns.get(name, {}) | {WORD: column} for name, column in sides}
+        words = dict(zip((src, tgt), found.places, strict=True))
         by_row = None if found.languages == (None, None) else found
     layout = Layout(
         names,
@@ -277,7 +273,7 @@ def _row_status(layout: Layout, rows: Sequence[Row], file: str) -> int | None:
                 f"and write {APPROVED} or {REJECTED} in it"
             )
         return None
-    deciding = [c for c in found if any(STATUSES.get(cell(cells, c).lower()) for _, cells in rows)]
+    deciding = [c for c in found if any(status_of(cell(cells, c)) for _, cells in rows)]
     may_be_one_languages = layout.has_own_statuses or (layout.is_term_sheet and len(targets) > 1)
     if len(deciding) > 1 or (deciding and may_be_one_languages):
         raise InputError(

@@ -24,10 +24,12 @@ from distbli.formats.tables.columns import (
     guessed_columns,
     header_columns,
     looks_like_header,
+    note_loose_synonyms,
 )
 from distbli.formats.tables.delimited import Cells, Row
 from distbli.formats.tables.entry_cells import cell_pairs, is_label
 from distbli.formats.tables.headers import TITLE_ROWS, count_comments, find_header, stands_apart
+from distbli.formats.tables.statuses import status_of
 
 _SEPARATOR_NAMES = {" ": "spaces", "\t": "tabs", ",": "commas", ";": "semicolons", "|": "bars"}
 _LANGUAGES_KEPT = 10_000
@@ -100,6 +102,7 @@ class PairTable:
     def pairs(self) -> Iterator[WordPair]:
         """Each pair in the file's order. Rows of the other direction count if none is of this."""
         self._check_first_row()
+        note_loose_synonyms(self.columns.names, self._notes)
         reverse: list[WordPair] = []
         has_forward = False
         for way, source, target in self._entries():
@@ -143,7 +146,7 @@ class PairTable:
                 notes.count(f"skipped rows that lack a word on one side of {between}", number)
             elif rank is not None and cell(cells, rank) != "1":
                 notes.count("left out candidates past the first", number)
-            elif columns.status is None or cell(cells, columns.status).lower() == APPROVED:
+            elif columns.status is None or status_of(cell(cells, columns.status)) == APPROVED:
                 for source, target in product(sources, targets):
                     yield way, source, target
         # A list of single words is no dictionary, though its few phrases split into two.

@@ -10,6 +10,7 @@ from distbli.core.review import APPROVED, REJECTED
 from distbli.formats import locations, xml_files
 from distbli.formats.locations import Location
 from distbli.formats.notes import shown
+from distbli.formats.tables.statuses import status_of
 from distbli.formats.xml_files import text_of
 
 NOT_REVIEWED = "Not reviewed"  # opens the note of a term that distbli suggested
@@ -18,11 +19,6 @@ _LANGUAGES = ("langSet", "langSec", "langGroup")
 _TERMS = ("tig", "ntig", "termSec", "termGroup")
 # Names and values are compared by their letters alone, in lower case.
 _STATUS_FIELD = re.compile("(administrative|usage|term)?status|normativeauthorization")
-_STATUSES = {
-    REJECTED: "deprecated|superseded|notrecommended|obsolete|forbidden|rejected|donotuse|banned",
-    APPROVED: "preferred|admitted|approved|standardized|legal|regulated|recommended|confirmed",
-    "": "draft|new|proposed|pending|unprocessed|provisionallyprocessed|",
-}
 _FORBIDDING_FIELD = re.compile("forbidden(term)?|isforbidden|deprecated|donotuse|nonterm")
 _NOTE_FIELDS = ("note", "definition", "usagenote")
 _FREE_TEXT = (*_NOTE_FIELDS, "context")
@@ -93,8 +89,7 @@ def _status(element: Element, place: str) -> str | None:
     if "forbidden" in element.get("weblate-flags", ""):
         found.append(REJECTED)
     for name, text in _fields(element):
-        value = _letters(text).removesuffix("admnsts").removesuffix("term")
-        status = next((key for key in _STATUSES if re.fullmatch(_STATUSES[key], value)), None)
+        value, status = _letters(text), status_of(text)
         if _FORBIDDING_FIELD.fullmatch(name) and value not in ("false", "no", "0"):
             found.append(REJECTED)
         elif _STATUS_FIELD.fullmatch(name) and value:
