@@ -8,10 +8,9 @@ import msgspec
 import numpy as np
 
 from distbli.align.settings import Finishing, Scaling
-from distbli.core.arrays import Floats, Neighbours, unit
+from distbli.core.arrays import Cells, Floats, Neighbours, unit
 from distbli.core.language import Language
 from distbli.search import csls
-from distbli.search.neighbours import Cells
 
 _MAX_LETTERS = 100  # of each language; CJK would add thousands of dimensions
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -11,6 +12,7 @@ T = TypeVar("T")
 Floats = NDArray[np.float32]
 Ints = NDArray[np.int32]
 Texts = NDArray[np.object_]  # of str
+Penalties = tuple[Floats | None, Floats | None]  # taken off a search's scores, by query and by key
 WordPair = tuple[str, str]
 
 
@@ -75,6 +77,15 @@ class Neighbours(NamedTuple):
     def first(self, k: int) -> "Neighbours":
         """The first k of each list."""
         return Neighbours(self.rows[:, :k], self.scores[:, :k])
+
+
+@dataclass(frozen=True)
+class Cells:
+    """How a large table is divided into cells of similar words: the costly part of its index."""
+
+    centres: Floats  # (cells, dimensions)
+    homes: Ints  # (words, 2): each word stands in two cells
+    visits: int  # the number of cells that a query looks into
 
 
 def blocks(count: int, size: int) -> list[slice]:

@@ -78,11 +78,8 @@ async def in_shards(work: Work, config: Config, wanted: Views) -> Ranked:
     sources = next(iter(wanted.values()), None)
     if sources is None or not _is_sharded(config, sources):
         return {}
-    views, settings, ranking = (
-        [sources, sources.reversed()],
-        config.dictionary,
-        config.method.ranking,
-    )
+    views = [sources, sources.reversed()]
+    settings, ranking = config.dictionary, config.method.ranking
 
     async def search(side: int, part: slice) -> Neighbours:
         unit = views[side].unit(ranking, _shortlists, part, settings.top_k)

@@ -12,12 +12,12 @@ from msgspec import structs
 
 from distbli.align.finish import NEAR, Learned, complete
 from distbli.align.projection import Alignment, Projection
-from distbli.core.arrays import Floats, blocks
+from distbli.core.arrays import Cells, Floats, blocks
 from distbli.core.language import Language
 from distbli.execution.pool import Keep
 from distbli.pipeline.translators import kept_sides
 from distbli.pipeline.work import Table, Work
-from distbli.search.neighbours import Cells, Indexed, nearest, rescored
+from distbli.search.neighbours import Indexed, nearest, rescored
 from distbli.store.records import Timing
 
 SHARD_WORDS = 20_000

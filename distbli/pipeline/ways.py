@@ -92,10 +92,8 @@ def expected_ways(point: Point, pairs: Collection[Direction]) -> dict[Direction,
         if not inputs.has_vectors(pair):
             expected[pair] = TEXT if has_text else "none"
             continue
-        words, is_seeded = (
-            min(sizes[name] for name in pair),
-            has_text or bool(point.seeded_as(pair)),
-        )
+        words = min(sizes[name] for name in pair)
+        is_seeded = has_text or bool(point.seeded_as(pair))
         name = choose_way(method, words, hub_words, is_seeded).name
         expected[pair] = beside_text(name) if has_text else name
         if hub_words is not None:

@@ -8,15 +8,14 @@ import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 from scipy.sparse import csr_array
 
-from distbli.core.arrays import Floats, Ints, Neighbours, blocks, unit
+from distbli.core.arrays import Cells, Floats, Ints, Neighbours, Penalties, blocks, unit
 from distbli.core.kernels import kernel
 from distbli.search import best_lists, rounded, tile
-from distbli.search.neighbours import Cells, Penalties
 from distbli.search.rounded import BLOCK, FLOOR, PENALTY, QUERY_LEVELS, SCALE
 from distbli.search.tile import COLUMNS, ROWS, score_tile
 
 # As in rounded.py: this file must change with the two that it inlines.
-INLINED_DIGEST = "f2e5608dc5a9"
+INLINED_DIGEST = "41ae88ff0f48"
 
 RECALL = 0.98  # the share of sampled words that must reach their nearest neighbour
 _SAMPLED, _SAMPLED_AMONG = 600, 50_000
@@ -45,7 +44,7 @@ def divide(keys: Floats, queries: Floats) -> Cells:
 
 
 def _nearest(x: Floats, y: Floats, k: int, penalties: Floats | None = None) -> Neighbours:
-    return rounded.search(x, y, k, 0, (None, penalties), True, 1)[0]
+    return rounded.search(x, y, k, 0, (None, penalties), symmetric=True, threads=1)[0]
 
 
 def _spread(vectors: Floats, count: int) -> Floats:
@@ -101,7 +100,7 @@ class Index:
     def search(self, x: Floats, k: int, penalties: Penalties, visits: int) -> Neighbours:
         """The k best keys in each query's `visits` nearest cells. Other queries do not matter."""
         if visits >= len(self.cells.centres) / 2:  # as each word is in two, that saves nothing
-            return rounded.search(x, self.keys, k, 0, penalties, True, 1)[0]
+            return rounded.search(x, self.keys, k, 0, penalties, symmetric=True, threads=1)[0]
         found = Neighbours.empty(len(x), k := min(k, len(self.keys)))
         terms = np.zeros((3, len(self._rows)), np.float32)
         terms[SCALE], terms[FLOOR] = self._scales, np.inf

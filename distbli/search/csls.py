@@ -67,12 +67,11 @@ def neighbours(x: Floats, y: Floats, shortlists: Shortlists | None = None) -> Fo
     k = NEIGHBOURS
     found = shortlists.nearest_both_ways(x, y, k) if shortlists else nearest(x, y, k, k)
 
-    def scored(own: Neighbours, other: Neighbours) -> Neighbours:
-        return own._replace(
-            scores=score(own.scores, hubness(own)[:, None], hubness(other)[own.rows])
-        )
+    def scored(near: Neighbours, back: Neighbours) -> Neighbours:
+        scores = score(near.scores, hubness(near)[:, None], hubness(back)[near.rows])
+        return Neighbours(near.rows, scores)
 
-    return Found(scored(*found), scored(*found[::-1]))
+    return Found(scored(found.forward, found.backward), scored(found.backward, found.forward))
 
 
 def first_choices(found: Found) -> Found:
@@ -80,18 +79,18 @@ def first_choices(found: Found) -> Found:
 
     A word far from everything can be the best by CSLS without being among the nearest.
     """
-    return Found(_best_of(*found), _best_of(*found[::-1]))
+    return Found(_best_of(found.forward, found.backward), _best_of(found.backward, found.forward))
 
 
-def _best_of(own: Neighbours, other: Neighbours) -> Neighbours:
-    words = np.arange(len(own.rows))
-    place = own.scores.argmax(axis=1)
-    rows, scores = own.rows[words, place], own.scores[words, place]
-    partner, place = np.nonzero(other.scores > scores[other.rows])
-    order = np.argsort(other.scores[partner, place], kind="stable")
+def _best_of(near: Neighbours, back: Neighbours) -> Neighbours:
+    words = np.arange(len(near.rows))
+    place = near.scores.argmax(axis=1)
+    rows, scores = near.rows[words, place], near.scores[words, place]
+    partner, place = np.nonzero(back.scores > scores[back.rows])
+    order = np.argsort(back.scores[partner, place], kind="stable")
     partner, place = partner[order], place[order]
-    named = other.rows[partner, place]
-    rows[named], scores[named] = partner, other.scores[partner, place]  # the last write is the best
+    named = back.rows[partner, place]
+    rows[named], scores[named] = partner, back.scores[partner, place]  # the last write is the best
     return Neighbours(rows[:, None], scores[:, None])
 
 

@@ -13,10 +13,9 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from distbli.core.arrays import Floats, Ints, Neighbours, Pairs, blocks
+from distbli.core.arrays import Cells, Floats, Ints, Neighbours, Pairs, Penalties, blocks
 
 Backend = Literal["rounded", "symmetric", "exact"]
-Penalties = tuple[Floats | None, Floats | None]
 # Cores that a search may use. Its result does not depend on the number.
 THREADS: ContextVar[int] = ContextVar("search_threads", default=1)
 BLOCK_SCORES = 1 << 24
@@ -27,15 +26,6 @@ class Found(NamedTuple):
 
     forward: Neighbours
     backward: Neighbours
-
-
-@dataclass(frozen=True)
-class Cells:
-    """How a large table is divided into cells of similar words: the costly part of its index."""
-
-    centres: Floats  # (cells, dimensions)
-    homes: Ints  # (words, 2): each word stands in two cells
-    visits: int  # the number of cells that a query looks into
 
 
 @dataclass(frozen=True)
@@ -77,7 +67,10 @@ def nearest(
         return Found(_exact(x, y, k, penalties), _exact(y, x, back, penalties[::-1]))
     from distbli.search import rounded
 
-    return Found(*rounded.search(x, y, k, back, penalties, backend == "symmetric", THREADS.get()))
+    forward, backward = rounded.search(
+        x, y, k, back, penalties, symmetric=backend == "symmetric", threads=THREADS.get()
+    )
+    return Found(forward, backward)
 
 
 def _exact(x: Floats, y: Floats, k: int, penalties: Penalties) -> Neighbours:

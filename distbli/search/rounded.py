@@ -10,13 +10,13 @@ from dataclasses import dataclass
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from distbli.core.arrays import Floats, Ints, Neighbours
+from distbli.core.arrays import Floats, Ints, Neighbours, Penalties
 from distbli.core.kernels import kernel
 from distbli.search import best_lists, tile
 from distbli.search.tile import COLUMNS, GROUP, MAX_HALF_LENGTH, ROWS, score_tile
 
 # numba renews its cache only when this file changes, so it must change with the two it inlines.
-INLINED_DIGEST = "f2e5608dc5a9"
+INLINED_DIGEST = "41ae88ff0f48"
 
 QUERY_LEVELS, _KEY_LEVELS = 63, 127
 BLOCK = 96 * ROWS  # queries that stay in the second-level cache while all keys pass
@@ -138,7 +138,7 @@ def search(
     y: Floats,
     k: int,
     reverse_k: int,
-    penalties: tuple[Floats | None, Floats | None],
+    penalties: Penalties,
     symmetric: bool,
     threads: int,
 ) -> tuple[Neighbours, Neighbours]:

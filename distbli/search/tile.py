@@ -55,11 +55,12 @@ PORTABLE = Instructions(6, 2, 4)
 
 def _features() -> list[str]:
     triple, _, listed = PROCESSOR
-    # LLVM lists no features on Apple's processors, all of which have the dot product.
-    return [*listed.split(","), *["+dotprod"] * triple.startswith("arm64-apple")]
+    if triple.startswith("arm64-apple"):  # LLVM lists no features there, and all have this one
+        return [*listed.split(","), "+dotprod"]
+    return listed.split(",")
 
 
-USED = next((one for name, one in _BY_FEATURE.items() if name in _features()), PORTABLE)
+USED = next((_BY_FEATURE[name] for name in _BY_FEATURE if name in _features()), PORTABLE)
 ROWS = USED.rows
 COLUMNS = USED.registers * USED.lanes
 

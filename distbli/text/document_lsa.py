@@ -116,11 +116,12 @@ def map_documents(
 def find_term(space: DocumentSpace, text: str, tokens: TokenSettings, lowercase: bool) -> str:
     """Tokenise a query as the corpus was, and return its one term. An unknown one is refused."""
     readings = [tokenise(text, tokens, lowercase, language) for language in (*space.languages, "")]
-    readings = [[known_spelling(term, space.term_index) for term in one] for one in readings]
+    readings = [[known_spelling(term, space.term_index) for term in read] for read in readings]
     # The text may have kept an apostrophe inside the word, or cut a script without spaces.
     whole = known_spelling(normalise_word(text.strip(), lowercase), space.term_index)
     readings += [[whole]] if whole in space.term_index else []
-    found = min(readings, key=lambda one: (len(one) != 1, not space.term_index.keys() >= set(one)))
+    known = space.term_index.keys()
+    found = min(readings, key=lambda terms: (len(terms) != 1, not known >= set(terms)))
     if len(found) != 1:
         raise InputError(f"a query is one term, but {text!r} is read as {found}")
     term = found[0]
@@ -150,9 +151,9 @@ def _joint_counts(
     index = {word: at for at, word in enumerate(spellings)}
     sides = []
     for corpus, documents in zip((source, target), pairs.T, strict=True):
-        own = corpus.document_counts()[documents]
-        columns = np.array([index[word] for word in corpus.words])[own.indices]
-        sides.append(sp.csr_array((own.data, columns, own.indptr), (len(pairs), len(spellings))))
+        side = corpus.document_counts()[documents]
+        columns = np.array([index[word] for word in corpus.words])[side.indices]
+        sides.append(sp.csr_array((side.data, columns, side.indptr), (len(pairs), len(spellings))))
     counts = sp.vstack(sides).T.tocsr()
     totals = counts.sum(axis=1)
     order = np.argsort(-totals, kind="stable").tolist()

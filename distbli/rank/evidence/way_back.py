@@ -22,10 +22,11 @@ def _fill(evidence: Evidence, targets: Ints) -> None:
     if at_hand and space.settings.retrieve == "csls":
         rows, scores = (values[targets, :NEIGHBOURS] for values in at_hand)
     else:
-        x, own = space.target.vectors[targets], space.target.projection.hubness[targets]
-        y, other = space.source, space.source.projection.hubness
-        rows = nearest(x, y.searched, HEAD, 0, (penalty(own), penalty(other)), backend).forward.rows
-        scores = score(products(x, y.vectors, rows, backend), own[:, None], other[rows])
+        x, of_targets = space.target.vectors[targets], space.target.projection.hubness[targets]
+        y, of_sources = space.source, space.source.projection.hubness
+        penalties = penalty(of_targets), penalty(of_sources)
+        rows = nearest(x, y.searched, HEAD, 0, penalties, backend).forward.rows
+        scores = score(products(x, y.vectors, rows, backend), of_targets[:, None], of_sources[rows])
         rows, scores = Neighbours(rows, scores).sorted().first(NEIGHBOURS)
     _table(space)[targets] = np.hstack([scores[:, :2], log_total(SHARPNESS * scores), rows[:, :1]])
 

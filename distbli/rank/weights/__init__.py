@@ -60,7 +60,7 @@ def described(settings: Retrieval, reads_both: bool = False) -> dict[str, dict[s
 def caveat(name: str, model: str) -> str | None:
     """A warning, unless the confidence of the set `name` is known to hold with this encoder."""
     known = load(name).about["holds_with"]
-    if model.rpartition("/")[2].lower() in (one.rpartition("/")[2].lower() for one in known):
+    if model.rpartition("/")[2].lower() in (path.rpartition("/")[2].lower() for path in known):
         return None
     words = "phrases and words without a vector" if name == "encoder_alone" else "the dictionary"
     return (
