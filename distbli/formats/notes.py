@@ -1,5 +1,7 @@
 """Warnings about a file: one for each kind, with a count and the first place."""
 
+from distbli.core.messages import counted
+
 
 class Notes:
     """Collects the warnings about the file `name` while it is read."""
@@ -23,18 +25,11 @@ class Notes:
 
     def messages(self) -> tuple[str, ...]:
         """One warning for each kind of problem, with how often and where first it occurred."""
-        counted = [
-            f"{self.name}: {what} ({counted_as(count, self.unit)}, first at {self.unit} {first})"
+        repeated = [
+            f"{self.name}: {what} ({counted(count, self.unit)}, first at {self.unit} {first})"
             for what, (count, first) in self._counted.items()
         ]
-        return (*counted, *self._general)
-
-
-def counted_as(count: int, unit: str) -> str:
-    """`1 line`, or `2,500 lines`."""
-    if count == 1:
-        return f"1 {unit}"
-    return f"{count:,} entries" if unit == "entry" else f"{count:,} {unit}s"
+        return (*repeated, *self._general)
 
 
 def shown(text: str) -> str:

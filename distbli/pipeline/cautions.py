@@ -30,7 +30,12 @@ def cautions(plan: Plan) -> Iterator[str]:
         yield from filter(None, [model and weights.caveat("encoder", model)])
     yield from dict.fromkeys(filter(None, (p.config.method.confidence_caveat for p in plan.points)))
     kept = {name for row in plan.done for name in (row["src"], row["tgt"])}
-    lost = (name for one in points for name in kept & set(one.languages) if one.is_unreadable(name))
+    lost = (
+        name
+        for inputs in points
+        for name in kept & set(inputs.languages)
+        if inputs.is_unreadable(name)
+    )
     if names := listed(sorted(lost)):
         yield f"the files of {names} cannot be read, so their stored results stay as they are"
 

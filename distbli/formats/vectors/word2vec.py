@@ -12,9 +12,10 @@ import numpy as np
 import pyarrow as pa
 
 from distbli.core.errors import InputError
+from distbli.core.messages import counted
 from distbli.formats import limits, streams
 from distbli.formats.lines import decode_lines
-from distbli.formats.notes import Notes, counted_as, shown
+from distbli.formats.notes import Notes, shown
 from distbli.formats.streams import CUT_OFF_ADVICE
 from distbli.formats.vectors.selection import Selection
 
@@ -214,7 +215,7 @@ def _split_row(line: Line, dimensions: int, notes: Notes) -> _Row:
         cause = "" if text.endswith("\n") else f"; the file is cut off: {CUT_OFF_ADVICE}"
         if not found:
             cause = f"; {_likely_cause(text)}" if re.search("[,;|\r].", text) else cause
-        problem = f"{counted_as(found, 'value')} where {dimensions} were expected"
+        problem = f"{counted(found, 'value')} where {dimensions} were expected"
         raise InputError(f"{notes.at(number)}: {problem}{cause}")
     word = fields[:-dimensions]
     if len(word) > 1 and _NUMBER.fullmatch(word[-1]):
