@@ -1,14 +1,15 @@
 """Where text and vectors both have a say: their best translations, weighed together."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from distbli.core.arrays import Floats, Texts, unit
+from distbli.core.arrays import Floats, Ints, Texts
 from distbli.core.ranking import NO_TARGET, Ranking
 from distbli.rank import weights
 from distbli.rank.candidates import Candidates
+from distbli.rank.evidence import FREQUENT
 from distbli.rank.shares import SHARPNESS, best_of, first_places
 from distbli.rank.space import Side, Space
 
@@ -16,6 +17,7 @@ DEPTH = 10  # of each source's ranking, the places that are weighed again
 _LEAST_CONFIDENCE = 1e-3  # of a target that a source does not list
 _FARTHEST_BEHIND = -12.0  # in logits
 _STEM_LETTERS = 4
+_MOST_WORDS = 4  # of a phrase, that are compared
 _BETWEEN_WORDS = re.compile(r"[\s\-/]+")
 
 
@@ -82,34 +84,59 @@ def _stems(targets: Texts) -> np.ndarray:
 def _closeness(
     terms: Sequence[str], targets: Texts, rivals: np.ndarray, space: Space, trust: float
 ) -> dict[str, np.ndarray]:
-    """How close each term and target are in the space, each as the mean of its words' vectors."""
+    """How well the words of each term and target explain each other in the space.
+
+    A word's closeness is its best cosine to a word of the other side, less that of a usual
+    translation. "kerndichte gilt" is far from "core density", as nothing is near "gilt".
+    """
     distinct, places = np.unique(targets.astype(str), return_inverse=True)
+    term_rows, term_shares = _word_rows(terms, space.source)
+    distinct_rows, distinct_shares = _word_rows(distinct.tolist(), space.target)
     places = places.reshape(targets.shape)
-    term_vectors, term_shares = _phrase_vectors(terms, space.source)
-    target_vectors, target_shares = _phrase_vectors(distinct.tolist(), space.target)
-    cosines = np.einsum("ij,ikj->ik", term_vectors, target_vectors[places])
-    is_measured = (term_shares[:, None] > 0) & (target_shares[places] > 0)
-    usual = float(space.source.projection.closest[:4000].mean())
-    closeness = np.where(is_measured, trust * (cosines - usual), 0)
+    target_rows, target_shares = distinct_rows[places], distinct_shares[places]
+    cosines = np.zeros((*target_rows.shape, _MOST_WORDS), np.float32)
+    for position, rows in enumerate(term_rows):
+        if rows[0] >= 0:
+            known = space.target.vectors[target_rows[position]]
+            cosines[position] = known @ space.source.vectors[rows].T
+    cosines -= space.source.projection.closest[FREQUENT].mean()
+    of_target = trust * cosines.max(axis=3)
+    of_term = trust * cosines.max(axis=2)
+    is_measured = (term_shares[:, None] > 0) & (target_shares > 0)
+    closeness = np.where(is_measured, (of_target.mean(axis=2) + of_term.mean(axis=2)) / 2, 0)
     best = best_of(closeness, rivals & is_measured, otherwise=0)
     words = np.array([len(target.split()) for target in distinct.tolist()])
     return {
         "closeness": closeness,
         "closeness_behind": np.where(is_measured, closeness - best, 0),
+        "farthest_target_word": np.where(is_measured, of_target.min(axis=2), 0),
+        "farthest_term_word": np.where(is_measured, of_term.min(axis=2), 0),
         "term_with_vectors": trust * term_shares[:, None],
-        "target_with_vectors": trust * target_shares[places],
+        "target_with_vectors": trust * target_shares,
         "extra_words": words[places] - np.array([[len(term.split())] for term in terms]),
     }
 
 
-def _phrase_vectors(terms: Sequence[str], side: Side) -> tuple[Floats, Floats]:
-    """Each term's unit vector, and the share of its words that have one. Rare words weigh more."""
-    known = side.language.rows
-    vectors = np.zeros((len(terms), side.vectors.shape[1]), np.float32)
+def _word_rows(terms: Sequence[str], side: Side) -> tuple[Ints, Floats]:
+    """The rows of each term's words, repeated to fill `_MOST_WORDS`, and the share that has one.
+
+    A term none of whose words has a vector gets -1.
+    """
+    rows = np.full((len(terms), _MOST_WORDS), -1, np.int32)
     shares = np.zeros(len(terms), np.float32)
+    known = side.language.rows
     for position, term in enumerate(terms):
-        words = [term] if term in known else _BETWEEN_WORDS.split(term)
-        if rows := [known[word] for word in words if word in known]:
-            vectors[position] = np.log1p(np.float32(rows) / 10 + 0.1) @ side.vectors[rows]
-            shares[position] = len(rows) / len(words)
-    return unit(vectors), shares
+        words = [term] if term in known else _BETWEEN_WORDS.split(term)[:_MOST_WORDS]
+        found = [row for word in words if (row := _row_of_form(word, known)) is not None]
+        if found:
+            rows[position], shares[position] = (
+                np.resize(found, _MOST_WORDS),
+                len(found) / len(words),
+            )
+    return rows, shares
+
+
+def _row_of_form(word: str, known: Mapping[str, int]) -> int | None:
+    """The word's row, or else that of the word without an ending of up to three letters."""
+    forms = (word[:end] for end in range(len(word), max(len(word) - 4, _STEM_LETTERS), -1))
+    return next((known[form] for form in (word, *forms) if form in known), None)

@@ -8,7 +8,7 @@ TABLES = $(JOB)/accuracy_tables.py $(RUNS)/$@
 BENCHMARKS := $(addprefix bench-,data unsupervised auto supervised baselines stages orthography \
 	five shared all-pairs speed formats paper text parallel chaos driver replay glossaries)
 
-.PHONY: $(BENCHMARKS) ranker ranker-encoder ranker-links
+.PHONY: $(BENCHMARKS) ranker ranker-encoder ranker-links ranker-mixed
 $(BENCHMARKS): $(VENV)/installed-dev
 
 # Needs micromamba. LANGUAGES='de en-large' makes only those.
@@ -119,10 +119,10 @@ ranker-links: $(VENV)/installed-dev
 # Fits distbli/rank/weights/mixed.json again. It builds on the weights for vectors and for text.
 MIXED = $(BIN)/distbli run method=mixed data.vectors=$(call need,BENCH) dictionary.max_words=0
 ranker-mixed: $(VENV)/installed-dev
-	$(MIXED) data.text=$(call need,TICO)/text 'pairs=[en-es,en-fr,en-zh]' out=$(RUNS)/$@/fitted
-	$(MIXED) data.text=$(call need,MEDICAL)/text 'pairs=[en-de]' out=$(RUNS)/$@/tested
-	PYTHONPATH=jobs/benchmarks $(BIN)/python jobs/tools/ranker/fit_mixed.py \
-		$(RUNS)/$@/fitted $(TICO)/gold $(RUNS)/$@/tested $(MEDICAL)/gold $(call need,MUSE_OPEN)
+	$(MIXED) data.text=$(call need,TICO)/text 'pairs=[en-es,en-fr,en-zh]' out=$(RUNS)/$@/tico
+	$(MIXED) data.text=$(call need,MEDICAL)/text 'pairs=[en-de]' out=$(RUNS)/$@/medical
+	PYTHONPATH=jobs/benchmarks $(BIN)/python jobs/tools/ranker/fit_mixed.py $(call need,MUSE_OPEN) \
+		--run $(RUNS)/$@/tico $(TICO)/gold --run $(RUNS)/$@/medical $(MEDICAL)/gold
 
 bench-chaos:
 	$(BIN)/python jobs/chaos.py

@@ -28,7 +28,7 @@ def data(tmp_path_factory):
         lines = lines[:900] + [pair[side] for pair in OWN_SENSE]
         (folder / f"text/{name}.txt").write_text("\n".join(lines), "utf-8")
     (folder / "seeds").mkdir()
-    (folder / "seeds/en-fr.tsv").write_text("dog\ttoutou\ngift card\tcarte cadeau\ncat\tchat\n")
+    (folder / "seeds/en-fr.tsv").write_text("dog\ttoutou\ngift card\tcarte cadeau\nwar\tguerre\n")
     return folder
 
 
@@ -72,10 +72,10 @@ def test_each_pair_takes_what_it_has(out):
 
 def test_an_entry_names_its_evidence(out):
     expected = {
-        "patient": ("patient", "text+vocabulary"),
+        "water": ("eau", "text+vocabulary"),
         "public health": ("santé publique", "text"),
         "king": ("roi", "vocabulary"),
-        "cat": ("chat", "seeds+vocabulary"),
+        "war": ("guerre", "seeds+vocabulary"),
     }
     found = {term: first(out, "en-fr", term) for term in expected}
     assert {term: (entry.target, entry.origin) for term, entry in found.items()} == expected
@@ -98,7 +98,7 @@ def test_a_seed_comes_back_in_both_directions_without_its_file(out):
 
 
 def test_a_look_up_gives_the_written_order_whatever_its_depth(out):
-    pair, terms = open_run(out).pair("en-fr"), ["patient", "virus", "dog", "king", "public health"]
+    pair, terms = open_run(out).pair("en-fr"), ["water", "virus", "dog", "king", "public health"]
     written, deep = pair.translate(terms, 3), pair.translate(terms, 30)
     assert [entry.target for entry in deep if entry.rank <= 3] == [e.target for e in written]
 

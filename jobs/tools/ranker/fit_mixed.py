@@ -1,15 +1,17 @@
 """Fit the weights that weigh a text's candidates together with those of vectors.
 
-FITTED and TESTED are `mixed` runs from English, each followed by its folder of terms. The fit sees
-the `fit` halves of the first run's terms, and MUSE's `fit` words that are rare in its text. The
-report is on the other run, whose languages the fit has not seen. `make ranker-mixed` calls this.
+Each --run is a `mixed` run from English and its folder of terms. The fit sees the `fit` halves of
+the terms, and MUSE's `fit` words that are rare in the text. The report is on the `test` halves,
+by the shipped weights and by ones that left the run out. `make ranker-mixed` calls this.
 """
 
 import argparse
 import json
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from examples import Examples, read_gold
@@ -23,16 +25,19 @@ from distbli.rank import weights
 from distbli.rank.candidates import Candidates
 from distbli.rank.ranker import rank
 from distbli.rank.translator import Translator
+from distbli.rank.weights import Weights
 from distbli.store.results import open_folder, read_results
 
 _ABOUT = {
     "version": 1,
-    "fitted_on": "half of the terms of TICO-19's termbase in Chinese, French and Spanish, and the "
-    "training words of MUSE's dictionaries (Conneau et al. 2018) that are rare in its text",
+    "fitted_on": "half of the terms of TICO-19's termbase in Chinese, French and Spanish and of "
+    "the WMT23 terminology task in German, and the training words of MUSE's dictionaries "
+    "(Conneau et al. 2018) that are rare in their texts",
     "licence": "CC BY-NC 4.0",
 }
 # A general dictionary does not know a text's own senses, so it only labels words this rare there.
-_RARE = 3
+_RARE = 2
+_LEAST_REPEATS, _FEW_TERMS = 2, 300  # terms are fewer than MUSE's words, and matter more
 _MISLABELLED = "zh"  # MUSE has it in traditional characters
 
 
@@ -75,43 +80,52 @@ def rare_words(translator: Translator, muse: Path, src: str, tgt: str) -> Gold:
     return {word: sorted(gold[word]) for word in held if text.counts[text.rows[word]] <= _RARE}
 
 
-def report(name: str, translator: Translator, gold: Gold, fitted: weights.Weights) -> None:
+def report(name: str, translator: Translator, gold: Gold, sets: dict[str, Weights]) -> None:
     """Print how often the first choice is right: the text's, the vectors', and that of both."""
-    marks: dict[str, list[bool]] = {"text": [], "vectors": [], "mixed": []}
-    confidence: list[float] = []
+    hits: dict[str, list[bool]] = defaultdict(list)
     for block, right in labelled(translator, gold):
-        rows, both = np.arange(len(right)), rank(replace(block, weights=[fitted]), 1)
         for source in ("text", "vectors"):
-            first = block.evidence[f"{source}_behind"].argmax(axis=1)
-            marks[source] += (right & block.evidence[f"{source}_lists"])[rows, first].tolist()
-        marks["mixed"] += (right & (block.targets == both.targets)).any(axis=1).tolist()
-        confidence += both.confidence[:, 0].tolist()
-    shares = ", ".join(f"{source} {100 * np.mean(hits):.1f}" for source, hits in marks.items())
-    print(f"{name}, {len(confidence):,}: {shares}; mean confidence {100 * np.mean(confidence):.1f}")
+            first = np.arange(len(right)), block.evidence[f"{source}_behind"].argmax(axis=1)
+            hits[source] += (right & block.evidence[f"{source}_lists"])[first].tolist()
+        for label, fitted in sets.items():
+            best = rank(replace(block, weights=[fitted]), 1).targets
+            hits[label] += (right & (block.targets == best)).any(axis=1).tolist()
+    shares = ", ".join(f"{label} {100 * np.mean(marks):.1f}" for label, marks in hits.items())
+    print(f"{name} ({len(hits['text']):,}): {shares}")
+
+
+def fitted_examples(run: Path, golds: Path, muse: Path) -> list[Examples]:
+    """All that the fit takes of one run, in both directions."""
+    found: list[Examples] = []
+    for language, forth in translators(run):
+        terms, back = read_half(golds / f"en-{language}.tsv.gz", "fit"), forth.reversed()
+        repeats = max(_LEAST_REPEATS, _FEW_TERMS // len(terms))
+        found += repeats * [*examples(forth, terms), *examples(back, inverted(terms))]
+        found += examples(back, rare_words(back, muse, language, "en"))
+        if language != _MISLABELLED:
+            found += examples(forth, rare_words(forth, muse, "en", language))
+    return found
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    for name in ("fitted", "fitted_terms", "tested", "tested_terms", "muse_open"):
-        parser.add_argument(name, type=Path)
+    parser.add_argument("muse_open", type=Path)
+    parser.add_argument("--run", nargs=2, type=Path, action="append", metavar=("OUT", "GOLD"))
     args = parser.parse_args()
-    seen: list[Examples] = []
-    for language, forth in translators(args.fitted):
-        terms, back = (
-            read_half(args.fitted_terms / f"en-{language}.tsv.gz", "fit"),
-            forth.reversed(),
-        )
-        seen += [*examples(forth, terms), *examples(back, inverted(terms))]
-        if language != _MISLABELLED:
-            seen += examples(forth, rare_words(forth, args.muse_open / "fit", "en", language))
-        seen += examples(back, rare_words(back, args.muse_open / "fit", language, "en"))
-    stored = {"about": _ABOUT} | fit_set("mixed", seen, base=[])
-    fitted = weights.Weights.of(stored)
-    for language, forth in translators(args.tested):
-        terms = read_half(args.tested_terms / f"en-{language}.tsv.gz", "test")
-        report(f"en-{language} terms", forth, terms, fitted)
-        rare = rare_words(forth, args.muse_open / "test", "en", language)
-        report(f"en-{language} rare words", forth, rare, fitted)
+    by_run = {run: fitted_examples(run, golds, args.muse_open / "fit") for run, golds in args.run}
+
+    def fit(without: Path | None) -> dict[str, Any]:
+        seen = [block for run in by_run if run != without for block in by_run[run]]
+        return {"about": _ABOUT} | fit_set("mixed", seen, base=[])
+
+    stored = fit(without=None)
+    for run, golds in args.run:
+        sets = {"shipped": Weights.of(stored), "left out": Weights.of(fit(without=run))}
+        for language, forth in translators(run):
+            terms = read_half(golds / f"en-{language}.tsv.gz", "test")
+            rare = rare_words(forth, args.muse_open / "test", "en", language)
+            report(f"en-{language} terms", forth, terms, sets)
+            report(f"en-{language} rare words", forth, rare, sets)
     text = json.dumps(stored, separators=(",", ":"))
     Path(weights.__file__).with_name("mixed.json").write_text(f"{text}\n", "utf-8")
 
