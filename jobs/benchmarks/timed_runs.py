@@ -1,4 +1,4 @@
-"""Whole commands of this checkout and of release 0.1.0, timed. Linux only."""
+"""Whole commands of this checkout and of the last release, timed. Linux only."""
 
 import os
 import subprocess
@@ -15,7 +15,7 @@ from measure import POLL_SECONDS, Usage, measure
 from distbli.store.results import Row, open_folder, read_results
 
 CHECKOUT = Path(__file__).resolve().parents[2]
-RELEASE = "6abc5d3"
+RELEASE = "4e5b564"
 
 
 @dataclass(frozen=True)
