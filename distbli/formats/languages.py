@@ -16,6 +16,7 @@ from distbli.core.language_tags import (
     variety_of,
     wikipedia_tag,
 )
+from distbli.formats import limits
 from distbli.formats.notes import shown
 
 # What a header may say besides the language, as in `French term` and `Source (fr)`.
@@ -97,7 +98,13 @@ def places_of(
         found = name_fit(name, language)
         if found and all(name_fit(name, other) <= found for other in languages):
             fits[place] = min(found, Fit.EXACT), name
-    best = {place: name for place, (found, name) in fits.items() if found == max(fits.values())[0]}
+    best_fit = max((found for found, _ in fits.values()), default=Fit.NONE)
+    best = {place: name for place, (found, name) in fits.items() if found == best_fit}
+    if len(best) > limits.MAX_SYNONYMS:
+        raise InputError(
+            f"{file}: has more than the limit of {limits.MAX_SYNONYMS} columns, or terms of one "
+            f"entry, in {language}"
+        )
     # Beside `French`, neither `French (notes)` nor `French sentence` holds its words.
     plainest = min(map(_additions, best.values()), default=0)
     varieties = sorted({variety.name for variety in map(column_variety, best.values()) if variety})

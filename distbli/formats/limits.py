@@ -10,6 +10,8 @@ MAX_LIST_ROWS = 5_000_000
 MAX_LIST_BYTES = 256 << 20
 # The distinct pairs of one direction, which are held in memory.
 MAX_PAIRS = 2_000_000
+# The terms of one language in one row or entry, each of which pairs with all of another's.
+MAX_SYNONYMS = 200
 # Of a glossary or a list of terms, whose every cell is held: as many as a worksheet has.
 MAX_HELD_ROWS = 1 << 20
 # Of a gettext or XLIFF file, which is held whole.

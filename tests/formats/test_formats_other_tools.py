@@ -273,3 +273,8 @@ def test_a_termbase_gives_its_terms_with_their_notes(write):
     assert (found.terms, found.notes) == (["magasin"], [{"note": "usual"}])
     with pytest.raises(InputError, match="has no terms in de"):
         read_terms(path, "de")
+
+
+def test_endless_synonym_columns_are_refused(write):
+    with pytest.raises(InputError, match="more than the limit of 200 columns"):
+        pairs(write("g.csv", "en," * 20_000 + "fr," * 20_000 + "\na,b\n"))

@@ -231,7 +231,8 @@ def heads_words(names: Sequence[str], rows: Sequence[Row], at: int) -> bool:
     if names[at].lower() in ("no", "id") and all(map(is_number, filled)):
         return False
     repeats = names[at] in filled or 2 * len(set(filled)) <= len(filled)
-    return not (repeats and _holds(rows, at, column_language)) or _is_surely_header(names, rows)
+    names_rows = repeats and _holds(rows, at, column_language)
+    return not names_rows or _is_surely_header(names[:_MOST_COLUMNS], rows)
 
 
 def _is_surely_header(names: Sequence[str], rows: Sequence[Row]) -> bool:

@@ -263,7 +263,7 @@ def _row_status(layout: Layout, rows: Sequence[Row], file: str) -> int | None:
     others = [column for column in free if is_judgement_name(names[column])]
     if not found and not others and lacking:  # a column of statuses under any other name
         head = [(number, cells[: len(names)]) for number, cells in rows[:HEAD_ROWS]]
-        taken = [column for column in range(len(names)) if names[column] and column not in free]
+        taken = sorted({column for column, name in enumerate(names) if name}.difference(free))
         found = [column for column in [status_column(head, taken)] if column is not None]
     if not found:
         others += [c for c in free if is_unknown_judgement_name(names[c])]
