@@ -25,3 +25,8 @@ def kernel(**options: Any) -> Callable[[Callable[..., Any]], Any]:
             return njit(nogil=True, **options)(function)
 
     return compiled
+
+
+def inner_kernel(function: Callable[..., Any]) -> Any:
+    """A kernel that only other kernels call. It compiles faster without a way in from Python."""
+    return njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, error_model="numpy")(function)

@@ -27,12 +27,12 @@ _BLOCK_CELLS = 2**21
 _BLOCK_PAIRS = 2**20
 _PARTNERS = 40  # of each word, that the table starts with
 _FREE_ROUNDS = 2  # without word order
-_UNLINKED = 0.1  # the weight of choosing nothing, against 1 for all tokens together
+_UNLINKED = 0.07  # the weight of choosing nothing, against 1 for all tokens together
 _UNLISTED = 1e-7  # the chance of a pair that the table lacks
 _FEWEST = 1e-3  # a pair with fewer links leaves the table
 _FEWEST_STORED = 0.05
-_STEM_WEIGHT = 20.0  # the links at which a word's own count as much as those of its stems
-_SMOOTHING = 1.0  # links that each word has with no word at all
+_STEM_WEIGHT = 40.0  # the links at which a word's own count as much as those of its stems
+_SMOOTHING = 4.0  # links that each word has with no word at all
 _ALIKE = 1.0  # links that two words get for being spelt the same
 _SEEDED = 2.0  # links that a seed gets, and gets again for each occurrence of its rarer term
 

@@ -55,8 +55,10 @@ def dictionary_entries(text: IndexedText) -> Entries:
         cohesion = phrase_counts / text.counts[np.maximum(first, last)]
         needed = np.where(is_function[first] | is_function[last], _IDIOM, _COHESION)
         kept = stands_alone | ((phrase_counts >= _FEWEST) & (cohesion >= needed))
-        found = survey(text.tokens, starts[kept], np.full(kept.sum(), size))
-        is_whole = stands_alone[kept] | (found.same_neighbour.max(axis=1) < _FRAGMENT)
+        found = survey(text, starts[kept], np.full(kept.sum(), size))
+        # A very frequent neighbour, such as an article, makes no longer phrase.
+        is_bound = (found.same_neighbour >= _FRAGMENT) & (found.needed_by_neighbour >= _COHESION)
+        is_whole = stands_alone[kept] | ~is_bound.any(axis=1)
         printed += [text.printed(start, start + size) for start in found.usual_places[is_whole]]
         counts.append(phrase_counts[kept][is_whole])
         sizes.append(np.full(is_whole.sum(), size))

@@ -36,7 +36,7 @@ class Spans:
     @classmethod
     def of(cls, text: IndexedText, starts: np.ndarray, sizes: np.ndarray) -> "Spans":
         """Survey and print the spans of which one occurrence each is given."""
-        found = survey(text.tokens, starts, sizes)
+        found = survey(text, starts, sizes)
         usual = zip(found.usual_places.tolist(), sizes.tolist(), strict=True)
         printed = [text.printed(start, start + size) for start, size in usual]
         return cls(text, sizes, found, printed, Spellings.of(printed))

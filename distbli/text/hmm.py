@@ -92,7 +92,9 @@ def choose_in_order(
     A token that stays unlinked passes on the position of the token before it.
     """
     steps, states = chances.shape
-    near, near_reversed = jumps[:NEAR].copy(), jumps[:NEAR][::-1].copy()
+    near, near_reversed = jumps, np.empty(NEAR, np.float32)
+    for jump in range(NEAR):
+        near_reversed[jump] = near[NEAR - 1 - jump]
     far = jumps[NEAR] / np.float32(states)
     scale = np.full(states, jumps[NEAR], np.float32)
     for state in range(states):

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from distbli.core.kernels import kernel
+from distbli.core.kernels import inner_kernel, kernel
 from distbli.text.index import IndexedText, Tokens
 
 LONGEST = 200  # tokens of a segment; longer lines are cut, both at the same shares of their length
@@ -59,7 +59,7 @@ def find_originals(
     return first[same]
 
 
-@kernel()
+@inner_kernel
 def hash_words(mixed: np.uint64, ids: np.ndarray, start: int, end: int) -> np.uint64:
     """The hash `mixed`, continued over the words from `start` up to `end`."""
     mixed += np.uint64(end - start << 32)

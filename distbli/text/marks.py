@@ -116,7 +116,8 @@ def learn_marks(chunks: Iterable[str], counts: Iterable[int]) -> WordMarks:
             letters.append(mark)
         shares = {affix: (sum(s) + 2 * usual) / (len(s) + 2) for affix, s in stand_alone.items()}
         for joint, affix in zip(inner, affixes, strict=True):
-            is_fixed = mark == "-" and joints[joint] > max(alone[joint.left], alone[joint.right], 2)
+            is_fixed = joints[joint] > max(alone[joint.left], alone[joint.right], 2)
+            is_fixed &= mark == "-" or len(stand_alone[affix]) == 1
             # The affix's own hosts and those of the whole text have an equal say.
             if is_fixed or (shares.get(affix, usual) + usual) / 2 < _SEPARATES:
                 joined.append(joint.key)

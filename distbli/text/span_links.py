@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from distbli.core.kernels import kernel
+from distbli.core.kernels import inner_kernel, kernel
 from distbli.text.index import ATTACHED, CLOSES, OPENS, PUNCTUATION, Tokens
 from distbli.text.line_pairs import LONGEST, Segments, hash_words
 from distbli.text.links import SURE
@@ -53,7 +53,6 @@ MEASURES = (
     "claimed",  # how much the rest of the source line chooses it
 )
 _WEIGHT, _BEST_WEIGHT, _WINS, _TOGETHER, _WHOLE, _SUMMED = range(6)
-_MEASURES = len(MEASURES)
 
 
 class Gathered(NamedTuple):
@@ -68,8 +67,8 @@ class Gathered(NamedTuple):
     whole: np.ndarray  # those of these that are a whole segment
 
 
-@kernel(error_model="numpy")
-def belonging(text: Linked, place: int, size: int, belongs: np.ndarray, free: np.ndarray) -> None:
+@inner_kernel
+def _belonging(text: Linked, place: int, size: int, belongs: np.ndarray, free: np.ndarray) -> None:
     """For each target token of the segment, how surely it belongs to a source span, or to none."""
     segment = text.originals[text.segment_of[place]]
     first = place - text.source_side.starts[text.segment_of[place]]
@@ -83,14 +82,13 @@ def belonging(text: Linked, place: int, size: int, belongs: np.ndarray, free: np
         free[j] = max(free[j] - chance, 0)
 
 
-@kernel()
-def _is_whole(text: Linked, place: int, size: int) -> bool:
-    flags = text.source.flags
+@inner_kernel
+def _is_whole(flags: np.ndarray, place: int, size: int) -> bool:
     return flags[place] & OPENS != 0 and flags[place + size - 1] & CLOSES != 0
 
 
-@kernel(error_model="numpy")
-def weigh_spans(
+@inner_kernel
+def _weigh_spans(
     text: Linked, place: int, size: int, starts: np.ndarray, ends: np.ndarray, weights: np.ndarray
 ) -> int:
     """Fill in the target spans of one occurrence with their chances, and return their number.
@@ -99,7 +97,7 @@ def weigh_spans(
     """
     segment, flags = text.segment_of[place], text.target.flags
     first, length = text.target_side.starts[segment], text.target_side.sizes[segment]
-    if _is_whole(text, place, size):
+    if _is_whole(text.source.flags, place, size):
         start, end = first, first + length
         while start < end and flags[start] & PUNCTUATION:
             start += 1
@@ -110,7 +108,7 @@ def weigh_spans(
             return 1
 
     belongs, free = np.empty(length, np.float32), np.empty(length, np.float32)
-    belonging(text, place, size, belongs, free)
+    _belonging(text, place, size, belongs, free)
     has_punctuation = False
     for at in range(place, place + size):
         has_punctuation |= text.source.flags[at] & PUNCTUATION != 0
@@ -146,23 +144,23 @@ def best_spans(text: Linked, places: np.ndarray, size: int) -> tuple[np.ndarray,
     """
     spans, chances = np.empty((len(places), 2), np.int64), np.zeros(len(places), np.float32)
     starts, ends = np.empty(LONGEST, np.int64), np.empty(LONGEST, np.int64)
-    weights = np.empty(LONGEST)
+    weights = np.empty(LONGEST, np.float32)
     for at in range(len(places)):
-        spans[at] = text.target_side.starts[text.segment_of[places[at]]]
-        for span in range(weigh_spans(text, places[at], size, starts, ends, weights)):
+        spans[at, 0] = spans[at, 1] = text.target_side.starts[text.segment_of[places[at]]]
+        for span in range(_weigh_spans(text, places[at], size, starts, ends, weights)):
             if weights[span] > chances[at]:
                 spans[at, 0], spans[at, 1], chances[at] = starts[span], ends[span], weights[span]
     return spans, chances
 
 
-@kernel()
+@inner_kernel
 def _sample(text: Linked, places: np.ndarray, size: int) -> tuple[np.ndarray, int]:
     """An even choice of the occurrences that have links of their own, and the number of those."""
     usable, kinds = np.zeros(len(places), np.int64), np.zeros(3, np.int64)
     for at in range(len(places)):
         segment = text.segment_of[places[at]]
         if segment >= 0 and text.originals[segment] == segment:
-            usable[at] = 2 if _is_whole(text, places[at], size) else 1
+            usable[at] = 2 if _is_whole(text.source.flags, places[at], size) else 1
             kinds[usable[at]] += 1
     chosen, count, credit = np.empty(2 * WEIGHED, np.int64), 0, np.zeros(3, np.int64)
     for at in range(len(places)):
@@ -176,77 +174,109 @@ def _sample(text: Linked, places: np.ndarray, size: int) -> tuple[np.ndarray, in
     return chosen[:count], kinds[1] + kinds[2]
 
 
-@kernel(error_model="numpy")
+class _Tally(NamedTuple):
+    """The spans of one term so far, with a hash table that finds one by its words."""
+
+    rows: np.ndarray  # for each slot of the table, or -1
+    slots: np.ndarray  # this and the others have one row for each span
+    hashes: np.ndarray
+    starts: np.ndarray
+    sizes: np.ndarray
+    measures: np.ndarray
+
+
 def gather(text: Linked, term_starts: np.ndarray, term_sizes: np.ndarray, most: int) -> Gathered:
     """The `most` heaviest target spans of each source span, over its occurrences."""
     terms = len(term_starts)
     found = Gathered(
-        np.zeros((terms, most), np.int64),
-        np.zeros((terms, most), np.int64),
-        np.zeros((terms, most, _MEASURES), np.float32),
-        np.zeros(terms, np.int64),
-        np.zeros(terms, np.float32),
-        np.zeros(terms, np.float32),
-        np.zeros(terms, np.float32),
+        starts=np.zeros((terms, most), np.int64),
+        sizes=np.zeros((terms, most), np.int64),
+        measures=np.zeros((terms, most, len(MEASURES)), np.float32),
+        counts=np.zeros(terms, np.int64),
+        distinct=np.zeros(terms, np.float32),
+        weighed=np.zeros(terms, np.float32),
+        whole=np.zeros(terms, np.float32),
     )
-    starts, ends = np.empty(LONGEST, np.int64), np.empty(LONGEST, np.int64)
-    weights = np.empty(LONGEST)
-    # A hash table of the spans of one term, by their words.
-    slots, hashes = np.full(_SLOTS, -1), np.empty(_SLOTS, np.uint64)
-    kept_slots, kept_starts = np.empty(_SLOTS, np.int64), np.empty(_SLOTS, np.int64)
-    kept_sizes, tallies = np.empty(_SLOTS, np.int64), np.empty((_SLOTS, _SUMMED), np.float32)
-    for term in range(terms):
+    tally = _Tally(
+        rows=np.full(_SLOTS, -1),
+        slots=np.empty(_SLOTS, np.int64),
+        hashes=np.empty(_SLOTS, np.uint64),
+        starts=np.empty(_SLOTS, np.int64),
+        sizes=np.empty(_SLOTS, np.int64),
+        measures=np.empty((_SLOTS, _SUMMED), np.float32),
+    )
+    _gather(text, term_starts, term_sizes, tally, found)
+    return found
+
+
+@kernel()
+def _gather(
+    text: Linked, term_starts: np.ndarray, term_sizes: np.ndarray, tally: _Tally, found: Gathered
+) -> None:
+    for term in range(len(term_starts)):
         size = term_sizes[term]
         if size == 0:
             continue
         words = text.source.ids[term_starts[term] : term_starts[term] + size]
         places = occurrences(text.source, words, ALL)[0]
-        chosen, distinct = _sample(text, places, size)
-        found.counts[term], found.distinct[term] = len(places), distinct
-        found.weighed[term], kept = len(chosen), 0
-        for place in chosen:
-            count = weigh_spans(text, place, size, starts, ends, weights)
-            is_whole = count == 1 and weights[0] == 1
-            found.whole[term] += is_whole
-            winner, winning = -1, 0.0
-            for span in range(count):
-                if weights[span] < _LIGHTEST:
-                    continue
-                hashed = hash_words(np.uint64(0), text.target.ids, starts[span], ends[span])
-                slot = np.int64(hashed % np.uint64(_SLOTS))
-                while slots[slot] >= 0 and hashes[slots[slot]] != hashed:
-                    slot = (slot + 1) % _SLOTS
-                if slots[slot] < 0:
-                    slots[slot], hashes[kept], kept_slots[kept] = kept, hashed, slot
-                    kept_starts[kept], kept_sizes[kept] = starts[span], ends[span] - starts[span]
-                    tallies[kept] = 0
-                    kept += 1
-                at = slots[slot]
-                tallies[at, _WEIGHT] += _WHOLE_WEIGHT if is_whole else weights[span]
-                tallies[at, _BEST_WEIGHT] = max(tallies[at, _BEST_WEIGHT], weights[span])
-                tallies[at, _WHOLE] += is_whole
-                if weights[span] > winning:
-                    winner, winning = at, weights[span]
-            if winner >= 0:
-                tallies[winner, _WINS] += 1
-
-        for rank in range(min(most, kept)):
+        chosen, found.distinct[term] = _sample(text, places, size)
+        found.counts[term], found.weighed[term] = len(places), len(chosen)
+        spans, found.whole[term] = _tally_spans(text, chosen, size, tally)
+        for rank in range(min(found.starts.shape[1], spans)):
             best = 0
-            for at in range(kept):
-                if tallies[at, _WEIGHT] > tallies[best, _WEIGHT]:
-                    best = at
-            found.starts[term, rank], found.sizes[term, rank] = kept_starts[best], kept_sizes[best]
+            for row in range(spans):
+                if tally.measures[row, _WEIGHT] > tally.measures[best, _WEIGHT]:
+                    best = row
+            found.starts[term, rank], found.sizes[term, rank] = (
+                tally.starts[best],
+                tally.sizes[best],
+            )
             for measure in range(_SUMMED):
-                found.measures[term, rank, measure] = tallies[best, measure]
-            tallies[best, _WEIGHT] = -1
-        for at in range(kept):
-            slots[kept_slots[at]] = -1
+                found.measures[term, rank, measure] = tally.measures[best, measure]
+            tally.measures[best, _WEIGHT] = -1
         for place in chosen:
             _measure(text, place, size, found.starts[term], found.sizes[term], found.measures[term])
-    return found
 
 
-@kernel(error_model="numpy")
+@inner_kernel
+def _tally_spans(text: Linked, places: np.ndarray, size: int, tally: _Tally) -> tuple[int, int]:
+    """Fill the tally from a term's occurrences. Returns its spans, and the whole segments met."""
+    starts, ends = np.empty(LONGEST, np.int64), np.empty(LONGEST, np.int64)
+    weights, measures = np.empty(LONGEST, np.float32), tally.measures
+    spans = wholes = 0
+    for place in places:
+        count = _weigh_spans(text, place, size, starts, ends, weights)
+        is_whole = count == 1 and weights[0] == 1
+        winner, winning = -1, 0.0
+        for span in range(count):
+            if weights[span] < _LIGHTEST:
+                continue
+            hashed = hash_words(np.uint64(0), text.target.ids, starts[span], ends[span])
+            slot = np.int64(hashed % np.uint64(_SLOTS))
+            while tally.rows[slot] >= 0 and tally.hashes[tally.rows[slot]] != hashed:
+                slot = (slot + 1) % _SLOTS
+            if tally.rows[slot] < 0:
+                tally.rows[slot], tally.slots[spans], tally.hashes[spans] = spans, slot, hashed
+                tally.starts[spans], tally.sizes[spans] = starts[span], ends[span] - starts[span]
+                for measure in range(_SUMMED):
+                    measures[spans, measure] = 0
+                spans += 1
+            row = tally.rows[slot]
+            measures[row, _WEIGHT] += _WHOLE_WEIGHT if is_whole else weights[span]
+            measures[row, _BEST_WEIGHT] = max(measures[row, _BEST_WEIGHT], weights[span])
+            if weights[span] > winning:
+                winner, winning = row, weights[span]
+        if winner >= 0:
+            measures[winner, _WINS] += 1
+        if is_whole:
+            measures[winner, _WHOLE] += 1
+            wholes += 1
+    for row in range(spans):
+        tally.rows[tally.slots[row]] = -1
+    return spans, wholes
+
+
+@inner_kernel
 def _measure(
     text: Linked, place: int, size: int, starts: np.ndarray, sizes: np.ndarray, sums: np.ndarray
 ) -> None:
@@ -255,7 +285,7 @@ def _measure(
     first, length = text.target_side.starts[segment], text.target_side.sizes[segment]
     term_start = place - text.source_side.starts[segment]
     belongs, free = np.empty(length, np.float32), np.empty(length, np.float32)
-    belonging(text, place, size, belongs, free)
+    _belonging(text, place, size, belongs, free)
     chosen = np.empty(size, np.float32)
     for rank in range(len(starts)):
         width = sizes[rank]
@@ -265,14 +295,15 @@ def _measure(
         for j in range(length - width + 1):
             if text.target.ids[first + j] != words[0]:
                 continue
-            if stands_at(text.target, words, first + j) and (
+            if stands_at(text.target.ids, text.target.flags, words, first + j) and (
                 start < 0 or belongs[j] > belongs[start]
             ):
                 start = j
         if start < 0:
             continue
         end, chooses, claimed = start + width, 0.0, 0.0
-        chosen[:] = 0
+        for i in range(size):
+            chosen[i] = 0
         for link in range(text.link_offsets[segment], text.link_offsets[segment + 1]):
             if start <= text.target_positions[link] < end:
                 i = text.source_positions[link] - term_start
@@ -281,6 +312,9 @@ def _measure(
                     chosen[i] += text.source_chances[link] / SURE
                 else:
                     claimed += text.source_chances[link] / SURE
+        total, least = 0.0, np.inf
+        for i in range(size):
+            total, least = total + chosen[i], min(least, chosen[i])
         sums[rank, _TOGETHER] += 1
         summed = (
             np.float64(belongs[start]),
@@ -288,8 +322,8 @@ def _measure(
             np.float64(belongs[start - 1]) if start > 0 else 0.0,
             np.float64(belongs[end]) if end < length else 0.0,
             chooses / width,
-            chosen.sum() / size,
-            np.float64(chosen.min()),
+            total / size,
+            least,
             claimed,
         )
         for at in range(len(summed)):

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from distbli.core.kernels import kernel
+from distbli.core.kernels import inner_kernel, kernel
+from distbli.text.corpus import read_only
 from distbli.text.index import (
     ATTACHED,
     IN_HEADING,
@@ -17,8 +18,8 @@ from distbli.text.index import (
 )
 from distbli.text.unspaced import TSHEG, has_unspaced
 
-ALL = 2**62
-_SEARCHED = 3000  # places of a phrase's rarest word, from which its count is estimated
+ALL = np.int64(2**62)  # a plain constant would have a kernel compiled for its value
+_SEARCHED = np.int64(3000)  # places of a phrase's rarest word, from which its count is estimated
 _CLITIC = 4  # a neighbour that is so many times as frequent, as `l'` is, makes no word with it
 _SURVEYED = 48  # occurrences whose neighbours and capitals are looked at
 
@@ -79,7 +80,7 @@ def _words_with_start(text: IndexedText, letters: str) -> list[tuple[int, str]]:
 
 
 @kernel()
-def occurrences(text: Tokens, words: np.ndarray, searched: int) -> tuple[np.ndarray, float]:
+def occurrences(text: Tokens, words: np.ndarray, searched: np.int64) -> tuple[np.ndarray, float]:
     """The places of a run of words, and its count, from `searched` places of its rarest word."""
     rarest = 0
     for at in range(len(words)):
@@ -92,23 +93,21 @@ def occurrences(text: Tokens, words: np.ndarray, searched: int) -> tuple[np.ndar
     places, count = np.empty((last - first) // step + 1, np.int32), 0
     for at in range(first, last, step):
         start = text.places[at] - rarest
-        if stands_at(text, words, start):
+        if stands_at(text.ids, text.flags, words, start):
             places[count] = start
             count += 1
     return places[:count], float(count * step)
 
 
-@kernel(inline="always")
-def stands_at(text: Tokens, words: np.ndarray, start: int) -> bool:
+@inner_kernel
+def stands_at(ids: np.ndarray, flags: np.ndarray, words: np.ndarray, start: int) -> bool:
     """Whether the words stand in a row from this place on, within a line."""
-    if start < 0 or start + len(words) > len(text.ids):
+    if start < 0 or start + len(words) > len(ids):
         return False
-    at = 0
-    while at < len(words) and text.ids[start + at] == words[at]:
-        if at and text.flags[start + at] & STARTS_LINE:
-            break
-        at += 1
-    return at == len(words)
+    for at in range(len(words)):
+        if ids[start + at] != words[at] or (at and flags[start + at] & STARTS_LINE):
+            return False
+    return True
 
 
 class Survey(NamedTuple):
@@ -122,30 +121,38 @@ class Survey(NamedTuple):
     at_break: np.ndarray  # how often punctuation or the line's end is beside it
 
 
-@kernel()
-def survey(text: Tokens, starts: np.ndarray, sizes: np.ndarray) -> Survey:
+def survey(text: IndexedText, starts: np.ndarray, sizes: np.ndarray) -> Survey:
     """Survey the runs of words of which one occurrence each is given."""
     shape = len(starts), 2
     found = Survey(
-        np.zeros(len(starts), np.float32),
-        starts.copy(),
-        np.zeros(shape, np.float32),
-        np.zeros(shape, np.float32),
-        np.zeros(shape, np.float32),
-        np.zeros(shape, np.float32),
+        counts=np.zeros(len(starts), np.float32),
+        usual_places=starts.copy(),
+        same_neighbour=np.zeros(shape, np.float32),
+        needed_by_neighbour=np.zeros(shape, np.float32),
+        joined=np.zeros(shape, np.float32),
+        at_break=np.zeros(shape, np.float32),
     )
-    tally = np.zeros(len(text.place_offsets), np.int32)
-    neighbours = np.empty(_SURVEYED, np.int32)
+    _survey(text.tokens, read_only(text.counts), starts, sizes, found)
+    return found
+
+
+@kernel(error_model="numpy")
+def _survey(
+    text: Tokens, word_counts: np.ndarray, starts: np.ndarray, sizes: np.ndarray, found: Survey
+) -> None:
+    tally, neighbours = np.zeros(len(word_counts), np.int32), np.empty(_SURVEYED, np.int32)
+    surveyed = np.empty(_SURVEYED, np.int32)
     for span in range(len(starts)):
         size = sizes[span]
         if size == 0:
             continue
-        places, count = occurrences(text, text.ids[starts[span] : starts[span] + size], _SEARCHED)
-        if len(places) == 0:
-            places, count = np.full(1, starts[span], np.int32), 1.0
-        places = places[:: 1 + (len(places) - 1) // _SURVEYED].copy()
-        found.counts[span] = count
-        found.usual_places[span] = _usual_place(text, places, size)
+        every, count = occurrences(text, text.ids[starts[span] : starts[span] + size], _SEARCHED)
+        count = found.counts[span] = max(count, 1)
+        places = surveyed[: max(min(len(every), _SURVEYED), 1)]
+        places[0] = starts[span]  # in case the search has missed them all
+        for at in range(min(len(every), _SURVEYED)):
+            places[at] = every[at * len(every) // len(places)]
+        found.usual_places[span] = _usual_place(text.form_ids, text.flags, places, size)
         for side in range(2):
             kinds = commonest = most = 0
             for place in places:
@@ -154,7 +161,7 @@ def survey(text: Tokens, starts: np.ndarray, sizes: np.ndarray) -> Survey:
                     found.at_break[span, side] += 1 / len(places)
                     continue
                 word = neighbours[kinds] = text.ids[beside]
-                if text.flags[border] & ATTACHED and _count(text, word) < _CLITIC * count:
+                if text.flags[border] & ATTACHED and word_counts[word] < _CLITIC * count:
                     found.joined[span, side] += 1 / len(places)
                 kinds += 1
                 tally[word] += 1
@@ -165,24 +172,18 @@ def survey(text: Tokens, starts: np.ndarray, sizes: np.ndarray) -> Survey:
             if most:
                 share = (most - 1) / len(places)
                 found.same_neighbour[span, side] = share
-                found.needed_by_neighbour[span, side] = share * count / _count(text, commonest)
-    return found
+                found.needed_by_neighbour[span, side] = share * count / word_counts[commonest]
 
 
-@kernel(inline="always")
-def _count(text: Tokens, word: int) -> int:
-    return text.place_offsets[word + 1] - text.place_offsets[word]
-
-
-@kernel()
-def _usual_place(text: Tokens, places: np.ndarray, size: int) -> int:
+@inner_kernel
+def _usual_place(form_ids: np.ndarray, all_flags: np.ndarray, places: np.ndarray, size: int) -> int:
     """The occurrence whose way of writing wins a vote, in which a forced capital counts little."""
-    ways, votes, best = np.zeros(len(places), np.int64), np.zeros(len(places)), 0
+    ways, votes, best = np.empty(len(places), np.int64), np.empty(len(places), np.float32), 0
     for at in range(len(places)):
-        flags = text.flags[places[at]]
-        ways[at] = flags & (STARTS_SENTENCE | IN_HEADING)
+        flags = all_flags[places[at]]
+        ways[at], votes[at] = flags & (STARTS_SENTENCE | IN_HEADING), 0
         for place in range(places[at], places[at] + size):
-            ways[at] = ways[at] * 1_000_003 + text.form_ids[place]
+            ways[at] = ways[at] * 1_000_003 + form_ids[place]
         first = 0
         while ways[first] != ways[at]:
             first += 1

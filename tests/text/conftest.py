@@ -5,6 +5,7 @@ from importlib.resources import files
 import numpy as np
 import pytest
 
+from distbli.text.index import index_text
 from distbli.text.text_settings import TokenSettings
 from distbli.text.tokens import encode_corpus
 
@@ -34,6 +35,12 @@ def sample_lines():
         return gzip.decompress(packed).decode().split("\n")[:-1]
 
     return read
+
+
+@pytest.fixture(scope="session")
+def sample_text(sample_lines):
+    """sample_text(language) gives the bundled text, indexed."""
+    return cache(lambda language: index_text(language, [("text", sample_lines(language))]))
 
 
 @pytest.fixture(scope="session")
