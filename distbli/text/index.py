@@ -92,7 +92,7 @@ class IndexedText(EncodedCorpus):
             read_only(self.line_offsets),
             form_flags=form_flags.astype(np.uint8),
             ends_sentence=ends_sentence[self.form_words],
-            is_lower=np.array([len(form) > 3 and form[0].islower() for form in self.bare_forms]),
+            ends_heading=np.array([_lacks_capital(form) for form in self.bare_forms]),
         )
         place_offsets = np.r_[0, np.cumsum(self.counts)]
         return Tokens(ids, form_ids, flags, _places(ids, place_offsets), place_offsets)
@@ -126,7 +126,10 @@ class IndexedText(EncodedCorpus):
             if place > start:
                 parts.append(self.forms[form].removesuffix(self.bare_forms[form]))
             is_free = place > start and not flags & IN_HEADING
-            parts.append(self.bare_forms[form] if is_free else self.usual_forms[self.ids[place]])
+            bare = self.bare_forms[form]
+            parts.append(
+                bare if is_free or not bare[0].isupper() else self.usual_forms[self.ids[place]]
+            )
         return "".join(parts)
 
     def line_of(self, places: np.ndarray) -> np.ndarray:
@@ -168,6 +171,13 @@ class IndexedText(EncodedCorpus):
             if usual[row].istitle() and capitals_lead[self.words[row][-_ENDING_LETTERS:]] < 0:
                 usual[row] = normalise_word(usual[row], language=self.language)
         return usual
+
+
+def _lacks_capital(form: str) -> bool:
+    """Whether a heading could not have this token. Short words stay small even there."""
+    if form[0].islower():
+        return len(form) > 3
+    return form[0].isalpha() and not form[0].isupper()
 
 
 def index_text(
@@ -224,7 +234,7 @@ def _flags(
     line_offsets: np.ndarray,
     form_flags: np.ndarray,
     ends_sentence: np.ndarray,
-    is_lower: np.ndarray,
+    ends_heading: np.ndarray,
 ) -> np.ndarray:
     flags = np.zeros(len(form_ids) + 1, np.uint8)
     for line in range(len(line_offsets) - 1):
@@ -237,7 +247,7 @@ def _flags(
                 carried |= STARTS_SENTENCE
             elif not form_flags[form] & PUNCTUATION:
                 carried = 0
-            if is_lower[form]:
+            if ends_heading[form]:
                 heading = 0
         closes = CLOSES
         for place in range(end - 1, start - 1, -1):

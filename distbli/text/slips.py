@@ -41,7 +41,7 @@ def check_pairing(source: IndexedText, target: IndexedText) -> Pairing:
     originals = find_originals(source, target, source_side, target_side)
     is_original = originals == np.arange(len(originals))
     line_count = len(target.line_offsets) - 1
-    around = (target_lines[:, None] + np.arange(-REACH, REACH + 1)) % line_count
+    around = ((target_lines[:, None] + np.arange(-REACH, REACH + 1)) % line_count).astype(np.int32)
 
     surprise = np.empty(around.shape, np.float32)
     for half in (0, 1):
@@ -58,7 +58,8 @@ def check_pairing(source: IndexedText, target: IndexedText) -> Pairing:
         )
 
     scores = _WORDS * np.minimum(surprise / _FULL_SURPRISE, 1)
-    scores -= _LENGTH * _length_misfit(source_side.sizes, np.diff(target.line_offsets)[around])
+    target_sizes = np.diff(target.line_offsets).astype(np.float32)
+    scores -= _LENGTH * _length_misfit(source_side.sizes, target_sizes[around])
     scores[:, REACH] += _IN_PLACE
     offsets = _best_path(scores, _SWITCH) - REACH
     in_place = offsets == 0
@@ -84,10 +85,9 @@ def _partners(
     return np.where((namesakes >= 0) & is_as_common, namesakes, partners)
 
 
-def _length_misfit(sizes: np.ndarray, other_sizes: np.ndarray) -> np.ndarray:
+def _length_misfit(sizes: np.ndarray, others: np.ndarray) -> np.ndarray:
     """From 0 for two lines whose lengths fit, to 1 where they are far apart."""
-    expected = (sizes * other_sizes[:, REACH].sum() / sizes.sum()).astype(np.float32)[:, None]
-    others = other_sizes.astype(np.float32)
+    expected = (sizes * others[:, REACH].sum() / sizes.sum()).astype(np.float32)[:, None]
     return np.minimum((others - expected) ** 2 / (2 * (others + expected) + 8), 1)
 
 

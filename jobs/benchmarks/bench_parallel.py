@@ -1,112 +1,159 @@
-"""method=parallel and method=lsa beside the word aligner eflomal, each on one core. Linux only.
+"""method=parallel beside the word aligner eflomal, each on one core. Linux only.
 
-distbli's time is that of the whole command: Ray's start, tokenising, and the dictionary. The peer
-gets tokenised lines and its default settings, and only its aligning is timed. Its translation of a
-word is the frequent word that both its directions link to it most often.
+distbli's time is that of the whole command, from reading the text to the written dictionaries.
+eflomal gets the same tokens, and only its aligning is timed.
 """
 
 import argparse
-import shlex
 import sys
-from collections import Counter, defaultdict
+from collections import defaultdict
+from collections.abc import Iterable
 from pathlib import Path
+from statistics import mean
 
+import eflomal_peer
 import numpy as np
-import pyarrow.parquet as pq
+import score_terms
 from measure import Usage, measure
+from score_terms import Answers, key
 
+import distbli
 from distbli.formats.tables.dictionary_files import find_dictionaries, read_dictionary
 from distbli.formats.text.text_files import find_languages, list_documents, read_documents
-from distbli.text.corpus import paired_lines
-from distbli.text.text_settings import PairedLsaSettings, TokenSettings
+from distbli.text.text_settings import TokenSettings
 from distbli.text.tokens import encode_corpus
 
+_FREQUENT = 5  # occurrences of a tested word, and of one of its translations
+_SHARED_WORDS = 2000  # the most frequent ones, which all copies of a multiplied text have
 
-def on_one_core(command: list[str], log: Path) -> Usage:
-    with log.open("w") as output:
-        usage = measure(command, 1, output)
+
+def run_parallel(pairs: str, text: Path, out: Path) -> Usage:
+    settings = "method=parallel", f"pairs=[{pairs}]", f"data.text={text}", "ray.num_cpus=1"
+    with out.with_suffix(".log").open("w") as log:
+        usage = measure([sys.executable, "-m", "distbli", "run", *settings, f"out={out}"], 1, log)
     if usage.status:
-        sys.exit(f"{command[0]} failed; see {log}")
+        sys.exit(f"distbli failed; see {log.name}")
     return usage
 
 
-def run_method(method: str, pair: str, text: str, gold: str, out: Path) -> str:
-    settings = f"method={method}", f"pairs=[{pair}]", f"data.text={text}", f"data.gold={gold}"
-    command = [sys.executable, "-m", "distbli", "run", *settings, "ray.num_cpus=1", f"out={out}"]
-    usage = on_one_core(command, out.with_suffix(".log"))
-    (row,) = pq.read_table(out / "results").to_pylist()
-    tested = [one for one in pq.read_table(out / "predictions").to_pylist() if one["tested"]]
-    confidence, rank = (np.array([one[key] for one in tested]) for key in ("confidence", "rank"))
-    gaps = np.bincount(np.minimum(10 * confidence, 9).astype(int), confidence - (rank == 1))
-    return (
-        f"P@1 {100 * row['p_at_1']:.1f} of {len(tested)} words; {usage}; {row['status']}, signal "
-        f"{row['signal']:.2f}; mean confidence {100 * confidence.mean():.1f}, calibration error "
-        f"{100 * np.abs(gaps).sum() / len(tested):.1f}"
-    )
+def translate(out: Path, pair: str, terms: Iterable[str]) -> Answers:
+    found = distbli.open_run(out).pair(pair).translate(sorted(terms), 1)
+    return {entry.source: (entry.target, entry.confidence) for entry in found}
 
 
-def write_tokens(text: str, pair: str, out: Path) -> list[set[str]]:
-    """Write each language's tokenised lines to OUT/<lang>, and return its frequent words."""
-    found, frequent = find_languages(text), []
-    corpora = [
-        encode_corpus(name, read_documents(list_documents(found[name])), TokenSettings())
-        for name in pair.split("-")
-    ]
-    for corpus, lines in zip(corpora, paired_lines(*corpora), strict=True):
-        tokens, offsets = np.array(corpus.words, object)[corpus.ids], corpus.line_offsets
-        written = (" ".join(tokens[offsets[at] : offsets[at + 1]]) + "\n" for at in lines)
-        (out / corpus.language).write_text("".join(written), "utf-8")
-        frequent.append(set(corpus.words[: corpus.count_frequent(PairedLsaSettings().min_count)]))
-    return frequent
+def show(label: str, rows: list[dict[str, float]], cost: object = "") -> None:
+    """Print the means of some languages' figures."""
+    names = dict.fromkeys(name for row in rows for name in row)
+    means = (f"{name} {mean(row[name] for row in rows if name in row):5.1f} " for name in names)
+    print(f"{label:28}", *means, cost, flush=True)
 
 
-def count_links(files: list[Path]) -> dict[str, Counter]:
-    """From the two texts and the two directions' links. Those of one direction only break ties."""
-    counts: dict[str, Counter] = defaultdict(Counter)
-    for lines in zip(*(file.read_text("utf-8").split("\n") for file in files), strict=True):
-        source, target, forward, back = map(str.split, lines)
-        agreed = set(forward) & set(back)
-        for link in forward + back:
-            i, j = map(int, link.split("-"))
-            counts[source[i]][target[j]] += 1000 if link in agreed else 1
-    return counts
+def bench_terms(folder: Path, out: Path, peer: str | None, kept: Path) -> None:
+    """English into every language of a folder with text/ and gold/, scored by score_terms.py."""
+    usage = run_parallel("en-*", folder / "text", out)
+    ours, theirs, seconds = [], [], 0.0
+    for file in sorted((folder / "gold").glob("en-*.tsv.gz")):
+        pair, gold = file.name.removesuffix(".tsv.gz"), score_terms.read_gold(file)
+        terms = {term for term, _ in gold}
+        ours.append(score_terms.figures(gold, translate(out, pair, terms)))
+        show(f"{folder.name} {pair} distbli", ours[-1:])
+        if peer:
+            links = kept / f"{folder.name}-{pair}"
+            seconds += eflomal_peer.align(peer, folder / "text", pair, links)
+            theirs.append(score_terms.figures(gold, eflomal_peer.translate(links, terms)))
+            show(f"{folder.name} {pair} eflomal", theirs[-1:])
+    show(f"== {folder.name} distbli", ours, usage)
+    if peer:
+        show(f"== {folder.name} eflomal", theirs, f"{seconds:.0f} CPU s")
 
 
-def run_peer(peer: str, pair: str, text: str, gold: str, out: Path) -> str:
-    out.mkdir()
-    sources, targets = write_tokens(text, pair, out)
-    src, tgt = pair.split("-")
-    files = [out / name for name in (src, tgt, "forward", "back")]
-    options = [f"-{flag}{file}" for flag, file in zip("stfr", files, strict=True)]
-    usage = on_one_core([*shlex.split(peer), *options], out.with_suffix(".log"))
-    counts, answers = count_links(files), defaultdict(set)
-    (file,) = find_dictionaries(gold, [(src, tgt)], "gold").values()
-    for word, translation in read_dictionary(file, src, tgt).pairs:
-        if word in sources and translation in targets:
-            answers[word].add(translation)
+def word_counts(text: Path, language: str) -> dict[str, int]:
+    documents = read_documents(list_documents(find_languages(str(text))[language]))
+    corpus = encode_corpus(language, documents, TokenSettings())
+    return dict(zip(corpus.words, corpus.counts.tolist(), strict=True))
+
+
+def word_figures(answers: Answers, gold: dict[str, set[str]]) -> dict[str, float]:
+    """P@1, the mean confidence, and the mean gap between the two over ten bins of confidence."""
+    given = [answers.get(word, ("", 0.0)) for word in gold]
+    confidence = np.array([sure for _, sure in given])
     right = [
-        next((one for one, _ in counts[word].most_common() if one in targets), None) in listed
-        for word, listed in answers.items()
+        key(answer) in listed for (answer, _), listed in zip(given, gold.values(), strict=True)
     ]
-    return f"P@1 {100 * np.mean(right):.1f} of {len(right)} words; {usage}"
+    gaps = np.bincount(np.minimum(10 * confidence, 9).astype(int), confidence - right)
+    return {
+        "P@1": 100 * np.mean(right),
+        "confidence": 100 * confidence.mean(),
+        "calibration error": 100 * np.abs(gaps).sum() / len(gold),
+    }
+
+
+def word_golds(pair: str, text: Path, folder: Path) -> dict[str, dict[str, set[str]]]:
+    """Three ever wider choices of a dictionary's words, each with the keys of its translations."""
+    src, tgt = pair.split("-")
+    sources, targets = word_counts(text, src), word_counts(text, tgt)
+    (file,) = find_dictionaries(str(folder), [(src, tgt)], "gold").values()
+    golds: dict[str, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
+    for word, translation in read_dictionary(file, src, tgt).pairs:
+        if min(sources.get(word, 0), targets.get(translation, 0)) >= _FREQUENT:
+            golds["both frequent"][word].add(key(translation))
+        if sources.get(word, 0) >= _FREQUENT:
+            golds["frequent"][word].add(key(translation))
+        if word in sources:
+            golds["all"][word].add(key(translation))
+    return golds
+
+
+def bench_words(pair: str, text: Path, folder: Path, out: Path) -> None:
+    """A pair against a dictionary of words, whether or not the text has their translations."""
+    usage, golds = run_parallel(pair, text, out), word_golds(pair, text, folder)
+    answers = translate(out, pair, golds["all"])
+    for name, gold in sorted(golds.items()):
+        show(f"== {pair} {name}, {len(gold)}", [word_figures(answers, gold)], usage)
+
+
+def multiply(text: Path, pair: str, times: int, out: Path) -> None:
+    """Write copies of a text. Each has rare words of its own, and repeats no other's line."""
+    for language in pair.split("-"):
+        shared = set(list(word_counts(text, language))[:_SHARED_WORDS])
+        (out / language).mkdir(parents=True)
+        for name, lines in read_documents(list_documents(find_languages(str(text))[language])):
+            split = [line.split() for line in lines]
+            for copy in range(times):
+                mark = chr(ord("a") + copy)
+                with (out / language / f"{mark}-{name}.txt").open("w", encoding="utf-8") as file:
+                    for words in split:
+                        marked = [
+                            w + mark if w.isalpha() and w.lower() not in shared else w
+                            for w in words
+                        ]
+                        print(*marked, copy if words else "", file=file)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("out", type=Path, help="a new folder")
+    parser.add_argument("--terms", type=Path, nargs="*", default=[], help="with text/ and gold/")
     parser.add_argument(
-        "--corpus", nargs=3, action="append", required=True, metavar=("PAIR", "TEXT", "GOLD")
+        "--words", nargs=3, action="append", default=[], metavar=("PAIR", "TEXT", "GOLD")
     )
+    parser.add_argument("--tenfold", nargs=2, metavar=("PAIR", "TEXT"), help="time ten copies")
     parser.add_argument("--peer", help="the command eflomal-align; without it the peer is left out")
+    parser.add_argument(
+        "--peer-links", type=Path, help="keeps the peer's links and times for reuse"
+    )
     args = parser.parse_args()
     if args.out.exists():
         parser.error(f"{args.out} exists, and a resumed run's time would say nothing")
     args.out.mkdir(parents=True)
-    for name in ["eflomal"] * bool(args.peer) + ["lsa", "parallel"]:
-        for number, (pair, text, gold) in enumerate(args.corpus):
-            run, what = (run_peer, args.peer) if name == "eflomal" else (run_method, name)
-            found = run(what, pair, text, gold, args.out / f"{number}-{pair}-{name}")
-            print(f"== {pair} {name}: {found}", flush=True)
+    for folder in args.terms:
+        bench_terms(folder, args.out / folder.name, args.peer, args.peer_links or args.out / "peer")
+    for pair, text, gold in args.words:
+        bench_words(pair, Path(text), Path(gold), args.out / pair)
+    if args.tenfold:
+        pair, text = args.tenfold
+        multiply(Path(text), pair, 10, copies := args.out / "tenfold-text")
+        print(f"== {pair} ten times:", run_parallel(pair, copies, args.out / "tenfold"))
 
 
 if __name__ == "__main__":

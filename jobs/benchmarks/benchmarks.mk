@@ -104,17 +104,20 @@ bench-text:
 	$(PREPARE_HANSARD)
 	$(JOB)/bench_hansard.py $(RUNS)/hansard $(RUNS)/$@
 
-# PEER is eflomal's command eflomal-align, from an environment of its own.
+# PEER is eflomal's command eflomal-align, from an environment of its own. Its links are kept.
 bench-parallel:
 	$(PREPARE_HANSARD)
-	$(JOB)/bench_parallel.py $(RUNS)/$@ --peer '$(PEER)' \
-		--corpus lv-en $(call need,BIBLE)/text $(BIBLE)/gold \
-		--corpus fr-en $(RUNS)/hansard/hansard $(RUNS)/hansard/hansard-gold
+	$(JOB)/bench_parallel.py $(RUNS)/$@ --peer '$(PEER)' --peer-links $(RUNS)/eflomal \
+		--terms $(call need,SMALL) $(call need,TICO) $(call need,MEDICAL) \
+		--words lv-en $(call need,BIBLE)/text $(BIBLE)/gold \
+		--words fr-en $(RUNS)/hansard/hansard $(RUNS)/hansard/hansard-gold \
+		--tenfold fr-en $(RUNS)/hansard/hansard
 
-# Fits distbli/rank/weights/links.json again.
+# Fits distbli/rank/weights/text.json again, and tests it with each language left out.
 ranker-links: $(VENV)/installed-dev
 	$(PREPARE_HANSARD)
-	$(BIN)/python jobs/tools/ranker/fit_links.py $(RUNS)/hansard $(RUNS)/$@
+	PYTHONPATH=jobs/benchmarks $(BIN)/python jobs/tools/ranker/fit_links.py $(RUNS)/hansard \
+		$(RUNS)/$@ --fit $(call need,TICO) $(call need,SMALL) --test $(call need,MEDICAL)
 
 # Fits distbli/rank/weights/mixed.json again. It builds on the weights for vectors and for text.
 MIXED = $(BIN)/distbli run method=mixed data.vectors=$(call need,BENCH) dictionary.max_words=0

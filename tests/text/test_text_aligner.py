@@ -135,7 +135,7 @@ def test_pooled_counts_match_a_matrix_product():
 def test_the_slip_kernels_match_plain_versions(random_texts):
     (source, side, source_lines), (target, _, target_lines) = random_texts
     rng = np.random.default_rng(0)
-    partners, around = rng.integers(-1, 8, 8), rng.integers(30, size=(30, 3))
+    partners, around = rng.integers(-1, 8, 8), rng.integers(30, size=(30, 3), dtype=np.int32)
     found = slips._surprise(
         source.tokens, side, partners, target.tokens, target.line_offsets, around
     )
