@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from distbli.core.words import normalise_words
+from distbli.text.habits import at_breaks
 from distbli.text.index import ATTACHED, CLOSES, OPENS, PUNCTUATION, STARTS_LINE, IndexedText
 from distbli.text.marks import MARKS
 from distbli.text.spans import survey
@@ -30,14 +31,9 @@ class Entries:
 def function_words(text: IndexedText) -> np.ndarray:
     """For each word, whether it is frequent and short, and hardly ever opens or ends a clause."""
     frequent = text.count_frequent(max(int(_FUNCTION_SHARE * len(text.ids)), 10))
-    flags = text.tokens.flags
-    at_break = np.flatnonzero(flags[:-1] & PUNCTUATION)
-    opening = np.r_[text.line_offsets[:-1], at_break + 1]
-    closing = np.r_[text.line_offsets[1:], at_break] - 1
     is_one_sided = np.zeros(frequent, bool)
-    for places in (opening, closing):
-        seen = np.bincount(text.ids.take(places, mode="clip"), minlength=frequent)[:frequent]
-        is_one_sided |= seen < 0.25 * text.counts[:frequent] * len(places) / len(text.ids)
+    for seen in at_breaks(text):
+        is_one_sided |= seen[:frequent] < 0.25 * text.counts[:frequent] * seen.sum() / len(text.ids)
     letters = np.array([len(word) for word in text.words])
     is_short = letters[:frequent] <= np.average(letters, weights=text.counts)
     is_function = is_one_sided & is_short & ~text.punctuation[:frequent]

@@ -11,6 +11,7 @@ from rapidfuzz.process import cpdist
 
 from distbli.core.arrays import Floats
 from distbli.core.spelling import similarity
+from distbli.text.habits import affix_groups, word_habits
 from distbli.text.index import IndexedText
 from distbli.text.kinship import Spellings, stem_groups
 from distbli.text.links import Links
@@ -85,41 +86,59 @@ class Spans:
         }
 
 
+class _GroupLinks:
+    """How often the words of one group are linked to those of a group of the other language."""
+
+    def __init__(self, links: Links, source_groups: np.ndarray, target_groups: np.ndarray) -> None:
+        self.source_groups, self.target_groups = source_groups, target_groups
+        cells = source_groups[links.source.pair_words], target_groups[links.target.pair_words]
+        shape = source_groups.max() + 1, target_groups.max() + 1
+        self.table = sp.csr_array((links.pair_links, cells), shape)
+        self.source_totals, self.target_totals = self.table.sum(axis=1), self.table.sum(axis=0)
+
+    def of(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
+        """For pairs of words: the links between their groups, and all links of either group."""
+        rows, columns = np.broadcast_arrays(
+            self.source_groups[sources], self.target_groups[targets]
+        )
+        between = self.table[rows.ravel(), columns.ravel()].reshape(rows.shape)
+        return np.array([between, self.source_totals[rows], self.target_totals[columns]])
+
+
 class WordPairs:
-    """How often two words are linked in the whole text, and how often their stems are."""
+    """What the whole text says of single words: their habits, and their links."""
 
     def __init__(self, source: IndexedText, target: IndexedText, links: Links) -> None:
-        sources, targets = links.source.pair_words, links.target.pair_words
-        self.source_links = np.bincount(sources, links.pair_links, len(source.words))
-        self.target_links = np.bincount(targets, links.pair_links, len(target.words))
-        self.source_rates = self.source_links / (source.counts + 1)
-        self.target_rates = self.target_links / (target.counts + 1)
-        groupings = [(np.arange(len(source.words)), np.arange(len(target.words)))]
-        groupings += product(
-            stem_groups(source.spellings.letters, _STEM_LETTERS),
-            stem_groups(target.spellings.letters, _STEM_LETTERS),
-        )
-        self.tables = []
-        for rows, columns in groupings:
-            shape = rows.max() + 1, columns.max() + 1
-            table = sp.csr_array((links.pair_links, (rows[sources], columns[targets])), shape)
-            self.tables.append((rows, columns, table, table.sum(axis=1), table.sum(axis=0)))
+        self.words = _GroupLinks(links, np.arange(len(source.words)), np.arange(len(target.words)))
+        self.source_rates = self.words.source_totals / (source.counts + 1)
+        self.target_rates = self.words.target_totals / (target.counts + 1)
+        self.target_habits = word_habits(target)
+        stems = (stem_groups(text.spellings.letters, _STEM_LETTERS) for text in (source, target))
+        self.stems = [_GroupLinks(links, *groups) for groups in product(*stems)]
+        affixes = product(affix_groups(source), affix_groups(target))
+        self.affixes = [_GroupLinks(links, *groups) for groups in affixes]
+        self.total = float(links.pair_links.sum()) + 1
 
     def columns(self, sources: np.ndarray, targets: np.ndarray) -> Columns:
-        """The links of these words, and of the two stems that have the greatest share of links."""
-        links, forth, back = [], [], []
-        for rows, columns, table, row_sums, column_sums in self.tables:
-            row, column = np.broadcast_arrays(rows[sources], columns[targets])
-            links.append(table[row.ravel(), column.ravel()].reshape(row.shape))
-            forth.append(links[-1] / (row_sums[row] + 1))
-            back.append(links[-1] / (column_sums[column] + 1))
-        return {
-            "word_share": forth[0],
-            "word_share_back": back[0],
-            "stem_share": np.max(forth[1:], axis=0),
-            "stem_share_back": np.max(back[1:], axis=0),
-            "stem_both_shares": np.sqrt(np.multiply(forth, back)[1:].max(axis=0)),
-            "lent_links": np.log1p(np.maximum(np.max(links[1:], axis=0) - links[0], 0)),
+        """The links of these words, of their best matched stems, and of their affixes."""
+        links, source_links, target_links = self.words.of(sources, targets)
+        columns = {
+            "word_share": links / (source_links + 1),
+            "word_share_back": links / (target_links + 1),
+        }
+        lent, source_lent, target_lent = np.stack([s.of(sources, targets) for s in self.stems], 1)
+        forth, back = lent / (source_lent + 1), lent / (target_lent + 1)
+        # Plurals go with plurals: how much likelier than chance the other words' affixes pair up.
+        paired, left, right = np.stack([a.of(sources, targets) for a in self.affixes], 1)
+        expected = np.abs((left - source_links) * (right - target_links)) / self.total
+        agreement = np.log((np.abs(paired - links) + 3) / (expected + 3))
+        return columns | {
+            "stem_share": forth.max(axis=0),
+            "stem_share_back": back.max(axis=0),
+            "stem_both_shares": np.sqrt((forth * back).max(axis=0)),
+            "lent_links": np.log1p(np.maximum(lent.max(axis=0) - links, 0)),
+            "endings_agree": agreement[-1],
+            "affixes_agree": agreement[:-1].sum(axis=0),
         }
 
 
@@ -131,10 +150,13 @@ def text_evidence(
     columns |= {f"term_{k}": v[:, None] for k, v in terms.columns(pairs.source_rates).items()}
     columns |= {f"target_{k}": v[rows] for k, v in targets.columns(pairs.target_rates).items()}
     columns |= pairs.columns(terms.heads[:, None], targets.heads[rows])
+    for name, values in pairs.target_habits.items():
+        columns[f"first_{name}"] = values[targets.first_words][rows]
+        columns[f"last_{name}"] = values[targets.last_words][rows]
     columns |= _spelling_columns(terms, targets, rows)
     columns |= _rival_columns(targets, rows, columns["span_share"])
     present = found.sizes > 0
-    for name in ("span_share", "dice", "spelling", "kin_share"):
+    for name in ("span_share", "dice", "spelling", "kin_share", "least_chosen", "together_rate"):
         columns[f"{name}_gap"] = columns[name] - (columns[name] * present).max(1, keepdims=True)
     return {name: np.where(present, v, 0).astype(np.float32) for name, v in columns.items()}
 
@@ -173,6 +195,8 @@ def _spelling_columns(terms: Spans, targets: Spans, rows: np.ndarray) -> Columns
     source, target = terms.spellings, targets.spellings
     usual_ratio = targets.text.spelt_length / terms.text.spelt_length
     length_ratio = np.log((targets.letters[rows] + 2) / (terms.letters[:, None] * usual_ratio + 2))
+    usual_tokens = len(targets.text.ids) / len(terms.text.ids)
+    token_ratio = (targets.sizes[rows] + 0.5) / (terms.sizes[:, None] * usual_tokens + 0.5)
     spelling = similarity(source.letters[:, None], target.letters[rows])
     has_sounds = np.array([len(sounds) > 1 for sounds in source.sounds])[:, None]
     return {
@@ -180,6 +204,7 @@ def _spelling_columns(terms: Spans, targets: Spans, rows: np.ndarray) -> Columns
         "same": spelling == 1,
         "sound": np.where(has_sounds, similarity(source.sounds[:, None], target.sounds[rows]), 0),
         "length_ratio": length_ratio,
+        "token_ratio": np.log(token_ratio),
         "length_misfit": np.abs(length_ratio),
     }
 

@@ -10,7 +10,7 @@ import regex
 
 from distbli.core.errors import InputError
 from distbli.core.kernels import kernel
-from distbli.core.words import normalise_word
+from distbli.core.words import known_spelling, normalise_word
 from distbli.text.chunks import Chunks, Documents, numbering
 from distbli.text.corpus import EncodedCorpus, in_frequency_order, read_only
 from distbli.text.cutting import Cutting, cleaned, is_punctuation
@@ -106,7 +106,7 @@ class IndexedText(EncodedCorpus):
             words = self.cutting.words([f" {chunk}"], self.language)
             if words[0] not in self.rows or has_unspaced(chunk):
                 words = self.cutting.words(self.cutting.forms(chunk), self.language)
-            ids += [self.rows.get(word, -1) for word in words]
+            ids += [self.rows.get(known_spelling(word, self.rows), -1) for word in words]
         return [] if -1 in ids else ids
 
     def written(self, start: int, end: int) -> str:

@@ -9,7 +9,10 @@ SURE = 255  # a link's chance is stored in one byte, as a share of this
 
 @dataclass(frozen=True)
 class Slip:
-    """Lines of the source whose translations stand `offset` lines further down in the target."""
+    """Lines of the source whose translations stand `offset` lines further down in the target.
+
+    With an offset of 0, their translations are nowhere near.
+    """
 
     document: str
     first_line: int  # from 1

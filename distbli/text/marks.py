@@ -112,7 +112,9 @@ def learn_marks(chunks: Iterable[str], counts: Iterable[int]) -> WordMarks:
                 stand_alone[affix].append(host in alone)
         everywhere = [found for some in stand_alone.values() for found in some]
         usual = sum(everywhere) / max(len(everywhere), 1)
-        if usual < _SEPARATES and len(everywhere) >= _FEWEST_JOINTS:
+        # A few words prove it only if they are frequent and none of them contradicts it.
+        proofs = len(everywhere) if any(everywhere) else sum(joints[joint] for joint in inner)
+        if everywhere and usual < _SEPARATES and proofs >= _FEWEST_JOINTS:
             letters.append(mark)
         shares = {affix: (sum(s) + 2 * usual) / (len(s) + 2) for affix, s in stand_alone.items()}
         for joint, affix in zip(inner, affixes, strict=True):

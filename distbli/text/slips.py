@@ -15,6 +15,7 @@ from distbli.text.line_pairs import Segments, find_originals, strongest_meetings
 from distbli.text.links import Slip
 
 REACH = 4  # lines, up or down
+_LOST = -REACH - 1  # stands for the offset of a line that matches none within reach
 _LEAST_SURPRISE = 1.5  # nats; a partner that most lines have says nothing
 _CHANCE_SURPRISE = 30.0  # is added to both sides of the signal, so a few lines prove nothing
 # A line's score for an offset: up to 4 for its words, down to -2 for its length, and a bonus for
@@ -61,9 +62,12 @@ def check_pairing(source: IndexedText, target: IndexedText) -> Pairing:
     target_sizes = np.diff(target.line_offsets).astype(np.float32)
     scores -= _LENGTH * _length_misfit(source_side.sizes, target_sizes[around])
     scores[:, REACH] += _IN_PLACE
-    offsets = _best_path(scores, _SWITCH) - REACH
+    lost = scores[:, REACH] + _lost_lead(surprise[:, REACH], source_side.sizes)
+    offsets = _best_path(np.column_stack([lost, scores]), _SWITCH) + _LOST
     in_place = offsets == 0
-    totals = surprise[in_place & is_original].sum(axis=0, dtype=np.float64) + _CHANCE_SURPRISE
+    # Leaving out lost lines must not make a text of unrelated lines look better.
+    counted = is_original & (in_place | (offsets == _LOST))
+    totals = surprise[counted].sum(axis=0, dtype=np.float64) + _CHANCE_SURPRISE
     return Pairing(
         source_lines=source_lines[in_place],
         target_lines=target_lines[in_place],
@@ -91,6 +95,12 @@ def _length_misfit(sizes: np.ndarray, others: np.ndarray) -> np.ndarray:
     return np.minimum((others - expected) ** 2 / (2 * (others + expected) + 8), 1)
 
 
+def _lost_lead(surprise: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """Up to 1 for a line with far fewer partners than its length promises, and else down to -3."""
+    promised = sizes * (surprise.sum(dtype=np.float64) / sizes.sum())
+    return np.clip((promised / 5 - surprise - 1) / 2, -3, 1).astype(np.float32)
+
+
 def _slips(source: IndexedText, lines: np.ndarray, offsets: np.ndarray) -> list[Slip]:
     documents = np.searchsorted(source.document_offsets, lines, side="right")
     starts = np.flatnonzero(np.r_[True, (np.diff(offsets) != 0) | (np.diff(documents) != 0)])
@@ -99,7 +109,8 @@ def _slips(source: IndexedText, lines: np.ndarray, offsets: np.ndarray) -> list[
         if offsets[start]:
             document, first_line = source.line_name(lines[start])
             _, last_line = source.line_name(lines[end - 1])
-            slips.append(Slip(document, first_line, last_line, int(offsets[start])))
+            offset = 0 if offsets[start] == _LOST else int(offsets[start])
+            slips.append(Slip(document, first_line, last_line, offset))
     return slips
 
 

@@ -117,7 +117,7 @@ bench-parallel:
 ranker-links: $(VENV)/installed-dev
 	$(PREPARE_HANSARD)
 	PYTHONPATH=jobs/benchmarks $(BIN)/python jobs/tools/ranker/fit_links.py $(RUNS)/hansard \
-		$(RUNS)/$@ --fit $(call need,TICO) $(call need,SMALL) --test $(call need,MEDICAL)
+		$(RUNS)/$@ --fit $(call need,TICO) $(call need,SMALL) $(call need,MEDICAL)
 
 # Fits distbli/rank/weights/mixed.json again. It builds on the weights for vectors and for text.
 MIXED = $(BIN)/distbli run method=mixed data.vectors=$(call need,BENCH) dictionary.max_words=0

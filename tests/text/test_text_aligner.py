@@ -214,13 +214,21 @@ def test_a_slip_is_named_and_not_learned_from(sample_lines):
     assert len(lines) > 690
 
 
+def test_a_stretch_that_matches_nothing_nearby_is_named(sample_lines):
+    english, swahili = sample_lines("en")[1000:1800], sample_lines("sw")[1000:1800]
+    swahili[300:400] = swahili[300:400][::-1]
+    (slip,) = slips.check_pairing(indexed("en", english), indexed("sw", swahili)).slips
+    assert slip.offset == 0
+    assert abs(slip.first_line - 301) <= 5 and abs(slip.last_line - 400) <= 5
+
+
 @pytest.mark.parametrize("count", [100, 1000])
 def test_the_signal_tells_translations_from_shuffled_lines(sample_lines, count):
-    english, french = (sample_lines(language)[1000 : 1000 + count] for language in ("en", "fr"))
+    english, swahili = (sample_lines(language)[1000 : 1000 + count] for language in ("en", "sw"))
     source = indexed("en", english)
-    real = slips.check_pairing(source, indexed("fr", french))
+    real = slips.check_pairing(source, indexed("sw", swahili))
     shuffled = slips.check_pairing(
-        source, indexed("fr", np.random.default_rng(0).permutation(french))
+        source, indexed("sw", np.random.default_rng(0).permutation(swahili))
     )
     assert real.signal > 2 and real.slips == []
     assert 0.5 < shuffled.signal < 1.3 and shuffled.slips == []

@@ -86,6 +86,10 @@ def test_a_term_is_found_with_its_digits_and_with_either_hyphen_or_space():
     assert locate(text, "")[1] == locate(text, "unknown")[1] == 0
 
 
+def test_a_phrase_is_found_in_another_spelling():
+    assert locate(indexed(["o școală mare"]), "şcoală mare")[:2] == (1, 2)
+
+
 def test_capitals_are_those_inside_a_sentence():
     text = indexed(
         [

@@ -28,14 +28,15 @@ from distbli.rank.weights import Weights
 
 _ABOUT = {
     "version": 1,
-    "fitted_on": "half of the terms of GATITOS in OLDI Seed's 30 languages and of TICO-19's "
-    "termbase in its ten, and the training words of MUSE's dictionaries (Conneau et al. 2018) "
-    "between French and English on the Canadian Hansard",
+    "fitted_on": "half of the terms of GATITOS in OLDI Seed's 30 languages, of TICO-19's termbase "
+    "in its ten and of WMT23's German terminology task, and the training words of MUSE's "
+    "dictionaries (Conneau et al. 2018) between French and English on the Canadian Hansard",
     "licence": "CC BY-NC 4.0",
 }
 _FOLDS = 5
 _RANKS = 4  # whose confidence is fitted
 _ORDER, _CONFIDENCE = ((48, 16), 6), ((32, 16), 6)  # hidden layers and epochs
+_LEAST_USED = 0.08  # of the heaviest candidate's weight
 _FEW_TERMS = 400  # a gold with fewer is shown to the fit several times
 _WITH_SEGMENTS = 6  # one language in so many is also fitted with terms as lines of their own
 # The golds list few forms of a translation, so a candidate this alike is right with this chance.
@@ -63,7 +64,14 @@ def term_case(folder: Path, language: str, adds_segments: bool) -> Case:
         longer = texts.with_segments(english, other, fit)
         forth.append(texts.examine(texts.linked({"en": longer[0], language: longer[1]}), fit))
     ruled = texts.unglossed_examples(bitext.reversed())
-    return Case(language, [*forth, back], [*forth, back, ruled], [texts.examine(bitext, test)])
+    phrases = texts.composed_phrases(bitext, fit)
+    composed = [texts.examine(bitext, phrases)] if phrases else []
+    return Case(
+        language,
+        for_order=[*forth, back, *composed],
+        for_confidence=[*forth, back, ruled],
+        tested=[texts.examine(bitext, test)],
+    )
 
 
 def hansard_case(folder: Path, cut: tuple[int, int, float]) -> Case:
@@ -94,9 +102,18 @@ def _table(evidence: dict[str, np.ndarray], at: Any) -> np.ndarray:
     return np.stack([column[at] for column in evidence.values()], axis=-1, dtype=np.float32)
 
 
+def _is_solvable(examples: Examples) -> np.ndarray:
+    """Whether a term has a right candidate that the text really uses for it.
+
+    A listed translation that the text hardly uses would teach the order to overrule the text.
+    """
+    shares = examples.evidence["span_share"]
+    return (examples.right & (shares >= _LEAST_USED * shares[:, :1])).any(axis=1)
+
+
 def fit(cases: Sequence[Case]) -> dict[str, Any]:
     """The JSON of both networks."""
-    ordered = [(one, one.right.any(axis=1)) for case in cases for one in case.for_order]
+    ordered = [(one, _is_solvable(one)) for case in cases for one in case.for_order]
     names = list(ordered[0][0].evidence)
     table = np.concatenate([_table(one.evidence, solvable) for one, solvable in ordered])
     right = np.concatenate([one.right[solvable] for one, solvable in ordered])
@@ -160,9 +177,6 @@ def main() -> None:
     parser.add_argument("hansard", type=Path, help="the out of prepare_hansard.py")
     parser.add_argument("cache", type=Path, help="keeps the examples; empty it when text/ changes")
     parser.add_argument("--fit", type=Path, nargs="+", required=True, help="with text/ and gold/")
-    parser.add_argument(
-        "--test", type=Path, nargs="*", default=[], help="the same, never fitted on"
-    )
     args = parser.parse_args()
     args.cache.mkdir(parents=True, exist_ok=True)
     by_folder = {
@@ -173,15 +187,14 @@ def main() -> None:
             )
             for at, language in enumerate(_languages(folder))
         ]
-        for folder in [*args.fit, *args.test]
+        for folder in args.fit
     }
     debates = {
         cut: _cached(args.cache / f"hansard-{cut[0]}", partial(hansard_case, args.hansard, cut))
         for cut in texts.HANSARD_CUTS
     }
     cases = [case for folder in args.fit for case in by_folder[folder]] + list(debates.values())
-    shipped = fit(cases)
-    text = json.dumps(shipped, separators=(",", ":"))
+    text = json.dumps(fit(cases), separators=(",", ":"))
     Path(weights.__file__).with_name("text.json").write_text(f"{text}\n", "utf-8")
 
     languages, without = sorted({case.language for case in cases}), {}
@@ -191,9 +204,7 @@ def main() -> None:
         without |= dict.fromkeys(left_out, fitted)
     print("Test halves, with the language left out of the fit:")
     for folder, tested in by_folder.items():
-        rows = [
-            term_figures(folder, c, without.get(c.language, Weights.of(shipped))) for c in tested
-        ]
+        rows = [term_figures(folder, c, without[c.language]) for c in tested]
         for case, row in zip(tested, rows, strict=True):
             _show(f"{folder.name} {case.language}", row)
         means = {name: mean(row[name] for row in rows if name in row) for name in rows[0]}

@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -17,12 +18,14 @@ from distbli.formats.tables.dictionary_files import read_dictionary
 from distbli.formats.text.text_files import find_languages, list_documents, read_documents
 from distbli.text.aligner import link_texts
 from distbli.text.bitext import Bitext
+from distbli.text.entries import function_words
 from distbli.text.index import IndexedText, index_text
 from distbli.text.text_settings import LinkSettings
 
 Gold = dict[str, list[str]]  # each term's translations
 
 _MOST_TERMS = 1500  # of one Hansard text, in each direction
+_MOST_PHRASES = 150
 _UNGLOSSED_WORDS = 2000  # among which pieces and numbers are looked for
 _WRONG_SEGMENTS = 0.05
 # Users' texts have all sizes and faults. Each cut takes one debate in so many, from the second
@@ -86,6 +89,37 @@ def inverted(gold: Gold) -> Gold:
         for translation in translations:
             back[translation].append(term)
     return dict(back)
+
+
+def composed_phrases(bitext: Bitext, gold: Gold) -> Gold:
+    """Phrases of two listed words, where a line has their listed translations next to each other.
+
+    The golds have few phrases, and these teach that a translation covers all of its term.
+    One more word may stand between the two, as in `masque de calque`.
+    """
+    source, target = bitext.source, bitext.target
+    listed = {
+        source.rows[word]: {key(translation) for translation in translations}
+        for word, translations in gold.items()
+        if word in source.rows
+    }
+    is_listed = np.isin(source.ids, list(listed))
+    places = np.flatnonzero(is_listed[:-1] & is_listed[1:])
+    lines = source.line_of(places)
+    is_content, target_keys = ~function_words(source), [key(word) for word in target.words]
+    phrases = defaultdict(list)
+    for place, line in zip(places, lines, strict=True):
+        first, second = source.ids[place : place + 2]
+        if not (is_content[first] and is_content[second]) or listed[first] & listed[second]:
+            continue
+        start, end = target.line_offsets[line : line + 2]
+        words = [target_keys[row] for row in target.ids[start:end]]
+        for (i, one), (j, other) in product(enumerate(words), repeat=2):
+            if one in listed[first] and other in listed[second] and abs(i - j) <= 2:
+                span = target.written(start + min(i, j), start + max(i, j) + 1)
+                phrases[source.written(place, place + 2).lower()].append(span)
+    commonest = sorted(phrases, key=lambda phrase: -len(phrases[phrase]))[:_MOST_PHRASES]
+    return {phrase: phrases[phrase] for phrase in commonest}
 
 
 def read_side(text: Path, language: str, every: int = 1, first: int = 0) -> list[str]:
