@@ -130,11 +130,12 @@ def _slip_warning(pair: Direction, slips: list[Slip]) -> str:
     src, tgt = pair
 
     def place(slip: Slip) -> str:
+        lines = f"lines {slip.first_line:,} to {slip.last_line:,} of {src}'s {slip.document}"
+        if not slip.offset:
+            return f"{lines} match no line nearby in {tgt}"
         distance = f"{abs(slip.offset)} line{'' if abs(slip.offset) == 1 else 's'}"
-        return (
-            f"lines {slip.first_line:,} to {slip.last_line:,} of {src}'s {slip.document} are "
-            f"translated {distance} {'further down' if slip.offset > 0 else 'further up'} in {tgt}"
-        )
+        way = "further down" if slip.offset > 0 else "further up"
+        return f"{lines} are translated {distance} {way} in {tgt}"
 
     places = "; ".join(map(place, slips[:_SLIPS_NAMED]))
     more = f"; and {len(slips) - _SLIPS_NAMED:,} more places" if len(slips) > _SLIPS_NAMED else ""

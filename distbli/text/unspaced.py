@@ -27,6 +27,7 @@ RUN = (
     rf"|\p{{Hiragana}}[\p{{Hiragana}}ー]*|{_KATAKANA}+"
 )
 _RUN = regex.compile(RUN, regex.V1)
+_LOAN = regex.compile(f"{_KATAKANA}+", regex.V1)
 # What is never cut: a letter with its signs, the letters stacked under it, a vowel that is
 # written before it, and a consonant that closes its syllable.
 _SYLLABLE = regex.compile(
@@ -39,6 +40,7 @@ _SYLLABLE = regex.compile(
 _LONG_RUN = 6  # syllables
 _IN_LONG_RUNS = 0.1  # a text with a smaller share of its syllables there is cut already
 _LONGEST_PIECE = 8
+_SHORTEST_LOAN, _LONGEST_LOAN = 3, 20
 _PIECES_PER_ROOT = 5  # pieces of several syllables, for the square root of the text's syllables
 _LEARNED_SYLLABLES = 2_000_000
 _FIRST_CODE, _CODES = 0xF0000, 0xFFFE  # a private use area, with one character for each syllable
@@ -55,6 +57,11 @@ class Pieces:
 
     syllables: list[str]
     model: np.ndarray  # SentencePiece's, as bytes
+    loans: list[str]  # the runs of katakana, which spell whole words
+
+    @cached_property
+    def _loans(self) -> frozenset[str]:
+        return frozenset(self.loans)
 
     @cached_property
     def _codes(self) -> dict[str, str]:
@@ -74,14 +81,23 @@ class Pieces:
         """The pieces of a `RUN`, which add up to it."""
         if not self.syllables:
             return [run]
+        if _LOAN.fullmatch(run):
+            return self._split_loan(run)
         syllables, pieces, start = _SYLLABLE.findall(run), [], 0
         for piece in self._processor.encode(self.coded(syllables), out_type=str):
             pieces.append("".join(syllables[start : start + len(piece)]))
             start += len(piece)
         return pieces
 
+    def _split_loan(self, run: str) -> list[str]:
+        """Cut a compound such as `レイヤーマスク` where both parts also stand alone."""
+        for cut in range(_SHORTEST_LOAN, min(len(run) - _SHORTEST_LOAN, _LONGEST_LOAN) + 1):
+            if run[:cut] in self._loans and run[cut:] in self._loans:
+                return self._split_loan(run[:cut]) + self._split_loan(run[cut:])
+        return [run]
 
-NO_PIECES = Pieces(syllables=[], model=np.empty(0, np.uint8))
+
+NO_PIECES = Pieces(syllables=[], model=np.empty(0, np.uint8), loans=[])
 
 
 def learn_pieces(chunks: Iterable[str], counts: Iterable[int]) -> Pieces:
@@ -100,7 +116,9 @@ def learn_pieces(chunks: Iterable[str], counts: Iterable[int]) -> Pieces:
     import sentencepiece
 
     seen = Counter(syllable.rstrip(TSHEG) for syllables, _ in sample for syllable in syllables)
-    untrained = Pieces([syllable for syllable, _ in seen.most_common(_CODES)], np.empty(0))
+    untrained = Pieces(
+        [syllable for syllable, _ in seen.most_common(_CODES)], np.empty(0), loans=[]
+    )
     model = bytearray()
     sentencepiece.SentencePieceTrainer.train(
         # A run counts up to three times, so that repeated lines do not become pieces.
@@ -119,4 +137,5 @@ def learn_pieces(chunks: Iterable[str], counts: Iterable[int]) -> Pieces:
         num_threads=1,
         minloglevel=2,
     )
-    return Pieces(untrained.syllables, np.frombuffer(bytes(model), np.uint8))
+    loans = [run for run in runs if _LOAN.fullmatch(run)]
+    return Pieces(untrained.syllables, np.frombuffer(bytes(model), np.uint8), loans)

@@ -140,6 +140,12 @@ def test_scripts_without_spaces_are_never_cut_inside_a_letter(words):
     assert all(locate(text, word)[1] for word in words)
 
 
+def test_katakana_is_cut_only_into_words_that_stand_alone():
+    text = indexed(["レイヤーマスクをディスプレイに表示します", "レイヤーとマスクをリセットします"])
+    assert {"レイヤー", "マスク", "ディスプレイ", "リセット"} <= set(text.words)
+    assert len(text.word_ids("レイヤーマスク")) == 2
+
+
 def test_segmented_and_pretokenised_text_keeps_its_words():
     assert words_of(indexed(["我们 今天 去 北京 大学 。"]), 0) == [
         "我们",
