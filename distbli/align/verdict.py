@@ -1,6 +1,7 @@
 """Whether a finished map is aligned, decided without gold, and the thresholds of the signal."""
 
 from dataclasses import dataclass
+from math import ceil
 from typing import Literal
 
 from distbli.text.text_settings import PAIRED_SIGNAL
@@ -17,6 +18,8 @@ MIN_AGREEMENT = 0.3
 MIN_ROUTE_AGREEMENT = 0.4
 MIN_UNSHARED_SIGNAL = 1.0  # which is chance
 MIN_UNSHARED_SHARE = 0.02  # even languages as close as Danish and Norwegian leave far more
+# Of the held-out seed words. Chance gets one in thousands right.
+MIN_HELD_OUT_SHARE, MIN_HELD_OUT_RIGHT = 0.05, 5
 _UNALIGNED_TRUST = 0.05
 
 Check = Literal["signal", "agreement", "words", "copy", "unshared"]
@@ -31,16 +34,26 @@ class Unshared:
 
 
 @dataclass(frozen=True)
+class HeldOut:
+    """How a map translated seed words that it was not given."""
+
+    words: int
+    right: int  # those whose first translation is a seeded one
+    expected: float  # how many should have been, by the sum of their confidence
+
+
+@dataclass(frozen=True)
 class Verdict:
     """Whether a map can be used, and why."""
 
     reason: str  # such as "its signal is 1.08, under the 1.35 needed"
     failed_check: Check | None = None
+    measured_trust: float | None = None  # of a weak map: it failed, but held-out seeds vouch for it
 
     @property
     def aligned(self) -> bool:
-        """Whether the map passed every check."""
-        return self.failed_check is None
+        """Whether the map passed every check, or is weak but useful."""
+        return self.failed_check is None or self.measured_trust is not None
 
     @property
     def status(self) -> str:
@@ -50,7 +63,7 @@ class Verdict:
     @property
     def trust(self) -> float:
         """The factor on the confidence of a source that got this verdict."""
-        return 1.0 if self.aligned else _UNALIGNED_TRUST
+        return 1.0 if self.failed_check is None else self.measured_trust or _UNALIGNED_TRUST
 
     @property
     def spaces_match(self) -> bool:
@@ -99,6 +112,25 @@ def judge(
         f"{said}, but from {BORDERLINE_SIGNAL} up a route can vouch for a pair, and the route "
         f"agreement {_against(route_agreement, MIN_ROUTE_AGREEMENT, as_share=True)}"
     )
+
+
+def judge_weak(failed: Verdict, held_out: HeldOut) -> Verdict:
+    """The verdict on a map that has `failed` by its geometry, given how it does on its seeds."""
+    needed = max(MIN_HELD_OUT_RIGHT, ceil(MIN_HELD_OUT_SHARE * held_out.words))
+    measured = (
+        f"{held_out.right:,} of {held_out.words:,} seed words that were held out of it got their "
+        "seeded translation first"
+    )
+    if held_out.right < needed:
+        reason = f"{failed.reason}; {measured}, under the {needed:,} needed"
+        return Verdict(reason, failed.failed_check)
+    trust = round(min(1.0, held_out.right / (held_out.expected + 1)), 2)  # few words promise less
+    reason = (
+        f"{failed.reason}; but {measured}, where {needed:,} are enough, so the map is weak but "
+        f"useful: keep only its entries of high confidence, which was scaled by {trust:.2f} to "
+        "match that count"
+    )
+    return Verdict(reason, failed.failed_check, measured_trust=trust)
 
 
 def judge_text(signal: float) -> Verdict:

@@ -22,6 +22,7 @@ from distbli.pipeline.trial import Trial, Tried
 from distbli.pipeline.verdict import verdict_on
 from distbli.pipeline.ways import JOINED, Way
 from distbli.pipeline.work import Work
+from distbli.rank import held_out
 from distbli.search.neighbours import Found
 
 
@@ -66,6 +67,8 @@ class Ladder:
         # Beside a hub, a full search is left to the second round: few pairs need one.
         await self._router.first_round(trial, way, is_brief=way.route != "direct")
         chosen, mapped = await self._first_to_pass(trial, way)
+        if chosen is trial.from_seeds and not mapped.verdict.spaces_match:
+            mapped = await self._measured_by_seeds(trial, chosen, way, mapped)
         return replace(mapped, restarts=restart_rows(trial, chosen))
 
     async def _first_to_pass(self, trial: Trial, way: Way) -> tuple[Tried, Mapped]:
@@ -83,9 +86,48 @@ class Ladder:
                     return tried, maps[tried]
         return fallback, maps.get(fallback) or await self._finished(trial, fallback, way)
 
-    async def _finished(self, trial: Trial, tried: Tried, way: Way) -> Mapped:
-        """Refine one attempt into a map, and judge that."""
-        work, source, target, settings = trial.work, trial.source, trial.target, self._finishing
+    async def _measured_by_seeds(
+        self, trial: Trial, from_seeds: Tried, way: Way, failed: Mapped
+    ) -> Mapped:
+        """Let held-out seeds judge a failed map, and choose whether it keeps its self-learning."""
+        settings, mapped = self._finishing, failed
+        measured = await self._held_out(trial, way, settings)
+        if measured is None:
+            return failed
+        if settings.refine == "grow":  # where most of a map's pairs are wrong, it learns those
+            seeds_only = replace(settings, refine="none", contrastive=False)
+            without_learning = await self._held_out(trial, way, seeds_only)
+            if without_learning and without_learning.right > measured.right:
+                measured = without_learning
+                mapped = await self._finished(trial, from_seeds, way, seeds_only)
+        if mapped.verdict.spaces_match:
+            return mapped
+        return replace(mapped, verdict=verdict.judge_weak(mapped.verdict, measured))
+
+    async def _held_out(
+        self, trial: Trial, way: Way, settings: Finishing
+    ) -> verdict.HeldOut | None:
+        params = params_of(settings.finishing_stages, self._method.params)
+        _, measured = await trial.work.record(
+            "verdict",
+            "finish",
+            held_out.measure,
+            trial.source,
+            trial.target,
+            trial.seeds,
+            settings,
+            trial.chance,
+            params,
+            way.is_quick,
+        )
+        return measured
+
+    async def _finished(
+        self, trial: Trial, tried: Tried, way: Way, settings: Finishing | None = None
+    ) -> Mapped:
+        """Refine one attempt into a map, as the method or other `settings` say, and judge that."""
+        work, source, target = trial.work, trial.source, trial.target
+        settings = settings or self._finishing
         start, seeds = tried.attempt, trial.seeds or Pairs.of([], [])
         params = params_of(settings.finishing_stages, self._method.params)
         if way.is_indexed:

@@ -10,7 +10,7 @@ VERSIONS = {
     "link": 1,
     "start": 1,
     "map": 2,
-    "verdict": 3,
+    "verdict": 4,
     "encode": 1,
     "candidates": 3,
     "rank": 3,

@@ -7,7 +7,7 @@ from distbli.evaluation.aggregates import grouped, known_mean
 from distbli.report.advice import advice
 from distbli.report.grids import Grid, plain_console, print_grids
 from distbli.report.wording import decimal, percent
-from distbli.store.results import Row, config_labels, is_out_of_date
+from distbli.store.results import Row, config_labels, is_out_of_date, is_weak
 from distbli.store.schemas import Piece
 
 _SCORES = {"p_at_1": "P@1", "p_at_10": "P@10", "mrr": "MRR", "coverage": "coverage"}
@@ -64,6 +64,8 @@ def _failures(rows: list[Row], names: list[str]) -> Iterator[str]:
             unaligned[advice(row)].append(name)
         elif row["status"] == "error":
             yield f"{name} ended in an error: {row['error']}"
+        elif is_weak(row):
+            yield f"{name} has only a weak map: {row['reason']}."
         if is_out_of_date(row):
             yield f"{name} keeps its earlier result, which is {row['error']}"
     for next_step, failed in unaligned.items():

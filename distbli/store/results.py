@@ -162,7 +162,13 @@ def provenance_of(row: Row) -> Provenance:
 
 def verdict_of(row: Row) -> Verdict:
     """The stored verdict of a result that is no error."""
-    return Verdict(row["reason"], row["failed_check"])
+    measured_trust = provenance_of(row).trust["map"] if is_weak(row) else None
+    return Verdict(row["reason"], row["failed_check"], measured_trust)
+
+
+def is_weak(row: Row) -> bool:
+    """Whether a result rests on a map that failed a check, but that held-out seeds vouch for."""
+    return row["status"] == "aligned" and row["failed_check"] is not None
 
 
 def read_map(folder: RunFolder, row: Row) -> Alignment:
