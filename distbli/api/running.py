@@ -11,7 +11,7 @@ from distbli.core.messages import LOG, warn
 from distbli.formats.locations import Location
 from distbli.pipeline.cautions import cautions
 from distbli.pipeline.listener import Listener
-from distbli.pipeline.plan import make_plan
+from distbli.pipeline.planning import make_plan
 from distbli.pipeline.run import carry_out
 from distbli.pipeline.run_config import Config
 from distbli.store.results import is_out_of_date

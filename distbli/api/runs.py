@@ -59,7 +59,7 @@ class Run:
     ) -> Pair:
         """A direction such as "fr-en". Its reverse serves where only that was run."""
         result = self._select(config, seed).direction(name)
-        editor = Editor.of([result], glossary, base_forms=base_forms, printed=result.has_text)
+        editor = Editor.of([result], glossary, base_forms=base_forms, printed=result.rests_on_text)
         editor.report()
         return Pair(result, None if editor.is_idle else editor)
 
@@ -202,7 +202,7 @@ class Run:
         wanted = Filter(top_k, max_words, min_confidence, mutual)
         destination = Destination(to, format, self._guard(force, *glossary_locations(glossary)))
         results = self._select(config, seed).directions(pairs, unaligned)
-        printed = destination.format.prints(any(result.has_text for result in results))
+        printed = destination.format.prints(any(result.rests_on_text for result in results))
         editor = Editor.of(results, glossary, base_forms=base_forms, printed=printed)
         return export_dictionaries(results, destination, wanted, editor, unreviewed)
 

@@ -14,8 +14,9 @@ from rich.console import Console
 from distbli.core.directions import Direction
 from distbli.evaluation.aggregates import grouped
 from distbli.execution.pool import Activity
+from distbli.pipeline.bridges import VIA, is_composed
 from distbli.pipeline.listener import Listener
-from distbli.pipeline.plan import Plan
+from distbli.pipeline.plan import Plan, Waiting
 from distbli.pipeline.ways import expected_ways
 from distbli.store.results import Row, config_labels, is_out_of_date
 from distbli.store.schemas import Piece
@@ -103,6 +104,10 @@ class ProgressDisplay(_Display):
         self._task = self._bars.add_task("starting", total=plan.pending)
         self._console.print(f"{plan.pending} directions to do, {len(plan.done)} already done")
 
+    def planned(self, directions: int) -> None:
+        self._total = self._results + directions
+        self._bars.update(self._task, total=self._total)
+
     def begun(self, pieces: list[Piece]) -> None:
         self._open.update(dict.fromkeys(pieces, 0.0))
 
@@ -128,6 +133,8 @@ class ProgressDisplay(_Display):
         if not self._console.is_terminal:
             count = f"[{self._results}/{self._total}]"
             status = "out of date" if is_out_of_date(row) else row["status"]
+            if is_composed(row):
+                status += f" {VIA} {'+'.join(row['via'])}"
             self._console.print(f"{count} {Piece.of(row).pair} {row['method']}: {status}")
 
     def _status(self, now: Activity) -> str:
@@ -158,7 +165,13 @@ def _duration(seconds: float) -> str:
 def print_plan(plan: Plan) -> None:
     """Print each point's directions by what is left to do for them, and the ways to align them."""
     done = grouped(plan.done, lambda row: (row["config_id"], row["seed"]))
-    jobs = grouped(plan.jobs, lambda job: job.point)
+    composing = [job for job in plan.jobs if job.bridges and job.step == "start"]
+    own_jobs = [job for job in plan.jobs if not (job.bridges and job.step == "start")]
+    jobs = grouped(own_jobs, lambda job: job.point)
+    to_compose = plan.waiting + [
+        Waiting(job.point, job.pair, [bridge.language for bridge in job.bridges])
+        for job in composing
+    ]
     configs = [point.config for point in plan.points]
     labels = config_labels(
         {"config_id": config.config_id, "config": json.dumps(config.identity)} for config in configs
@@ -174,10 +187,20 @@ def print_plan(plan: Plan) -> None:
                 ways = expected_ways(point, directions)
                 for way, taking in grouped(directions, ways.__getitem__).items():
                     print(f"    way {way}: {_listed(taking)}")
-    alignments = sum(job.step == "start" for job in plan.jobs)
+        _print_composed([each for each in to_compose if each.point is point])
+        if point.composes and point in jobs:
+            print("  a pair that fails to align is composed through a third language, if any")
+    alignments = sum(job.step == "start" for job in own_jobs)
     print(
         f"{plan.pending} directions to do in {alignments} alignments, {len(plan.done)} already done"
     )
+
+
+def _print_composed(composed: list[Waiting]) -> None:
+    if composed:
+        print(f"  {len(composed)} to compose: {_listed([each.direction for each in composed])}")
+    for via, taking in grouped(composed, lambda each: "+".join(each.via)).items():
+        print(f"    way {VIA} {via}: {_listed([each.direction for each in taking])}")
 
 
 def _listed(directions: list[Direction]) -> str:

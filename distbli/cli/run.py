@@ -53,7 +53,7 @@ def main(args: argparse.Namespace) -> int:
     from distbli.cli.progress import ProgressDisplay
     from distbli.config.compose import as_yaml, compose_sweep
     from distbli.pipeline.cautions import cautions
-    from distbli.pipeline.plan import make_plan
+    from distbli.pipeline.planning import make_plan
     from distbli.pipeline.run_config import Config
     from distbli.report.summary import print_summary
 

@@ -32,8 +32,11 @@ def export_vectors(
     if shared and unaligned:
         raise ConfigError("a shared space takes aligned pairs only: leave out --unaligned")
     folder, results = guard.watch(to), selection.directions(pairs, unaligned)
-    if not all(provenance_of(result.row).map for result in results):
+    unmapped = [result.facts.name for result in results if not provenance_of(result.row).map]
+    if not (results := [result for result in results if result.facts.name not in unmapped]):
         raise ConfigError(NO_VECTORS)
+    if unmapped:
+        LOG.warning(f"left out: {listed(unmapped)}, without a map of vectors")
     return _in_one_space(results, folder, guard) if shared else _by_pair(results, folder, guard)
 
 

@@ -7,16 +7,17 @@ from functools import cached_property
 
 import pyarrow as pa
 
-from distbli.core.errors import ConfigError
+from distbli.core.errors import ConfigError, StoreError
 from distbli.core.words import normalise_word
 from distbli.lookup.choices import RANKED
 from distbli.lookup.translator import LookupTranslator
 from distbli.lookup.unseen import WholeTable
+from distbli.pipeline.bridges import composition_of, read_bridges
 from distbli.pipeline.sources import read_translator
 from distbli.pipeline.stored import method_of, ranker_keys
 from distbli.store.folder import RunFolder
 from distbli.store.results import Row, config_of, provenance_of, read_point_record
-from distbli.store.schemas import Piece
+from distbli.store.schemas import TEXTS, Piece
 
 
 @dataclass(frozen=True)
@@ -101,6 +102,28 @@ class StoredResult:
     def has_text(self) -> bool:
         """Whether it has word links in a parallel text."""
         return provenance_of(self.row).links is not None
+
+    @property
+    def rests_on_text(self) -> bool:
+        """Whether it or one of its legs has such links, and so may have a text's capitals."""
+        made = provenance_of(self.row)
+        return any(listed.folder == TEXTS for side in (0, 1) for listed in made.word_lists(side))
+
+    @property
+    def remark(self) -> str | None:
+        """What to tell whoever uses a composed direction that is not in the run as it is now."""
+        if not (composition := provenance_of(self.row).composition):
+            return None
+        if Piece.of(self.row) not in self.results:
+            return self.row["reason"]
+        with suppress(StoreError):  # without a leg, what is written still serves
+            bridges = read_bridges(self.folder, self.row)
+            if composition_of((self.row["src"], self.row["tgt"]), bridges).key == composition.key:
+                return None
+        return (
+            f"{self.facts.name} was composed from legs that have changed since; its `distbli run` "
+            "brings it up to date"
+        )
 
     def written(self) -> pa.Table:
         """The `RANKED` rows of its dictionary. A direction that was not run itself has none."""

@@ -7,7 +7,9 @@ from dataclasses import dataclass
 from distbli.core.directions import Direction, split_names, split_pair
 from distbli.core.errors import ConfigError, StoreError
 from distbli.core.messages import LOG, listed, warn
+from distbli.evaluation.aggregates import grouped
 from distbli.lookup.results import StoredResult
+from distbli.pipeline.bridges import Legs, never_run
 from distbli.pipeline.stored import method_of
 from distbli.store.folder import RunFolder
 from distbli.store.results import Row, is_out_of_date, provenance_of, select_point
@@ -93,11 +95,20 @@ def _serving(rows: list[Row], asked: list[Direction], either_way: bool) -> list[
         forward = [row for row in rows if src in ("*", row["src"]) and tgt in ("*", row["tgt"])]
         backward = [row for row in rows if (row["tgt"], row["src"]) == (src, tgt)]
         if not forward and not backward:
+            forward = _composed(rows, (src, tgt))
+        if not forward and not backward:
             names = listed(Piece.of(row).pair for row in rows)
             raise ConfigError(f"the run has no pair {src}-{tgt}; it has {names}")
         turned = not forward
         found |= {(Piece.of(row), turned): (row, turned) for row in forward or backward}
     return list(found.values())
+
+
+def _composed(rows: list[Row], direction: Direction) -> list[Row]:
+    """A stand-in for a direction that was never run, from each config and seed that has legs."""
+    points = grouped(rows, lambda row: (row["config_id"], row["seed"])).values()
+    bridged = (Legs(point).bridges(direction) for point in points if direction[0] != direction[1])
+    return [never_run(direction, bridges) for bridges in bridged if bridges]
 
 
 def _usable(results: list[StoredResult], unaligned: bool) -> list[StoredResult]:
@@ -122,6 +133,7 @@ def _usable(results: list[StoredResult], unaligned: bool) -> list[StoredResult]:
 
 def _caution(results: list[StoredResult]) -> None:
     warn_if_out_of_date(result.row for result in results)
+    warn(result.remark for result in results)
     warn([method_of(results[0].row).confidence_caveat])
 
 

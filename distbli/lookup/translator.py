@@ -21,7 +21,10 @@ from distbli.rank.space import Side, Space
 from distbli.rank.translator import Translator
 from distbli.store.dictionaries import as_table
 
-NO_VECTORS = "a pair from word links has no vectors; method=lsa makes some from parallel text"
+NO_VECTORS = (
+    "a pair from word links, or through a third language, has no vectors; method=lsa makes some "
+    "from parallel text"
+)
 
 
 @dataclass(frozen=True)

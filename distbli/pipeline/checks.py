@@ -103,21 +103,23 @@ class _Checker:
         self._words: dict[object, _Words] = {}
 
     def errors(self, job: Job) -> Iterator[InputError]:
-        point, inputs, errors = job.point, job.point.inputs, []
-        has_text, has_vectors = inputs.has_text(job.pair), inputs.has_vectors(job.pair)
         if job.step != "start":
             return iter(())
-        if has_text or point.config.method.reads_text:
-            errors = [self._once(self._text, inputs, name) for name in job.pair]
-            errors.append(None if any(errors) else self._once(self._parallel, inputs, job.pair))
-        if has_vectors:
-            errors += [self._once(self._vectors, inputs, name) for name in job.pair]
-        if not (has_text or has_vectors):
-            src, tgt = job.pair
-            errors.append(InputError(f"{src} and {tgt} have neither a text nor vectors in common"))
-        if point.seeded_as(job.pair):
-            errors.append(self.dictionary(point, job.pair, "seeds"))
+        errors = [] if job.bridges else self._of_languages(job.point, job.pair)
+        if seeded := job.point.seeded_as(job.pair):
+            errors.append(self.dictionary(job.point, seeded, "seeds"))
         return filter(None, errors)
+
+    def _of_languages(self, point: Point, pair: Direction) -> list[InputError | None]:
+        inputs, errors = point.inputs, []
+        if inputs.has_text(pair) or point.config.method.reads_text:
+            errors = [self._once(self._text, inputs, name) for name in pair]
+            errors.append(None if any(errors) else self._once(self._parallel, inputs, pair))
+        if inputs.has_vectors(pair):
+            errors += [self._once(self._vectors, inputs, name) for name in pair]
+        if not inputs.has_evidence(pair):
+            errors.append(_nothing_in_common(point, pair))
+        return errors
 
     def dictionary(self, point: Point, direction: Direction, role: str) -> InputError | None:
         return self._once(self._dictionary, point.inputs, (direction, role))
@@ -197,6 +199,13 @@ class _Checker:
         except InputError:
             if source.is_complete and target.is_complete:  # or else the loaded languages decide
                 raise
+
+
+def _nothing_in_common(point: Point, pair: Direction) -> InputError:
+    lack = f"{pair[0]} and {pair[1]} have neither a text nor vectors in common"
+    if point.composes:
+        return InputError(f"{lack}, and no third language is aligned with both")
+    return InputError(f"{lack} (method=mixed composes such a pair through a third language)")
 
 
 def _is_small(file: str) -> bool:

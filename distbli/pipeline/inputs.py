@@ -60,6 +60,10 @@ class Inputs:
             return False
         return not source.published or bool(source.documents(target))
 
+    def has_evidence(self, pair: Direction) -> bool:
+        """Whether the two languages have a text or vectors in common."""
+        return self.has_vectors(pair) or self.has_text(pair)
+
     def vectors_key(self, name: str) -> str:
         """A fingerprint of a language's vectors and of how they are read."""
         data, order = self.data, self.frequencies.get(name)
@@ -138,8 +142,10 @@ def _head(file: str, stamp: str | None, encoding: str, language: str, rows: int)
     return read_head(file, encoding, language, rows)
 
 
-def find_inputs(config: Config, stamp: Callable[[str], str | None]) -> Inputs:
-    """Find the languages, directions and dictionaries that a config names."""
+def find_inputs(
+    config: Config, stamp: Callable[[str], str | None], legs: Sequence[Direction] = ()
+) -> Inputs:
+    """Find the languages, directions and dictionaries that a config names, and those of `legs`."""
     data, method = config.data, config.method
     if method.needs_seeds and data.seeds is None:
         raise ConfigError(f"method={method.name} needs data.seeds, a folder of dictionaries")
@@ -148,7 +154,7 @@ def find_inputs(config: Config, stamp: Callable[[str], str | None]) -> Inputs:
     is_text_alone = method.reads_text or (reads_text and data.vectors is None)
     vectors = {} if is_text_alone else _vector_files(data)
     languages = _languages(vectors, texts)
-    directions = expand_pairs(config.pairs, languages)
+    directions = [*expand_pairs(config.pairs, languages), *legs]
     if unknown := [name for name in data.frequencies or () if name not in languages]:
         raise ConfigError(
             f"data.frequencies: unknown language {unknown[0]!r}; found {', '.join(languages)}"

@@ -13,6 +13,7 @@ from distbli.execution.pool import Need, Pool
 from distbli.execution.units import Cache
 from distbli.pipeline import ranking, score, translators, verdict
 from distbli.pipeline.aligning import Aligner
+from distbli.pipeline.composing import composed
 from distbli.pipeline.encode import with_encodings
 from distbli.pipeline.ladder import Ladder
 from distbli.pipeline.listener import Listener
@@ -63,7 +64,7 @@ class JobRunner:
         work = Work(self._cache, partial(library.table, point), point.plug_ins, owner=pieces[0])
         sources = await self._sources(job, work)
         self._warn_of_copies(job, sources)
-        if point.config.method.encoder:
+        if point.config.method.encoder and not job.bridges:
             sources = await with_encodings(work, point, library.folder, sources, self._encoded)
         self._listener.mapped(pieces)
         views = {
@@ -85,6 +86,8 @@ class JobRunner:
         """The pair's sources: made now, or those of its finished result."""
         if job.step != "start":
             return await to_thread(Sources.of_result, self._library, job.finished[job.pair])
+        if job.bridges:
+            return await composed(job, self._library)
         if job.point not in self._aligners:
             self._aligners[job.point] = Aligner(job.point, self._library)
         return await self._aligners[job.point].sources(work, job.pair)

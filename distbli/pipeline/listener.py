@@ -20,6 +20,9 @@ class Listener:
         for line in files:
             logging.getLogger("distbli").info(line)
 
+    def planned(self, directions: int) -> None:
+        """The run goes on with so many directions: composed ones, or the legs that they lack."""
+
     def unit_done(self, timing: Timing) -> None:
         """A unit of work was computed, rather than found in the folder."""
 

@@ -67,7 +67,9 @@ def _provenance(job: Job, piece: Piece, sources: Sources, scores: Scores) -> Pro
     point, method, direction = job.point, job.point.config.method, (piece.src, piece.tgt)
     outcome, mapped, linked = sources.outcome, sources.map, sources.text
     versions = {step: VERSIONS[step] for step in (*ALIGNING, *RANKING, "score")}
-    if job.step == "start":
+    if sources.bridges:
+        inputs = point.own_evidence(direction)
+    elif job.step == "start":
         inputs = point.dependencies(direction, outcome.via, outcome.verdict.spaces_match)
     else:  # the alignment was not made again, and keeps its record
         earlier = provenance_of(job.finished[direction])
@@ -92,6 +94,7 @@ def _provenance(job: Job, piece: Piece, sources: Sources, scores: Scores) -> Pro
         versions=versions,
         ranker=point.ranker,
         encoded=sources.encodings.files if sources.encodings else None,
+        composition=sources.bridges.composition if sources.bridges else None,
     )
 
 

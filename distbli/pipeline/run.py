@@ -14,12 +14,14 @@ from distbli.execution.encoders import encode, pinned
 from distbli.execution.inline import InlinePool
 from distbli.execution.pool import Pool, in_flight
 from distbli.execution.units import Cache
+from distbli.pipeline.bridges import is_composed
 from distbli.pipeline.checks import fail_jobs, refuse_early
 from distbli.pipeline.lexicon import StaleLexicon, stale_lexicon
 from distbli.pipeline.listener import Listener
 from distbli.pipeline.load import Library
 from distbli.pipeline.memory import ENCODER
 from distbli.pipeline.plan import Plan
+from distbli.pipeline.planning import make_plan
 from distbli.pipeline.provenance import recording
 from distbli.store.inventory import Sizes, check_files
 from distbli.store.records import DamagedFile
@@ -38,13 +40,37 @@ _REPORT_SECONDS = 1.0
 def carry_out(plan: Plan, listener: Listener) -> list[Row]:
     """The result of every direction of the plan. With nothing left to do, Ray is not started."""
     warn = cache(listener.warning)  # once, though a file is both checked and read
+    fresh = {Piece.of(row): row for row in _run_round(plan, listener, warn)}
+    # Only finished legs show what can be composed, and only a failure that a leg is missing.
+    while _may_compose_more(plan, fresh):
+        plan = make_plan(plan.configs, fresh)
+        if plan.jobs:
+            listener.planned(plan.pending)
+            fresh |= {Piece.of(row): row for row in _run_round(plan, listener, warn)}
+    rows = {Piece.of(row): row for row in plan.done} | fresh
+    return sorted(rows.values(), key=Piece.of)
+
+
+def _may_compose_more(plan: Plan, fresh: dict[Piece, Row]) -> bool:
+    """Whether the plan's jobs, which are finished, may have left a direction to compose."""
+    pieces = (
+        job.point.piece(direction)
+        for job in plan.jobs
+        if job.point.composes
+        for direction in job.directions
+    )
+    return bool(plan.waiting) or any(fresh[piece]["status"] == "unaligned" for piece in pieces)
+
+
+def _run_round(plan: Plan, listener: Listener, warn: Callable[[str], None]) -> list[Row]:
+    """Do the plan's jobs, and return the rows that they wrote."""
     doomed = refuse_early(plan, listener, warn)
     with recording(plan):
         failed = fail_jobs(plan, doomed, listener)
         sound = [job for job in plan.jobs if id(job) not in doomed]
         run = _Run(replace(plan, jobs=sound), failed, listener, warn)
         run.complete()
-    return sorted(run.rows, key=Piece.of)
+    return run.written
 
 
 class _Run:
@@ -53,16 +79,12 @@ class _Run:
     def __init__(
         self, plan: Plan, written: list[Row], listener: Listener, warn: Callable[[str], None]
     ) -> None:
-        self._plan, self._written, self._listener = plan, written, listener
+        self._plan, self.written, self._listener = plan, written, listener
         self._warn = warn
         encoders = {job.point.config.method.encoder for job in plan.jobs}
         self._models = sorted(set(map(pinned, filter(None, encoders))))
         self._lexicons: list[StaleLexicon] = []  # that are left to write
         self._settings = plan.points[0].config.ray
-
-    @property
-    def rows(self) -> list[Row]:
-        return self._plan.done + self._written
 
     def complete(self) -> None:
         if not self._plan.jobs:
@@ -110,17 +132,19 @@ class _Run:
             runner = steps.JobRunner(cache, library, listener)
             async for finished in in_flight(map(runner.run, plan.jobs), partial(job_limit, pool)):
                 for row in finished:
-                    self._written.append(row)
+                    self.written.append(row)
                     listener.result(row)
         await asyncio.to_thread(self._take_stock, runner.written)
 
     def _take_stock(self, sizes: Sizes) -> None:
         """Index what has been written, and find the lexicons that are behind it."""
         plan = self._plan
-        if self._written:
-            index_results(plan.folder, self._written)
+        if self.written:
+            index_results(plan.folder, self.written)
             check_files(plan.folder, remember=True, written=sizes)
-        by_point = grouped((*self.rows, *plan.others), lambda row: (row["config_id"], row["seed"]))
+        # A composed dictionary has no link that its legs do not give the lexicon.
+        direct = (row for row in (*plan.done, *self.written, *plan.others) if not is_composed(row))
+        by_point = grouped(direct, lambda row: (row["config_id"], row["seed"]))
         for key in ((point.config.config_id, point.config.seed) for point in plan.points):
             with self._unless_damaged():
                 if stale := stale_lexicon(plan.folder, *key, by_point.get(key, [])):

@@ -10,22 +10,36 @@ from typing import Any
 
 from distbli.align.projection import Alignment
 from distbli.align.verdict import Verdict
+from distbli.core.directions import Direction
 from distbli.execution.encoders import as_stored
-from distbli.execution.pool import Shared
+from distbli.execution.pool import Need, Shared
 from distbli.pipeline import translators
+from distbli.pipeline.bridges import Bridge, composition_of, read_bridges
 from distbli.pipeline.load import Library, Loaded
 from distbli.pipeline.mapping import Mapped
+from distbli.pipeline.memory import ROW_BYTES
 from distbli.pipeline.stored import method_of, read_encodings
 from distbli.pipeline.translators import Parts
 from distbli.pipeline.ways import beside_text
 from distbli.pipeline.work import Table
 from distbli.rank.retrieval import Retrieval
+from distbli.rank.sources.bridges import DEPTH, BridgeSource, Leg
 from distbli.rank.sources.seeds import Seeds
 from distbli.rank.translator import Translator
+from distbli.store.dictionaries import as_ranking
 from distbli.store.folder import RunFolder
 from distbli.store.records import Computed, fingerprint
-from distbli.store.results import Row, provenance_of, read_map, verdict_of
-from distbli.store.schemas import ENCODED, LINKS, SEEDS, TEXTS, EncodedFiles, WordList
+from distbli.store.results import Row, config_of, provenance_of, read_map, verdict_of
+from distbli.store.schemas import (
+    ENCODED,
+    LINKS,
+    SEEDS,
+    TEXTS,
+    Composition,
+    EncodedFiles,
+    Piece,
+    WordList,
+)
 from distbli.text.links import Links
 
 
@@ -111,6 +125,25 @@ class StoredEncodings:
 
 
 @dataclass(frozen=True)
+class StoredBridges:
+    """The legs of a composed direction, which are results of the same folder."""
+
+    source: Shared
+    composition: Composition
+
+    @classmethod
+    def of(cls, folder: RunFolder, direction: Direction, bridges: list[Bridge]) -> "StoredBridges":
+        """Those of these bridges."""
+        composition = composition_of(direction, bridges)
+        load = partial(_bridge_source, folder, direction[0], bridges)
+        source = Shared(fingerprint(direction, composition), load, fetch=load)
+        legs = (leg for bridge in bridges for leg in (bridge.first, bridge.second))
+        words = sum(leg["n_src_words"] + leg["n_tgt_words"] for leg in legs)
+        source.fetch_need = Need(fixed=3 * ROW_BYTES * words)
+        return cls(source, composition)
+
+
+@dataclass(frozen=True)
 class Sources:
     """All that a direction has. Each source may be absent."""
 
@@ -119,6 +152,7 @@ class Sources:
     text: StoredLinks | None = None
     encodings: StoredEncodings | None = None
     seeds: Shared | None = None  # under seeds/, running as the pair was aligned
+    bridges: StoredBridges | None = None  # running as the pair was composed
     is_reversed: bool = False  # whether its files run from the target to the source
 
     @classmethod
@@ -169,6 +203,10 @@ class Sources:
             links = library.record(LINKS, made.links, Links)
             text = StoredLinks(first, second, links, made.trust["text"])
             sources = replace(sources, text=text)
+        if made.composition:
+            bridges = read_bridges(library.folder, row)
+            composed = StoredBridges.of(library.folder, (row["src"], row["tgt"]), bridges)
+            sources = replace(sources, bridges=composed)
         if made.seeds:
             sources = replace(sources, seeds=library.record(SEEDS, made.seeds, Seeds))
         return sources
@@ -194,6 +232,7 @@ class Sources:
             text=self.text and self.text.reversed(),
             encodings=self.encodings and self.encodings.reversed(),
             seeds=self.seeds,
+            bridges=self.bridges,
             is_reversed=not self.is_reversed,
         )
 
@@ -215,12 +254,16 @@ class Sources:
             return [
                 WordList("vectors", side.fingerprint) for side in (self.map.source, self.map.target)
             ]
+        if self.bridges:
+            return [lists[0] for lists in self.bridges.composition.word_lists]
         assert self.text
         return [WordList(TEXTS, side.fingerprint) for side in (self.text.source, self.text.target)]
 
     @property
     def key(self) -> str:
         """Tells its map, links and seeds from any others."""
+        if self.bridges:
+            return fingerprint(self.bridges.source, self.seeds)
         return fingerprint(
             self.map and self.map.key, self.text and self.text.links, self.seeds, self.trust
         )
@@ -252,6 +295,8 @@ class Sources:
             parts |= {"source_encodings": self.encodings.source}
             parts |= {"target_encodings": self.encodings.target}
             parts |= {"encoder_alignment": self.encodings.alignment}
+        if self.bridges:
+            parts |= {"bridges": self.bridges.source}
         return Parts(**parts)
 
 
@@ -271,3 +316,22 @@ def read_translator(folder: RunFolder, row: Row) -> Translator:
         sources = replace(sources, encodings=StoredEncodings.of(folder, made.encoded, found))
         settings = replace(settings, encoder=as_stored(settings.encoder, made.ranker.get("model")))
     return sources.translator(settings)
+
+
+def _bridge_source(folder: RunFolder, src: str, bridges: list[Bridge]) -> BridgeSource:
+    return BridgeSource(
+        {
+            language: (read_leg(folder, first, src), read_leg(folder, second, language))
+            for language, first, second in bridges
+        }
+    )
+
+
+def read_leg(folder: RunFolder, row: Row, src: str) -> Leg:
+    """A finished result as a leg from `src`, which is either of its languages."""
+    translator = read_translator(folder, row)
+    if row["src"] != src:
+        return Leg(translator.reversed())
+    if config_of(row)["dictionary"]["top_k"] < DEPTH:
+        return Leg(translator)
+    return Leg(translator, as_ranking(folder.read_piece("dictionaries", Piece.of(row)), DEPTH))

@@ -14,6 +14,7 @@ from distbli.core.language import Language
 from distbli.execution.encoders import encode
 from distbli.rank.encoder_space import with_encoder
 from distbli.rank.retrieval import Retrieval
+from distbli.rank.sources.bridges import BridgeSource
 from distbli.rank.sources.seeds import Seeds
 from distbli.rank.sources.vectors import MapSource
 from distbli.rank.space import Side, Space
@@ -41,6 +42,7 @@ class Parts(NamedTuple):
     target_encodings: Floats | None = None
     encoder_alignment: Alignment | None = None
     seeds: Seeds | None = None
+    bridges: BridgeSource | None = None
 
 
 Sides = Callable[[Language, Language, Projection, Projection], tuple[Side, Side]]
@@ -69,6 +71,8 @@ def kept_sides(
 
 def build(parts: Parts, settings: Retrieval, sides: Sides = new_sides) -> Translator:
     """The translator of these parts. `settings.encoder` names the model at its exact revision."""
+    if parts.bridges:
+        return Translator(bridges=parts.bridges, seeds=parts.seeds)
     translator = Translator(map=_map(parts, settings, sides), text=_text(parts), seeds=parts.seeds)
     source, target = parts.source_encodings, parts.target_encodings
     if source is None or target is None:

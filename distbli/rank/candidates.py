@@ -32,6 +32,7 @@ class Candidates:
     evidence: Columns
     weights: Sequence[Weights]  # that read this evidence. Each builds on the one before it.
     trust: float = 1.0  # a factor on the confidence, for a source that is doubted as a whole
+    ceiling: Floats | None = None  # what each place's confidence may not exceed
     goes_first: np.ndarray | None = None  # a mask of places that lead whatever the evidence says
     bonus: Floats | None = None  # added to the scores by plug-ins. It changes no confidence.
     odds: Floats | None = None  # the log odds of being right, where the source has measured them

@@ -71,6 +71,8 @@ def _weighed(candidates: Candidates) -> _Places:
     if candidates.odds is not None:
         odds = candidates.odds
     confidence = candidates.trust / (1 + np.exp(-odds.clip(-60)))
+    if candidates.ceiling is not None:
+        confidence = np.minimum(confidence, candidates.ceiling)
     is_reordered = candidates.weights[-1].order is not None
     if is_reordered:
         keys = np.where(rivals, -logits, np.inf)

@@ -11,6 +11,7 @@ from distbli.core.ranking import Ranking
 from distbli.rank import mixing
 from distbli.rank.candidates import Candidates, Source
 from distbli.rank.ranker import rank
+from distbli.rank.sources.bridges import BridgeSource
 from distbli.rank.sources.encoder import EncoderSource
 from distbli.rank.sources.seeds import Seeds
 from distbli.rank.sources.vectors import MapSource
@@ -27,11 +28,12 @@ class Translator:
     text: "TextSource | None" = None
     encoder: EncoderSource | None = None
     seeds: Seeds | None = None
+    bridges: BridgeSource | None = None
 
     @property
     def sources(self) -> list[Source]:
         """Those that it has."""
-        return [source for source in (self.map, self.text, self.encoder) if source]
+        return [source for source in (self.map, self.text, self.encoder, self.bridges) if source]
 
     @property
     def main(self) -> Source:
@@ -57,6 +59,8 @@ class Translator:
             _fill(ranking, self.map, terms)
         if self.text:
             self._add_text(ranking, self.text)
+        if self.bridges:
+            _fill(ranking, self.bridges, terms)
         if self.encoder:  # last, as it has an answer for anything
             _fill(ranking, self.encoder, list(compress(terms, ~ranking.answered)))
         if self.seeds:
@@ -70,6 +74,7 @@ class Translator:
             text=self.text and self.text.reversed(),
             encoder=self.encoder and self.encoder.reversed(),
             seeds=self.seeds and self.seeds.reversed(),
+            bridges=self.bridges and self.bridges.reversed(),
         )
 
     def mixed(self, terms: Sequence[str], by_map: Ranking | None = None) -> Iterator[Candidates]:

@@ -9,6 +9,7 @@ from typing import Any
 from distbli.core.messages import counted
 from distbli.evaluation.aggregates import grouped, suspects
 from distbli.evaluation.effects import Effect, effects, mean_effect
+from distbli.pipeline.bridges import is_composed
 from distbli.report import plots
 from distbli.report.advice import advice
 from distbli.report.comparison import Comparison
@@ -30,6 +31,11 @@ def write_overview(folder: RunFolder, runs: Runs, more_pages: list[tuple[str, st
     values |= {"written": datetime.now(UTC), "more_pages": more_pages, "results": runs.results}
     values["topics"] = {result.topic for result in runs.results}
     write_page(folder, OVERVIEW, "overview.html", title=folder.base_name, **values)
+
+
+def _third_languages(result: Result) -> str:
+    via = result.row["via"]
+    return f"{' and '.join(via)} (composed)" if is_composed(result.row) else " → ".join(via)
 
 
 def _sections(folder: RunFolder, runs: Runs) -> dict[str, Any]:
@@ -57,7 +63,7 @@ def _sections(folder: RunFolder, runs: Runs) -> dict[str, Any]:
         "experiments": paper_experiments(runs),
         "failures": {kind: groups for kind, groups in failures.items() if groups},
         "suspects": suspects(comparison.outcomes),
-        "routes": _groups(routed, lambda result: " → ".join(result.row["via"])),
+        "routes": _groups(routed, _third_languages),
         "time": _time(folder),
     }
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from distbli.pipeline.bridges import is_composed
 from distbli.report.run_results import Result
 from distbli.store.results import Row
 
@@ -21,6 +22,8 @@ def verdict_sentence(result: Result, restarts: Iterable[Row] = ()) -> str:
 
     For an unaligned one it also names the other routes among its `restarts`.
     """
+    if is_composed(result.row):
+        return f"Through {' and '.join(result.row['via'])}: {result.row['reason']}."
     if result.status == "aligned":
         return f"Aligned {_route(result)}: {result.row['reason']}."
     others = sorted({name for row in restarts for name in row["via"]} - {*result.row["via"]})

@@ -23,3 +23,16 @@ def as_table(ranking: Ranking) -> pa.Table:
         "origin": pa.array(ranking.origins[filled], pa.string()),
     }
     return pa.table(columns, schema=SCHEMA)
+
+
+def as_ranking(table: pa.Table, k: int) -> Ranking:
+    """The first k ranks of a dictionary's rows."""
+    table = table.filter(table["rank"].to_numpy() <= k)
+    terms = table["source"].combine_chunks().dictionary_encode()
+    ranking = Ranking.empty(terms.dictionary.to_pylist(), k)
+    places = terms.indices.to_numpy(), table["rank"].to_numpy() - 1
+    ranking.targets[places] = table["target"].to_numpy()
+    ranking.scores[places] = table["score"].to_numpy()
+    ranking.confidence[places] = table["confidence"].to_numpy()
+    ranking.origins[places] = table["origin"].to_numpy()
+    return ranking

@@ -7,6 +7,8 @@ from urllib.parse import quote
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from distbli.core.directions import Direction
+
 FORMAT_VERSION = 2
 VERSION_KEY = "distbli_format_version"
 ENCODED, TEXTS, LINKS, SEEDS = "encoded", "texts", "links", "seeds"
@@ -61,6 +63,15 @@ class WordList(NamedTuple):
 
 
 @dataclass(frozen=True)
+class Composition:
+    """The results that one was composed from."""
+
+    key: str  # a fingerprint of their evidence, and of the weights that join them
+    legs: dict[str, tuple[Direction, Direction]]  # by bridge language, as each was run
+    word_lists: tuple[list[WordList], list[WordList]]  # theirs of the source and of the target
+
+
+@dataclass(frozen=True)
 class Provenance:
     """What one result was made from: the JSON in the results' `provenance` column."""
 
@@ -78,14 +89,19 @@ class Provenance:
     versions: dict[str, int]  # of its steps
     ranker: dict[str, str]  # fingerprints of its weights and encoder
     encoded: EncodedFiles | None = None
+    composition: Composition | None = None
 
     @property
     def alignment(self) -> tuple[str | None, ...]:
         """The same for both directions of a pair where they were aligned as one."""
+        if self.composition:
+            return self.composition.key, self.seeds
         return self.map, self.links, self.seeds
 
     def word_lists(self, side: int) -> list[WordList]:
         """Where the terms of the source (0) or of the target (1) are listed."""
+        if self.composition:
+            return self.composition.word_lists[side]
         stored = {"vectors": self.vectors, TEXTS: self.texts}
         return [WordList(folder, keys[side]) for folder, keys in stored.items() if keys]
 

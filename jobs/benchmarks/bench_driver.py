@@ -17,7 +17,7 @@ from distbli.config.compose import compose_sweep
 from distbli.execution import guard
 from distbli.execution.connection import connected
 from distbli.pipeline.listener import Listener
-from distbli.pipeline.plan import make_plan
+from distbli.pipeline.planning import make_plan
 from distbli.pipeline.run import carry_out
 from distbli.pipeline.run_config import Config
 

@@ -24,7 +24,8 @@ from distbli.core.language import Language
 from distbli.pipeline.lexicon import stale_lexicon
 from distbli.pipeline.lexicon_shards import plan_shards, read_shard
 from distbli.pipeline.load import keep_language
-from distbli.pipeline.plan import Plan, make_plan
+from distbli.pipeline.plan import Plan
+from distbli.pipeline.planning import make_plan
 from distbli.pipeline.run_config import Config
 from distbli.pipeline.versions import VERSIONS
 from distbli.store.concept_table import read_lexicon

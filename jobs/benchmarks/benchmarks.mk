@@ -6,9 +6,9 @@ COMMAND = $(BIN)/distbli run data.vectors=$(call need,BENCH) data.gold=$(call ne
 RUN = $(JOB)/measure.py $(COMMAND)
 TABLES = $(JOB)/accuracy_tables.py $(RUNS)/$@
 BENCHMARKS := $(addprefix bench-,data unsupervised auto supervised baselines stages orthography \
-	five shared all-pairs speed formats paper text parallel chaos driver replay glossaries)
+	five shared all-pairs speed formats paper text parallel bridges chaos driver replay glossaries)
 
-.PHONY: $(BENCHMARKS) ranker ranker-encoder ranker-links ranker-mixed
+.PHONY: $(BENCHMARKS) ranker ranker-encoder ranker-links ranker-mixed ranker-bridges
 $(BENCHMARKS): $(VENV)/installed-dev
 
 # Needs micromamba. LANGUAGES='de en-large' makes only those.
@@ -126,6 +126,22 @@ ranker-mixed: $(VENV)/installed-dev
 	$(MIXED) data.text=$(call need,MEDICAL)/text 'pairs=[en-de]' out=$(RUNS)/$@/medical
 	PYTHONPATH=jobs/benchmarks $(BIN)/python jobs/tools/ranker/fit_mixed.py $(call need,MUSE_OPEN) \
 		--run $(RUNS)/$@/tico $(TICO)/gold --run $(RUNS)/$@/medical $(MEDICAL)/gold
+
+# Fits distbli/rank/weights/bridges.json again. It builds on the weights for vectors and for text.
+LEGS = $(BIN)/distbli run method=parallel dictionary.max_words=0
+ranker-bridges: $(VENV)/installed-dev
+	$(BIN)/distbli run data.vectors=$(call need,BENCH) out=$(RUNS)/$@/vectors \
+		'pairs=[en-de,en-es,en-fi,en-fr,de-es,de-fi,de-fr,es-fi,es-fr,fi-fr]'
+	$(LEGS) data.text=$(call need,TICO)/text \
+		'pairs=[en-es,en-fr,en-sw,es-fr,es-sw,fr-sw]' out=$(RUNS)/$@/tico
+	$(LEGS) data.text=$(call need,SMALL)/text 'pairs=[en-crh,en-gug,crh-gug]' \
+		out=$(RUNS)/$@/small
+	PYTHONPATH=jobs/benchmarks $(BIN)/python jobs/tools/ranker/fit_bridges.py \
+		$(RUNS)/$@/vectors $(call need,MUSE_OPEN) fi \
+		--text $(RUNS)/$@/tico $(TICO)/gold --text $(RUNS)/$@/small $(SMALL)/gold
+
+bench-bridges:
+	$(JOB)/bench_bridges.py $(call need,SMALL) $(RUNS)/$@ ace bam fur ltg
 
 bench-chaos:
 	$(BIN)/python jobs/chaos.py

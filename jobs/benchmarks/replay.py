@@ -36,7 +36,8 @@ from distbli.formats.vectors.vector_files import read_vectors
 from distbli.pipeline import job
 from distbli.pipeline.listener import Listener
 from distbli.pipeline.load import Library, Loaded, as_language
-from distbli.pipeline.plan import Plan, Point, make_plan
+from distbli.pipeline.plan import Plan, Point
+from distbli.pipeline.planning import make_plan
 from distbli.pipeline.publish import Published
 from distbli.pipeline.run import job_limit
 from distbli.pipeline.run_config import Config

@@ -16,7 +16,7 @@ from distbli.core.errors import InputError
 from distbli.formats import limits, locations
 from distbli.formats.tables.dictionary_files import read_dictionary
 from distbli.formats.vectors.vector_files import read_vectors
-from distbli.pipeline import plan
+from distbli.pipeline import planning
 
 # The CPU limit turns a reader that would plough on into a failure.
 CAPPED_READER = """
@@ -118,7 +118,7 @@ def test_a_sweep_past_its_limits_is_refused(monkeypatch, tmp_path, capsys):
     run = ["run", f"out={tmp_path}", "--dry-run"]
     assert main([*run, "seed=range(0,1000000000)"]) == 2
     assert "between 1 and 2,000 points" in capsys.readouterr().err
-    monkeypatch.setattr(plan, "MAX_DIRECTIONS", 20)  # as many as the sample has
+    monkeypatch.setattr(planning, "MAX_DIRECTIONS", 20)  # as many as the sample has
     assert (main(run), main([*run, "seed=0,1"])) == (0, 2)
     assert "more than the limit of 20 directions" in capsys.readouterr().err
 

@@ -11,7 +11,7 @@ from distbli.config.compose import compose_sweep
 from distbli.formats.tables.writers import write_vectors
 from distbli.pipeline import run as driver
 from distbli.pipeline.listener import Listener
-from distbli.pipeline.plan import make_plan
+from distbli.pipeline.planning import make_plan
 from distbli.pipeline.run_config import SAMPLE, Config
 
 QUICK = (

@@ -7,7 +7,7 @@ import pytest
 import distbli
 from distbli.config.compose import compose_sweep
 from distbli.core.errors import ConfigError
-from distbli.pipeline.plan import make_plan
+from distbli.pipeline.planning import make_plan
 from distbli.pipeline.run_config import Config
 from distbli.store.results import config_labels
 

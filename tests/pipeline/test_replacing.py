@@ -20,7 +20,7 @@ from distbli.execution.inline import InlinePool
 from distbli.formats import locations
 from distbli.pipeline import run_config, score
 from distbli.pipeline.listener import Listener
-from distbli.pipeline.plan import make_plan
+from distbli.pipeline.planning import make_plan
 from distbli.pipeline.run import carry_out
 from distbli.pipeline.run_config import SAMPLE, Config
 from distbli.pipeline.versions import VERSIONS

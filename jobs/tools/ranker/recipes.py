@@ -33,6 +33,9 @@ _BESIDE_ENCODER = """csls source_rarity target_rarity room spelling same foreign
 _MIXED = """text_odds text_best_odds text_behind text_stem vectors_odds vectors_best_odds
     vectors_behind vectors_stem either_odds occurrences closeness closeness_behind
     farthest_target_word farthest_term_word term_with_vectors target_with_vectors extra_words"""
+_BRIDGES = """chance chance_behind chance_share stem_chance other_bridges bridges paths first_leg
+    second_leg first_sure second_sure first_place second_place spelling same first_copies
+    second_copies extra_words"""
 _BLURRED = f"{_PAIR} usual_shared usual_foreign encoder_agreement".split()
 
 
@@ -51,6 +54,7 @@ RECIPES = {
         f"{_GEOMETRY} {_LETTERS} {_COPIES} {_INFLECTION}", ((48, 16), 4), ((32, 16), 6)
     ),
     "mixed": Recipe(_MIXED, ((8,), 12), ((8,), 20)),
+    "bridges": Recipe(_BRIDGES, ((16,), 6), ((12,), 8)),
     "geometry": Recipe(_GEOMETRY, None, ((16, 8), 5)),
     "encoder": Recipe(f"{_BESIDE_ENCODER} {_ENCODER}", ((24, 8), 5), ((16, 8), 8), "spelling"),
     "encoder_alone": Recipe(
