@@ -278,3 +278,9 @@ def test_a_termbase_gives_its_terms_with_their_notes(write):
 def test_endless_synonym_columns_are_refused(write):
     with pytest.raises(InputError, match="more than the limit of 200 columns"):
         pairs(write("g.csv", "en," * 20_000 + "fr," * 20_000 + "\na,b\n"))
+
+
+def test_statuses_in_a_column_without_a_name_still_count(write):
+    path = write("g.csv", "en,fr\nstore,magasin,approved\nstore,dépôt,obsolete\n")
+    found = read_dictionary(path, "en", "fr")
+    assert found.pairs == [("store", "magasin")] and "statuses from column 3" in found.layout

@@ -86,7 +86,7 @@ class PairTable:
         columns, parts = self.columns, []
 
         def named(at: int) -> str:
-            return shown(columns.names[at]) if columns.names else f"column {at + 1}"
+            return shown(columns.names[at]) if at < len(columns.names) else f"column {at + 1}"
 
         for language, places in zip(self._pair, columns.places, strict=True):
             parts.append(f"{language} from {' and '.join(map(named, places))}")
