@@ -284,3 +284,5 @@ def test_statuses_in_a_column_without_a_name_still_count(write):
     path = write("g.csv", "en,fr\nstore,magasin,approved\nstore,dépôt,obsolete\n")
     found = read_dictionary(path, "en", "fr")
     assert found.pairs == [("store", "magasin")] and "statuses from column 3" in found.layout
+    with pytest.raises(InputError, match="line 3: is rejected in a column without a name"):
+        decided(path)

@@ -9,11 +9,11 @@ from distbli.core.directions import Direction
 from distbli.core.errors import InputError
 from distbli.core.review import APPROVED, REJECTED, Edit, Entry, term_key
 from distbli.formats import kinds, locations
-from distbli.formats.languages import named_language, plain_name
+from distbli.formats.languages import is_language, named_language, plain_name
 from distbli.formats.locations import Location
 from distbli.formats.notes import Notes, shown
 from distbli.formats.tables import deepl, workbooks
-from distbli.formats.tables.columns import note_loose_synonyms
+from distbli.formats.tables.columns import SOURCE_NAMES, first_named, note_loose_synonyms
 from distbli.formats.tables.delimited import Cells, read_tables
 from distbli.formats.tables.glossary_headers import (
     MEMOQ_MARKS,
@@ -146,9 +146,13 @@ def has_status(tables: Iterable[Cells]) -> bool:
         heads = [names for _, names in table.rows[:TITLE_ROWS] if len(names) > 2]
         if any(is_judgement_name(name) for names in heads for name in names):
             return True
-        for name in heads[0] if heads else ():
-            if is_forbidding_name(name) or is_unknown_judgement_name(name):
-                return True
+        first = heads[0] if heads else []
+        if any(map(is_forbidding_name, first)):
+            return True
+        # In `store,magasin,approved`, the last cell is a status and no column's name.
+        is_header = any(map(is_language, first)) or first_named(SOURCE_NAMES, first) is not None
+        if any(map(is_unknown_judgement_name, first)) and is_header:
+            return True
     return False
 
 
@@ -213,6 +217,10 @@ class _RowReader:
         """The row with these `texts`, and with `comments` attached to some of its columns."""
         layout, notes = self._layout, self._notes
         if len(texts) > len(layout.names):
+            if REJECTED in map(status_of, texts[len(layout.names) :]):
+                raise InputError(
+                    f"{notes.at(number)}: is rejected in a column without a name; call it status"
+                )
             notes.count("cells have no column name; quote a word with a separator", number)
         texts = [text.strip() for text in texts] + [""] * (len(layout.names) - len(texts))
         other_cells = self._other_cells(texts)
