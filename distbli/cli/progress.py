@@ -12,6 +12,7 @@ from rich import progress
 from rich.console import Console
 
 from distbli.core.directions import Direction
+from distbli.core.messages import LOG
 from distbli.evaluation.aggregates import grouped
 from distbli.execution.pool import Activity
 from distbli.pipeline.bridges import VIA, is_composed
@@ -21,7 +22,6 @@ from distbli.pipeline.ways import expected_ways
 from distbli.store.results import Row, config_labels, is_out_of_date
 from distbli.store.schemas import Piece
 
-_LOG = logging.getLogger("distbli")
 _DESCRIPTION = progress.TextColumn("{task.description}", markup=False)
 _LISTED_PAIRS, _NAMED_PAIRS = 40, 4
 _FIRST_LINE_SECONDS, _LINE_SECONDS = 10, 30
@@ -29,45 +29,42 @@ _MAPPED_SHARE = 0.7  # of a direction's work
 _STATES = {"start": "to align", "rank": "to rank again", "score": "to rescore"}
 
 
-class _Forwarding(logging.Handler):
-    """Shows what the lower layers log, such as why workers are missing, as any other warning."""
+class _EachWarningOnce(logging.Handler):
+    """Prints warnings on the console of the bars, which would otherwise draw over them."""
 
-    def __init__(self, warn: Callable[[str], None]) -> None:
+    def __init__(self, console: Console) -> None:
         super().__init__(logging.WARNING)
-        self._warn = warn
+        self._console = console
+        self._printed: set[str] = set()
 
     def emit(self, record: logging.LogRecord) -> None:
-        self._warn(record.getMessage())
+        if (message := record.getMessage()) not in self._printed:
+            self._printed.add(message)
+            self._console.print(f"warning: {message}")
 
 
 class _Display(Listener):
     """Bars for the length of the block if standard error is a terminal, and each warning once."""
 
     def __init__(self, *columns: progress.ProgressColumn) -> None:
-        self._warned: set[str] = set()
-        self._handler = _Forwarding(self.warning)
         self._console = Console(
             stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True
         )
+        self._handler = _EachWarningOnce(self._console)
         self._bars = progress.Progress(
             *columns, console=self._console, transient=True, speed_estimate_period=86_400
         )
 
     def __enter__(self) -> Self:
-        _LOG.addHandler(self._handler)
+        LOG.addHandler(self._handler)
         if self._console.is_terminal:
             self._bars.start()
         return self
 
     def __exit__(self, *_: object) -> None:
-        _LOG.removeHandler(self._handler)
+        LOG.removeHandler(self._handler)
         if self._console.is_terminal:
             self._bars.stop()
-
-    def warning(self, message: str) -> None:
-        if message not in self._warned:
-            self._warned.add(message)
-            self._console.print(f"warning: {message}")
 
 
 class TrainingProgress(_Display):

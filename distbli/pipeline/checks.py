@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from distbli.core.directions import Direction
 from distbli.core.errors import InputError
-from distbli.core.language import MIN_WORDS
+from distbli.core.language import require_enough_words
+from distbli.core.messages import LOG
 from distbli.core.words import normalise_word
 from distbli.evaluation.sides import right_way_round, turned_notice
 from distbli.formats import locations
@@ -29,7 +30,7 @@ class Findings:
 
     understood: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
-    doomed: dict[int, InputError] = field(default_factory=dict)  # by the id of the job
+    doomed: dict[Job, InputError] = field(default_factory=dict)
     bad_gold: tuple[Job, Direction, InputError] | None = None  # which stops the whole run
 
 
@@ -40,7 +41,7 @@ def check_inputs(plan: Plan, also_done: bool = False) -> Findings:
     found.warnings += dict.fromkeys(plan.notices)
     for job in plan.jobs:
         if (error := next(checker.errors(job), None)) is not None:
-            found.doomed[id(job)] = error
+            found.doomed[job] = error
         for direction in job.directions:
             if not found.bad_gold and (error := checker.dictionary(job.point, direction, "gold")):
                 found.bad_gold = job, direction, error
@@ -52,12 +53,11 @@ def check_inputs(plan: Plan, also_done: bool = False) -> Findings:
     return found
 
 
-def refuse_early(
-    plan: Plan, listener: Listener, warn: Callable[[str], None]
-) -> dict[int, InputError]:
+def refuse_early(plan: Plan, warn: Callable[[str], None]) -> dict[Job, InputError]:
     """Report the `Findings`, and return the doomed jobs. A malformed gold file is an error."""
     found = check_inputs(plan)
-    listener.understood(found.understood)
+    for line in found.understood:
+        LOG.info(line)
     for warning in found.warnings:
         warn(warning)
     if found.bad_gold:
@@ -71,12 +71,12 @@ def refuse_early(
     return found.doomed
 
 
-def fail_jobs(plan: Plan, doomed: dict[int, InputError], listener: Listener) -> list[Row]:
+def fail_jobs(plan: Plan, doomed: dict[Job, InputError], listener: Listener) -> list[Row]:
     """Store the error of each direction of the `doomed` jobs, and return their rows."""
     rows = []
-    for job in (job for job in plan.jobs if id(job) in doomed):
+    for job, error in doomed.items():
         for direction in job.directions:
-            rows.append(_publish_error(plan, job, direction, doomed[id(job)]))
+            rows.append(_publish_error(plan, job, direction, error))
             listener.result(rows[-1])
     return rows
 
@@ -157,10 +157,8 @@ class _Checker:
                 language=name,
             )
             self.found.warnings += table.warnings
-            if len(words := table.words) < MIN_WORDS:
-                raise InputError(
-                    f"{name} has {len(words)} words, and {MIN_WORDS} are the least to align"
-                )
+            words = table.words
+            require_enough_words(name, words)
         self._words[inputs.files_key, name] = _Words(set(words), is_complete=is_small)
 
     def _text(self, inputs: Inputs, name: str) -> None:
@@ -191,10 +189,8 @@ class _Checker:
             return
         name = locations.public(file)
         try:
-            if (
-                right_way_round(read.pairs, source.words, target.words, direction, name)
-                != read.pairs
-            ):
+            pairs = right_way_round(read.pairs, source.words, target.words, direction, name)
+            if pairs != read.pairs:
                 self.found.warnings.append(turned_notice(direction, name))
         except InputError:
             if source.is_complete and target.is_complete:  # or else the loaded languages decide

@@ -1,6 +1,4 @@
-"""How a run reports its progress."""
-
-import logging
+"""How a run reports its progress. Its warnings go to the logger `distbli`."""
 
 from distbli.execution.pool import Activity
 from distbli.store.records import Timing
@@ -9,16 +7,7 @@ from distbli.store.schemas import Piece
 
 
 class Listener:
-    """Logs warnings and ignores the rest. The command line shows it all."""
-
-    def warning(self, message: str) -> None:
-        """Something that the user should know, which does not stop the run."""
-        logging.getLogger("distbli").warning(message)
-
-    def understood(self, files: list[str]) -> None:
-        """What was made of each input file, before any work."""
-        for line in files:
-            logging.getLogger("distbli").info(line)
+    """Ignores all that it is told. The command line shows it."""
 
     def planned(self, directions: int) -> None:
         """The run goes on with so many directions: composed ones, or the legs that they lack."""

@@ -113,7 +113,7 @@ class Point:
         return self.inputs.dictionary_key(self.inputs.gold, direction)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Job:
     """The directions that one alignment serves, to be done from `step` on."""
 

@@ -13,7 +13,6 @@ from distbli.pipeline.plan import Job
 from distbli.pipeline.sources import Sources
 from distbli.pipeline.versions import ALIGNING, RANKING, VERSIONS
 from distbli.pipeline.work import Spent, Work
-from distbli.rank.retrieval import Retrieval
 from distbli.store.folder import RunFolder
 from distbli.store.inventory import Sizes
 from distbli.store.results import Row, provenance_of
@@ -64,7 +63,7 @@ def draft(
 
 
 def _provenance(job: Job, piece: Piece, sources: Sources, scores: Scores) -> Provenance:
-    point, method, direction = job.point, job.point.config.method, (piece.src, piece.tgt)
+    point, direction = job.point, (piece.src, piece.tgt)
     outcome, mapped, linked = sources.outcome, sources.map, sources.text
     versions = {step: VERSIONS[step] for step in (*ALIGNING, *RANKING, "score")}
     if sources.bridges:
@@ -89,7 +88,6 @@ def _provenance(job: Job, piece: Piece, sources: Sources, scores: Scores) -> Pro
         texts=(linked.source.fingerprint, linked.target.fingerprint) if linked else (),
         seeds=sources.seeds.fingerprint if sources.seeds else None,
         trust=sources.trust,
-        retrieval=asdict(method.part(Retrieval)),
         source_file=locations.public(source_file) if source_file and mapped else None,
         versions=versions,
         ranker=point.ranker,

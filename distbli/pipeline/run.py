@@ -8,6 +8,7 @@ from functools import cache, partial
 from importlib import import_module
 
 from distbli.core.errors import WorkersLost
+from distbli.core.messages import LOG
 from distbli.evaluation.aggregates import grouped
 from distbli.execution import running
 from distbli.execution.encoders import encode, pinned
@@ -39,7 +40,7 @@ _REPORT_SECONDS = 1.0
 
 def carry_out(plan: Plan, listener: Listener) -> list[Row]:
     """The result of every direction of the plan. With nothing left to do, Ray is not started."""
-    warn = cache(listener.warning)  # once, though a file is both checked and read
+    warn = cache(LOG.warning)  # once, though a file is both checked and read
     fresh = {Piece.of(row): row for row in _run_round(plan, listener, warn)}
     # Only finished legs show what can be composed, and only a failure that a leg is missing.
     while _may_compose_more(plan, fresh):
@@ -64,10 +65,10 @@ def _may_compose_more(plan: Plan, fresh: dict[Piece, Row]) -> bool:
 
 def _run_round(plan: Plan, listener: Listener, warn: Callable[[str], None]) -> list[Row]:
     """Do the plan's jobs, and return the rows that they wrote."""
-    doomed = refuse_early(plan, listener, warn)
+    doomed = refuse_early(plan, warn)
     with recording(plan):
         failed = fail_jobs(plan, doomed, listener)
-        sound = [job for job in plan.jobs if id(job) not in doomed]
+        sound = [job for job in plan.jobs if job not in doomed]
         run = _Run(replace(plan, jobs=sound), failed, listener, warn)
         run.complete()
     return run.written
@@ -145,9 +146,11 @@ class _Run:
         # A composed dictionary has no link that its legs do not give the lexicon.
         direct = (row for row in (*plan.done, *self.written, *plan.others) if not is_composed(row))
         by_point = grouped(direct, lambda row: (row["config_id"], row["seed"]))
-        for key in ((point.config.config_id, point.config.seed) for point in plan.points):
+        for point in plan.points:
+            config_id, seed = point.config.config_id, point.config.seed
+            results = by_point.get((config_id, seed), [])
             with self._unless_damaged():
-                if stale := stale_lexicon(plan.folder, *key, by_point.get(key, [])):
+                if stale := stale_lexicon(plan.folder, config_id, seed, results):
                     self._lexicons.append(stale)
 
     async def _write_lexicon(self, pool: Pool, lexicon: StaleLexicon) -> None:
@@ -157,7 +160,7 @@ class _Run:
             with self._unless_damaged():
                 await lexicon.write_on(pool)
         except WorkersLost as error:
-            self._listener.warning(f"the driver will build the lexicon, as {error}")
+            LOG.warning(f"the driver will build the lexicon, as {error}")
         else:
             self._lexicons.remove(lexicon)
 
@@ -166,7 +169,7 @@ class _Run:
         try:
             yield
         except DamagedFile as error:  # of a direction that was not asked for
-            self._listener.warning(f"the lexicon stays as it was: {error}")
+            LOG.warning(f"the lexicon stays as it was: {error}")
 
 
 def _is_one_small_job(plan: Plan) -> bool:

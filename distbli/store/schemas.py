@@ -84,7 +84,6 @@ class Provenance:
     texts: tuple[str, ...]  # with links, the source's and the target's files under texts/
     seeds: str | None  # the name of its file under seeds/
     trust: dict[str, float]  # the factor on the confidence of its "map" and of its "text"
-    retrieval: dict[str, Any]  # the settings that rank its translations
     source_file: str | None  # where words beyond the stored ones can be looked up
     versions: dict[str, int]  # of its steps
     ranker: dict[str, str]  # fingerprints of its weights and encoder

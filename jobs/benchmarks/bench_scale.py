@@ -67,7 +67,6 @@ def make_up_results(plan: Plan, count: int, top_k: int) -> None:
             texts=(),
             seeds=None,
             trust={"map": 1.0},
-            retrieval={},
             source_file=None,
             versions=VERSIONS,
             ranker=point.ranker,
