@@ -162,11 +162,11 @@ class _Checker:
         self._words[inputs.files_key, name] = _Words(set(words), is_complete=is_small)
 
     def _text(self, inputs: Inputs, name: str) -> None:
-        source = inputs.texts[name]
+        text = inputs.texts[name]
         # A corpus that cannot be opened fails its own pairs only.
-        readable = [document for document in source.published if inputs.stamp(document.location)]
-        probed = readable or source.documents()
-        self._say(f"{name} text", source.location, source.describe(probed[0], inputs.data.encoding))
+        readable = [document for document in text.published if inputs.stamp(document.location)]
+        probed = readable or text.documents()
+        self._say(f"{name} text", text.location, text.describe(probed[0], inputs.data.encoding))
 
     def _parallel(self, inputs: Inputs, pair: Direction) -> None:
         source, target = (inputs.texts[name] for name in pair)

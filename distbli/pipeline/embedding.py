@@ -8,7 +8,7 @@ from distbli.core.errors import ConfigError, InputError, UnitError
 from distbli.execution import running
 from distbli.execution.pool import Pool, Shared, in_flight
 from distbli.formats.tables.writers import write_vectors
-from distbli.formats.text.corpora import Source
+from distbli.formats.text.corpora import TextFiles
 from distbli.pipeline.inputs import find_texts
 from distbli.pipeline.listener import Listener
 from distbli.pipeline.text_configs import EmbedConfig
@@ -50,8 +50,8 @@ class _Trainer:
         self._folder = VectorsFolder(config.out)
         reading = Reading(config.tokens, config.data.lowercase, config.data.encoding)
         self.texts = [
-            Text(language, source, source.stamp(), reading)
-            for language, source in _chosen_languages(config).items()
+            Text(language, files, files.stamp(), reading)
+            for language, files in _chosen_languages(config).items()
         ]
 
     def _key(self, *text: object) -> str:
@@ -99,7 +99,7 @@ class _Trainer:
         return Trained("", key, len(corpus.ids), len(words), last.seconds)
 
 
-def _chosen_languages(config: EmbedConfig) -> dict[str, Source]:
+def _chosen_languages(config: EmbedConfig) -> dict[str, TextFiles]:
     found = find_texts(config.data.given, config.out, encoding=config.data.encoding)
     if unknown := [name for name in config.languages if name not in found and name != "*"]:
         raise ConfigError(f"languages: no text of {unknown[0]!r}; found {', '.join(found)}")

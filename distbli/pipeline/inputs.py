@@ -9,7 +9,7 @@ from distbli.core.errors import ConfigError, InputError
 from distbli.formats import locations
 from distbli.formats.tables.dictionary_files import WordPairs, find_dictionaries, read_dictionary
 from distbli.formats.tables.dictionary_names import Role
-from distbli.formats.text.corpora import Source, find_sources, named_sources
+from distbli.formats.text.corpora import TextFiles, find_text_files, named_text_files
 from distbli.formats.vectors.vector_files import VectorHead, read_head
 from distbli.formats.vectors.vector_names import find_vectors
 from distbli.pipeline.run_config import SAMPLE, Config, Data
@@ -25,7 +25,7 @@ class Inputs:
 
     data: Data
     vectors: dict[str, str]  # every language that has some, with its location
-    texts: dict[str, Source]  # every language that has one
+    texts: dict[str, TextFiles]  # every language that has one
     directions: list[Direction]
     gold: dict[Direction, str]
     seeds: dict[Direction, str]
@@ -46,7 +46,7 @@ class Inputs:
     def files(self) -> set[str]:
         """The location of every file, or folder of documents, that was found for it."""
         found = self.vectors, self.gold, self.seeds, self.frequencies
-        texts = {source.location for source in self.texts.values()}
+        texts = {text.location for text in self.texts.values()}
         return texts | {file for files in found for file in files.values()}
 
     def has_vectors(self, pair: Direction) -> bool:
@@ -77,11 +77,11 @@ class Inputs:
 
         Of published corpora, it covers those that `partner` has too.
         """
-        source, other = self.texts[name], self.texts.get(partner)
-        if not source.published:
-            return self.stamp(source.location)
-        files = (file for document in source.documents(other) for file in document.files)
-        return source.stamp(other, self.stamp) if all(map(self.stamp, files)) else None
+        text, other = self.texts[name], self.texts.get(partner)
+        if not text.published:
+            return self.stamp(text.location)
+        files = (file for document in text.documents(other) for file in document.files)
+        return text.stamp(other, self.stamp) if all(map(self.stamp, files)) else None
 
     def is_unreadable(self, name: str) -> bool:
         """Whether the language's vectors or text cannot be opened."""
@@ -169,8 +169,8 @@ def find_inputs(
     return Inputs(data, vectors, texts, directions, gold, seeds, lists, stamp)
 
 
-def _languages(vectors: dict[str, str], texts: dict[str, Source]) -> dict[str, str]:
-    return {name: source.location for name, source in texts.items()} | vectors
+def _languages(vectors: dict[str, str], texts: dict[str, TextFiles]) -> dict[str, str]:
+    return {name: text.location for name, text in texts.items()} | vectors
 
 
 def _dictionaries(
@@ -199,23 +199,24 @@ def _dictionaries(
 
 def find_texts(
     given: str | dict[str, str], out: str, pairs: Sequence[str] = (), encoding: str = "utf-8"
-) -> dict[str, Source]:
+) -> dict[str, TextFiles]:
     """Each language's text, from the setting `data.text`. An `out` inside a folder is no language.
 
     A single one of the `pairs` names the sides of a file whose own name does not.
     """
     if isinstance(given, dict):
         files = {name: locations.absolute(file) for name, file in given.items()}
-        return named_sources(files, encoding)
-    found, out = find_sources(locations.absolute(given), pairs, encoding), locations.absolute(out)
+        return named_text_files(files, encoding)
+    found = find_text_files(locations.absolute(given), pairs, encoding)
+    out = locations.absolute(out)
     return {
-        name: source
-        for name, source in found.items()
-        if source.published or not f"{out}/".startswith(f"{source.location}/")
+        name: text
+        for name, text in found.items()
+        if text.published or not f"{out}/".startswith(f"{text.location}/")
     }
 
 
-def _parallel_texts(config: Config) -> dict[str, Source]:
+def _parallel_texts(config: Config) -> dict[str, TextFiles]:
     if config.data.text is None:
         raise ConfigError(f"method={config.method.name} needs data.text, a folder of parallel text")
     return find_texts(config.data.text, config.out, config.pairs, config.data.encoding)

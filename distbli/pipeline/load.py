@@ -109,7 +109,7 @@ def _if_same(stamps: dict[str, str | None], read: Callable[[], Read]) -> Read:
 
 def _read_text(made: Callable[[], Text], stamp: str) -> EncodedCorpus:
     """Read the text that `made` gives, if this worker's files have the driver's `stamp`."""
-    if stamp != (text := made()).source.stamp(text.partner):
+    if stamp != (text := made()).files.stamp(text.partner):
         raise InputError(_OTHER_FILES)
     return text.read()
 
@@ -182,9 +182,9 @@ class Library:
         return [self._text(point, src, tgt, reading), self._text(point, tgt, src, reading)]
 
     def _text(self, point: Point, name: str, partner: str, reading: Reading) -> Text:
-        sources = point.inputs.texts
+        files = point.inputs.texts
         stamp = point.inputs.text_stamp(name, partner) or ""
-        made = partial(Text, name, sources[name], stamp, reading, sources[partner])
+        made = partial(Text, name, files[name], stamp, reading, files[partner])
         text = made()
         text.fetch, text.fetch_stage = partial(_read_text, made, stamp), "load"
         # An indexed text is stored, and all later units take that record.

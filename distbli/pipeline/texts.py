@@ -9,7 +9,7 @@ from threading import Event
 
 from distbli.execution.pool import STOPPED, Shared
 from distbli.formats.text import text_files
-from distbli.formats.text.corpora import Source
+from distbli.formats.text.corpora import TextFiles
 from distbli.store.records import Timing, fingerprint
 from distbli.text.corpus import EncodedCorpus
 from distbli.text.text_settings import TokenSettings
@@ -33,18 +33,18 @@ class Text(Shared):
     def __init__(
         self,
         language: str,
-        source: Source,
+        files: TextFiles,
         stamp: str,
         reading: Reading,
-        partner: Source | None = None,
+        partner: TextFiles | None = None,
     ) -> None:
-        self.language, self.source, self.reading, self.partner = language, source, reading, partner
-        documents = [document.name for document in self.documents()] if source.published else []
+        self.language, self.files, self.reading, self.partner = language, files, reading, partner
+        documents = [document.name for document in self.documents()] if files.published else []
         super().__init__(fingerprint(language, stamp, reading, documents), self.read)
 
     def documents(self) -> list[text_files.Document]:
         """All its documents, in name order."""
-        return self.source.documents(self.partner)
+        return self.files.documents(self.partner)
 
     def read(self) -> EncodedCorpus:
         """Read and tokenise the files."""

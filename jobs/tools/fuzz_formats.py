@@ -34,7 +34,7 @@ from distbli.formats.tables.dictionary_files import find_dictionaries, read_dict
 from distbli.formats.tables.glossary_files import read_glossary
 from distbli.formats.tables.term_lists import read_terms
 from distbli.formats.tables.workbooks import write_xlsx
-from distbli.formats.text.corpora import find_sources
+from distbli.formats.text.corpora import find_text_files
 from distbli.formats.text.text_files import read_documents
 from distbli.formats.vectors.frequencies import read_frequency_list
 from distbli.formats.vectors.vector_files import lookup_vectors, read_head, read_vectors
@@ -337,7 +337,7 @@ def check_pairs(path: Path, rng: random.Random) -> None:
 
 
 def check_corpus(path: Path, rng: random.Random) -> None:
-    for language, source in find_sources(str(path.parent)).items():
+    for language, source in find_text_files(str(path.parent)).items():
         for _, lines in read_documents(source.documents()):
             assert all(all(tokenise(line, TokenSettings(), True, language)) for line in lines)
 

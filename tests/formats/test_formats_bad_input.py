@@ -17,7 +17,7 @@ from distbli.core.errors import InputError, StoreError
 from distbli.core.language_tags import language_code, standard_tag
 from distbli.formats import limits, locations
 from distbli.formats.tables.dictionary_files import find_dictionaries, read_dictionary
-from distbli.formats.text.corpora import find_sources
+from distbli.formats.text.corpora import find_text_files
 from distbli.formats.text.text_files import read_documents
 from distbli.formats.vectors.vector_files import clean_table, lookup_vectors, read_vectors
 
@@ -177,7 +177,7 @@ END = "</termEntry></martif>"
 def test_a_placeholder_in_tmx_parts_its_neighbours(write):
     segment = "one<ph>&lt;br/&gt;</ph>two <ph>%s</ph> <bpt>&lt;b&gt;</bpt>t<ept>x</ept>hree"
     sides = (f'<tuv xml:lang="{name}"><seg>{segment}</seg></tuv>' for name in ("en", "fr"))
-    english = find_sources(str(write("m.tmx", f"<tmx><tu>{''.join(sides)}</tu></tmx>")))["en"]
+    english = find_text_files(str(write("m.tmx", f"<tmx><tu>{''.join(sides)}</tu></tmx>")))["en"]
     assert [list(lines) for _, lines in read_documents(english.documents())] == [["one two three"]]
 
 

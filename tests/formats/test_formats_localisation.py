@@ -16,7 +16,7 @@ from distbli.cli.main import main
 from distbli.core.errors import InputError
 from distbli.formats import limits
 from distbli.formats.markup import plain_messages
-from distbli.formats.text.corpora import find_sources, named_sources
+from distbli.formats.text.corpora import find_text_files, named_text_files
 from distbli.formats.text.text_files import check_line_counts, pair_documents, read_documents
 
 PAIRS = [("the dog", "le chien"), ("a house, at last", "une maison, enfin"), ("summer", "été")]
@@ -115,7 +115,7 @@ FILES = {
 
 
 def read(place, pair="en-fr", found=None):
-    found = found or find_sources(str(place), [pair])
+    found = found or find_text_files(str(place), [pair])
     source, target = (found[name] for name in pair.split("-"))
     pairs = pair_documents(source.documents(target), target.documents(source))
     check_line_counts(pairs)
@@ -215,7 +215,7 @@ def test_a_projects_folder(tmp_path, write, layout):
         write(layout.format(language), catalogue(messages, compiled=layout.endswith("mo")))
     for name in ("README.txt", "requirements.txt", "CMakeLists.txt", "po/app.pot", "costs.csv"):
         write(name, "source,target\n")
-    assert list(find_sources(str(tmp_path))) == ["de", "en", "pt", "pt_BR", "sr@latin"]
+    assert list(find_text_files(str(tmp_path))) == ["de", "en", "pt", "pt_BR", "sr@latin"]
     assert read(tmp_path, "en-de") == [("layer", "Ebene"), ("train", "Zug")]
     assert read(tmp_path, "pt-en") == [("comboio", "train")]
     assert read(tmp_path, "de-pt_BR") == [("Zug", "trem")]
@@ -232,7 +232,7 @@ def test_a_compiled_copy_counts_once_and_keys_get_their_english(tmp_path, write)
 
 def test_catalogues_can_be_named(write):
     french, german = write("fr.po", PO), write("de.po", catalogue({"the _dog": "der Hund"}))
-    found = named_sources({"en": str(french), "fr": str(french), "de": str(german)})
+    found = named_text_files({"en": str(french), "fr": str(french), "de": str(german)})
     assert read(None, "en-fr", found) == PAIRS
     assert read(None, "fr-de", found) == [("le chien", "der Hund")]
 
@@ -251,11 +251,11 @@ def test_two_varieties_are_two_languages(tmp_path, write):
     write("late.tmx", memory(*[european] * 300, brazilian))
     write("both.csv", "en,pt-PT,pt-BR\ntrain,comboio,trem\n")
     for place in (tmp_path / name for name in ("folder", "both.tmx", "late.tmx", "both.csv")):
-        assert list(find_sources(str(place), ["en-pt"])) == ["en", "pt_BR", "pt_PT"]
+        assert list(find_text_files(str(place), ["en-pt"])) == ["en", "pt_BR", "pt_PT"]
         assert read(place, "en-pt_BR") == [("train", "trem")]
         assert set(read(place, "en-pt_PT")) == {("train", "comboio")}
     with pytest.raises(InputError, match="has no pt_BR, but en, pt"):
-        named_sources(dict.fromkeys(["en", "pt_BR"], str(tmp_path / "folder/a.tmx")))
+        named_text_files(dict.fromkeys(["en", "pt_BR"], str(tmp_path / "folder/a.tmx")))
 
 
 def test_an_exact_tag_wins_and_a_bare_one_serves_either(tmp_path, write):
@@ -264,13 +264,13 @@ def test_an_exact_tag_wins_and_a_bare_one_serves_either(tmp_path, write):
     assert read(tmp_path, "en-pt_BR") == [("train", "trem")]
     assert read(tmp_path, "en-pt") == read(tmp_path, "en-pt_PT") == [("train", "comboio")]
     assert read(tmp_path, "en-zh") == read(tmp_path, "en_US-zh_Hant") == [("train", "火車")]
-    assert "zh_Hans" not in find_sources(str(tmp_path), ["en-zh_Hans"])
+    assert "zh_Hans" not in find_text_files(str(tmp_path), ["en-zh_Hans"])
 
 
 def test_memories_of_de_and_of_de_de_are_one_language(tmp_path, write):
     write("a.tmx", memory({"en": "dog", "de": "Hund"}))
     write("b.tmx", memory({"en-US": "cat", "de-DE": "Katze"}, source="en-US"))
-    assert list(find_sources(str(tmp_path))) == ["de", "en"]
+    assert list(find_text_files(str(tmp_path))) == ["de", "en"]
     assert read(tmp_path, "en-de") == [("dog", "Hund"), ("cat", "Katze")]
 
 

@@ -17,7 +17,7 @@ from distbli.core.errors import ConfigError, StoreError, UnitError, WorkersLost
 from distbli.execution import running
 from distbli.execution.inline import InlinePool
 from distbli.formats import locations
-from distbli.formats.text.corpora import Source
+from distbli.formats.text.corpora import TextFiles
 from distbli.pipeline import load
 from distbli.pipeline import run as driver
 from distbli.pipeline.job import JobRunner
@@ -83,7 +83,9 @@ def test_a_stopped_run_does_not_read_on_through_a_corpus(monkeypatch, tmp_path):
         task.cancel()
 
     (tmp_path / "en.txt").write_text("a line")
-    text = Text("en", Source(str(tmp_path / "en.txt")), "", Reading(TokenSettings(), True, "utf-8"))
+    text = Text(
+        "en", TextFiles(str(tmp_path / "en.txt")), "", Reading(TokenSettings(), True, "utf-8")
+    )
     monkeypatch.setattr("distbli.formats.text.text_files.read_lines", slow_lines)
     running.inline(lambda _: cut_short())
     assert next(count) < 3000

@@ -7,7 +7,7 @@ import zipfile
 import pytest
 
 from distbli.core.errors import InputError
-from distbli.formats.text.corpora import find_sources, named_sources
+from distbli.formats.text.corpora import find_text_files, named_text_files
 from distbli.formats.text.text_files import check_line_counts, pair_documents, read_documents
 
 EN, UK = "meat & fish\n\nfamily\n", "м'ясо і риба\nтак\nсім’я\n"
@@ -78,13 +78,13 @@ def assert_both_sides(found):
 def test_a_folder_or_its_file_gives_both_sides(save, files, resave):
     folder = save(files, resave)
     for place in (folder, f"{folder}/{next(iter(files))}"):
-        found = find_sources(place)
+        found = find_text_files(place)
         assert list(found) == ["en", "uk"]
         assert_both_sides(found)
 
 
 def test_each_pair_takes_its_own_corpus(save):
-    found = find_sources(save(OPUS | {"Books.en-fr.en": "cat\n", "Books.en-fr.fr": "chat\n"}))
+    found = find_text_files(save(OPUS | {"Books.en-fr.en": "cat\n", "Books.en-fr.fr": "chat\n"}))
     assert_both_sides(found)
     assert len(found["en"].documents()) == 2
     with pytest.raises(InputError, match="no corpus has both languages"):
@@ -94,18 +94,18 @@ def test_each_pair_takes_its_own_corpus(save):
 def test_any_files_can_be_named(save):
     folder = save({"a": EN, "b": UK, "both": joined(" ||| "), "m.tmx": TMX})
     for en, uk in [("a", "b"), ("both", "both"), ("m.tmx", "m.tmx"), ("m.tmx", "b")]:
-        assert_both_sides(named_sources({"en": f"{folder}/{en}", "uk": f"{folder}/{uk}"}))
-    assert_both_sides(find_sources(f"{folder}/both", ["en-uk"]))
+        assert_both_sides(named_text_files({"en": f"{folder}/{en}", "uk": f"{folder}/{uk}"}))
+    assert_both_sides(find_text_files(f"{folder}/both", ["en-uk"]))
     with pytest.raises(InputError, match="has no fr, but en, uk"):
-        named_sources({"fr": f"{folder}/m.tmx"})
+        named_text_files({"fr": f"{folder}/m.tmx"})
     with pytest.raises(InputError, match="is named for en and uk, but is no TMX"):
-        named_sources(dict.fromkeys(["en", "uk"], f"{folder}/a"))
+        named_text_files(dict.fromkeys(["en", "uk"], f"{folder}/a"))
 
 
 def test_a_line_with_one_side_is_named(save):
     with pytest.raises(InputError, match=r"line 4: has no '\|\|\|' between"):
-        assert_both_sides(find_sources(save({"en-uk.txt": joined(" ||| ") + "alone\n"})))
+        assert_both_sides(find_text_files(save({"en-uk.txt": joined(" ||| ") + "alone\n"})))
 
 
 def test_files_of_the_languages_names_come_first(save):
-    assert_both_sides(find_sources(save({"en.txt": EN, "uk.txt": UK, "old.tmx": "<broken"})))
+    assert_both_sides(find_text_files(save({"en.txt": EN, "uk.txt": UK, "old.tmx": "<broken"})))

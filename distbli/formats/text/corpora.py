@@ -28,13 +28,13 @@ Corpora = dict[str, list[Document]]  # by language
 
 
 @dataclass(frozen=True)
-class Source:
+class TextFiles:
     """A language's text: a file or a folder of its own, or its part of some published corpora."""
 
     location: str
     published: tuple[Document, ...] = ()
 
-    def documents(self, partner: "Source | None" = None) -> list[Document]:
+    def documents(self, partner: "TextFiles | None" = None) -> list[Document]:
         """Its documents in name order; of published corpora, those that `partner` has too."""
         if not self.published:
             return text_files.list_documents(self.location)
@@ -46,7 +46,7 @@ class Source:
         return [mine for mine, theirs in pairs if mine.fit + theirs.fit == best]
 
     def stamp(
-        self, partner: "Source | None" = None, of: Callable[[str], str | None] = locations.stamp
+        self, partner: "TextFiles | None" = None, of: Callable[[str], str | None] = locations.stamp
     ) -> str:
         """A fingerprint of its `documents`' files, each stamped by `of`, and of the part taken."""
         if not self.published:
@@ -114,9 +114,9 @@ def _once_each(documents: Sequence[Document]) -> list[Document]:
     return list(kept.values())
 
 
-def find_sources(
+def find_text_files(
     place: str, pairs: Sequence[str] = (), encoding: str = "utf-8"
-) -> dict[str, Source]:
+) -> dict[str, TextFiles]:
     """The text of each language in a folder, or in one file of several languages.
 
     `pairs` are those of the run, as `en-fr` or `en-*`. A single one names the two sides of a file
@@ -132,16 +132,18 @@ def find_sources(
                 f"{READ_AS_TEXT}; or name each file, as in 'data.text={{fr: FILE, en: FILE}}'"
             )
     elif not (found := _in_folder(place, pairs, encoding)):
-        return {name: Source(loc) for name, loc in text_files.find_languages(place).items()}
+        return {name: TextFiles(loc) for name, loc in text_files.find_languages(place).items()}
     return {
-        language: Source(documents[0].location if len(documents) == 1 else place, tuple(documents))
+        language: TextFiles(
+            documents[0].location if len(documents) == 1 else place, tuple(documents)
+        )
         for language, documents in sorted(found.items())
     }
 
 
-def named_sources(files: dict[str, str], encoding: str = "utf-8") -> dict[str, Source]:
+def named_text_files(files: dict[str, str], encoding: str = "utf-8") -> dict[str, TextFiles]:
     """The text of each language, from the file or folder that was named for it."""
-    sources = {}
+    texts = {}
     for language, loc in sorted(files.items()):
         sharing = [name for name, other in files.items() if other == loc]
         found: Corpora = {}
@@ -155,7 +157,7 @@ def named_sources(files: dict[str, str], encoding: str = "utf-8") -> dict[str, S
                 )
         elif len(sharing) > 1:
             asked = [f"{name}-*" for name in sharing]
-            sources[language] = find_sources(loc, asked, encoding).get(language) or Source(loc)
+            texts[language] = find_text_files(loc, asked, encoding).get(language) or TextFiles(loc)
             continue
         fitting = [
             documents
@@ -168,8 +170,8 @@ def named_sources(files: dict[str, str], encoding: str = "utf-8") -> dict[str, S
         # So that it pairs with a plain file. A catalogue's lines match only another catalogue's.
         if len(documents) == 1 and not isinstance(documents[0].bitext, Catalogue):
             documents = [replace(documents[0], name=SINGLE_DOCUMENT)]
-        sources[language] = Source(loc, tuple(documents))
-    return sources
+        texts[language] = TextFiles(loc, tuple(documents))
+    return texts
 
 
 def _in_folder(folder: str, pairs: Sequence[str], encoding: str) -> Corpora:
