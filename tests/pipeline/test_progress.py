@@ -45,7 +45,8 @@ def test_a_log_hears_of_a_long_search_twice_a_minute(show):
 def test_the_time_left_follows_from_the_cost_of_what_is_done(show):
     display, wait = show()
     wait(39)
-    display.result(PIECES[0]._asdict() | {"status": "aligned", "error": None, "method": "auto"})
+    row = {"status": "aligned", "error": None, "method": "auto", "way": "direct"}
+    display.result(PIECES[0]._asdict() | row)
     assert "about 01:20 left" in wait(1)[0]
 
 
