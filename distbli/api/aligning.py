@@ -68,6 +68,8 @@ def align_vectors(
         max_words=config.dictionary.max_words or None,
     )
     warn([facts.warning, config.method.confidence_caveat])
+    if outcome.verdict.measured_trust:
+        warn([f"{facts.name} has only a weak map: {facts.reason}"])
     if model := config.method.encoder:
         warn([weights.caveat("encoder", model)])
         with_model = partial(encode, config.method.ranking.encoder or model)

@@ -14,7 +14,7 @@ from distbli.pipeline.listener import Listener
 from distbli.pipeline.planning import make_plan
 from distbli.pipeline.run import carry_out
 from distbli.pipeline.run_config import Config
-from distbli.store.results import is_out_of_date
+from distbli.store.results import is_out_of_date, is_weak
 from distbli.store.schemas import Piece
 
 
@@ -52,4 +52,6 @@ def run(
             LOG.warning(f"{pair} keeps its earlier result, which is {row['error']}")
         elif row["status"] == "unaligned":
             LOG.warning(f"{pair} did not align, so do not use the translations: {row['reason']}")
+        elif is_weak(row):
+            LOG.warning(f"{pair} has only a weak map: {row['reason']}")
     return Run(plan.folder, rows)

@@ -16,7 +16,7 @@ from distbli.pipeline.bridges import composition_of, read_bridges
 from distbli.pipeline.sources import read_translator
 from distbli.pipeline.stored import method_of, ranker_keys
 from distbli.store.folder import RunFolder
-from distbli.store.results import Row, config_of, provenance_of, read_point_record
+from distbli.store.results import Row, config_of, is_weak, provenance_of, read_point_record
 from distbli.store.schemas import TEXTS, Piece
 
 
@@ -111,7 +111,9 @@ class StoredResult:
 
     @property
     def remark(self) -> str | None:
-        """What to tell whoever uses a composed direction that is not in the run as it is now."""
+        """What to tell whoever uses a weak map, or a composed direction that is not up to date."""
+        if is_weak(self.row):
+            return f"{self.facts.name} has only a weak map, so go by the confidence of its entries"
         if not (composition := provenance_of(self.row).composition):
             return None
         if Piece.of(self.row) not in self.results:

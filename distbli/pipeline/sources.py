@@ -215,7 +215,9 @@ class Sources:
         """These, of a map, with the `linked` text. The pair is aligned if either of them is."""
         of_map, of_text = self.outcome, linked.outcome
         reason = f"of its text, {of_text.verdict.reason}; of its map, {of_map.verdict.reason}"
-        deciding = of_map if of_map.verdict.aligned else of_text
+        has_passed = of_map.verdict.failed_check is None  # which a weak map has not
+        is_only_one = of_map.verdict.aligned and not of_text.verdict.aligned
+        deciding = of_map if has_passed or is_only_one else of_text
         outcome = replace(
             of_map,
             verdict=replace(deciding.verdict, reason=reason),

@@ -57,8 +57,9 @@ def test_a_weak_map_is_stored_and_exported_and_promises_no_more_than_it_keeps(
     assert 0.1 < right.mean() < 0.6
     assert 0.05 < confidence.mean() < right.mean() + 0.05
     assert right[np.argsort(-confidence)[:60]].mean() > 1.5 * right.mean()
-    run.export_dictionaries(tmp_path / "sure.tsv", min_confidence=0.1, top_k=1)
-    assert len((tmp_path / "sure.tsv").read_text("utf-8").splitlines()) > SEEDED + 30
+    done = without_ray("export", tmp_path / "out", "--min-confidence", 0.1, "-k", 1)
+    assert "aa-bb has only a weak map" in done.stderr
+    assert len(done.stdout.splitlines()) > SEEDED + 30
 
 
 @pytest.mark.parametrize("better", ["grow", "none"])
