@@ -187,6 +187,7 @@ class Run:
         max_words: int | None = None,
         min_confidence: float | None = None,
         mutual: bool = False,
+        no_copies: bool = False,
         unaligned: bool = False,
         glossary: Glossaries = None,
         base_forms: bool = False,
@@ -199,7 +200,7 @@ class Run:
 
         `to` is a file, a folder for a file per direction, or None for standard output.
         """
-        wanted = Filter(top_k, max_words, min_confidence, mutual)
+        wanted = Filter(top_k, max_words, min_confidence, mutual, no_copies)
         destination = Destination(to, format, self._guard(force, *glossary_locations(glossary)))
         results = self._select(config, seed).directions(pairs, unaligned)
         printed = destination.format.prints(any(result.rests_on_text for result in results))

@@ -35,7 +35,7 @@ distbli export runs/demo vectors --shared --to space/
 _OPTIONS = {
     "dictionaries": (
         *("format", "pairs", "unaligned", "glossary", "base_forms", "unreviewed"),
-        *("top_k", "max_words", "min_confidence", "mutual"),
+        *("top_k", "max_words", "min_confidence", "mutual", "no_copies"),
     ),
     "lexicon": ("format", "languages", "min_support", "glossary", "base_forms", "unreviewed"),
     "vectors": ("pairs", "unaligned", "shared"),
@@ -63,6 +63,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         default=None,
         help="words that are each other's first choice, or with --top-k among each other's K",
+    )
+    add(
+        "--no-copies",
+        action="store_true",
+        default=None,
+        help="leave out words that translate to themselves, such as names and numbers",
     )
     add = parser.add_argument_group("lexicon").add_argument
     add("--languages", action="append", metavar="en,fr", help="the columns (default: all)")

@@ -127,7 +127,9 @@ class Editor:
         found = by_source(pair.rows(replace(wanted, top_k=depth, min_confidence=None)))
         if self.glossary and not wanted.mutual:
             barring = [word for word in found if self.glossary.ruling(src, tgt, word).barred]
-            found |= self._run_choices(pair, barring, k)
+            for word, choices in self._run_choices(pair, barring, k).items():
+                others = [choice for choice in choices if choice.target.lower() != word.lower()]
+                found[word] = others if wanted.no_copies else choices
         forms, approved = self.forms(src), self._approved_terms(src, tgt)
         for headword, word in self._speakers(pair, list(found)).items():
             choices = found[word]

@@ -42,6 +42,7 @@ class Filter:
     max_words: int | None = None  # the most frequent source terms
     min_confidence: float | None = None
     mutual: bool = False  # each term is among the other's top_k
+    no_copies: bool = False  # without the terms that translate to themselves
 
     def __post_init__(self) -> None:
         require_between(self, 1, MAX_RANK, "top_k")

@@ -20,7 +20,7 @@ from distbli.lookup.results import Result, StoredResult
 from distbli.lookup.spellings import near_spellings, same_spellings
 from distbli.lookup.texts import NEEDS_TEXT
 from distbli.lookup.translator import LookupTranslator
-from distbli.store.dictionaries import COLUMNS
+from distbli.store.dictionaries import COLUMNS, without_copies
 
 if TYPE_CHECKING:
     from distbli.terminology.concordance import Concordance
@@ -129,12 +129,14 @@ class Pair:
         max_words: int | None = None,
         min_confidence: float = 0.0,
         mutual: bool = False,
+        no_copies: bool = False,
     ) -> pa.Table:
         """Columns source, target, rank, score and confidence, the most frequent term first.
 
-        `mutual` keeps the pairs in which each term is among the other's `top_k`.
+        `mutual` keeps the pairs in which each term is among the other's `top_k`. `no_copies`
+        leaves out the terms that translate to themselves, such as names and numbers.
         """
-        wanted = Filter(top_k, max_words, min_confidence, mutual)
+        wanted = Filter(top_k, max_words, min_confidence, mutual, no_copies)
         rows = self._editor.rows(self, wanted) if self._editor else self.rows(wanted)
         return rows.select(COLUMNS)
 
@@ -171,6 +173,8 @@ class Pair:
         """The `RANKED` rows of the run's dictionary that pass the filter, without the editor."""
         k = wanted.ranks(self.facts.top_k)
         table = self._ranked(self._most_frequent(wanted.max_words or self.facts.max_words), k)
+        if wanted.no_copies:
+            table = without_copies(table)
         # In float32, so that a confidence that is printed as 0.7 passes a limit of 0.7.
         least = pa.scalar(wanted.min_confidence or 0.0, pa.float32())
         keep = pc.greater_equal(table["confidence"], least)

@@ -17,9 +17,9 @@ from distbli.rank.shortlists import ranked_shortlist
 from distbli.rank.sources.vectors import Searched
 from distbli.rank.translator import Translator
 from distbli.search.csls import NEIGHBOURS
-from distbli.store.dictionaries import as_table
+from distbli.store.dictionaries import as_table, encode_dictionary
 from distbli.store.records import fingerprint
-from distbli.store.schemas import Files, Piece, encode_columns
+from distbli.store.schemas import Files, Piece
 
 T = TypeVar("T")
 Views = dict[Piece, Sources]  # one or both directions of a pair
@@ -58,11 +58,8 @@ def _files(
 
 
 def _encoded(tables: list[pa.Table], pieces: list[Piece]) -> list[Files]:
-    files: list[Files] = []
-    for table, piece in zip(tables, pieces, strict=True):
-        columns = {name: table[name] for name in table.column_names}
-        files.append({"dictionaries": encode_columns("dictionaries", piece, columns)})
-    return files
+    both = zip(pieces, tables, strict=True)
+    return [{"dictionaries": encode_dictionary(piece, table)} for piece, table in both]
 
 
 def _is_sharded(config: Config, sources: Sources) -> bool:

@@ -2,9 +2,10 @@
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from distbli.core.ranking import Ranking
-from distbli.store.schemas import SCHEMAS
+from distbli.store.schemas import SCHEMAS, Piece, encode_columns
 
 COLUMNS = ("source", "target", "rank", "score", "confidence")
 SCHEMA = pa.schema(map(SCHEMAS["dictionaries"].field, (*COLUMNS, "origin")))
@@ -23,6 +24,27 @@ def as_table(ranking: Ranking) -> pa.Table:
         "origin": pa.array(ranking.origins[filled], pa.string()),
     }
     return pa.table(columns, schema=SCHEMA)
+
+
+def is_copy(table: pa.Table) -> pa.ChunkedArray:
+    """For each row, whether its target is its source again, apart from capitals."""
+    return pc.equal(pc.utf8_lower(table["source"]), pc.utf8_lower(table["target"]))
+
+
+def without_copies(table: pa.Table) -> pa.Table:
+    """The rows that are no copies, of the terms whose first translation is no copy either.
+
+    What follows "london" among the translations of "london" is only some other town.
+    """
+    copies = is_copy(table)
+    copied_terms = table["source"].filter(pc.and_(copies, pc.equal(table["rank"], 1)))
+    return table.filter(pc.invert(pc.or_(copies, pc.is_in(table["source"], copied_terms))))
+
+
+def encode_dictionary(piece: Piece, table: pa.Table) -> bytes:
+    """The rows of `as_table`, with their copies marked, as the bytes of a Parquet file."""
+    columns = {name: table[name] for name in SCHEMA.names}
+    return encode_columns("dictionaries", piece, columns | {"is_copy": is_copy(table)})
 
 
 def as_ranking(table: pa.Table, k: int) -> Ranking:

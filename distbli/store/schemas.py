@@ -166,6 +166,7 @@ SCHEMAS = {
         score=pa.float32(),
         confidence=pa.float32(),
         origin=_TEXT,
+        is_copy=pa.bool_(),
     ),
     "predictions": piece_schema(
         source=_TEXT,

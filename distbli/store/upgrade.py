@@ -19,11 +19,12 @@ import pyarrow as pa
 
 from distbli.align.verdict import Verdict, judge, judge_text
 from distbli.formats import locations
+from distbli.store.dictionaries import is_copy
 from distbli.store.schemas import TABLES, format_of
 
 # By table and column: the value of every old row, or a function from the old table to the column.
 _ADDED_COLUMNS: dict[str, dict[str, object | Callable[[pa.Table], pa.Array]]] = {
-    "dictionaries": {"origin": "vocabulary"},
+    "dictionaries": {"origin": "vocabulary", "is_copy": is_copy},
 }
 _ADDED_SETTINGS: dict[str, Any] = {
     "encoder": None,

@@ -61,6 +61,7 @@ def test_a_reader_never_sees_part_of_a_piece(folder, reader):
         piece, rows = Piece("c1", 0, "007", f"l{turn % pieces}"), 1000 + turn % 1000
         columns = {"source": words[:rows], "target": words[:rows], "rank": [rows] * rows}
         columns |= {"score": [0.5] * rows, "confidence": [0.5] * rows, "origin": ["text"] * rows}
+        columns["is_copy"] = [True] * rows
         folder.write_bytes(
             encode_columns("dictionaries", piece, columns), "dictionaries", piece.file_name
         )
