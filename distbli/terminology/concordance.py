@@ -7,26 +7,17 @@ from typing import NamedTuple
 
 import numpy as np
 
+from distbli.terminology.gaps import FILLED, Surroundings, whole_spans
 from distbli.terminology.inflection import Affixes, folded
+from distbli.terminology.word_links import NO_CONTENT, UNLINKED, WordLinks
 from distbli.text.bitext import Bitext, Occurrences
 from distbli.text.cutting import cleaned, is_punctuation
-from distbli.text.entries import function_words
-from distbli.text.links import SURE
 from distbli.text.unspaced import has_unspaced
 
 Span = tuple[int, int]  # places, from the first token up to the one after the last
 
-_LINKED = 0.4  # the chance from which a token counts as choosing another
-_GRAMMATICAL_SHARE = 0.0005  # of all tokens, that a grammatical word has at least
-# How often such a word translates another, at most; and one that also looks like a function word.
-_RARELY_CHOSEN, _SOMETIMES_CHOSEN = 0.25, 0.6
-_KNOWN = 5  # occurrences, from which a word has a usual translation
-_FEW_EXPECTED = 3  # usual translations in a line, below which chance may leave it with none
-_LEAST_USUAL = 0.35  # of those that are expected
-_LONGER = 4  # tokens that a translation may have more than its term
 _STEM = 4  # letters
 _NEIGHBOURS = 3  # tokens on either side of a term that may form a compound with it
-_UNLINKED, _NO_CONTENT = -1, -2  # in place of the target place that a token chooses
 
 
 class Wording(NamedTuple):
@@ -55,6 +46,7 @@ class Concordance:
 
     def __init__(self, bitext: Bitext) -> None:
         self.bitext, self.source, self.target = bitext, bitext.source, bitext.target
+        self.links = WordLinks(bitext)
         self._wordings: dict[bytes, Wording] = {}
 
     def occurrences(self, found: Sequence[tuple[np.ndarray, int]]) -> Iterator[list[Occurrence]]:
@@ -64,7 +56,7 @@ class Concordance:
         for places, size in paired:
             by_size[size].append(places)
         rows = {
-            size: self._rows(self.bitext.occurrences_at(np.concatenate(parts), size), size)
+            size: self._rows(self.bitext.occurrences_at(np.concatenate(parts), size))
             for size, parts in by_size.items()
         }
         for places, size in paired:
@@ -75,8 +67,10 @@ class Concordance:
         text = self.target
         forms = [form for chunk in cleaned(term).split() for form in text.cutting.forms(chunk)]
         words = [w for w in text.cutting.words(forms, text.language) if not is_punctuation(w)]
-        is_light = [word in text.rows and self._is_light[text.rows[word]] for word in words]
-        return self._wording([folded(word) for word in words], is_light)
+        is_grammatical = [
+            word in text.rows and self._is_grammatical[text.rows[word]] for word in words
+        ]
+        return self._wording([folded(word) for word in words], is_grammatical)
 
     def wording_at(self, span: Span) -> Wording:
         """The same for a span of the target."""
@@ -84,7 +78,7 @@ class Concordance:
         if (key := ids.tobytes()) not in self._wordings:
             rows = [row for row in ids.tolist() if not self.target.punctuation[row]]
             words = [self.target_affixes.words[row] for row in rows]
-            self._wordings[key] = self._wording(words, [self._is_light[row] for row in rows])
+            self._wordings[key] = self._wording(words, [self._is_grammatical[row] for row in rows])
         return self._wordings[key]
 
     def are_forms(self, first: Wording, second: Wording) -> bool:
@@ -110,7 +104,7 @@ class Concordance:
         tokens = [
             (place, spelt[row])
             for place, row in rows
-            if not self._is_light[row] or spelt[row] in wording.words
+            if not self._is_grammatical[row] or spelt[row] in wording.words
         ]
         size, are_akin, found = len(wording.words), self.target_affixes.are_akin, []
         for at in range(len(tokens) - size + 1 if size else 0):
@@ -126,22 +120,13 @@ class Concordance:
         return Affixes(self.target.words)
 
     @cached_property
-    def translations(self) -> np.ndarray:
-        """For each source word, the target word that it is linked to most often, or -1."""
-        links, best = self.bitext.links, np.full(len(self.source.words), -1)
-        is_content = ~np.array(self._is_light)[links.target.pair_words]
-        order = np.lexsort((links.pair_links, is_content))
-        best[links.source.pair_words[order]] = links.target.pair_words[order]  # the last one stays
-        return best
-
-    @cached_property
     def base_forms(self) -> np.ndarray:
         """For each source word, the word that it is an inflection of, or else itself.
 
         `screening` is no mere form of `screen` where the two are translated by different words.
         """
         bases = np.arange(len(self.source.words))
-        spelt, translations = self.target_affixes.words, self.translations
+        spelt, translations = self.target_affixes.words, self.links.translations
         for form, base, is_regular in reversed(Affixes(self.source.words).inflections()):
             is_alike = self.target_affixes.differ_in_ending(
                 spelt[translations[form]], spelt[translations[base]]
@@ -150,9 +135,9 @@ class Concordance:
                 bases[form] = base
         return bases[bases]
 
-    def _wording(self, words: list[str], is_light: list[bool]) -> Wording:
+    def _wording(self, words: list[str], is_grammatical: list[bool]) -> Wording:
         letters = "".join(words)
-        content = [word for word, light in zip(words, is_light, strict=True) if not light]
+        content = [word for word, skipped in zip(words, is_grammatical, strict=True) if not skipped]
         if is_unspaced := has_unspaced(letters):
             content = [self._bare_piece(word) for word in content]
         return Wording(tuple(content or words), letters, is_unspaced, not content)
@@ -163,66 +148,31 @@ class Concordance:
         for cut in range(1, len(piece)):
             head, tail = piece[:cut], piece[cut:]
             for word, other in ((head, tail), (tail, head)):
-                if len(word) > 1 and word in rows and other in rows and self._is_light[rows[other]]:
+                if (
+                    len(word) > 1
+                    and word in rows
+                    and other in rows
+                    and self._is_grammatical[rows[other]]
+                ):
                     return self._bare_piece(word)
         return piece
 
     @cached_property
-    def _chosen(self) -> np.ndarray:
-        """For each source place, the target place that it chooses."""
-        links = self.bitext.links
-        source, target = links.source, links.target
-        places = np.repeat(source.starts, np.diff(links.link_offsets)) + source.positions
-        # With the chance in the upper byte, the largest number is the likeliest link.
-        likeliest = np.zeros(len(self.source.ids), np.uint16)
-        np.maximum.at(likeliest, places, source.chances.astype(np.uint16) << 8 | target.positions)
-
-        segments = np.repeat(np.arange(len(source.sizes)), source.sizes)
-        positions = np.arange(len(segments)) - (np.cumsum(source.sizes) - source.sizes)[segments]
-        chances, choices = np.divmod(
-            likeliest[source.starts[links.originals[segments]] + positions], 256
-        )
-        chosen = np.full(len(self.source.ids), _UNLINKED)
-        chosen[source.starts[segments] + positions] = np.where(
-            chances >= _LINKED * SURE, target.starts[segments] + choices, _UNLINKED
-        )
-        is_function = function_words(self.source) | self.source.punctuation
-        chosen[is_function[self.source.ids]] = _NO_CONTENT
-        return chosen
+    def _is_grammatical(self) -> list[bool]:
+        return self.links.is_grammatical.tolist()
 
     @cached_property
-    def _is_light(self) -> list[bool]:
-        """For each target word, whether it is grammatical: frequent, but rarely a translation."""
-        text = self.target
-        chosen = np.bincount(text.ids[self._chosen[self._chosen >= 0]], minlength=len(text.words))
-        is_frequent = text.counts >= max(_GRAMMATICAL_SHARE * len(text.ids), 10)
-        most = np.where(function_words(text), _SOMETIMES_CHOSEN, _RARELY_CHOSEN) * text.counts
-        return (is_frequent & (chosen < most) & ~text.punctuation).tolist()
+    def _surroundings(self) -> Surroundings:
+        return Surroundings.of(self.bitext, self.links)
 
-    @cached_property
-    def _is_translated(self) -> np.ndarray:
-        """For each source line, whether enough of its words have their usual translation there.
-
-        Memories hold pairs of lines that do not belong together, whose words are linked anyhow.
-        """
-        text, chosen = self.source, self._chosen
-        is_telling = (chosen != _NO_CONTENT) & (text.counts[text.ids] >= _KNOWN)
-        is_usual = (chosen >= 0) & (self.target.ids[chosen] == self.translations[text.ids])
-        telling, usual = (
-            np.diff(np.r_[0, np.cumsum(mask)][text.line_offsets])
-            for mask in (is_telling, is_telling & is_usual)
-        )
-        expected = telling * usual.sum() / max(telling.sum(), 1)
-        return (expected < _FEW_EXPECTED) | (usual >= _LEAST_USUAL * expected)
-
-    def _rows(self, found: Occurrences, size: int) -> Iterator[Occurrence]:
+    def _rows(self, found: Occurrences) -> Iterator[Occurrence]:
         starts, ends = found.source_spans.T
-        spans, chances = self._completed(found, size)
+        spans, chances = whole_spans(self._surroundings, found)
         distances = np.arange(_NEIGHBOURS)
         neighbours = np.c_[starts[:, None] - 1 - distances, ends[:, None] + distances]
         offsets, lines = self.source.line_offsets, found.source_lines[:, None]
         is_in_line = (offsets[lines] <= neighbours) & (neighbours < offsets[lines + 1])
-        chosen = np.where(is_in_line, self._chosen.take(neighbours, mode="clip"), _NO_CONTENT)
+        chosen = np.where(is_in_line, self.links.chosen.take(neighbours, mode="clip"), NO_CONTENT)
         is_shared = (spans[:, :1] <= chosen) & (chosen < spans[:, 1:])
         return map(
             Occurrence,
@@ -230,27 +180,10 @@ class Concordance:
             map(tuple, found.source_spans.tolist()),
             found.target_lines.tolist(),
             map(tuple, spans.tolist()),
-            np.where(self._is_translated[found.source_lines], chances, 0).tolist(),
-            is_shared.any(axis=1).tolist(),
-            (chosen == _UNLINKED).any(axis=1).tolist(),
+            np.where(self.links.is_translated[found.source_lines], chances, 0).tolist(),
+            (is_shared.any(axis=1) & (chances != FILLED)).tolist(),
+            (chosen == UNLINKED).any(axis=1).tolist(),
         )
-
-    def _completed(self, found: Occurrences, size: int) -> tuple[np.ndarray, np.ndarray]:
-        """The likeliest spans with their chances, grown to hold what each word of a phrase chooses.
-
-        The words between those lower a span's chance: `vaccin contre la COVID-19`. A translation
-        that is strewn over its line has no chance.
-        """
-        spans, chances = found.target_spans, found.chances
-        chosen = self._chosen[found.source_spans[:, :1] + np.arange(size)]
-        is_linked = (chosen >= 0) & (spans[:, :1] < spans[:, 1:]) & (chances[:, None] < 1)
-        first = np.where(is_linked, chosen, spans[:, :1]).min(axis=1)
-        end = np.where(is_linked, chosen + 1, spans[:, 1:]).max(axis=1)
-        grown = np.c_[np.minimum(first, spans[:, 0]), np.maximum(end, spans[:, 1])]
-        is_compact = grown[:, 1] - grown[:, 0] <= np.maximum(
-            size + _LONGER, spans[:, 1] - spans[:, 0]
-        )
-        return np.where(is_compact[:, None], grown, spans), np.where(is_compact, chances, 0)
 
 
 def overlap(first: Span, second: Span) -> bool:

@@ -15,6 +15,7 @@ _ACCENTS = regex.compile(r"[\p{Mn}&&\p{Diacritic}]", regex.V1)
 _STEM = 3  # letters that two forms share at least
 _LONG_STEM = 6
 _FREE_ENDING = 2  # letters that need no other word to show them to be an ending
+_LONGER = 3  # letters that a form may have more than another, if the stem changes as well
 _AFFIX = 6  # letters at most
 _WORD = 4  # an ending of so many letters that is also a word makes a compound
 _COMMON = 0.001  # of all words, that have a common affix
@@ -71,6 +72,8 @@ class Affixes:
         stem = Prefix.similarity(first, second)
         if stem < _STEM:
             return first == second
+        if min(len(first), len(second)) - stem > 1 and abs(len(first) - len(second)) > _LONGER:
+            return False
         return self._is_ending(first[stem:], stem) and self._is_ending(second[stem:], stem)
 
     def inflections(self) -> list[Inflection]:

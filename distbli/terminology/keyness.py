@@ -36,7 +36,7 @@ def keyness(concordance: Concordance) -> Keyness:
     guessed = _from_text(text)
     if not (translated := _against_list(concordance.target)):
         return guessed
-    rows = concordance.translations
+    rows = concordance.links.translations
     # A word that is translated in many ways may be linked most often to a rare one.
     alike = np.minimum(concordance.target.counts[rows] / text.counts, 1)
     log_ratios = np.where(rows >= 0, translated.log_ratios[rows] * np.sqrt(alike), 0)

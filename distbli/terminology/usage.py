@@ -147,11 +147,9 @@ class Usage:
             return occurrence.chance < _SURE
         if any(overlap(span, occurrence.target) for span in spans):
             return True
-        return len(spans) >= self._per_line[occurrence.source_line]
-
-    @cached_property
-    def _per_line(self) -> Counter[int]:
-        return Counter(occurrence.source_line for occurrence in self.occurrences)
+        offsets, line = self.concordance.source.line_offsets, occurrence.source_line
+        chosen = self.concordance.links.chosen[offsets[line] : offsets[line + 1]].tolist()
+        return any(not any(span[0] <= place < span[1] for place in chosen) for span in spans)
 
     def _plainest(self, family: _Family) -> str:
         """The form that stands for a family: one that is a line by itself, or else the shortest.
@@ -171,7 +169,7 @@ class Usage:
 
         def oddness(form: Wording) -> tuple[int, ...]:
             is_inside = not any(map(is_whole_line, forms[form]))
-            is_rare = len(forms[form]) < _RARE_FORM * len(forms[usual])
+            is_rare = len(forms[form]) < max(_RARE_FORM * len(forms[usual]), 2)
             is_stray = tokens(form) != tokens(usual) or (is_rare and not is_stem(form))
             letters = 0 if form.is_unspaced else len(form.letters)
             return is_inside, is_stray, letters, -len(forms[form])
