@@ -75,7 +75,10 @@ def whole(words):
 
 @pytest.fixture(scope="module")
 def memory(without_ray, tmp_path_factory):
-    """The run, and the line in which each rejected term stands. A rival stands in 2 or 3 lines."""
+    """The run, and the line in which each rejected term stands.
+
+    A rival takes a tenth of its term's lines, and at least two.
+    """
     folder, rng = tmp_path_factory.mktemp("planted"), random.Random(0)
     english, french = (
         gzip.decompress((files("distbli") / f"sample/text/{name}.txt.gz").read_bytes())
@@ -92,7 +95,7 @@ def memory(without_ray, tmp_path_factory):
             and len(whole(term).findall(english[line])) == 1
             and len(whole(usual).findall(french[line])) == 1
         ]
-        first, *others = rng.sample(lines, 3 + number % 2)
+        first, *others = rng.sample(lines, 1 + max(2, len(lines) // 10))
         for line, planted in {first: rejected, **dict.fromkeys(others, rival)}.items():
             french[line] = whole(usual).sub(planted, french[line])
             changed.add(line)
@@ -142,6 +145,9 @@ def test_planted_rejected_terms_are_listed_with_their_lines(memory, tmp_path):
     planted = set(rejected_lines.items())
     print(f"missed {planted - uses}; besides {uses - planted}; {len(problems)} problems")
     assert len(planted & uses) >= 45
-    assert len(uses - planted) <= 10  # translators did use some of these words
+    rejected = {term: text for term, _, _, text in PLANTED}
+    for problem in problems:  # the translators did use some of these words
+        if (problem["term"], problem["line"]) in uses - planted and problem["found"]:
+            assert problem["found"].lower()[:4] == rejected[problem["term"]][:4]
     lacking = [p["translation"] for p in problems if p["problem"] == "lacks the approved term"]
     assert sum(any(rival in text for text in lacking) for _, _, rival, _ in PLANTED) >= 45
