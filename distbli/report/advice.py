@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from distbli.pipeline.method import Method
 from distbli.pipeline.stored import method_of
-from distbli.store.results import Row, config_of
+from distbli.store.results import Row, config_of, provenance_of
 
 _FEW_WORDS = 2000
 _THOROUGH = ("auto", "mixed", "supervised")  # the methods to which auto has nothing to add
@@ -18,7 +18,8 @@ def advice(row: Row) -> str:
     if row["failed_check"] not in ("signal", "agreement"):
         return row["reason"]  # the other checks name their cause and its remedy
     method = method_of(row)
-    if method.reads_text:
+    has_links = bool(row["provenance"] and provenance_of(row).links)
+    if has_links or method.reads_text:
         return (
             "check that line n of each file translates line n of its partner, or bring more lines"
         )

@@ -10,12 +10,14 @@ from distbli.report.overview import write_overview
 from distbli.report.pages import OVERVIEW, REPORT, write_assets
 from distbli.report.pair_page import write_pair
 from distbli.report.run_results import Result, Runs
+from distbli.report.term_page import write_terms
 from distbli.report.wording import named
 from distbli.store.folder import RunFolder
 from distbli.store.results import select_point
 
 # The pages share a budget of dictionary entries, about 70 MB.
 _ALL_WORDS, _FEWEST_WORDS, _MOST_WORDS = 1_000_000, 500, 50_000
+_WORDS_PER_TERM, _MOST_TERMS = 20, 300  # a term has sentences beside it
 _RELATIVES = 30
 
 
@@ -53,14 +55,19 @@ def write_report(
     more_pages = write_pages(folder)
     for result in track(sorted(runs.results, key=lambda result: result.direction)):
         piece, diagnosis = result.piece, diagnosis_page(result)
+        same_direction = by_direction[result.direction]
         if is_diagnosed := diagnosis in written:
             title = f"Diagnostics of {piece.pair}, {result.config}, seed {piece.seed}"
             more_pages.append((title, diagnosis))
+        if terms := write_terms(result, most=min(words // _WORDS_PER_TERM, _MOST_TERMS)):
+            which = f", {result.config}, seed {piece.seed}" if len(same_direction) > 1 else ""
+            more_pages.append((f"Terms of {piece.pair}{which}", terms))
         write_pair(
             result,
             dictionary_words=words,
             reverse=pages.get(piece._replace(src=piece.tgt, tgt=piece.src)),
-            relatives=_relatives(result, by_direction[result.direction]),
+            relatives=_relatives(result, same_direction),
+            terms_page=terms,
             diagnosis=diagnosis if is_diagnosed else None,
         )
     write_overview(folder, runs, more_pages)  # last, so that it never links a missing page

@@ -39,7 +39,7 @@ class HeatMap:
         self.sources = sorted({src for src, _ in self.seeds})
         self.targets = sorted({tgt for _, tgt in self.seeds})
         self._scores = comparison.scores.get(config, {})
-        self._is_ratio = comparison.measure == "signal" and not results[0].reads_text
+        self._is_ratio = comparison.measure == "signal" and not results[0].is_signal_a_share
         self.low: float = 1 if self._is_ratio else 0
         self.high: float = max([2, *self._scores.values()]) if self._is_ratio else 1
         self.cells = {direction: self._cell(direction) for direction in self.seeds}

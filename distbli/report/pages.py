@@ -16,7 +16,7 @@ from distbli.store.schemas import FORMAT_VERSION
 
 REPORT = "report"
 OVERVIEW = "index.html"
-_SCRIPTS = ("common", "figures", "results", "word_lists")  # a page loads them as one file
+_SCRIPTS = ("common", "figures", "results", "word_lists", "term_list")  # loaded as one file
 
 
 @cache

@@ -39,7 +39,7 @@ def _sections(result: Result, dictionary_words: int) -> dict[str, Any]:
     tested = predictions.filter(predictions["tested"])
     right = tested["rank"].fill_null(0).to_numpy() == 1
     confidence = tested["confidence"].fill_null(0).to_numpy()
-    restarts = [] if result.reads_text else result.restarts()
+    restarts = [] if result.topic in ("lsa", "links") else result.restarts()
     excerpt = read_excerpt(folder, piece, dictionary_words)
     sections: dict[str, Any] = dict.fromkeys(("advice", "trust", "precision", "space"))
 

@@ -49,15 +49,43 @@ class Result:
         """The stored verdict: aligned, unaligned or error."""
         return self.row["status"]
 
-    @property
-    def reads_text(self) -> bool:
-        """Whether it came from parallel text, whose signal is a share and not a ratio to chance."""
-        return self.method.reads_text
+    @cached_property
+    def topic(self) -> str:
+        """What it rests on, which gives the report's terms their sense.
+
+        That is a map of "vectors", the word "links" of a text, "both" of these, or an "lsa".
+        """
+        if self.method.space == "lsa":
+            return "lsa"
+        if not self.row["provenance"]:
+            return "links" if self.method.reads_text else "vectors"
+        made = stored.provenance_of(self.row)
+        if made.links:
+            return "both" if made.map else "links"
+        return "vectors"
 
     @property
-    def topic(self) -> str:
-        """Which sense of the report's terms holds for it."""
-        return "text" if self.reads_text else "vectors"
+    def reads_text(self) -> bool:
+        """Whether parallel text went into it."""
+        return self.topic != "vectors"
+
+    @property
+    def is_signal_a_share(self) -> bool:
+        """An LSA's is. That of a map, or of word links, is a multiple of chance."""
+        return self.topic == "lsa"
+
+    @property
+    def signal_term(self) -> str:
+        """The name of its signal's definition. A map that failed has no say beside a text."""
+        if self.topic == "vectors" or (self.topic == "both" and self.is_trusted("map")):
+            return "signal"
+        return "signal of LSA" if self.is_signal_a_share else "signal of word links"
+
+    def is_trusted(self, source: str) -> bool:
+        """Whether it has a "map", or the links of a "text", that passed the verdict."""
+        return (
+            bool(self.row["provenance"]) and stored.provenance_of(self.row).trust.get(source) == 1
+        )
 
     @property
     def out_of_date(self) -> str | None:

@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from distbli.core.directions import Direction
 from distbli.core.messages import counted
 from distbli.evaluation.aggregates import known_mean
-from distbli.rank import weights
 from distbli.report.run_results import Result, Runs
 from distbli.report.wording import named, percent
 from distbli.store.results import provenance_of
 
+_FITTED_ON = {"spelling": "MUSE's dictionaries", "text": "GATITOS, TICO-19 and MUSE's dictionaries"}
 _MANY_COPIES = 0.1
 _RANDOM_STARTS = {"anneal", "greedy", "hub", "joined", "pivot"}
 
@@ -54,8 +54,8 @@ def score_notes(runs: Runs, measures: Sequence[str]) -> Iterator[str]:
     """What makes scores in these `measures` too high, or their comparison unfair."""
     if set(measures) != {"signal"}:
         yield from _inflations(runs)
-    if "signal" in measures and len({result.reads_text for result in runs.results}) > 1:
-        yield "The signal of parallel text is a share, on another scale than the others."
+    if "signal" in measures and len({r.is_signal_a_share for r in runs.results}) > 1:
+        yield "The signal of an LSA is a share, on another scale than the others."
     if len(runs.by_config) > 1:
         yield from _inequalities(runs)
 
@@ -77,7 +77,7 @@ def _inequalities(runs: Runs) -> Iterator[str]:
     methods = {config: results[0].method for config, results in runs.by_config.items()}
     users = {
         "a seed dictionary": [config for config in methods if methods[config].supervised],
-        "parallel text": [config for config in methods if methods[config].reads_text],
+        "parallel text": list(dict.fromkeys(r.config for r in runs.results if r.reads_text)),
         "a pretrained encoder": [config for config in methods if methods[config].encoder],
     }
     aids = [f"{aid} ({named(some)})" for aid, some in users.items() if 0 < len(some) < len(methods)]
@@ -97,9 +97,8 @@ def _inequalities(runs: Runs) -> Iterator[str]:
             break
 
 
-def _has_fitted_order(result: Result) -> bool:
-    used = provenance_of(result.row).ranker if result.row["provenance"] else {}
-    return any(name in used and weights.load(name).order for name in ("spelling", "links"))
+def _is_ordered_by(result: Result, weight_set: str) -> bool:
+    return bool(result.row["provenance"]) and weight_set in provenance_of(result.row).ranker
 
 
 def gold_notes(runs: Runs, measures: Sequence[str]) -> Iterator[str]:
@@ -112,8 +111,9 @@ def gold_notes(runs: Runs, measures: Sequence[str]) -> Iterator[str]:
     copying = known_mean(row["copy_baseline"] for row in rows) or 0
     if copying >= _MANY_COPIES and set(measures) - {"signal", "p_at_1_different"}:
         yield f"Copying each word would have a mean P@1 of {percent(copying)}."
-    names = named(result.config for result in runs.results if _has_fitted_order(result))
-    if rows and names:
-        yield f"Translations were reranked by weights fitted on MUSE's dictionaries: {names}."
+    for weight_set, data in _FITTED_ON.items():
+        names = named(r.config for r in runs.results if _is_ordered_by(r, weight_set))
+        if rows and names:
+            yield f"Translations were reranked by weights fitted on {data}: {names}."
     if "signal" in measures:
-        yield "The signal is no accuracy, and has no test: it says how well two spaces match."
+        yield "The signal is no accuracy, and has no test: it says how well two languages match."

@@ -33,7 +33,7 @@ class Term:
     name: str
     means: str
     forms: tuple[str, ...] = ()  # how the word starts in a page; its name, unless given
-    topic: str | None = None  # it holds only for "vectors", parallel "text" or "documents"
+    topics: tuple[str, ...] = ()  # if any, it holds only for these: see `Result.topic`
 
 
 def anchor(name: str) -> str:
@@ -52,7 +52,7 @@ def _named_in(text: str, topics: Collection[str]) -> frozenset[Term]:
     return frozenset(
         term
         for term in _terms()
-        if (term.topic is None or term.topic in topics)
+        if (not term.topics or set(term.topics) & set(topics))
         and any(f" {form.lower()}" in text for form in term.forms or [term.name])
     )
 

@@ -2,6 +2,7 @@
 
 import re
 import shutil
+from itertools import product
 
 import pandas as pd
 import pytest
@@ -296,7 +297,10 @@ PAGES = {
         ["directly, by LSA of parallel text", "0.20 is enough"],
         ["1.35", "Restart"],
     ),
-    ("xx-yy", "parallel"): (["by word links and LSA", "held-out lines"], ["1.35", "agreement"]),
+    ("xx-yy", "parallel"): (
+        ["by word links in", "1.35", "rival translations"],
+        ["held-out", "agreement"],
+    ),
 }
 
 
@@ -330,3 +334,40 @@ def test_a_run_with_several_seeds_and_documents(page, varied):
     draw_everything(page)
     assert page.locator(".plot").first.locator(".point").count() == 16
     assert {"LSA", "symmetry", "dimension"} <= set(texts(page, ".terms dt"))
+
+
+def test_from_the_overview_to_an_example_of_a_rival(page, without_ray, tmp_path):
+    nouns = {"layer": "taso", "image": "kuva", "brush": "suti", "curve": "käyrä", "pixel": "piste"}
+    verbs = {"delete": "poista", "copy": "kopioi", "show": "näytä", "hide": "piilota"}
+    lines = {"en": [], "fi": []}
+    for number, ((verb, verbi), (noun, nomini)) in enumerate(product(verbs.items(), nouns.items())):
+        opacity = "peittokyky" if verb == "show" else "peitto"
+        lines["en"] += [f"{verb} {noun}", f"{verb} {noun} opacity <img src={number}>"]
+        lines["fi"] += [f"{verbi} {nomini}", f"{verbi} {nomini}n {opacity} <img src={number}>"]
+    (tmp_path / "text").mkdir()
+    for name in lines:
+        (tmp_path / f"text/{name}.txt").write_text("\n".join(lines[name]), "utf-8")
+    out = tmp_path / "out"
+    without_ray(
+        "run", f"data.text={tmp_path}/text", "method=parallel", "pairs=[en-fi]", f"out={out}"
+    )
+    without_ray("report", out)
+
+    page.set_viewport_size(PHONE)
+    page.goto((out / "report/index.html").as_uri())
+    assert float(page.inner_text(".matrix a")) < 50  # a ratio, and no percentage
+    assert "held-out" not in page.inner_text("main")
+    page.get_by_role("link", name="Terms of en-fi").click()
+    rows = page.locator(".term-list tbody tr:visible")
+    page.get_by_label("Search the terms").fill("KAYRA")
+    expect(rows.filter(has_text="layer")).to_have_count(0)
+    expect(rows.first).to_contain_text("curve")
+    page.get_by_label("Search the terms").fill("")
+    page.get_by_label("List").select_option("terms with rivals")
+    expect(rows.filter(has_not=page.locator(".rival"))).to_have_count(0)
+    row = rows.filter(has=page.locator("td > bdi").get_by_text("opacity", exact=True))
+    assert row.locator("summary").all_inner_texts() == ["peitto 15", "peittokyky 5"]
+    row.locator(".rival summary").click()
+    expect(row.locator("mark:visible")).to_have_text(["opacity", "peittokyky"])
+    expect(row.locator("p:visible").first).to_contain_text("<img src=")
+    draw_everything(page)

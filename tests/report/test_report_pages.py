@@ -339,10 +339,10 @@ def test_pages_explain_their_terms_and_link_no_missing_one(report, varied, page_
     pair = terms(page_of(report, "fr-en"))
     assert {"signal", "agreement", "MRR", "P@1, P@k", "copying", "coverage", "gold"} <= pair
     assert {"cut-off", "confidence", "restart", "loss", "principal components", "seed"} <= pair
-    assert not {"encoder", "LSA", "signal of parallel text", "out of date"} & pair
+    assert not {"encoder", "LSA", "signal of word links", "out of date"} & pair
     assert "gold" in terms(page_of(varied, "aa-ee"))  # which only its definitions use
     assert {"config", "direction", "interval", "stage", "node"} <= terms(report / "index.html")
-    assert {"signal", "signal of parallel text", "out of date"} <= terms(varied / "index.html")
+    assert {"signal", "signal of LSA", "signal of word links"} <= terms(varied / "index.html")
 
 
 def test_vectors_are_not_blamed_for_a_hopeless_partner(one_result, command):

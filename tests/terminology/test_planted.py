@@ -87,7 +87,7 @@ def memory(without_ray, tmp_path_factory):
         for name in ("en", "fr")
     )
     changed, rejected_lines = set(), {}
-    for number, (term, usual, rival, rejected) in reversed(list(enumerate(PLANTED))):
+    for term, usual, rival, rejected in reversed(PLANTED):  # phrases before their words
         lines = [
             line
             for line in range(len(english))
