@@ -6,7 +6,8 @@ if TYPE_CHECKING:  # it loads numba, which a sheet from vectors does not need
     from distbli.text.index import IndexedText
 
 OPENING, CLOSING, ARROW = "[[", "]]", " → "
-_CONTEXT = 200  # characters on either side of a term
+_CONTEXT = 300  # characters on either side of a term
+_UNMARKED = 1000  # characters of a line without one
 
 
 class Sentence(NamedTuple):
@@ -21,7 +22,8 @@ class Sentence(NamedTuple):
         """A line with a span marked. A very long one is cut short."""
         start, end = span
         if start >= end:
-            return cls("", "", text.written(*text.line_offsets[line : line + 2].tolist()))
+            whole = text.written(*text.line_offsets[line : line + 2].tolist())
+            return cls("", "", f"{whole[:_UNMARKED]}…" if len(whole) > _UNMARKED else whole)
         before, term, after = text.marked(line, start, end)
         if len(before) > _CONTEXT:
             before = f"…{before[-_CONTEXT:]}"

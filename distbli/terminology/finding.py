@@ -78,18 +78,23 @@ def _best_runs(concordance: Concordance, most: int) -> list[_Found]:
     is_telling = (np.array(list(map(_is_word, text.words))) & ~typical.is_everyday)[text.ids]
     log_ratios = typical.log_ratios[text.ids]
     may_start, may_end = _edges(text, is_telling)
-    term_ends = np.zeros(len(text.ids), np.int64)  # of the longer terms that hold each place
+    # Of the longer terms that hold each place: where they end, and how often they occur.
+    term_ends, term_counts = np.zeros((2, len(text.ids)), np.int64)
     found = []
     for runs in reversed(list(_recurring_runs(text, concordance.base_forms))):
         is_whole = may_start[runs.starts] & may_end[runs.starts + runs.size - 1]
         runs = runs.where(is_whole & runs.tokens(is_telling).any(axis=1))
         nested = runs.mean(term_ends[runs.starts] >= runs.starts + runs.size)
         is_term = (runs.counts >= _FEWEST) & (nested < _FRAGMENT)
-        if runs.size == 1:  # a word may be a term in itself, however many phrases it forms
-            is_term |= runs.counts * (1 - nested) > _FEWEST
+        if runs.size == 1:  # a word that forms several terms is one itself
+            largest = np.zeros(len(runs.counts), np.int64)
+            np.maximum.at(largest, runs.numbers, term_counts[runs.starts])
+            is_term = (runs.counts >= _FEWEST) & (largest < _FRAGMENT * runs.counts)
         starts = runs.starts[is_term[runs.numbers]]
-        for offset in range(runs.size):
-            term_ends[starts + offset] = np.maximum(term_ends[starts + offset], starts + runs.size)
+        counts = runs.counts[runs.numbers[is_term[runs.numbers]]]
+        for places in (starts + offset for offset in range(runs.size)):
+            term_ends[places] = np.maximum(term_ends[places], starts + runs.size)
+            term_counts[places] = np.maximum(term_counts[places], counts)
         if runs.size > _LONGEST or not is_term.any():
             continue
 

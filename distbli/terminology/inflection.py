@@ -46,7 +46,7 @@ class Affixes:
         self.words = [folded(word) for word in words]
         self._rows: dict[str, int] = {}
         for row, word in enumerate(self.words):
-            if word.isalpha() or not word.isascii():
+            if not any(map(str.isdigit, word)):
                 self._rows.setdefault(word, row)
         self._fewest = max(3, _COMMON * len(self._rows))
         self._alternate = cache(self._are_alternating)

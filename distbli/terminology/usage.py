@@ -103,17 +103,23 @@ class Usage:
 
     def _families(self) -> list[_Family]:
         concordance, by_form = self.concordance, defaultdict(list)
-        usable = [found for found in self.occurrences if found.chance >= _LEAST_CHANCE]
-        for occurrence in [found for found in usable if not found.is_compound]:
-            by_form[concordance.wording_at(occurrence.target)].append(occurrence)
+        for occurrence in self.occurrences:
+            if occurrence.chance >= _LEAST_CHANCE:
+                by_form[concordance.wording_at(occurrence.target)].append(occurrence)
+
+        def standing_alone(form: Wording) -> int:
+            return sum(not occurrence.is_compound for occurrence in by_form[form])
+
         families: list[_Family] = []
-        for form in sorted(by_form, key=lambda form: -len(by_form[form])):
+        for form in sorted(by_form, key=standing_alone, reverse=True):
             for family in families:
                 if any(concordance.are_forms(form, known) for known in family.forms):
+                    family.forms[form] = by_form[form]
                     break
             else:
-                families.append(family := _Family())
-            family.forms[form] = by_form[form]
+                if alone := [found for found in by_form[form] if not found.is_compound]:
+                    is_mostly_alone = 2 * len(alone) > len(by_form[form])
+                    families.append(_Family({form: by_form[form] if is_mostly_alone else alone}))
         return families
 
     def _credit(self, commoner: _Family, rarer: _Family) -> None:

@@ -12,6 +12,8 @@ UNLINKED, NO_CONTENT = -1, -2  # in place of the place that a token chooses
 
 _LINKED = 0.4  # the chance from which a token counts as choosing another
 _ESTABLISHED = 1.5  # links between two words, from which they are no accident of one line
+_STEADY = 0.85  # of a word's occurrences
+_TINY = 3  # letters
 _RARE = 3  # occurrences of a word that cannot be expected to have established links
 _LOOSELY_TAKEN = 0.75  # the freedom of a token with another link: rare words take what is left
 _GRAMMATICAL_SHARE = 0.0005  # of all tokens, that a grammatical word has at least
@@ -36,8 +38,24 @@ class WordLinks:
     @cached_property
     def chosen(self) -> np.ndarray:
         """The same, but not for function words and punctuation."""
-        is_function = function_words(self._source) | self._source.punctuation
-        return np.where(is_function[self._source.ids], NO_CONTENT, self.choices)
+        is_skipped = self.is_function | self._source.punctuation
+        return np.where(is_skipped[self._source.ids], NO_CONTENT, self.choices)
+
+    @cached_property
+    def is_steady(self) -> np.ndarray:
+        """For each source word, whether something nearly always translates it."""
+        text = self._source
+        linked = np.bincount(text.ids[self.choices >= 0], minlength=len(text.words))
+        return linked >= _STEADY * text.counts
+
+    @cached_property
+    def is_function(self) -> np.ndarray:
+        """For each source word, whether it is a function word.
+
+        In a program's messages, `layer` may look like one by never opening a line.
+        """
+        is_tiny = np.array([len(word) <= _TINY for word in self._source.words])
+        return function_words(self._source) & (is_tiny | ~self.is_steady)
 
     @cached_property
     def anchors(self) -> np.ndarray:

@@ -2,9 +2,13 @@
 
     python jobs/benchmarks/bench_glossaries.py sheet OUT en-de,en-es,en-fi,en-fr,en-pl
     python jobs/benchmarks/bench_glossaries.py forms OUT en-fi FREEDICT/en-fi.tsv
+    python jobs/benchmarks/bench_glossaries.py text OUT 'en-*' --terms 5000
+    python jobs/benchmarks/bench_glossaries.py found OUT en-de MEDICAL/gold/en-de.tsv.gz --terms 300
 
 `sheet` times 10,000 terms: frequent words, and one in ten a phrase or a word that nobody knows.
 `forms` scores the source's base forms against a dictionary of base forms that keeps its capitals.
+`text` times `distbli terms`, whose sheet has counts, rivals and examples.
+`found` says how many of the first terms that it finds are sources of the gold, and are phrases.
 """
 
 import argparse
@@ -38,6 +42,21 @@ def time_sheet(out: str, pairs: str, count: int) -> None:
         )
 
 
+def time_found_terms(out: str, pairs: str, count: int) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        options = "--max-terms", str(count), "--to", Path(scratch, "sheet.xlsx")
+        measure(f"up to {count:,} terms found, to .xlsx", "terms", out, pairs, *options)
+
+
+def score_found_terms(out: str, pair: str, file: str, count: int) -> None:
+    src, tgt = pair.split("-")
+    gold = {source for source, _ in read_dictionary(file, src, tgt, lowercase=True).pairs}
+    terms = distbli.open_run(out).find_terms([pair], count)
+    listed = sum(term.lower() in gold for term in terms) / len(terms)
+    phrases = sum(" " in term for term in terms) / len(terms)
+    print(f"of the first {len(terms):,} terms, {listed:.1%} are in the gold, {phrases:.1%} phrases")
+
+
 def score_forms(out: str, pair: str, file: str) -> None:
     run, gold = distbli.open_run(out), defaultdict(set)
     src, tgt = pair.split("-")
@@ -69,7 +88,7 @@ def score_forms(out: str, pair: str, file: str) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("what", choices=["sheet", "forms"])
+    parser.add_argument("what", choices=["sheet", "forms", "text", "found"])
     parser.add_argument("out")
     parser.add_argument("pairs")
     parser.add_argument("gold", nargs="?")
@@ -77,6 +96,10 @@ def main() -> None:
     args = parser.parse_args()
     if args.what == "sheet":
         time_sheet(args.out, args.pairs, args.terms)
+    elif args.what == "text":
+        time_found_terms(args.out, args.pairs, args.terms)
+    elif args.what == "found":
+        score_found_terms(args.out, args.pairs, args.gold, args.terms)
     else:
         score_forms(args.out, args.pairs, args.gold)
 

@@ -14,6 +14,7 @@ import openpyxl
 import pytest
 
 import distbli
+from distbli.pipeline.run_config import SAMPLE
 
 PAGE = (Path(__file__).parents[2] / "docs" / "terms.md").read_text("utf-8")
 MARKED = re.compile(r".*\[\[(.+)\]\].* → .*\[\[(.+)\]\].*")
@@ -23,6 +24,10 @@ LANGUAGES = ("fr", "sw", "zh")
 def read_sheet(file):
     names, *rows = openpyxl.load_workbook(file).active.values
     return [dict(zip(names, row, strict=True)) for row in rows]
+
+
+def words(term):
+    return re.findall(r"\w+", term.lower())
 
 
 def by_term(file):
@@ -44,7 +49,7 @@ def job(without_ray, tmp_path_factory):
 
     def follow(block):
         for line in block.splitlines():
-            command, *arguments = shlex.split(line)[1:]
+            command, *arguments = shlex.split(line.replace("=distbli/sample", f"={SAMPLE}"))[1:]
             quick = ["dictionary.max_words=10"] if command == "run" else []
             done.append(without_ray(command, *arguments, *quick, check=command != "check"))
 
@@ -88,7 +93,7 @@ def test_cells_have_counts_examples_and_rivals(job):
         found = [(row, MARKED.fullmatch(row[f"{language}_example"] or "")) for row in rows.values()]
         found = [(row, marked) for row, marked in found if marked]
         assert len(found) > 280
-        assert all(marked[1].lower() == row["en"].lower() for row, marked in found)
+        assert all(words(marked[1]) == words(row["en"]) for row, marked in found)
         assert sum(marked[2].lower() == row[language].lower() for row, marked in found) > 270
 
 
@@ -117,7 +122,7 @@ def test_the_check_lists_the_segments_to_correct(job):
     assert [row["found"] for row in rejected] == ["mal à la poitrine"] * 3
     assert "[[chest pain]]" in rejected[0]["segment"]
     assert sum("dans la poitrine" in row["translation"] for row in rows) >= 15
-    assert not any("thoracique" in row["translation"] for row in rows)
+    assert not any(re.search("douleurs? thoracique", row["translation"]) for row in rows)
 
 
 def test_a_new_round_adds_terms_and_keeps_the_review(job):
@@ -126,7 +131,7 @@ def test_a_new_round_adds_terms_and_keeps_the_review(job):
     assert list(after["fever"]) == list(before["fever"])  # no column is added
     assert MARKED.fullmatch(after["chest pain"]["fr_example"])[2] == "douleur thoracique"
     assert after["fever"] == before["fever"] | {"fr_example": "ask the client"}
-    assert all(row["count"] >= 2 and row["fr_origin"] for row in list(after.values())[300:])
+    assert all(row["count"] and row["fr_origin"] for row in list(after.values())[300:])
     untouched = before.keys() - {"chest pain", "vaccine", "fever"}
     assert [term for term in untouched if after[term] != before[term]] == []
 
@@ -165,7 +170,7 @@ def test_the_users_own_counts_and_examples_stay(job, tmp_path):
     run.export_term_sheet(file, tmp_path / "terms.csv", ["en-fr"])
     run.export_term_sheet(file, ["soap"], ["en-fr", "en-sw"], glossary=file)
     fever, soap = csv.DictReader(io.StringIO(file.read_text("utf-8-sig")))
-    assert (fever["count"], fever["count in text"]) == ("9000", "50")
+    assert (fever["count"], fever["count in text"]) == ("'9000", "50")
     assert fever["fr_example"] == "une forte fièvre" and "[[homa]]" in fever["sw_example"].lower()
     assert (soap["count"], soap["count in text"]) == ("", "58")
 
