@@ -184,5 +184,5 @@ def _plainest_place(text: IndexedText, found: _Found) -> int:
         return sum(len(text.words[word]) for word in form), -len(by_form[form])
 
     form = min((form for form in by_form if len(by_form[form]) >= fewest), key=oddness)
-    surveyed = survey(text.tokens, np.array(by_form[form][:1]), np.array([found.size]))
+    surveyed = survey(text, np.array(by_form[form][:1]), np.array([found.size]))
     return int(surveyed.usual_places[0])

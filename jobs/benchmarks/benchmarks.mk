@@ -6,7 +6,8 @@ COMMAND = $(BIN)/distbli run data.vectors=$(call need,BENCH) data.gold=$(call ne
 RUN = $(JOB)/measure.py $(COMMAND)
 TABLES = $(JOB)/accuracy_tables.py $(RUNS)/$@
 BENCHMARKS := $(addprefix bench-,data unsupervised auto supervised baselines stages orthography \
-	five shared all-pairs speed formats paper text parallel bridges chaos driver replay glossaries)
+	five shared all-pairs speed formats paper text parallel bridges chaos driver replay glossaries \
+	terms)
 
 .PHONY: $(BENCHMARKS) ranker ranker-encoder ranker-links ranker-mixed ranker-bridges
 $(BENCHMARKS): $(VENV)/installed-dev
@@ -91,6 +92,13 @@ bench-glossaries:
 	$(GLOSSARIES) sheet $(RUNS)/$@ $(SHEET_PAIRS)
 	$(GLOSSARIES) forms $(RUNS)/$@ en-fi $(call need,FREEDICT)/en-fi.tsv
 	$(GLOSSARIES) forms $(RUNS)/$@ en-de $(FREEDICT)/en-de.tsv
+
+bench-terms:
+	$(BIN)/distbli run data.text=$(call need,TICO)/text 'pairs=[en-*]' method=parallel out=$(RUNS)/$@/tico
+	$(GLOSSARIES) text $(RUNS)/$@/tico 'en-*' --terms 5000
+	$(BIN)/distbli run data.text=$(call need,MEDICAL)/text 'pairs=[en-de]' method=parallel \
+		out=$(RUNS)/$@/medical
+	$(GLOSSARIES) found $(RUNS)/$@/medical en-de $(MEDICAL)/gold/en-de.tsv.gz --terms 300
 
 bench-formats:
 	$(JOB)/bench_formats.py $(call need,BENCH)/large/de.vec --repeats 1
