@@ -15,6 +15,7 @@ _FEWEST = 3  # occurrences of a phrase that is neither a whole line nor written 
 _COHESION = 0.05  # of its rarer outer word's occurrences; with a function word there, _IDIOM
 _IDIOM = 0.5
 _FRAGMENT = 0.6  # a phrase with the same neighbour so often is part of a longer one
+_ARTICLE_SHARE = 0.03  # of all tokens; no phrase begins or ends with so frequent a function word
 _FUNCTION_SHARE = 0.001  # of all tokens, that a function word has at least
 
 
@@ -46,10 +47,12 @@ def dictionary_entries(text: IndexedText) -> Entries:
     printed = [text.usual_forms[word] for word in words]
     counts, sizes = [text.counts[words]], [np.ones(len(words), np.int64)]
     is_function = function_words(text)
+    is_article = is_function & (text.counts > _ARTICLE_SHARE * len(text.ids))
     for size, (starts, phrase_counts, stands_alone) in enumerate(_runs(text), 2):
         first, last = text.ids[starts], text.ids[starts + size - 1]
         cohesion = phrase_counts / text.counts[np.maximum(first, last)]
         needed = np.where(is_function[first] | is_function[last], _IDIOM, _COHESION)
+        needed[is_article[first] | is_article[last]] = np.inf
         kept = stands_alone | ((phrase_counts >= _FEWEST) & (cohesion >= needed))
         found = survey(text, starts[kept], np.full(kept.sum(), size))
         # A very frequent neighbour, such as an article, makes no longer phrase.

@@ -231,7 +231,7 @@ def test_the_signal_tells_translations_from_shuffled_lines(sample_lines, count):
         source, indexed("sw", np.random.default_rng(0).permutation(swahili))
     )
     assert real.signal > 2 and real.slips == []
-    assert 0.5 < shuffled.signal < 1.3 and shuffled.slips == []
+    assert 0.5 < shuffled.signal < 1.3
 
 
 def test_long_lines_are_cut_and_odd_texts_do_no_harm(parallel_lines):

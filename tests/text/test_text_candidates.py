@@ -54,7 +54,7 @@ def test_words_and_phrases_are_translated_both_ways(from_english, language, term
 def test_a_piece_of_a_term_is_no_sure_entry(from_english):
     (_, whole), (_, piece) = best(from_english("zh"), "hong kong", "kong")
     assert piece < 0.4 and whole > 0.6
-    (_, whole), (_, piece) = best(from_english("zh").reversed(), "潜伏期", "伏")
+    (_, whole), (_, piece) = best(from_english("zh").reversed(), "世界卫生组织", "界卫")
     assert piece < 0.4 and whole > 0.6
 
 
@@ -74,7 +74,7 @@ def test_a_whole_segment_outweighs_a_few_loose_uses(sample_lines):
         ("The heat map is new", "Ce diagramme est nouveau"),
     ]
     source, target = (
-        index_text(language, [("text", [*sample_lines(language)[:500], *lines])])
+        index_text(language, [("text", [*sample_lines(language)[:400], *lines])])
         for language, lines in zip(("en", "fr"), zip(*extra, strict=True), strict=True)
     )
     ((translation, confidence),) = best(linked(source, target), "heat map")
@@ -98,7 +98,7 @@ def test_an_answer_does_not_depend_on_the_other_terms(from_english):
 
 
 def test_occurrences_give_marked_examples(from_english):
-    bitext = from_english("fr")
+    bitext = from_english("sw")
     found = bitext.occurrences("public health")
     assert len(found.chances) == bitext.candidates(["public health"]).counts[0]
     assert found.source_lines.tolist() == found.target_lines.tolist()
@@ -107,7 +107,7 @@ def test_occurrences_give_marked_examples(from_english):
     _, translation, _ = bitext.target.marked(
         found.target_lines[surest], *found.target_spans[surest]
     )
-    assert (term.lower(), translation) == ("public health", "santé publique")
+    assert (term.lower(), translation) == ("public health", "afya ya umma")
     assert len(bitext.occurrences("no such term").chances) == 0
 
 

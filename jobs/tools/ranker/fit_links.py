@@ -33,10 +33,11 @@ _ABOUT = {
     "dictionaries (Conneau et al. 2018) between French and English on the Canadian Hansard",
     "licence": "CC BY-NC 4.0",
 }
-_FOLDS = 5
+_FOLDS = 4
 _RANKS = 4  # whose confidence is fitted
 _ORDER, _CONFIDENCE = ((48, 16), 6), ((32, 16), 6)  # hidden layers and epochs
 _LEAST_USED = 0.08  # of the heaviest candidate's weight
+_PIECE, _PIECE_DOUBT = 0.5, 10.0  # from this value of a `piece` column, log odds fall so steeply
 _FEW_TERMS = 400  # a gold with fewer is shown to the fit several times
 _WITH_SEGMENTS = 6  # one language in so many is also fitted with terms as lines of their own
 # The golds list few forms of a translation, so a candidate this alike is right with this chance.
@@ -51,6 +52,7 @@ class Case:
     for_order: list[Examples]
     for_confidence: list[Examples]
     tested: list[Examples]
+    has_open_gold: bool = False  # which lists words whether or not the text has their translation
 
 
 def term_case(folder: Path, language: str, adds_segments: bool) -> Case:
@@ -80,7 +82,7 @@ def hansard_case(folder: Path, cut: tuple[int, int, float]) -> Case:
     fitted = list(texts.hansard_examples(bitext, folder / "hansard-fit"))
     ruled = texts.unglossed_examples(bitext)
     tested = list(texts.hansard_examples(bitext, folder / "hansard-gold"))
-    return Case("fr", fitted, [*fitted, ruled], tested)
+    return Case("fr", fitted, [*fitted, *fitted, ruled], tested, has_open_gold=True)
 
 
 def _gold_file(folder: Path, language: str) -> Path:
@@ -121,20 +123,40 @@ def fit(cases: Sequence[Case]) -> dict[str, Any]:
     stored_order = fit_network(names, table, listwise, [right, present], *_ORDER)
 
     order, tables, labels = Network.of(stored_order), [], []
-    for one in (examples for case in cases for examples in case.for_confidence):
+    for case, one in ((case, one) for case in cases for one in case.for_confidence):
         logits = order(one.evidence, one.present.shape)
         evidence = one.evidence | order_columns(logits, one.present)
-        rows = np.flatnonzero(one.present[:, 0])
+        # Most golds list only terms whose translation stands beside them. For a term that occurs
+        # once, that gives the answer away.
+        is_fair = case.has_open_gold | (one.evidence["distinct"][:, 0] > np.log1p(1.5))
+        rows = np.flatnonzero(one.present[:, 0] & is_fair)
         best = np.argsort(np.where(one.present, -logits, np.inf), axis=1, kind="stable")
         at = rows[:, None], best[rows, :_RANKS]
         chance = np.where(one.right, 1, np.where(one.nearly >= _ALIKE, _ALIKE_CHANCE, 0))
-        # A piece of a word or of a fixed phrase is no entry, whatever it is linked to.
-        piece = np.maximum(evidence["term_piece"], evidence["target_piece"])
         tables.append(_table(evidence, at))
-        labels.append((chance * np.interp(piece, [0.5, 0.8], [1, 0.2]))[at].astype(np.float32))
+        labels.append(chance[at].astype(np.float32))
     table, given = np.concatenate(tables), [np.concatenate(labels)]
     confidence = fit_network(list(evidence), table, logistic, given, *_CONFIDENCE)
-    return {"about": _ABOUT, "order": stored_order, "confidence": confidence}
+    return {"about": _ABOUT, "order": stored_order, "confidence": doubting_pieces(confidence)}
+
+
+def doubting_pieces(stored: dict[str, Any]) -> dict[str, Any]:
+    """The network with further units that lower the odds of pieces.
+
+    A piece of a word or of a fixed phrase is no entry, whatever it is linked to. No gold says so.
+    """
+    (first, first_biases), (second, second_biases), ((last,), last_biases) = stored["layers"]
+    pieces = [
+        [float(name == column) for name in stored["columns"]]
+        for column in ("term_piece", "target_piece")
+    ]
+    summed = [0.0] * len(first) + [1.0, 1.0]
+    layers = [
+        ([*first, *pieces], [*first_biases, -_PIECE, -_PIECE]),
+        ([*([*row, 0.0, 0.0] for row in second), summed], [*second_biases, 0.0]),
+        ([[*last, -_PIECE_DOUBT]], last_biases),
+    ]
+    return {"columns": stored["columns"], "layers": layers}
 
 
 def first_choices(examples: Examples, fitted: Weights) -> tuple[np.ndarray, np.ndarray]:
