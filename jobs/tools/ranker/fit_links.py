@@ -123,12 +123,13 @@ def fit(cases: Sequence[Case]) -> dict[str, Any]:
     stored_order = fit_network(names, table, listwise, [right, present], *_ORDER)
 
     order, tables, labels = Network.of(stored_order), [], []
-    for case, one in ((case, one) for case in cases for one in case.for_confidence):
+    shown = [(one, case.has_open_gold) for case in cases for one in case.for_confidence]
+    for one, has_open_gold in shown:
         logits = order(one.evidence, one.present.shape)
         evidence = one.evidence | order_columns(logits, one.present)
         # Most golds list only terms whose translation stands beside them. For a term that occurs
         # once, that gives the answer away.
-        is_fair = case.has_open_gold | (one.evidence["distinct"][:, 0] > np.log1p(1.5))
+        is_fair = has_open_gold | (one.evidence["distinct"][:, 0] > np.log1p(1.5))
         rows = np.flatnonzero(one.present[:, 0] & is_fair)
         best = np.argsort(np.where(one.present, -logits, np.inf), axis=1, kind="stable")
         at = rows[:, None], best[rows, :_RANKS]
