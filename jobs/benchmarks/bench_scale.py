@@ -27,11 +27,13 @@ from distbli.pipeline.load import keep_language
 from distbli.pipeline.plan import Plan
 from distbli.pipeline.planning import make_plan
 from distbli.pipeline.run_config import Config
+from distbli.pipeline.spellings import write_spellings
 from distbli.pipeline.versions import VERSIONS
 from distbli.store.concept_table import read_lexicon
+from distbli.store.dictionaries import encode_dictionary
 from distbli.store.inventory import check_files
 from distbli.store.results import index_results, read_results
-from distbli.store.schemas import Provenance, encode_columns, encode_rows
+from distbli.store.schemas import Provenance, encode_rows
 
 _RIGHT = 0.7  # the share of first choices that name the same concept
 
@@ -49,10 +51,12 @@ def make_up_results(plan: Plan, count: int, top_k: int) -> None:
     (point,), folder, rng = plan.points, plan.folder, np.random.default_rng(0)
     words = {name: [f"{name}w{at}" for at in range(count)] for name in point.inputs.languages}
     keys = {
-        name: keep_language(folder, Language.of(own, np.ones((count, 2), np.float32))).key
-        for name, own in words.items()
+        name: keep_language(folder, Language.of(listed, np.ones((count, 2), np.float32))).key
+        for name, listed in words.items()
     }
-    arrays, config = {name: pa.array(own) for name, own in words.items()}, point.config
+    for key in keys.values():
+        write_spellings(folder, key, [])
+    arrays, config = {name: pa.array(listed) for name, listed in words.items()}, point.config
     folder.write_record("maps", "any", None)
     for src, tgt in point.inputs.directions:
         piece, inputs = point.piece((src, tgt)), point.dependencies((src, tgt), [], True)
@@ -88,8 +92,9 @@ def make_up_results(plan: Plan, count: int, top_k: int) -> None:
                 "rank": np.tile(np.arange(1, top_k + 1, dtype=np.int32), count),
                 "score": confidence,
                 "confidence": confidence,
+                "origin": pa.repeat("vocabulary", len(confidence)),
             }
-            data = encode_columns("dictionaries", piece, columns)
+            data = encode_dictionary(piece, pa.table(columns))
         Path(folder.path("dictionaries", piece.file_name)).write_bytes(data)
 
 
