@@ -11,11 +11,11 @@ from distbli.core.arrays import Floats, Texts
 NO_TARGET = ""
 
 
-class Entry(NamedTuple):
-    """One translation of one term."""
+class Choice(NamedTuple):
+    """One translation of a term. One that a person gave has no score."""
 
     target: str
-    score: float
+    score: float | None
     confidence: float
     origin: str
 
@@ -65,13 +65,13 @@ class Ranking:
         self.confidence[positions, :width] = part.confidence
         self.origins[positions, :width] = part.origins
 
-    def entries(self, position: int) -> list[Entry]:
+    def entries(self, position: int) -> list[Choice]:
         """The translations of the term at this position."""
         columns = self.targets, self.scores, self.confidence, self.origins
         rows = zip(*(column[position].tolist() for column in columns), strict=True)
-        return [entry for entry in map(Entry._make, rows) if entry.target != NO_TARGET]
+        return [entry for entry in map(Choice._make, rows) if entry.target != NO_TARGET]
 
-    def set_entries(self, position: int, entries: Sequence[Entry]) -> None:
+    def set_entries(self, position: int, entries: Sequence[Choice]) -> None:
         """Replace the translations of the term at this position with as many of these as fit."""
         entries = entries[: self.targets.shape[1]]
         places = position, slice(len(entries))

@@ -7,20 +7,12 @@ from typing import NamedTuple
 import pyarrow as pa
 
 from distbli.core.errors import require_between
+from distbli.core.ranking import Choice
 from distbli.rank.retrieval import MAX_RANK
 from distbli.store.dictionaries import SCHEMA
 
 VOCABULARY, ENCODER = "vocabulary", "encoder"
 RANKED = SCHEMA  # the rows of a look-up are those of a dictionary
-
-
-class Choice(NamedTuple):
-    """One translation of a term. One that a person gave has no score."""
-
-    target: str
-    score: float | None
-    confidence: float
-    origin: str
 
 
 class Translation(NamedTuple):

@@ -105,7 +105,7 @@ def test_bad_rows_are_skipped_with_a_warning(tables, caplog):
         in caplog.text
     )
     assert "source: skipped repeats of a word" in caplog.text
-    assert [one.target for one in pair.translate(WORDS[5:7], 1)] == [OTHERS[6]]
+    assert [one.origin for one in pair.translate(WORDS[5:7], 1)] == ["seeds", "seeds+vocabulary"]
     assert pair.evaluate([pair[::-1] for pair in PAIRS]).n_test == 0
     assert "does it run from source to target?" in caplog.text
 

@@ -19,13 +19,13 @@ def warnings(command, tmp_path):
 def test_unused_and_missing_seeds(warnings, tmp_path):
     (tmp_path / "fr-en.txt").write_text("chien dog\n")
     seeds = f"data.seeds={tmp_path}"
-    assert "data.seeds is not used" in warnings(seeds)
-    assert warnings(seeds, "method=auto,supervised") == ""
+    assert "method=auto leaves out data.seeds" in warnings(seeds, "method=auto")
+    assert warnings(seeds) == ""
     assert "no dictionary for en-fr," in warnings(seeds, "method=supervised", "pairs=[fr-en,en-fr]")
 
 
 def test_gold_that_scores_nothing(warnings, tmp_path):
-    (tmp_path / "fr_en.txt").write_text("chien dog\n")
+    (tmp_path / "words.txt").write_text("chien dog\n")
     assert "such as fr-en.txt" in warnings(f"data.gold={tmp_path}")
     assert warnings() == ""
 

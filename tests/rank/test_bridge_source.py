@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pytest
 
-from distbli.core.ranking import Entry, Ranking
+from distbli.core.ranking import Choice, Ranking
 from distbli.rank.sources.bridges import BridgeSource, Leg
 from distbli.rank.translator import Translator
 
@@ -26,7 +26,7 @@ class Listed:
         ranking = Ranking.empty(terms, k)
         for position, term in enumerate(terms):
             found = self.entries[term].items()
-            ranking.set_entries(position, [Entry(t, sure, sure, "text") for t, sure in found])
+            ranking.set_entries(position, [Choice(t, sure, sure, "text") for t, sure in found])
         return ranking
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from distbli.core.arrays import WordPair
-from distbli.core.ranking import Entry, Ranking
+from distbli.core.ranking import Choice, Ranking
 
 ORIGIN = "seeds"
 CONFIDENCE = 0.95  # 1 is for approved entries, and seeds may come from a noisy list or another run
@@ -42,15 +42,15 @@ class Seeds:
                 ranking.set_entries(position, _seed_entries(seeded, induced[:depth]) + others)
 
 
-def _seed_entries(seeded: list[str], induced: list[Entry]) -> list[Entry]:
+def _seed_entries(seeded: list[str], induced: list[Choice]) -> list[Choice]:
     top_score = induced[0].score if induced else 0.0
     entries = {
-        entry.target: Entry(
+        entry.target: Choice(
             entry.target, top_score, max(entry.confidence, CONFIDENCE), f"{ORIGIN}+{entry.origin}"
         )
         for entry in induced
         if entry.target in seeded
     }
     for target in seeded:
-        entries.setdefault(target, Entry(target, top_score, CONFIDENCE, ORIGIN))
+        entries.setdefault(target, Choice(target, top_score, CONFIDENCE, ORIGIN))
     return list(entries.values())
