@@ -21,6 +21,11 @@ from distbli.text.unspaced import has_unspaced
 
 Columns = dict[str, np.ndarray]
 _STEM_LETTERS = 4
+# These and the target's columns are also given against their mean over the term's candidates.
+_RELATIVE = (
+    *("length_ratio", "span_rate_back", "sound", "stem_share", "first_derived", "last_has_base"),
+    *("weight_when_together", "chooses_term", "claimed", "best_weight"),
+)
 _COMPARED = 6  # the heaviest candidates, among which forms of one word lend each other weight
 
 
@@ -158,6 +163,9 @@ def text_evidence(
     present = found.sizes > 0
     for name in ("span_share", "dice", "spelling", "kin_share", "least_chosen", "together_rate"):
         columns[f"{name}_gap"] = columns[name] - (columns[name] * present).max(1, keepdims=True)
+    for name in [*(name for name in columns if name.startswith("target_")), *_RELATIVE]:
+        usual = (columns[name] * columns["span_share"]).sum(axis=1, keepdims=True)
+        columns[f"{name}_rel"] = columns[name] - usual
     return {name: np.where(present, v, 0).astype(np.float32) for name, v in columns.items()}
 
 

@@ -28,7 +28,11 @@ IN_HEADING = 32  # in a line whose longer words all have capitals
 PUNCTUATION = 64
 
 _ENDS_SENTENCE = regex.compile(r"[\p{Sentence_Terminal}:•“«„\"]")
-_ENDING_LETTERS = 3  # a word that is seen only at a sentence's start follows those that end alike
+_BRACKET = regex.compile(r'[\p{Ps}\p{Pe}«»“”„"]')
+# A word that starts so many sentences and stands inside none is no name. That settles its capital
+# unless, as in German, this share of all words have one.
+_COMMON, _FEW_CAPITALS = 5, 0.3
+_SMALL_VOTES = 3  # a word gets a capital for many reasons, and loses its own for few
 
 
 class Tokens(NamedTuple):
@@ -118,6 +122,8 @@ class IndexedText(EncodedCorpus):
 
     def printed(self, start: int, end: int) -> str:
         """Those tokens as an entry: without the capitals that they owe to their place."""
+        if end - start > 2:
+            start, end = self._with_brackets(start, end)
         flags = self.tokens.flags[start]
         if not flags & (STARTS_SENTENCE | IN_HEADING):
             return self.written(start, end)
@@ -131,6 +137,16 @@ class IndexedText(EncodedCorpus):
                 bare if is_free or not bare[0].isupper() else self.usual_forms[self.ids[place]]
             )
         return "".join(parts)
+
+    def _with_brackets(self, start: int, end: int) -> tuple[int, int]:
+        """The span, with the bracket beside it if it holds only the other one of the pair."""
+        if len(_BRACKET.findall(self.written(start, end))) % 2:
+            flags = self.tokens.flags
+            if not flags[end] & STARTS_LINE and _BRACKET.match(self.words[self.ids[end]]):
+                return start, end + 1
+            if not flags[start] & STARTS_LINE and _BRACKET.match(self.words[self.ids[start - 1]]):
+                return start - 1, end
+        return start, end
 
     def line_of(self, places: np.ndarray) -> np.ndarray:
         """The line in which each place lies."""
@@ -159,18 +175,32 @@ class IndexedText(EncodedCorpus):
         anywhere = np.bincount(self.form_ids, minlength=len(self.forms))
         is_lower = np.array([form[0].islower() for form in self.bare_forms])
         best = np.zeros(len(self.words), np.int64)
-        by_votes = np.lexsort((anywhere, is_lower, inside))
+        by_votes = np.lexsort(
+            (anywhere, is_lower, np.where(is_lower, _SMALL_VOTES * inside, inside))
+        )
         best[self.form_words[by_votes]] = by_votes  # the last one stays
         usual = [self.bare_forms[form] for form in best]
         is_known = inside[best] > 0
 
         capitals_lead: Counter[str] = Counter()
         for row in np.flatnonzero(is_known):
-            capitals_lead[self.words[row][-_ENDING_LETTERS:]] += 1 if usual[row].istitle() else -1
+            for ending in _endings(self.words[row]):
+                capitals_lead[ending] += 1 if usual[row].istitle() else -1
+        capitals = sum(usual[row].istitle() for row in np.flatnonzero(is_known))
+        has_few_capitals = capitals < _FEW_CAPITALS * is_known.sum()
         for row in np.flatnonzero(~is_known):
-            if usual[row].istitle() and capitals_lead[self.words[row][-_ENDING_LETTERS:]] < 0:
+            if not usual[row].istitle():
+                continue
+            leads = (capitals_lead[ending] for ending in _endings(self.words[row]))
+            is_common = has_few_capitals and self.counts[row] >= _COMMON
+            if is_common or next(filter(None, leads), 0) < 0:
                 usual[row] = normalise_word(usual[row], language=self.language)
         return usual
+
+
+def _endings(word: str) -> list[str]:
+    """A word's last letters, the longest first. Words that end alike have like capitals."""
+    return [word[-letters:] for letters in (7, 5, 3)]
 
 
 def _lacks_capital(form: str) -> bool:

@@ -107,8 +107,14 @@ def test_capitals_are_those_inside_a_sentence():
     assert entry(text, "states") == "states"
     assert entry(text, "masking") == "masking"  # as `thinking` is
     assert entry(text, "covid") == "COVID"
-    german = indexed(["Ebenenmaske", "wir sehen eine Maske darin"])
-    assert entry(german, "ebenenmaske") == "Ebenenmaske"
+    german = indexed(["Tiefenkarte", "er wartet, starte und warte, bis die Karte kommt"])
+    assert entry(german, "tiefenkarte") == "Tiefenkarte"
+
+
+def test_an_entry_closes_its_brackets():
+    text = indexed(["[dynamics] dialog", "open the (first) one"])
+    assert entry(text, "dynamics] dialog") == "[dynamics] dialog"
+    assert entry(text, "the (first") == "the (first)"
 
 
 def test_chinese_is_cut_and_printed_without_spaces(sample_text):

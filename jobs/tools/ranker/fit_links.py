@@ -34,14 +34,14 @@ _ABOUT = {
     "licence": "CC BY-NC 4.0",
 }
 _FOLDS = 4
-_RANKS = 4  # whose confidence is fitted
-_ORDER, _CONFIDENCE = ((48, 16), 6), ((32, 16), 6)  # hidden layers and epochs
-_LEAST_USED = 0.08  # of the heaviest candidate's weight
+_RANKS = 3  # whose confidence is fitted
+_ORDER, _CONFIDENCE = ((48, 16), 8), ((32, 16), 4)  # hidden layers and epochs
+_LEAST_USED = 0.03  # of the heaviest candidate's weight
 _PIECE, _PIECE_DOUBT = 0.5, 10.0  # from this value of a `piece` column, log odds fall so steeply
-_FEW_TERMS = 400  # a gold with fewer is shown to the fit several times
+_DECAY = 1.2
+_FEW_TERMS = 600  # a gold is shown to the fit twice, or as often as makes so many terms
 _WITH_SEGMENTS = 6  # one language in so many is also fitted with terms as lines of their own
-# The golds list few forms of a translation, so a candidate this alike is right with this chance.
-_ALIKE, _ALIKE_CHANCE = 0.7, 0.5
+_RARE = 4  # occurrences
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ def term_case(folder: Path, language: str, adds_segments: bool) -> Case:
     english, other = (texts.read_side(folder / "text", name) for name in ("en", language))
     fit, test = (texts.read_half(_gold_file(folder, language), half) for half in ("fit", "test"))
     bitext = texts.linked({"en": english, language: other})
-    forth = [texts.examine(bitext, fit)] * max(1, _FEW_TERMS // len(fit))
+    forth = [texts.examine(bitext, fit)] * max(2, _FEW_TERMS // len(fit))
     back = texts.examine(bitext.reversed(), texts.inverted(fit))
     if adds_segments:
         longer = texts.with_segments(english, other, fit)
@@ -71,7 +71,7 @@ def term_case(folder: Path, language: str, adds_segments: bool) -> Case:
     return Case(
         language,
         for_order=[*forth, back, *composed],
-        for_confidence=[*forth, back, ruled],
+        for_confidence=[*forth, ruled],
         tested=[texts.examine(bitext, test)],
     )
 
@@ -82,7 +82,13 @@ def hansard_case(folder: Path, cut: tuple[int, int, float]) -> Case:
     fitted = list(texts.hansard_examples(bitext, folder / "hansard-fit"))
     ruled = texts.unglossed_examples(bitext)
     tested = list(texts.hansard_examples(bitext, folder / "hansard-gold"))
-    return Case("fr", fitted, [*fitted, *fitted, ruled], tested, has_open_gold=True)
+    return Case(
+        "fr",
+        for_order=fitted * (2 if cut[0] == 1 else 1),  # the only large text
+        for_confidence=[*fitted, *fitted, ruled],
+        tested=tested,
+        has_open_gold=True,
+    )
 
 
 def _gold_file(folder: Path, language: str) -> Path:
@@ -120,22 +126,21 @@ def fit(cases: Sequence[Case]) -> dict[str, Any]:
     table = np.concatenate([_table(one.evidence, solvable) for one, solvable in ordered])
     right = np.concatenate([one.right[solvable] for one, solvable in ordered])
     present = np.concatenate([one.present[solvable] for one, solvable in ordered])
-    stored_order = fit_network(names, table, listwise, [right, present], *_ORDER)
+    stored_order = fit_network(names, table, listwise, [right, present], *_ORDER, decay=_DECAY)
 
     order, tables, labels = Network.of(stored_order), [], []
     shown = [(one, case.has_open_gold) for case in cases for one in case.for_confidence]
     for one, has_open_gold in shown:
         logits = order(one.evidence, one.present.shape)
         evidence = one.evidence | order_columns(logits, one.present)
-        # Most golds list only terms whose translation stands beside them. For a term that occurs
-        # once, that gives the answer away.
-        is_fair = has_open_gold | (one.evidence["distinct"][:, 0] > np.log1p(1.5))
+        # Most golds list only terms whose translation stands beside them. For a rare term, that
+        # gives the answer away.
+        is_fair = has_open_gold | (one.evidence["distinct"][:, 0] > np.log1p(_RARE + 0.5))
         rows = np.flatnonzero(one.present[:, 0] & is_fair)
         best = np.argsort(np.where(one.present, -logits, np.inf), axis=1, kind="stable")
         at = rows[:, None], best[rows, :_RANKS]
-        chance = np.where(one.right, 1, np.where(one.nearly >= _ALIKE, _ALIKE_CHANCE, 0))
         tables.append(_table(evidence, at))
-        labels.append(chance[at].astype(np.float32))
+        labels.append(one.right[at].astype(np.float32))
     table, given = np.concatenate(tables), [np.concatenate(labels)]
     confidence = fit_network(list(evidence), table, logistic, given, *_CONFIDENCE)
     return {"about": _ABOUT, "order": stored_order, "confidence": doubting_pieces(confidence)}

@@ -37,6 +37,7 @@ def fit_network(
     hidden: Sequence[int],
     epochs: int,
     blurred: Collection[str] = (),
+    decay: float = _DECAY,
 ) -> dict[str, Any]:
     """The JSON of a network for a float32 (words, candidates, columns) table, which it overwrites.
 
@@ -73,7 +74,7 @@ def fit_network(
             mean_slope += 0.1 * (slope - mean_slope)
             mean_square += 0.01 * (slope * slope + 1e-20 - mean_square)
             size = np.sqrt(mean_square / (1 - 0.99**step)) + 1e-8
-            value -= rate * (mean_slope / size + _DECAY * (value.ndim > 1) * value)
+            value -= rate * (mean_slope / size + decay * (value.ndim > 1) * value)
 
     # The first layer takes over the centring and scaling.
     params[0] = params[0] / spread[:, None]

@@ -13,7 +13,6 @@ from pathlib import Path
 import numpy as np
 from score_terms import key
 
-from distbli.core.spelling import similarity
 from distbli.formats.tables.dictionary_files import read_dictionary
 from distbli.formats.text.text_files import find_languages, list_documents, read_documents
 from distbli.text.aligner import link_texts
@@ -25,12 +24,14 @@ from distbli.text.text_settings import LinkSettings
 Gold = dict[str, list[str]]  # each term's translations
 
 _MOST_TERMS = 1500  # of one Hansard text, in each direction
+_LARGE_TEXT, _MOST_OF_LARGE = 10**6, 8000  # tokens, and the terms of such a text
 _MOST_PHRASES = 150
 _UNGLOSSED_WORDS = 2000  # among which pieces and numbers are looked for
 _WRONG_SEGMENTS = 0.05
 # Users' texts have all sizes and faults. Each cut takes one debate in so many, from the second
 # number on, and gives the third share of its lines a wrong partner.
 HANSARD_CUTS = [
+    (1, 0, 0.0),
     (8, 1, 0.0),
     (40, 3, 0.0),
     (60, 18, 0.4),
@@ -49,18 +50,16 @@ class Examples:
     present: np.ndarray
     evidence: dict[str, np.ndarray]
     right: np.ndarray
-    nearly: np.ndarray  # the likeness of each candidate to the nearest listed translation
 
 
 def examine(bitext: Bitext, gold: Gold) -> Examples:
     """The candidates of the gold's terms, and which of them it lists."""
     found = bitext.candidates(list(gold))
-    nearly = np.zeros(found.keys.shape, np.float32)
+    right = np.zeros(found.keys.shape, bool)
     for row, translations in enumerate(gold.values()):
-        offered = np.array([key(one) for one in found.keys[row]], object)
-        listed = np.array([key(one) for one in translations], object)
-        nearly[row] = similarity(offered[:, None], listed[None, :]).max(axis=1) * found.present[row]
-    return Examples(list(gold), found.keys, found.present, found.evidence, nearly == 1, nearly)
+        listed = {key(translation) for translation in translations}
+        right[row] = [key(candidate) in listed for candidate in found.keys[row]]
+    return Examples(list(gold), found.keys, found.present, found.evidence, right & found.present)
 
 
 def read_half(path: Path, half: str) -> Gold:
@@ -161,7 +160,8 @@ def hansard_examples(bitext: Bitext, golds: Path) -> Iterator[Examples]:
     for way in (bitext, bitext.reversed()):
         name = f"{way.source.language}-{way.target.language}.txt"
         gold = read_words(golds / name, way.source, way.target)
-        words = random.Random(0).sample(sorted(gold), min(len(gold), _MOST_TERMS))
+        most = _MOST_OF_LARGE if len(way.source.ids) > _LARGE_TEXT else _MOST_TERMS
+        words = random.Random(0).sample(sorted(gold), min(len(gold), most))
         # The open files drop a copy wherever anything else is listed, so it may well be right.
         heaviest = way.candidates(words).keys[:, 0]
         doubted = {w for w, first in zip(words, heaviest, strict=True) if first == w not in gold[w]}
@@ -169,10 +169,7 @@ def hansard_examples(bitext: Bitext, golds: Path) -> Iterator[Examples]:
 
 
 def unglossed_examples(bitext: Bitext) -> Examples:
-    """Words that no gold lists and a rule decides: numbers and pieces of longer terms.
-
-    Both count as their own translation, and the fit discounts the pieces.
-    """
+    """Numbers and parts of names, which no gold lists. Each counts as its own translation."""
     words = [word for word in bitext.source.words[:_UNGLOSSED_WORDS] if key(word)]
     evidence = bitext.candidates(words).evidence
     is_ruled = (evidence["term_piece"][:, 0] > 0.7) | (evidence["term_letterless"][:, 0] > 0)
