@@ -93,15 +93,18 @@ def word_golds(pair: str, text: Path, folder: Path) -> dict[str, dict[str, set[s
     src, tgt = pair.split("-")
     sources, targets = word_counts(text, src), word_counts(text, tgt)
     (file,) = find_dictionaries(str(folder), [(src, tgt)], "gold").values()
-    golds: dict[str, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
+    listed: dict[str, set[str]] = defaultdict(set)
+    translatable = set()
     for word, translation in read_dictionary(file, src, tgt).pairs:
         if min(sources.get(word, 0), targets.get(translation, 0)) >= _FREQUENT:
-            golds["both frequent"][word].add(key(translation))
-        if sources.get(word, 0) >= _FREQUENT:
-            golds["frequent"][word].add(key(translation))
+            translatable.add(word)
         if word in sources:
-            golds["all"][word].add(key(translation))
-    return golds
+            listed[word].add(key(translation))
+    return {
+        "both frequent": {word: listed[word] for word in sorted(translatable)},
+        "frequent": {word: keys for word, keys in listed.items() if sources[word] >= _FREQUENT},
+        "all": listed,
+    }
 
 
 def bench_words(pair: str, text: Path, folder: Path, out: Path) -> None:
