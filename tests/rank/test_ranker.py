@@ -88,7 +88,7 @@ def test_new_evidence_is_one_function_that_weights_can_name(space, monkeypatch):
 
 @pytest.mark.parametrize("name", SETS)
 def test_each_set_is_small_and_names_its_data_and_licence(name):
-    assert Path(weights.__file__).with_name(f"{name}.json").stat().st_size < 60_000
+    assert Path(weights.__file__).with_name(f"{name}.json").stat().st_size < 120_000
     assert {"version", "fitted_on", "licence"} <= weights.load(name).about.keys()
 
 

@@ -163,6 +163,8 @@ def test_every_setting_keeps_its_default(without_ray):
         # A method lists only what it changes.
         values = old["run"] | values if command.startswith("run") else values
         today = settings(command, without_ray)
+        if command == "run method=parallel":  # which makes no LSA now, as the changelog says
+            del values["method.lsa.dimensions"]
         assert {key: today.get(key, "missing") for key in values} == values, command
 
 
