@@ -11,8 +11,10 @@ from distbli.core.directions import split_names
 from distbli.core.errors import ConfigError
 from distbli.core.messages import LOG, warn
 from distbli.export.destination import Destination, Written
+from distbli.formats.tables.glossary_files import join_terms
+from distbli.formats.tables.glossary_headers import column_name
 from distbli.formats.tables.termbases import Term
-from distbli.glossary.concepts import edited_concepts
+from distbli.glossary.concepts import Member, edited_concepts
 from distbli.glossary.delivery import Delivery
 from distbli.glossary.editor import Editor, Glossaries
 from distbli.glossary.rules import GLOSSARY
@@ -62,17 +64,24 @@ class Lexicon:
         self._concepts = edited_concepts(stored, self._languages, self._editor)
 
     def table(self) -> pa.Table:
-        """A row for each concept that has two terms or more, and a column for each language."""
-        concepts = [concept for concept in self._concepts if len(concept.members) > 1]
-        supports = [fmean(m.support for m in concept.members.values()) for concept in concepts]
-        columns = [
-            pa.array([c.number for c in concepts], pa.int32()),
-            pa.array(supports, pa.float32()),
-        ]
+        """A row for each concept, with each language's first term in that language's column.
+
+        A language that has further terms anywhere gets a column `<lang>_alternatives` for them.
+        """
+        concepts = self._concepts
+        supports = [fmean(terms[0].support for terms in c.members.values()) for c in concepts]
+        columns = {
+            "concept": pa.array([concept.number for concept in concepts], pa.int32()),
+            "support": pa.array(supports, pa.float32()),
+        }
+        alternatives = {}
         for language in self._languages:
-            members = (concept.members.get(language) for concept in concepts)
-            columns.append(pa.array([member and member.word for member in members], pa.string()))
-        return pa.table(columns, ["concept", "support", *self._languages])
+            cells = [concept.words(language) for concept in concepts]
+            columns[language] = pa.array([cell[0] if cell else None for cell in cells], pa.string())
+            further = [join_terms(cell[1:]) or None for cell in cells]
+            if any(further):
+                alternatives[column_name(language, "alternatives")] = pa.array(further, pa.string())
+        return pa.table(columns | alternatives)
 
     def export(self, to: Destination, unreviewed: bool) -> Written:
         """Write it as one file."""
@@ -92,11 +101,15 @@ class Lexicon:
 
     def _entries(self, unreviewed: bool) -> Iterator[list[Term]]:
         delivery = Delivery(self._editor, unreviewed=unreviewed, min_confidence=self._min_support)
-        for concept in (concept for concept in self._concepts if len(concept.members) > 1):
+        for concept in self._concepts:
             terms = []
-            for language, member in concept.members.items():
-                origin = GLOSSARY if member.approved else VOCABULARY
-                choice = Choice(member.word, None, member.support, origin)
-                terms += delivery.passing(language, [choice])
+            for language, members in concept.members.items():
+                terms += delivery.passing(language, list(map(_choice, members)))
+            if len({term.language for term in terms}) == 1:
+                terms = terms[:1]  # the forms of one word are no translation
             yield delivery.entry(terms, self._languages)
         warn(delivery.warnings(cut_option="--min-support"))
+
+
+def _choice(member: Member) -> Choice:
+    return Choice(member.word, None, member.support, GLOSSARY if member.approved else VOCABULARY)

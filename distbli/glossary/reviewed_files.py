@@ -39,7 +39,8 @@ def review_in(file: str, languages: list[str], replacement: pa.Table | None = No
         names = _first_row(file)
         if {"rank", "confidence"} <= set(names) or names[:2] == _OF_LEXICON:
             ours = {*_EXPORTED, *_OF_LEXICON, *languages}
-            added = [name for name in names if name not in ours and not is_language(name)]
+            owners = {name: name.removesuffix("_alternatives") for name in names}
+            added = [n for n, owner in owners.items() if not (owner in ours or is_language(owner))]
             return f"has a column that somebody added, {shown(added[0])}" if added else None
         # A file of another name, such as a long list of words, is judged by its first rows.
         if not is_table(file) and not has_status([read_cells(file, "utf-8")]):

@@ -4,13 +4,12 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import coo_array
 
 from distbli.core.arrays import Floats, Ints
 from distbli.core.markup import is_word
 
-RANKS = 3  # of each dictionary, so that a word whose first choice is taken can fill another gap
-MIN_WEIGHT = 0.05
+RANKS = 3  # of each dictionary, for a word's other senses and forms
+MIN_CONFIDENCE = 0.05
 _STRAY_RARITY = np.log(5)
 _REAL_WEIGHT, _SURE_WEIGHT = 0.3, 0.75
 
@@ -28,19 +27,27 @@ class Words(NamedTuple):
 
 
 class Links(NamedTuple):
-    """Weighted links between words."""
+    """Links between words, with the confidence of each direction."""
 
     source: Ints
     target: Ints
-    weight: Floats  # a confidence, from 0 to 1
+    forward: Floats  # that the source translates to the target
+    backward: Floats
+
+    def weight(self) -> Floats:
+        """Both confidences in one, which leans to the higher.
+
+        An inflected form is sure of its translation, although the way back prefers the base form.
+        """
+        return np.sqrt((self.forward**2 + self.backward**2) / 2)
 
     def where(self, keep: np.ndarray) -> "Links":
         """The links at these positions, or where this mask is true."""
-        return Links(self.source[keep], self.target[keep], self.weight[keep])
+        return Links(self.source[keep], self.target[keep], self.forward[keep], self.backward[keep])
 
     def reversed(self) -> "Links":
         """The same links from target to source."""
-        return Links(self.target, self.source, self.weight)
+        return Links(self.target, self.source, self.backward, self.forward)
 
     @classmethod
     def joined(cls, parts: Iterable["Links"]) -> "Links":
@@ -53,13 +60,18 @@ def is_term(word: str) -> bool:
     return word.isalpha() or (is_word(word) and any(map(str.isalpha, word)))
 
 
-def agreed(forward: Links, backward: Links | None) -> Links:
-    """A link for each two words, with their mean confidence in the pair's one or two directions."""
-    if backward is not None and (len(forward.weight) or len(backward.weight)):
-        both = Links.joined([forward, backward.reversed()])
-        summed = coo_array((both.weight / 2, (both.source, both.target))).tocsr().tocoo()
-        forward = Links(summed.row.astype(np.int32), summed.col.astype(np.int32), summed.data)
-    return forward.where(forward.weight >= MIN_WEIGHT)
+def both_ways(there: Links, back: Links) -> Links:
+    """A link for each two words, from the `forward` confidences of a pair's two dictionaries.
+
+    A direction that does not list the two gives them 0.
+    """
+    listed = Links.joined([there, back.reversed()])
+    codes = listed.source.astype(np.int64) << 32 | listed.target
+    _, first, link = np.unique(codes, return_index=True, return_inverse=True)
+    forward, backward = np.zeros((2, len(first)), np.float32)
+    forward[link[: len(there.source)]] = there.forward
+    backward[link[len(there.source) :]] = back.forward
+    return Links(listed.source[first], listed.target[first], forward, backward)
 
 
 def strays(links: Links, words: Words) -> Ints:
@@ -71,8 +83,9 @@ def strays(links: Links, words: Words) -> Ints:
     found = []
     for way in (links, links.reversed()):
         is_copy = words.spelling[way.source] == words.spelling[way.target]
-        copy, home, weight = way.where(is_copy)
-        translated = way.where(~is_copy & (way.weight >= _REAL_WEIGHT))
+        mean = (way.forward + way.backward) / 2
+        copy, home, weight = way.source[is_copy], way.target[is_copy], mean[is_copy]
+        translated = way.where(~is_copy & (mean >= _REAL_WEIGHT))
         commonest = np.full(len(words.rank), np.iinfo(np.int32).max, np.int32)
         np.minimum.at(commonest, translated.target, words.rank[translated.source])
         is_rare = words.rarity(copy) - words.rarity(home) >= _STRAY_RARITY

@@ -6,8 +6,10 @@ same anchor. One that an earlier lexicon already had keeps its number, whatever 
 
 import zlib
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from distbli.core.arrays import Ints
 
@@ -18,10 +20,10 @@ FIRST_GLOSSARY_ID = 2_000_000_000  # so that no later concept of a run gets the 
 def anchor_ids(
     concept: Ints, language: Ints, rank: Ints, names: Sequence[str], anchor_language: int | None
 ) -> Ints:
-    """An id for each concept, rising with its anchor's frequency rank. Two may rarely be equal.
+    """An id for each concept, rising with its anchor's frequency rank. Two may be equal.
 
-    The arrays have an entry for each word, and `concept` counts from 0. The anchor is the word of
-    `anchor_language`, and otherwise the word that is the most frequent in its own language.
+    The arrays have an entry for each word of each concept, and `concept` counts from 0. The anchor
+    is the word of `anchor_language`, and otherwise the one that is most frequent in its language.
     """
     slots = np.array([zlib.crc32(name.encode()) % SLOTS for name in names], np.int64)
     ids = rank.astype(np.int64) * SLOTS + slots[language]
@@ -30,20 +32,32 @@ def anchor_ids(
     return (ids[anchors] % (FIRST_GLOSSARY_ID // 2)).astype(np.int32)
 
 
-def lasting_ids(wanted: Ints, concept: Ints, earlier: Ints, used: Ints) -> Ints:
+class Membership(NamedTuple):
+    """A row for each word of each concept."""
+
+    concept: Ints
+    word: Ints
+
+
+def lasting_ids(wanted: Ints, now: Membership, earlier: Membership, used: Ints) -> Ints:
     """A distinct id for each concept: an earlier one's, or else the first free one from `wanted`.
 
-    `concept` and `earlier` give each word's concept and the id that it had, or -1. An id goes to
-    the concept with most of its words, if those are two or the anchor. No other concept gets any
-    of the ids that were `used`.
+    The concepts of `now` count from 0, and those of `earlier` are ids. An id goes to the concept
+    with most of its words, if those are two or the anchor. No other concept gets any of the ids
+    that were `used`.
     """
-    codes, shared = np.unique(
-        (concept.astype(np.int64) << 32 | earlier)[earlier >= 0], return_counts=True
+    earlier_ids, earlier_concept = np.unique(earlier.concept, return_inverse=True)
+    words = max(now.word.max(initial=0), earlier.word.max(initial=0)) + 1
+    holds = csr_array((np.ones_like(now.word), (now.concept, now.word)), (len(wanted), words))
+    was_in = csr_array(
+        (np.ones_like(earlier.word), (earlier.word, earlier_concept)), (words, len(earlier_ids))
     )
-    heirs, ids = codes >> 32, codes & 0xFFFFFFFF
+    overlap = (holds @ was_in).tocoo()
+    heirs, ids, shared = overlap.row, earlier_ids[overlap.col], overlap.data
     same_anchor = wanted[heirs] == ids
+    sizes = np.bincount(now.concept)[heirs]  # of two that hold all its words, the smaller is nearer
     claims = np.flatnonzero((shared > 1) | same_anchor)
-    claims = claims[np.lexsort((~same_anchor[claims], -shared[claims]))]
+    claims = claims[np.lexsort((sizes[claims], ~same_anchor[claims], -shared[claims]))]
     found, taken = [-1] * len(wanted), set()
     for heir, number in zip(heirs[claims].tolist(), ids[claims].tolist(), strict=True):
         if found[heir] < 0 and number not in taken:

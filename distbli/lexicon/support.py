@@ -1,59 +1,61 @@
-"""A word's support: the estimated chance that it translates the other words of its concept."""
+"""A word's support: the estimated chance that it translates the first words of its concept."""
 
 import numpy as np
 
 from distbli.core.arrays import Floats, Ints
-from distbli.lexicon.links import Links, Words
+from distbli.lexicon.concepts import Members
+from distbli.lexicon.links import Words
 
 # Log odds for each unit of `evidence`, from jobs/tools/fit_support.py.
-WEIGHTS = {"base": 0.89, "links": 1.16, "alone": -1.06, "copied": -0.45}
-_SUREST_LINK = 0.995
+WEIGHTS = {
+    "base": 1.47,
+    "first": -0.09,
+    "links": 1.04,
+    "outgoing": 0.87,
+    "alone": -2.59,
+    "copied": -0.55,
+}
+MIN_FURTHER = 0.5  # a wide table shows no support for a further word, so it must be likely
+_FURTHER_SHARE = 0.99  # of its first word's support, at most: the best word has the highest
+_SUREST = 0.995
 
 
-def support(links: Links, concept: Ints, words: Words, compared: np.ndarray) -> Floats:
-    """Each word's support, from 0 to 1. The arguments are those of `evidence`."""
-    columns = evidence(links, concept, words, compared)
+def support(members: Members, words: Words) -> Floats:
+    """Each member's support, from 0 to 1."""
+    columns = evidence(members, words)
     odds = sum(weight * columns[name] for name, weight in WEIGHTS.items())
-    return np.asarray(1 / (1 + np.exp(-odds)), np.float32)
+    chance = np.asarray(1 / (1 + np.exp(-odds)), np.float32)
+    first = _earliest_alike(members.concept, words.language[members.word])
+    return np.where(members.is_first, chance, np.minimum(chance, _FURTHER_SHARE * chance[first]))
 
 
-def evidence(
-    links: Links, concept: Ints, words: Words, compared: np.ndarray
-) -> dict[str, np.ndarray]:
-    """What speaks for and against each word's place, as columns that `WEIGHTS` names.
+def evidence(members: Members, words: Words) -> dict[str, np.ndarray]:
+    """What speaks for and against each member, as columns that `WEIGHTS` names.
 
-    `concept` is what `find_concepts` made of the `links` and `compared`.
+    A first word is both looked up and given as a translation, so both directions of its links
+    count. A further word is mostly looked up, so only its own confidence does.
     """
-    count = len(concept)
-    source, target, weight = links.where(concept[links.source] == concept[links.target])
-    sizes = np.bincount(concept, minlength=count)[concept]
-
-    def linked(values: np.ndarray) -> np.ndarray:
-        forward = np.bincount(source, weight * values[target], count)
-        return forward + np.bincount(target, weight * values[source], count)
-
-    def over_compared(values: np.ndarray) -> np.ndarray:
-        """For each word, the sum over the words of its concept that it could be linked to."""
-        total = np.zeros(count)
-        for language, partners in enumerate(compared):
-            sums = np.bincount(concept, values * partners[words.language], count)
-            in_language = words.language == language
-            total[in_language] = sums[concept[in_language]]
-        return np.maximum(total, 1e-9)
-
-    ones = np.ones(count)
-    possible = over_compared(ones)
-    trust = (linked(ones) / possible) ** 2  # a doubtful word says little about the others
-    codes = concept.astype(np.int64) << 32 | words.spelling
-    _, alike, copies = np.unique(codes, return_inverse=True, return_counts=True)
-    mean = linked(trust) / over_compared(trust)
+    concept, is_first = members.concept, members.is_first
+    alike = _earliest_alike(concept, words.spelling[members.word])
+    copies = np.bincount(alike)[alike] - 1
+    languages = np.bincount(concept, is_first)[concept]
     return {
-        "base": ones,
-        "links": _log_odds(mean.clip(1 - _SUREST_LINK, _SUREST_LINK)),
-        "alone": 1 / np.maximum(possible, 1),
-        "copied": (copies[alike] - 1) / np.maximum(sizes - 1, 1),
+        "base": np.ones(len(concept)),
+        "first": is_first.astype(float),
+        "links": np.where(is_first, _log_odds(members.strength), 0),
+        "outgoing": np.where(is_first, 0, _log_odds(members.outgoing)),
+        "alone": 1 / members.votes,
+        "copied": copies / (languages - 1),
     }
 
 
+def _earliest_alike(concept: Ints, value: Ints) -> Ints:
+    """For each member, the row of the earliest one of its concept that has the same value."""
+    codes = concept.astype(np.int64) << 32 | value
+    _, rows, group = np.unique(codes, return_index=True, return_inverse=True)
+    return rows[group]
+
+
 def _log_odds(chance: np.ndarray) -> np.ndarray:
+    chance = chance.clip(1 - _SUREST, _SUREST)
     return np.log(chance / (1 - chance))  # as scipy.special is slow to import

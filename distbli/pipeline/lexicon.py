@@ -24,7 +24,7 @@ from distbli.store.records import Timing
 from distbli.store.results import Row, has_dictionary, provenance_of
 from distbli.store.schemas import Piece
 
-_JOINING = Need(6)  # the links as they come, sorted, and as a graph in both directions
+_JOINING = Need(6)  # the links as they come, joined, sorted, and arranged by word
 _SHARD_BYTES = 3000  # for each word of a pair, while its two dictionaries are open
 
 
@@ -75,8 +75,7 @@ def stale_lexicon(
     def is_written(name: str) -> bool:
         return name in listed or folder.has_file("dictionaries", name)  # a listing can lag behind
 
-    aligned = (row for row in results if row["status"] == "aligned" and has_dictionary(row))
-    rows = sorted((row for row in aligned if is_written(Piece.of(row).file_name)), key=Piece.of)
+    rows = [row for row in sources_of_lexicon(results) if is_written(Piece.of(row).file_name)]
     sources = [
         (made.alignment, made.reversed, made.vectors, made.versions, made.ranker)
         for made in map(provenance_of, rows)
@@ -84,6 +83,16 @@ def stale_lexicon(
     key = unit_key("lexicon", "concept_columns", list(map(Piece.of, rows)), sources)
     is_current = is_made_from(folder, config_id, seed, key)
     return None if is_current else StaleLexicon(folder, config_id, seed, key, rows)
+
+
+def sources_of_lexicon(results: Iterable[Row]) -> list[Row]:
+    """The aligned directions that have a dictionary from evidence of their own, in order.
+
+    One that was composed through a third language would only repeat what its legs say.
+    """
+    aligned = (row for row in results if row["status"] == "aligned" and has_dictionary(row))
+    direct = (row for row in aligned if not (row["way"] or "").startswith("via"))
+    return sorted(direct, key=Piece.of)
 
 
 def _write(
@@ -114,27 +123,30 @@ def _joined(
 
 def _concepts(graph: Graph, anchor: str | None, earlier: pa.Table) -> dict[str, Any]:
     from distbli.lexicon.concepts import find_concepts
-    from distbli.lexicon.numbering import anchor_ids, lasting_ids
-    from distbli.lexicon.support import support
+    from distbli.lexicon.numbering import Membership, anchor_ids, lasting_ids
+    from distbli.lexicon.support import MIN_FURTHER, support
 
-    words, links = graph.words, graph.links
-    groups = find_concepts(links, words.language, graph.compared)
-    members = np.flatnonzero(np.bincount(groups)[groups] > 1)  # a word alone is no concept
-    concept = np.unique(groups[members], return_inverse=True)[1].astype(np.int32)
-    language = words.language[members]
+    words = graph.words
+    members = find_concepts(graph.links, words.language, graph.compared)
+    supports = support(members, words)
+    is_kept = members.is_first | (supports >= MIN_FURTHER)
+    concept, word, supports = members.concept[is_kept], members.word[is_kept], supports[is_kept]
+    language = words.language[word]
     anchor_language = None if anchor is None else graph.names.index(anchor)
+    earlier_word = _word_numbers(graph, earlier)
+    still_there = earlier_word >= 0
     ids = lasting_ids(
-        wanted=anchor_ids(concept, language, words.rank[members], graph.names, anchor_language),
-        concept=concept,
-        earlier=_earlier_ids(graph, earlier)[members],
+        wanted=anchor_ids(concept, language, words.rank[word], graph.names, anchor_language),
+        now=Membership(concept, word),
+        earlier=Membership(earlier["concept"].to_numpy()[still_there], earlier_word[still_there]),
         used=earlier["concept"].unique().to_numpy(),
     )[concept]
-    order = np.lexsort((language, ids))
+    order = np.lexsort((-supports, language, ids))
     return {
         "concept": ids[order],
         "language": pa.array(graph.names).take(language[order]),
-        "word": graph.text.take(members[order]),
-        "support": support(links, groups, words, graph.compared)[members[order]],
+        "word": graph.text.take(word[order]),
+        "support": supports[order],
     }
 
 
@@ -146,14 +158,14 @@ def _common_language(rows: list[Row]) -> str | None:
     return common.pop() if len(common) == 1 else None
 
 
-def _earlier_ids(graph: Graph, earlier: pa.Table) -> np.ndarray:
-    """Each word's concept in the earlier lexicon, or -1."""
+def _word_numbers(graph: Graph, lexicon: pa.Table) -> np.ndarray:
+    """The graph's number for the word in each row of a stored lexicon, or -1."""
     import pyarrow.compute as pc
 
-    found = []
+    numbers = np.full(len(lexicon), -1, np.int32)
     for at, name in enumerate(graph.names):
-        stored = earlier.filter(pc.equal(earlier["language"], name))
-        text = graph.text.filter(pa.array(graph.words.language == at))
-        rows = pc.index_in(text, stored["word"].combine_chunks())
-        found.append(stored["concept"].take(rows).fill_null(-1).to_numpy())
-    return np.concatenate(found)
+        rows = np.flatnonzero(pc.equal(lexicon["language"], name).to_numpy())
+        words = np.flatnonzero(graph.words.language == at)
+        places = pc.index_in(lexicon["word"].take(rows), graph.text.take(words))
+        numbers[rows] = pa.array(words).take(places).fill_null(-1).to_numpy()
+    return numbers

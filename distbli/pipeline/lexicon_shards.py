@@ -28,16 +28,19 @@ class Shard(NamedTuple):
 
 
 class PairLinks(NamedTuple):
-    """The links and strays of one pair. Its source's words are numbered before its target's."""
+    """The links and strays of one pair.
 
-    source: str
-    target: str
+    Each language's terms are its vocabulary and then its `phrases`, which only the dictionaries
+    list. The source's terms are numbered before the target's.
+    """
+
+    phrases: dict[str, pa.Array]  # of the source, and of the target
     links: "Links"
     strays: np.ndarray
 
 
 class Graph(NamedTuple):
-    """The words of all languages, numbered through them, and the links between those words."""
+    """The words and phrases of all languages, numbered through them, and their links."""
 
     names: list[str]  # of the languages
     text: pa.Array
@@ -91,38 +94,57 @@ def read_vocabularies(folder: RunFolder, keys: VectorKeys) -> dict[str, pa.Array
 
 
 def read_shard(folder: RunFolder, shard: Shard) -> list[PairLinks]:
-    """The links of each pair, between the words of its vocabularies that can be concepts."""
+    """The links of each pair, between those of its terms that can be in a concept."""
+    vocabularies = read_vocabularies(folder, shard.keys)
+    return [_pair_links(folder, pieces, vocabularies) for pieces in shard.pairs]
+
+
+def _pair_links(
+    folder: RunFolder, pieces: list[Piece], vocabularies: dict[str, pa.Array]
+) -> PairLinks:
     import pyarrow.compute as pc
 
     from distbli.lexicon import links as linking
 
-    vocabularies = read_vocabularies(folder, shard.keys)
-    is_term = {
-        name: np.array(list(map(linking.is_term, words.to_pylist())))
-        for name, words in vocabularies.items()
-    }
+    src, tgt = pieces[0].src, pieces[0].tgt
+    tables = [_likely_entries(folder, piece) for piece in pieces]
+    named = defaultdict(list)
+    for piece, table in zip(pieces, tables, strict=True):
+        named[piece.src] += table["source"].chunks
+        named[piece.tgt] += table["target"].chunks
+    terms = {name: _extended(vocabularies[name], named[name]) for name in (src, tgt)}
+    text, words = _numbered([terms[src], terms[tgt]])
+    offsets = {src: 0, tgt: len(terms[src])}
 
-    def entries(piece: Piece, offsets: dict[str, int]) -> "Links":
-        columns = ["source", "target", "confidence", "rank"]
-        table = folder.read_parquet("dictionaries", piece.file_name, columns=columns)
-        is_likely = table["confidence"].to_numpy() >= linking.MIN_WEIGHT
-        table = table.filter(pa.array(is_likely & (table["rank"].to_numpy() <= linking.RANKS)))
-        # An entry that the vocabulary lacks, such as a phrase, gets -1.
-        source = pc.index_in(table["source"], vocabularies[piece.src]).fill_null(-1).to_numpy()
-        target = pc.index_in(table["target"], vocabularies[piece.tgt]).fill_null(-1).to_numpy()
-        weight = table["confidence"].to_numpy()
-        found = linking.Links(source + offsets[piece.src], target + offsets[piece.tgt], weight)
-        is_known = (source >= 0) & (target >= 0)
-        return found.where(is_known & is_term[piece.src][source] & is_term[piece.tgt][target])
+    def numbers(column: pa.ChunkedArray, language: str) -> np.ndarray:
+        return pc.index_in(column, terms[language]).to_numpy() + offsets[language]
 
-    found = []
-    for forward, *backward in shard.pairs:
-        offsets = {forward.src: 0, forward.tgt: len(vocabularies[forward.src])}
-        back = entries(backward[0], offsets) if backward else None
-        links = linking.agreed(entries(forward, offsets), back)
-        _, words = _numbered([vocabularies[name] for name in offsets])
-        found.append(PairLinks(forward.src, forward.tgt, links, linking.strays(links, words)))
-    return found
+    ways = []
+    for piece, table in zip(pieces, tables, strict=True):
+        source, target = numbers(table["source"], piece.src), numbers(table["target"], piece.tgt)
+        confidence = table["confidence"].to_numpy()
+        # Where the pair has one direction only, that speaks for the other too.
+        ways.append(linking.Links(source, target, forward=confidence, backward=confidence))
+    links = ways[0] if len(ways) == 1 else linking.both_ways(there=ways[0], back=ways[1])
+    is_term = np.array(list(map(linking.is_term, text.to_pylist())), bool)
+    links = links.where(is_term[links.source] & is_term[links.target])
+    # A copy, as a slice would keep the whole vocabulary in memory.
+    phrases = {name: pa.concat_arrays([terms[name][len(vocabularies[name]) :]]) for name in terms}
+    return PairLinks(phrases, links, linking.strays(links, words))
+
+
+def _likely_entries(folder: RunFolder, piece: Piece) -> pa.Table:
+    from distbli.lexicon.links import MIN_CONFIDENCE, RANKS
+
+    columns = ["source", "target", "confidence", "rank"]
+    table = folder.read_parquet("dictionaries", piece.file_name, columns=columns)
+    is_likely = table["confidence"].to_numpy() >= MIN_CONFIDENCE
+    return table.filter(pa.array(is_likely & (table["rank"].to_numpy() <= RANKS)))
+
+
+def _extended(vocabulary: pa.Array, more: list[pa.Array]) -> pa.Array:
+    """The vocabulary, and then each further term that it lacks, in the order they come."""
+    return pa.concat_arrays([vocabulary, *more]).unique()
 
 
 def _numbered(vocabularies: list[pa.Array]) -> tuple[pa.Array, "Words"]:
@@ -136,23 +158,32 @@ def _numbered(vocabularies: list[pa.Array]) -> tuple[pa.Array, "Words"]:
 
 def join_shards(vocabularies: dict[str, pa.Array], shards: Iterable[list[PairLinks]]) -> Graph:
     """All pairs' links in one numbering, without those of strays."""
+    import pyarrow.compute as pc
+
     from distbli.lexicon import links as linking
 
-    names = list(vocabularies)
-    sizes = [len(vocabulary) for vocabulary in vocabularies.values()]
-    text, words = _numbered(list(vocabularies.values()))
-    offsets = np.cumsum([0, *sizes]).astype(np.int32)
+    names, pairs = list(vocabularies), [pair for shard in shards for pair in shard]
+    terms = {
+        name: _extended(vocabulary, [pair.phrases[name] for pair in pairs if name in pair.phrases])
+        for name, vocabulary in vocabularies.items()
+    }
+    text, words = _numbered(list(terms.values()))
     compared, is_stray = np.zeros((len(names), len(names)), bool), np.zeros(len(text), bool)
     found = []
-    for pair in (pair for shard in shards for pair in shard):
-        src, tgt = names.index(pair.source), names.index(pair.target)
+    while pairs:  # so that each pair's links are freed as they are numbered anew
+        pair = pairs.pop(0)
+        src, tgt = map(names.index, pair.phrases)
         compared[src, tgt] = compared[tgt, src] = True
-        # From the pair's numbering, in which the target's words follow the source's.
-        source_shift, target_shift = offsets[src], offsets[tgt] - sizes[src]
-        source, target, weight = pair.links
-        found.append(linking.Links(source + source_shift, target + target_shift, weight))
-        shifts = np.where(pair.strays < sizes[src], source_shift, target_shift)
-        is_stray[pair.strays + shifts] = True
+        parts = []
+        for name, phrases in pair.phrases.items():
+            first = np.searchsorted(words.language, names.index(name))
+            listed = len(vocabularies[name])
+            places = pc.index_in(phrases, terms[name][listed:]).to_numpy()
+            parts += [first + np.arange(listed), first + listed + places]
+        number = np.concatenate(parts).astype(np.int32)
+        links = pair.links
+        found.append(links._replace(source=number[links.source], target=number[links.target]))
+        is_stray[number[pair.strays]] = True
     for at, links in enumerate(found):
         found[at] = linking.without_copied(links, words, is_stray)
     return Graph(names, text, words, linking.Links.joined(found), compared)

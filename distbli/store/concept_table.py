@@ -18,7 +18,7 @@ def _file(config_id: str, seed: int) -> tuple[str, str]:
 
 
 def read_lexicon(folder: RunFolder, config_id: str, seed: int) -> pa.Table:
-    """One row for each word of each concept, sorted by concept and language."""
+    """One row for each word of each concept, sorted by concept, language and falling support."""
     if not folder.has_file(*_file(config_id, seed)):
         raise StoreError(
             f"{folder.name} has no lexicon yet for config {config_id} and seed {seed}: "

@@ -2,13 +2,16 @@
 
     python jobs/benchmarks/score_lexicon.py OUT GOLD [--open] [--added fi ...] [--config ID]
 
-For each direction with a gold file, a gold source word counts when it and one of its translations
-have vectors, or with `--open` when it has one itself. It is covered when its concept has a word of
-the target language, and right when that word is a gold translation. Figures are means over
-directions, apart for those into and from the language that has the most gold.
+The stored table is read as its user would, with a least support. Two words of a concept translate
+each other with the lower of their supports. A gold source word counts when the run has it and one
+of its translations, or with `--open` when the run has the word itself.
 
-For comparison: the precision of the direction's own dictionary on as many words, the most confident
-ones; and the same with each target kept for its surest source only, as a lexicon must.
+- A look-up gives one answer: the best supported translation in any of the word's concepts. It is
+  compared with the first translations of the direction's own dictionary, on as many of the surest.
+- All pairs are all the translations in all the word's concepts, so that a concept cannot gain by
+  holding more words. They are compared with as many of the dictionary's surest entries of any rank.
+
+Figures are means over directions, apart for those into and from the language with the most gold.
 """
 
 import argparse
@@ -19,58 +22,79 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from distbli.formats.tables.dictionary_files import find_dictionaries, read_dictionary
-from distbli.pipeline.lexicon import concept_columns
+from distbli.pipeline.lexicon import concept_columns, sources_of_lexicon
 from distbli.store.concept_table import read_lexicon
 from distbli.store.folder import RunFolder
-from distbli.store.results import Row, open_folder, provenance_of, read_results, select_point
+from distbli.store.results import (
+    Row,
+    open_folder,
+    provenance_of,
+    read_results,
+    read_words,
+    select_point,
+)
 from distbli.store.schemas import LEXICON_SCHEMA, Piece
 
-SUPPORTS = (0.0, 0.5, 0.7, 0.8, 0.9, 0.95, 0.98)
+SUPPORTS = np.arange(100) / 100
+PRINTED = (0, 50, 60, 70, 80, 90, 95)  # places in SUPPORTS
+COLUMNS = ("coverage", "mean support", "look-up", "dictionary", "all pairs", "dictionary")
+Gold = dict[str, set[str]]
 
 
-def answers(folder: RunFolder, row: Row, file: str, is_open: bool) -> dict[str, set[str]]:
-    sources, targets = (
-        set(folder.read_record("vectors", key, dict)["words"]) for key in provenance_of(row).vectors
-    )
-    gold = defaultdict(set)
+def answers(folder: RunFolder, row: Row, file: str, is_open: bool) -> Gold:
+    def vocabulary(side: int) -> set[str]:
+        lists = provenance_of(row).word_lists(side)
+        return {word for listed in lists for word in read_words(folder, listed)}
+
+    sources, targets, gold = vocabulary(0), vocabulary(1), defaultdict(set)
     for source, target in read_dictionary(file, row["src"], row["tgt"]).pairs:
         if source in sources and (is_open or target in targets):
             gold[source].add(target)
     return dict(gold)
 
 
-def direction_figures(folder: RunFolder, row: Row, lexicon: pa.Table, gold: dict) -> list[tuple]:
-    """For each least support: coverage, mean support, and the three precisions."""
+def translations(lexicon: pa.Table, row: Row, gold: Gold) -> list[tuple[str, str, float]]:
+    """Each gold word with each word that shares a concept with it, and their support; best first."""
+    lexicon = lexicon.select(["concept", "language", "word", "support"])
+    is_asked = (pc.field("language") == row["src"]) & pc.field("word").isin(list(gold))
+    sources = lexicon.filter(is_asked)
+    is_reached = (pc.field("language") == row["tgt"]) & pc.field("concept").isin(sources["concept"])
+    targets, found = defaultdict(list), dict[tuple[str, str], float]()
+    for target in lexicon.filter(is_reached).to_pylist():
+        targets[target["concept"]].append(target)
+    for source in sources.to_pylist():
+        for target in targets[source["concept"]]:
+            pair = source["word"], target["word"]
+            found[pair] = max(found.get(pair, 0), min(source["support"], target["support"]))
+    return sorted(((*pair, support) for pair, support in found.items()), key=lambda x: -x[2])
 
-    def entries(language: str, key: str, value: str) -> dict:
-        own = lexicon.filter(pc.field("language") == language).select([key, value, "support"])
-        keys, *values = own.to_pydict().values()
-        return dict(zip(keys, zip(*values, strict=True), strict=True))
 
-    concepts, words = entries(row["src"], "word", "concept"), entries(row["tgt"], "concept", "word")
-    covered = [
-        (min(support, words[concept][1]), words[concept][0] in gold[word])
-        for word, (concept, support) in concepts.items()
-        if word in gold and concept in words
-    ]
-    direct = folder.read_piece("dictionaries", Piece.of(row)).filter(pc.field("rank") == 1)
-    direct = direct.sort_by([("confidence", "descending")]).select(["source", "target"])
-    ranked, surest = list(zip(*direct.to_pydict().values(), strict=True)), dict[str, str]()
-    for source, target in ranked:
-        surest.setdefault(target, source)
-    own = [target in gold[source] for source, target in ranked if source in gold]
-    single = [target in gold[source] for target, source in surest.items() if source in gold]
-    figures = []
-    for least in SUPPORTS:
-        kept = [entry for entry in covered if entry[0] >= least]
-        means: list = [np.nan] * 4
-        if kept:
-            means = [
-                *np.mean(kept, axis=0),
-                np.mean(own[: len(kept)]),
-                np.mean(single[: len(kept)]),
-            ]
-        figures.append((len(kept) / len(gold), *means))
+def direction_figures(folder: RunFolder, row: Row, lexicon: pa.Table, gold: Gold) -> np.ndarray:
+    """The COLUMNS for each of the SUPPORTS."""
+    pairs = translations(lexicon, row, gold)
+    pair_support = np.array([support for _, _, support in pairs])
+    pair_is_right = np.array([target in gold[source] for source, target, _ in pairs])
+    best = np.sort(np.unique([source for source, _, _ in pairs], return_index=True)[1])
+
+    entries = folder.read_piece("dictionaries", Piece.of(row))
+    entries = entries.filter(pc.field("source").isin(list(gold)))
+    entries = entries.sort_by([("confidence", "descending")])
+    listed = zip(entries["source"].to_pylist(), entries["target"].to_pylist(), strict=True)
+    entry_is_right = np.array([target in gold[source] for source, target in listed])
+    first_is_right = entry_is_right[entries["rank"].to_numpy() == 1]
+
+    figures = np.full((len(SUPPORTS), len(COLUMNS)), np.nan)
+    for at, least in enumerate(SUPPORTS):
+        answered, claimed = best[pair_support[best] >= least], np.sum(pair_support >= least)
+        figures[at, 0] = len(answered) / len(gold)
+        if len(answered):
+            figures[at, 1:] = (
+                pair_support[answered].mean(),
+                pair_is_right[answered].mean(),
+                first_is_right[: len(answered)].mean(),
+                pair_is_right[:claimed].mean(),
+                entry_is_right[:claimed].mean(),
+            )
     return figures
 
 
@@ -85,11 +109,16 @@ def print_precision(
         if gold := answers(folder, row := by_direction[src, tgt], file, is_open):
             group = f"into {hub}" if tgt == hub else f"from {hub}" if src == hub else "other"
             figures[group].append(direction_figures(folder, row, lexicon, gold))
-    print("| directions | least support | coverage | mean support | precision", end=" ")
-    print("| dictionary | one to one |", "\n|", *["--- |"] * 7)
-    for group, own in figures.items():
-        for least, means in zip(SUPPORTS, np.nanmean(own, axis=0), strict=True):
-            print(f"| {len(own)} {group} | {least} |", *(f"{100 * mean:.1f} |" for mean in means))
+    print("| directions | least support |", " | ".join(COLUMNS), "|\n|", *["--- |"] * 8)
+    for group, directions in figures.items():
+        means = 100 * np.ma.masked_invalid(directions).mean(axis=0).filled(np.nan)
+        for at in PRINTED:
+            cells = (f"{mean:.1f} |" for mean in means[at])
+            print(f"| {len(directions)} {group} | {SUPPORTS[at]} |", *cells)
+        coverage, _, look_up, dictionary, _, _ = means.T
+        worst = np.nanargmax(dictionary - look_up)
+        behind = f"{dictionary[worst] - look_up[worst]:.2f} behind, at {coverage[worst]:.1f}"
+        print(f"| {len(directions)} {group} | any | a look-up is at most {behind} |")
 
 
 def kept_ids(before: pa.Table, after: pa.Table) -> float:
@@ -124,11 +153,14 @@ def main() -> None:
     args = parser.parse_args()
     folder = open_folder(args.out)
     point = select_point(read_results(folder), args.config, args.seed)
-    rows = [row for row in point if row["status"] == "aligned"]
+    rows = sources_of_lexicon(point)
     lexicon = read_lexicon(folder, point[0]["config_id"], point[0]["seed"])
-    sizes = np.unique(lexicon["concept"].to_numpy(), return_counts=True)[1]
-    print(f"{len(sizes):,} concepts of {len(lexicon):,} words")
-    print("concepts by number of languages:", *np.bincount(sizes)[2:], "(from 2)")
+    concepts, words, cells = (
+        len(lexicon.group_by(keys).aggregate([]))
+        for keys in (["concept"], ["language", "word"], ["concept", "language"])
+    )
+    print(f"{concepts:,} concepts of {words:,} words, in {len(lexicon):,} rows")
+    print(f"a concept has {cells / concepts:.1f} languages, with {len(lexicon) / cells:.2f} words")
     print_precision(folder, rows, lexicon, args.gold, args.open)
     if args.added:
         print_lasting(folder, rows, args.added)

@@ -5,6 +5,7 @@ import shutil
 from collections import defaultdict
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
@@ -12,6 +13,7 @@ from distbli import open_run
 from distbli.cli import reading
 from distbli.export import destination
 from distbli.formats.tables.dictionary_files import find_dictionaries, read_dictionary
+from distbli.formats.tables.glossary_files import split_terms
 from distbli.pipeline.run_config import SAMPLE
 
 
@@ -158,29 +160,53 @@ def test_exported_vectors_give_the_runs_precision_in_gensim(command, sample_run,
 def test_the_wide_lexicon(command, own_run):
     long = pq.read_table(own_run.out / "lexicon").to_pylist()
 
-    def expected(languages, least):
-        concepts = defaultdict(dict)
+    def stored(languages, least):
+        concepts = defaultdict(lambda: defaultdict(list))
         for row in long:
             if row["language"] in languages and row["support"] >= least:
-                concepts[row["concept"]][row["language"]] = row["word"]
+                concepts[row["concept"]][row["language"]].append(row["word"])
         return {concept: words for concept, words in concepts.items() if len(words) > 1}
 
-    def exported(rows):
-        return {int(r["concept"]): {k: v for k, v in list(r.items())[2:] if v} for r in rows}
+    def exported(rows, languages):
+        return {
+            int(row["concept"]): {
+                name: [row[name], *split_terms(row.get(f"{name}_alternatives", ""))]
+                for name in languages
+                if row[name]
+            }
+            for row in rows
+        }
 
     rows = command("export", own_run.out, "lexicon").rows
-    assert list(rows[0]) == ["concept", "support", "en", "es", "fr"]
-    assert exported(rows) == expected({"en", "es", "fr"}, 0)
+    assert list(rows[0]) == ["concept", "support", "en", "es", "fr", "es_alternatives", "fr_alternatives"]
+    assert exported(rows, ["en", "es", "fr"]) == stored(["en", "es", "fr"], 0)
     assert ("dog", "perro", "chien") in {(row["en"], row["es"], row["fr"]) for row in rows}
-    supports = [row["support"] for row in long if row["concept"] == int(rows[0]["concept"])]
-    assert float(rows[0]["support"]) == pytest.approx(np.mean(supports))
+    best = {r["language"]: r["support"] for r in long[::-1] if r["concept"] == long[0]["concept"]}
+    assert float(rows[0]["support"]) == pytest.approx(np.mean(list(best.values())))
     some = command("export", own_run.out, "lexicon", "--languages", "fr,es", "--min-support", 0.75)
-    assert list(some.rows[0])[2:] == ["fr", "es"]
-    assert exported(some.rows) == expected({"es", "fr"}, 0.75)
+    assert list(some.rows[0])[2:4] == ["fr", "es"]
+    # Concepts that only English told apart are one row.
+    firsts = {(words["fr"][0], words["es"][0]) for words in stored(["es", "fr"], 0.75).values()}
+    assert sorted((row["fr"], row["es"]) for row in some.rows) == sorted(firsts)
     assert 0 < len(some.rows) < len(rows)
     assert "no such concepts" in command("export", own_run.out, "lexicon", "--languages", "fr").err
     shutil.rmtree(own_run.out / "lexicon")
     assert "no lexicon yet" in command("export", own_run.out, "lexicon").err
+
+
+def test_synonyms_hold_a_concepts_sure_forms_and_no_language_alone(command, own_run):
+    (file,) = (own_run.out / "lexicon").glob("*_0.parquet")
+    table = pq.read_table(file)
+    words = [
+        (1, "en", "good", 0.9),
+        *((1, "fr", *form) for form in [("bon", 0.9), ("bonne", 0.8), ("bien", 0.4)]),
+        (2, "en", "very good", 0.4),
+        *((2, "fr", form, 0.9) for form in ("bon", "bons")),
+    ]
+    names = "concept", "language", "word", "support"
+    rows = [table[:1].to_pylist()[0] | dict(zip(names, word, strict=True)) for word in words]
+    pq.write_table(pa.Table.from_pylist(rows, table.schema), file)
+    assert command("export", own_run.out, "lexicon", "--format", "solr").out == "good, bon, bonne\n"
 
 
 def test_a_lexicon_that_cannot_exist_is_refused_with_its_cause(command, own_run):

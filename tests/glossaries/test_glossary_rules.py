@@ -4,14 +4,36 @@ import pytest
 
 from distbli.core.markup import is_word
 from distbli.core.review import Edit, Entry
-from distbli.glossary import concepts as reviewed_concepts
 from distbli.glossary import phrases
-from distbli.glossary.concepts import Concept, Member
+from distbli.glossary.concepts import (
+    Concept,
+    Member,
+    with_approved,
+    without_rejected,
+    without_repeats,
+)
 from distbli.glossary.problems import contradictions, unused
 from distbli.glossary.rules import Glossary, Ruling, apply_glossary
 from distbli.glossary.word_forms import Forms, lemmatiser
 from distbli.lookup.choices import Choice
 from distbli.lookup.spellings import near_spellings
+
+LANGUAGES = "en", "de", "fr"
+
+
+def concepts(*rows):
+    """Rows such as "house haus,hauses -", with a cell for each of the LANGUAGES."""
+    found = []
+    for number, row in enumerate(rows):
+        cells = zip(LANGUAGES, row.split(), strict=True)
+        words = {name: cell.split(",") for name, cell in cells if cell != "-"}
+        members = {name: [Member(word, 0.5) for word in words[name]] for name in words}
+        found.append(Concept(number, members))
+    return found
+
+
+def written(found):
+    return [" ".join(",".join(c.words(name)) or "-" for name in LANGUAGES) for c in found]
 
 
 def glossary(*rows):
@@ -42,10 +64,8 @@ def test_a_decision_stays_with_its_own_row_where_both_spellings_have_one():
         assert rules.ruling("en", "de", term) == Ruling("de", [], [])
     assert not list(contradictions(glossary("Apple +Apple", "apple -apple"), [("en", "de")]))
     assert rules.ruling("en", "de", "zalando").approved == ["Zalando"]
-    fruit = Concept(0, {"en": Member("apple", 0.5), "de": Member("apfel", 0.5)})
-    found = reviewed_concepts.with_approved([fruit], rules, ("en", "de"))
-    words = [[one.word for one in concept.members.values()] for concept in found[:2]]
-    assert words == [["apple", "apfel"], ["Apple", "Apple"]]
+    found = with_approved(concepts("apple apfel -"), rules, LANGUAGES)
+    assert written(found[:2]) == ["apple apfel -", "Apple Apple -"]
 
 
 def test_the_way_back_rejects_the_brand_and_not_the_fruit():
@@ -169,15 +189,39 @@ def test_word_by_word_keeps_a_letter_and_says_nothing_twice(term, expected):
     ],
 )
 def test_concepts_obey(rows, expected):
-    languages, rules = ("en", "de", "fr"), glossary(*rows)
-    concepts = [
-        Concept(at, {name: Member(word, 0.5) for name, word in zip(languages, words, strict=True)})
-        for at, words in enumerate(
-            [("order", "ordnung", "ordre"), ("purchase", "bestellung", "achat")]
-        )
+    assert obeying(rows, ["order ordnung ordre", "purchase bestellung achat"]) == expected
+
+
+def obeying(rows, lexicon):
+    rules = glossary(*rows)
+    approved = with_approved(concepts(*lexicon), rules, LANGUAGES)
+    return written(without_rejected(concept, rules) for concept in approved)
+
+
+@pytest.mark.parametrize(
+    ("row", "expected"),
+    [
+        ("bank +Ufer", ["- bank,banken banque", "bank Ufer rive", "bench bank banc"]),
+        ("bank +Ufer +Bank", ["bank Bank,banken banque", "bank Ufer rive", "bench - banc"]),
+        ("bank +Banken", ["bank Banken,bank banque", "- ufer rive", "bench bank banc"]),
+        ("bank -Bank", ["bank banken banque", "bank ufer rive", "bench bank banc"]),
+    ],
+)
+def test_a_decision_finds_the_concept_of_its_sense(row, expected):
+    lexicon = ["bank bank,banken banque", "bank ufer rive", "bench bank banc"]
+    assert obeying([row], lexicon) == expected
+
+
+def test_a_decision_on_a_further_word_leaves_the_first_words_together():
+    lexicon = ["house,housing haus maison"]
+    assert obeying(["housing -Haus"], lexicon) == ["house haus maison"]
+    assert obeying(["housing +Gehäuse"], lexicon) == ["house haus maison", "housing Gehäuse -"]
+
+
+def test_a_concept_that_only_repeats_another_joins_it():
+    found = concepts("big groß,große -", "big groß,großes grand", "large groß grand", "big - gros")
+    assert written(without_repeats(found)) == [
+        "big groß,große,großes grand",
+        "large groß grand",
+        "big - gros",
     ]
-    found = [
-        reviewed_concepts.without_rejected(one, rules).members
-        for one in reviewed_concepts.with_approved(concepts, rules, languages)
-    ]
-    assert [" ".join(own.get(name, "-")[0] for name in languages) for own in found] == expected

@@ -1,94 +1,162 @@
 """From dictionaries to concepts."""
 
 import numpy as np
+import pyarrow as pa
 import pytest
 
 from distbli.core.errors import StoreError
+from distbli.lexicon import concepts, growing
 from distbli.lexicon.concepts import find_concepts
-from distbli.lexicon.links import Links, Words, agreed, is_term, strays, without_copied
+from distbli.lexicon.links import Links, Words, both_ways, is_term, strays, without_copied
 from distbli.lexicon.support import support
 from distbli.pipeline import lexicon_shards
+from distbli.pipeline.lexicon import concept_columns, sources_of_lexicon
 from distbli.store.concept_table import read_lexicon
 from distbli.store.folder import RunFolder
 from distbli.store.results import read_results
+from distbli.store.schemas import LEXICON_SCHEMA
 
 
-def links(*triples):
-    source, target, weight = np.reshape(triples, (-1, 3)).T
-    return Links(source.astype(np.int32), target.astype(np.int32), weight.astype(np.float32))
+def links(*rows):
+    """From (source, target, confidence), or with a confidence for each direction."""
+    table = np.reshape([(*row, row[2])[:4] for row in rows], (-1, 4)).T
+    return Links(*table[:2].astype(np.int32), *table[2:].astype(np.float32))
 
 
-def concepts_of(found, language, compared=None, spelling=None):
-    """Sets of word numbers, and each word's support. By default all languages are compared."""
-    if compared is None:
-        compared = ~np.eye(max(language) + 1, dtype=bool)
-    numbers = np.arange(len(language), dtype=np.int32)
-    words = Words(np.array(language, np.int32), numbers, np.array(spelling or numbers))
-    concept = find_concepts(found, words.language, compared)
-    groups = {frozenset(np.flatnonzero(concept == one).tolist()) for one in set(concept)}
-    return {one for one in groups if len(one) > 1}, support(found, concept, words, compared)
+def lexicon_of(*rows):
+    """Concepts as {word: support}, from links between words such as "en bank".
+
+    Two languages are compared if any link joins them.
+    """
+    names = sorted({name for row in rows for name in row[:2]})
+    language = np.unique([name[:2] for name in names], return_inverse=True)[1].astype(np.int32)
+    spelling = np.unique([name[3:] for name in names], return_inverse=True)[1]
+    found = links(*((names.index(a), names.index(b), *weights) for a, b, *weights in rows))
+    compared = np.zeros((language.max() + 1,) * 2, bool)
+    compared[language[found.source], language[found.target]] = True
+    members = find_concepts(found, language, compared | compared.T)
+    supports = support(members, Words(language, np.arange(len(names)), spelling))
+    groups = {}
+    for concept, word, chance in zip(members.concept, members.word, supports, strict=True):
+        groups.setdefault(concept, {})[names[word][3:]] = chance
+    return list(groups.values())
+
+
+def word_sets(lexicon):
+    return sorted(" ".join(sorted(concept)) for concept in lexicon)
 
 
 def clique(words, weight):
-    return [(a, b, weight) for a in words for b in words if a < b]
+    words = words.split(", ")
+    return [(a, b, weight) for at, a in enumerate(words) for b in words[at + 1 :]]
 
 
-def test_a_link_has_the_mean_confidence_of_both_directions():
-    both = agreed(links((0, 5, 0.75), (1, 5, 1), (2, 6, 0.0625)), links((5, 0, 0.25), (6, 1, 1)))
-    assert np.transpose(both).tolist() == [[0, 5, 0.5], [1, 5, 0.5], [1, 6, 0.5]]
-    assert np.transpose(agreed(links((0, 5, 0.75)), None)).tolist() == [[0, 5, 0.75]]
-    assert not len(agreed(links(), links()).weight)
+def test_a_link_has_the_confidence_of_each_direction():
+    both = both_ways(links((0, 5, 0.75), (1, 5, 1)), links((5, 0, 0.25), (6, 1, 0.5)))
+    assert np.transpose(both).tolist() == [[0, 5, 0.75, 0.25], [1, 5, 1, 0], [1, 6, 0, 0.5]]
+    assert not len(both_ways(links(), links()).source)
 
 
-@pytest.mark.parametrize("languages", [[0, 0, 1, 1], [0, 0, 1, 1, 2]])
-def test_weak_links_make_no_concept(languages):
-    assert concepts_of(links((0, 3, 0.75), (1, 2, 0.375)), languages)[0] == {frozenset({0, 3})}
-    assert concepts_of(links(), languages)[0] == set()
+def test_weak_links_make_no_concept():
+    assert word_sets(lexicon_of(("en a", "de x", 0.75), ("en b", "de y", 0.4))) == ["a x"]
+    assert lexicon_of(("en b", "de y", 0.4)) == []
 
 
-@pytest.mark.parametrize("languages", [[0, 0, 1, 1], [0, 0, 1, 1, 2]])
-def test_a_word_whose_first_choice_is_taken_gets_its_second(languages):
-    groups, _ = concepts_of(links((0, 2, 0.9), (1, 2, 0.8), (1, 3, 0.6)), languages)
-    assert groups == {frozenset({0, 2}), frozenset({1, 3})}
+def test_a_word_is_in_a_concept_for_each_of_its_senses():
+    money, river = "en bank, de geldhaus, fr banque", "en bank, de ufer, fr rive"
+    found = lexicon_of(*clique(money, 0.9), *clique(river, 0.7))
+    assert word_sets(found) == ["bank banque geldhaus", "bank rive ufer"]
+
+
+def test_two_words_with_one_translation_are_not_joined_through_it():
+    rows = [("en bank", "de sitz", 0.6), ("en bench", "de sitz", 0.9), ("en bank", "de ufer", 0.9)]
+    found = lexicon_of(*rows, ("en bank", "fr rive", 0.9), ("en bench", "fr banc", 0.9))
+    assert word_sets(found) == ["banc bench sitz", "bank rive sitz ufer"]
+
+
+def test_the_forms_of_a_word_share_a_concept_behind_the_best():
+    rows = [("en house", "fi talo", 0.8, 0.8), ("en house", "fi talossa", 0, 0.99)]
+    (house,) = lexicon_of(*rows, ("en house", "fi talon", 0.1, 0.7))
+    assert house["talo"] > house["talossa"] > house["talon"] > 0.5
+
+
+def test_one_more_form_makes_no_second_concept():
+    rest = "en good, de gut, es bueno, fr bon"
+    form = [("en good", "fi hyvään", 0.9), ("de gut", "fi hyvään", 0.3)]
+    found = lexicon_of(*clique(f"{rest}, fi hyvä", 0.95), *form)
+    assert word_sets(found) == ["bon bueno good gut hyvä hyvään"]
 
 
 def test_one_bridge_does_not_merge_two_concepts():
-    found = links(*clique(range(3), 0.95), *clique(range(3, 6), 0.95), (2, 3, 0.9))
-    assert concepts_of(found, range(6))[0] == {frozenset({0, 1, 2}), frozenset({3, 4, 5})}
+    first, second = clique("aa a, bb b, cc c", 0.95), clique("aa x, bb y, cc z", 0.95)
+    found = lexicon_of(*first, *second, ("bb b", "cc z", 0.45))
+    assert word_sets(found) == ["a b c", "x y z"]
 
 
-def test_a_chain_does_not_become_one_concept():
-    groups, _ = concepts_of(links(*((at, at + 1, 0.6) for at in range(7))), range(8))
-    assert max(map(len, groups)) == 2
-
-
-def test_the_word_that_all_agree_on_beats_that_of_the_strongest_link():
-    agreed_on = [(at, 4, 0.85) for at in range(3)]
-    found = links(*clique(range(3), 0.95), (0, 3, 0.9), (1, 3, 0.6), *agreed_on)
-    assert concepts_of(found, [0, 1, 2, 3, 3])[0] == {frozenset({0, 1, 2, 4})}
-
-
-def test_a_gap_is_filled_where_other_languages_confirm_a_link():
-    sure = *clique(range(4), 0.95), (0, 4, 0.6)
-    assert concepts_of(links(*sure), range(5))[0] == {frozenset(range(4))}
-    groups, supports = concepts_of(links(*sure, (1, 4, 0.3), (2, 4, 0.3)), range(5))
-    assert groups == {frozenset(range(5))}
-    assert supports[4] < 0.6 < 0.9 < supports[:4].min()  # and the doubt is its own
+def test_a_doubtful_word_has_the_doubt_to_itself():
+    doubtful = [("aa a", "ee e", 0.6), ("bb b", "ee e", 0.3), ("cc c", "ee e", 0.3)]
+    (found,) = lexicon_of(*clique("aa a, bb b, cc c", 0.95), *doubtful)
+    assert found.pop("e") < 0.7 < 0.9 < min(found.values())
 
 
 def test_pairs_without_a_dictionary_count_against_nothing():
-    into_first = np.zeros((6, 6), bool)
-    into_first[0, 1:] = into_first[1:, 0] = True
-    found = links(*((at, 0, 0.6) for at in range(1, 6)))
-    groups, supports = concepts_of(found, range(6), into_first)
-    assert groups == {frozenset(range(6))}
-    assert supports[1:] == pytest.approx(0.6, abs=0.1)
+    (found,) = lexicon_of(*((f"{name * 2} {name}", "en word", 0.6) for name in "abcdf"))
+    assert list(found.values()) == pytest.approx([0.6] * 6, abs=0.1)
 
 
 def test_a_copy_has_less_support_than_a_translation():
-    found = links((0, 2, 0.9), (1, 3, 0.9))
-    _, supports = concepts_of(found, [0, 0, 1, 1], spelling=[0, 1, 0, 3])
-    assert supports[0] < supports[1] - 0.02
+    copy, translation = lexicon_of(("en a", "de a", 0.9), ("en b", "de y", 0.9))
+    assert copy["a"] < translation["b"] - 0.02
+
+
+def plain_concepts(found, language):
+    """What `find_concepts` gives where all languages are compared, with dictionaries and sets."""
+    weight = dict(zip(map(frozenset, np.c_[found[:2]].tolist()), found.weight(), strict=True))
+    seeds = [link for link in weight if weight[link] >= concepts.MIN_SEED]
+    compared = ~np.eye(language.max() + 1, dtype=bool)
+    rank = concepts._head_ranks(np.ravel(list(map(list, seeds))), language, compared)[language]
+
+    def strength(word, firsts):
+        voters = [firsts[0]] * (growing.HEAD_VOTES - 1) + firsts
+        voters = [voter for voter in voters if language[voter] != language[word]]
+        return np.mean([weight.get(frozenset((word, voter)), 0) for voter in voters])
+
+    grown, accounted, first_together = [], set(), set()
+    for seed in sorted(seeds, key=lambda link: (rank[list(link)].min(), -weight[link])):
+        firsts = sorted(seed, key=rank.__getitem__)
+        head, members = firsts[0], dict.fromkeys(firsts, weight[seed])
+        while free := [w for w in range(len(language)) if language[w] not in language[firsts]]:
+            best = max(free, key=lambda word: strength(word, firsts))
+            if strength(best, firsts) <= growing.MIN_STRENGTH:
+                break
+            members[best] = strength(best, firsts)
+            firsts.append(best)
+        for word in set(np.flatnonzero(language != language[head]).tolist()) - set(firsts):
+            if strength(word, firsts) > growing.MIN_STRENGTH:
+                members[word] = strength(word, firsts)
+        inner = {link for link in weight if link <= members.keys()}
+        of_firsts = {link for link in inner if link <= set(firsts)}
+        of_head = {link for link in of_firsts if head in link}
+        if seed not in accounted and len(of_head - first_together) > len(of_head) / 2:
+            grown.append(members)
+            first_together |= of_firsts
+            for link in inner:
+                if min(map(members.get, link)) >= growing.ACCOUNTED_SHARE * weight[link]:
+                    accounted.add(link)
+    return grown
+
+
+def test_the_kernel_gives_what_a_plain_version_does():
+    rng, language = np.random.default_rng(0), np.repeat(np.arange(4, dtype=np.int32), 8)
+    pairs = [(a, b) for a in range(32) for b in range(32) if language[a] < language[b]]
+    found = links(*((*pair, *rng.uniform(0.05, 1, 2)) for pair in pairs if rng.random() < 0.25))
+    members = find_concepts(found, language, ~np.eye(4, dtype=bool))
+    expected = plain_concepts(found, language)
+    assert members.concept.max() + 1 == len(expected) > 8 and not members.is_first.all()
+    for concept, strengths in enumerate(expected):
+        rows = members.concept == concept
+        grown = dict(zip(members.word[rows].tolist(), members.strength[rows], strict=True))
+        assert grown == pytest.approx(strengths, abs=1e-5)
 
 
 def test_markup_punctuation_and_numerals_are_no_terms():
@@ -126,9 +194,11 @@ def test_planted_concepts_survive_wrong_links():
         targets[wrong] = rng.permutation(wrong)
         weights = rng.uniform(0.5, 1, words) - 0.2 * (targets != np.arange(words))
         found.append(np.c_[a * words + np.arange(words), b * words + targets, weights])
-    groups, _ = concepts_of(links(*np.vstack(found)), np.repeat(range(languages), words))
-    assert all(len({word // words for word in group}) == len(group) for group in groups)
-    whole = [g for g in groups if len(g) == languages and len({word % words for word in g}) == 1]
+    language = np.repeat(np.arange(languages, dtype=np.int32), words)
+    members = find_concepts(links(*np.vstack(found)), language, ~np.eye(languages, dtype=bool))
+    concept, meaning = members.concept[members.is_first], members.word[members.is_first] % words
+    groups = [meaning[concept == number] for number in range(concept.max() + 1)]
+    whole = {group[0] for group in groups if len(group) == languages and len(set(group)) == 1}
     assert len(whole) > 0.85 * words
 
 
@@ -147,9 +217,45 @@ def test_a_real_run_joins_languages_through_a_shared_one(sample_run):
     config_id = read_results(folder)[0]["config_id"]
     rows = read_lexicon(folder, config_id, 0).to_pylist()
     concept = next(row["concept"] for row in rows if row["word"] == "guerre")
-    assert [row["word"] for row in rows if row["concept"] == concept] == ["war", "guerra", "guerre"]
-    assert len({(row["language"], row["word"]) for row in rows}) == len(rows)
+    firsts = {row["language"]: row["word"] for row in rows[::-1] if row["concept"] == concept}
+    assert firsts == {"en": "war", "es": "guerra", "fr": "guerre"}
+    order = [(row["concept"], row["language"], -row["support"]) for row in rows]
+    assert order == sorted(order)
+    assert len({(row["concept"], row["language"], row["word"]) for row in rows}) == len(rows)
+    assert len({(row["language"], row["word"]) for row in rows}) < len(rows)
     assert all(0 < row["support"] <= 1 and is_term(row["word"]) for row in rows)
     assert concept in sorted({row["concept"] for row in rows})[:500]  # frequent words come first
     with pytest.raises(StoreError, match="no lexicon yet"):
         read_lexicon(folder, config_id, 1)
+
+
+def test_a_pair_through_a_third_language_is_no_source(sample_run):
+    rows = sources_of_lexicon(read_results(RunFolder(sample_run)))
+    assert len(rows) > 1
+    assert sources_of_lexicon([rows[0] | {"way": "via en"}, *rows[1:]]) == rows[1:]
+
+
+def test_phrases_that_no_word_list_has_join_concepts_and_keep_their_ids(sample_run, monkeypatch):
+    def entries(folder, piece):
+        terms = {
+            "en": ["layer mask", "house"],
+            "fr": ["masque de calque", "maison"],
+            "es": ["máscara de capa", "casa"],
+        }
+        step = -1 if "es" in piece.pair else 1  # so that the pairs number their phrases otherwise
+        source, target = ([*terms[name], f"{name} {piece.pair}"][::step] for name in piece[2:])
+        confidence = pa.array([0.9, 0.9, 0.1][::step], pa.float32())
+        return pa.table({"source": source, "target": target, "confidence": confidence})
+
+    monkeypatch.setattr(lexicon_shards, "_likely_entries", entries)
+    folder = RunFolder(sample_run)
+    config_id = read_results(folder)[0]["config_id"]
+    rows = sources_of_lexicon(row for row in read_results(folder) if row["config_id"] == config_id)
+    french = [row for row in rows if "es" not in (row["src"], row["tgt"])]
+    before = pa.table(concept_columns(folder, french, LEXICON_SCHEMA.empty_table()))
+    after = pa.table(concept_columns(folder, rows, before))
+    assert after["word"].to_pylist() == [
+        *("house", "casa", "maison"),
+        *("layer mask", "máscara de capa", "masque de calque"),
+    ]
+    assert after["concept"].unique() == before["concept"].unique()

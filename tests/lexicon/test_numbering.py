@@ -7,7 +7,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from distbli.formats.tables.writers import write_vectors
-from distbli.lexicon.numbering import SLOTS, anchor_ids, lasting_ids
+from distbli.lexicon.numbering import SLOTS, Membership, anchor_ids, lasting_ids
 
 WORDS = 150
 
@@ -22,19 +22,32 @@ def test_the_anchor_is_the_hubs_word_or_else_the_most_frequent():
     assert (anchor_ids(*words, anchor_language=0) // SLOTS).tolist() == [7, 5]
 
 
+def ids(wanted, now, earlier):
+    """Concepts are strings with a letter for each word: a list now, and by id `earlier`."""
+
+    def membership(concepts):
+        rows = [(number, ord(word)) for number, words in concepts for word in words]
+        return Membership(*np.array(rows, np.int32).reshape(-1, 2).T)
+
+    now, before = membership(enumerate(now)), membership(earlier.items())
+    return lasting_ids(ints(*wanted), now, before, used=ints(*earlier)).tolist()
+
+
 def test_the_larger_part_of_a_split_concept_keeps_its_id():
-    concept, earlier = ints(0, 0, 1, 1, 1), ints(7, 7, 7, 7, 7)
-    assert lasting_ids(ints(7, 20), concept, earlier, ints(7)).tolist() == [8, 7]
+    assert ids([7, 20], ["ab", "cde"], {7: "abcde"}) == [8, 7]
 
 
 def test_one_shared_word_passes_an_id_on_only_if_it_is_the_anchor():
-    concept, earlier = ints(0, 0, 1, 1), ints(7, -1, 9, -1)
-    assert lasting_ids(ints(7, 20), concept, earlier, ints(7, 9)).tolist() == [7, 20]
+    assert ids([7, 20], ["ab", "cd"], {7: "ax", 9: "cy"}) == [7, 20]
 
 
 def test_new_concepts_take_neither_each_others_id_nor_that_of_one_that_is_gone():
-    concept, earlier = ints(0, 0, 1, 1), ints(-1, -1, -1, -1)
-    assert lasting_ids(ints(5, 5), concept, earlier, ints(5)).tolist() == [6, 7]
+    assert ids([5, 5], ["ab", "cd"], {5: ""}) == [6, 7]
+
+
+def test_concepts_that_share_words_each_keep_their_id():
+    assert ids([7, 7], ["ade", "abcx"], {7: "abc", 8: "ade"}) == [8, 7]
+    assert ids([1, 2], ["abcx", "ab"], {7: "ab"}) == [1, 7]
 
 
 @pytest.fixture

@@ -127,8 +127,8 @@ def test_the_lexicon_covers_pairs_of_earlier_runs(job):
     job.run("it-pt")
     lexicon = job.table("lexicon").to_pylist()
     concept = next(row["concept"] for row in lexicon if row["word"] == "ciudad")
-    words = [(row["language"], row["word"]) for row in lexicon if row["concept"] == concept]
-    assert words == [("es", "ciudad"), ("it", "città"), ("pt", "cidade")]
+    words = {(row["language"], row["word"]) for row in lexicon if row["concept"] == concept}
+    assert words >= {("es", "ciudad"), ("it", "città"), ("pt", "cidade")}
 
 
 @pytest.mark.parametrize("folder", ["dictionaries", "maps", "vectors", "results", "lexicon"])
