@@ -30,6 +30,7 @@ class _Tally(NamedTuple):
 
     weight: Floats  # for each word, of its links to them
     outgoing: Floats  # for each word, of its confidence that it translates to them
+    is_seconded: np.ndarray  # for each word, whether one besides the head links to it
     votes: Ints  # for each language, of the votes of those that it was compared with
 
 
@@ -54,6 +55,7 @@ def grow(seeds: Ints, heads: Ints, network: Network) -> tuple[Ints, Floats]:
     tally = _Tally(
         weight=np.zeros(count, np.float32),
         outgoing=np.zeros(count, np.float32),
+        is_seconded=np.zeros(count, np.bool_),
         votes=np.zeros(len(network.compared), np.int64),
     )
     is_accounted = np.zeros(len(network.weight), np.bool_)
@@ -109,7 +111,7 @@ def _grown(seed: int, head: int, network: Network, tally: _Tally) -> list[_Membe
         joining, best_strength = np.int32(-1), MIN_STRENGTH
         for word in candidates:
             if first_word[language[word]] < 0:
-                strength = tally.weight[word] / tally.votes[language[word]]
+                strength = _member(word, True, network, tally).strength
                 if strength > best_strength:
                     joining, best_strength = word, strength
 
@@ -121,6 +123,7 @@ def _grown(seed: int, head: int, network: Network, tally: _Tally) -> list[_Membe
             if member.strength > MIN_STRENGTH:
                 members.append(member)
         tally.weight[word] = tally.outgoing[word] = 0
+        tally.is_seconded[word] = False
     tally.votes[:] = 0
     return members
 
@@ -129,7 +132,7 @@ def _grown(seed: int, head: int, network: Network, tally: _Tally) -> list[_Membe
 def _count_links(
     first: int, votes: int, network: Network, tally: _Tally, candidates: list[int]
 ) -> None:
-    """Add the links of a new first word to the tally, and the words they reach to `candidates`."""
+    """Add a new first word's links to the tally. `candidates` has the head, and all they reach."""
     links = network.links
     for link in network.link[network.starts[first] : network.starts[first + 1]]:
         if links.target[link] == first:
@@ -140,6 +143,8 @@ def _count_links(
             candidates.append(word)
         tally.weight[word] += votes * network.weight[link]
         tally.outgoing[word] += votes * outgoing
+        if first != candidates[0]:
+            tally.is_seconded[word] = True
     for language, is_compared in enumerate(network.compared[network.language[first]]):
         if is_compared:
             tally.votes[language] += votes
@@ -148,6 +153,8 @@ def _count_links(
 @kernel()
 def _member(word: int, is_first: bool, network: Network, tally: _Tally) -> _Member:
     votes = tally.votes[network.language[word]]
+    if votes > HEAD_VOTES and not tally.is_seconded[word]:  # it is of the head's other sense
+        return _Member(word, is_first, votes, 0.0, 0.0)
     return _Member(word, is_first, votes, tally.weight[word] / votes, tally.outgoing[word] / votes)
 
 

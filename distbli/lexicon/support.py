@@ -8,12 +8,12 @@ from distbli.lexicon.links import Words
 
 # Log odds for each unit of `evidence`, from jobs/tools/fit_support.py.
 WEIGHTS = {
-    "base": 1.47,
-    "first": -0.09,
+    "base": 1.45,
+    "first": -0.11,
     "links": 1.04,
-    "outgoing": 0.87,
-    "alone": -2.59,
-    "copied": -0.55,
+    "outgoing": 0.89,
+    "alone": -2.5,
+    "copied": -0.54,
 }
 MIN_FURTHER = 0.5  # a wide table shows no support for a further word, so it must be likely
 _FURTHER_SHARE = 0.99  # of its first word's support, at most: the best word has the highest

@@ -54,7 +54,7 @@ def answers(folder: RunFolder, row: Row, file: str, is_open: bool) -> Gold:
 
 
 def translations(lexicon: pa.Table, row: Row, gold: Gold) -> list[tuple[str, str, float]]:
-    """Each gold word with each word that shares a concept with it, and their support; best first."""
+    """Each gold word with each translation in its concepts, and their support; best first."""
     lexicon = lexicon.select(["concept", "language", "word", "support"])
     is_asked = (pc.field("language") == row["src"]) & pc.field("word").isin(list(gold))
     sources = lexicon.filter(is_asked)

@@ -178,7 +178,15 @@ def test_the_wide_lexicon(command, own_run):
         }
 
     rows = command("export", own_run.out, "lexicon").rows
-    assert list(rows[0]) == ["concept", "support", "en", "es", "fr", "es_alternatives", "fr_alternatives"]
+    assert list(rows[0]) == [
+        "concept",
+        "support",
+        "en",
+        "es",
+        "fr",
+        "es_alternatives",
+        "fr_alternatives",
+    ]
     assert exported(rows, ["en", "es", "fr"]) == stored(["en", "es", "fr"], 0)
     assert ("dog", "perro", "chien") in {(row["en"], row["es"], row["fr"]) for row in rows}
     best = {r["language"]: r["support"] for r in long[::-1] if r["concept"] == long[0]["concept"]}

@@ -117,9 +117,11 @@ def plain_concepts(found, language):
     rank = concepts._head_ranks(np.ravel(list(map(list, seeds))), language, compared)[language]
 
     def strength(word, firsts):
-        voters = [firsts[0]] * (growing.HEAD_VOTES - 1) + firsts
-        voters = [voter for voter in voters if language[voter] != language[word]]
-        return np.mean([weight.get(frozenset((word, voter)), 0) for voter in voters])
+        others = [first for first in firsts[1:] if language[first] != language[word]]
+        voters = [firsts[0]] * growing.HEAD_VOTES + others
+        weights = [weight.get(frozenset((word, voter)), 0) for voter in voters]
+        of_others = weights[growing.HEAD_VOTES :]
+        return np.mean(weights) if not of_others or any(of_others) else 0
 
     grown, accounted, first_together = [], set(), set()
     for seed in sorted(seeds, key=lambda link: (rank[list(link)].min(), -weight[link])):
