@@ -122,7 +122,7 @@ class Run:
         config: str | None = None,
         seed: int | None = None,
     ) -> pa.Table:
-        """One row for each concept: its number, its mean support and a word for each language."""
+        """One row for each concept: its id, its support, each language's term, and alternatives."""
         lexicon = Lexicon(
             self._select(config, seed),
             languages,

@@ -73,4 +73,5 @@ def _head_ranks(ends: Ints, language: Ints, compared: np.ndarray) -> Ints:
     """
     links = np.bincount(language[ends], minlength=len(compared))
     words = np.bincount(language[np.unique(ends)], minlength=len(compared))
-    return np.argsort(np.lexsort((-links / np.maximum(words, 1), -compared.sum(axis=1))))
+    order = np.lexsort((-links / np.maximum(words, 1), -compared.sum(axis=1)))
+    return np.argsort(order).astype(np.int32)

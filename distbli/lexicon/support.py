@@ -49,7 +49,7 @@ def evidence(members: Members, words: Words) -> dict[str, np.ndarray]:
     }
 
 
-def _earliest_alike(concept: Ints, value: Ints) -> Ints:
+def _earliest_alike(concept: Ints, value: Ints) -> np.ndarray:
     """For each member, the row of the earliest one of its concept that has the same value."""
     codes = concept.astype(np.int64) << 32 | value
     _, rows, group = np.unique(codes, return_index=True, return_inverse=True)

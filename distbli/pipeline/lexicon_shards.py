@@ -88,7 +88,7 @@ def _vector_keys(rows: Iterable[Row]) -> VectorKeys:
 def read_vocabularies(folder: RunFolder, keys: VectorKeys) -> dict[str, pa.Array]:
     """Each language's words, the most frequent first."""
     return {
-        name: pa.array(word for key in files for word in read_words(folder, key)).unique()
+        name: pa.array((w for key in files for w in read_words(folder, key)), pa.string()).unique()
         for name, files in keys.items()
     }
 
@@ -108,7 +108,7 @@ def _pair_links(
 
     src, tgt = pieces[0].src, pieces[0].tgt
     tables = [_likely_entries(folder, piece) for piece in pieces]
-    named = defaultdict(list)
+    named: dict[str, list[pa.Array]] = defaultdict(list)
     for piece, table in zip(pieces, tables, strict=True):
         named[piece.src] += table["source"].chunks
         named[piece.tgt] += table["target"].chunks

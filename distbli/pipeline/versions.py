@@ -15,7 +15,7 @@ VERSIONS = {
     "candidates": 3,
     "rank": 3,
     "score": 1,
-    "lexicon": 2,
+    "lexicon": 3,
     "embed": 1,  # of `distbli embed`: tokenising and training
     "documents": 1,  # of `distbli lsa`: tokenising and the analysis
 }

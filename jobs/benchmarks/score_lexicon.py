@@ -76,7 +76,8 @@ def direction_figures(folder: RunFolder, row: Row, lexicon: pa.Table, gold: Gold
     pair_is_right = np.array([target in gold[source] for source, target, _ in pairs])
     best = np.sort(np.unique([source for source, _, _ in pairs], return_index=True)[1])
 
-    entries = folder.read_piece("dictionaries", Piece.of(row))
+    columns = ["source", "target", "rank", "confidence"]
+    entries = folder.read_parquet("dictionaries", Piece.of(row).file_name, columns=columns)
     entries = entries.filter(pc.field("source").isin(list(gold)))
     entries = entries.sort_by([("confidence", "descending")])
     listed = zip(entries["source"].to_pylist(), entries["target"].to_pylist(), strict=True)

@@ -49,7 +49,7 @@ def examples(folder: RunFolder, rows: list[Row], gold: dict[Direction, set]) -> 
         for at in np.flatnonzero(language == src):
             if text[at] in asked and (first := firsts.get(concept[at])) is not None:
                 found.append((at, first, (text[at], text[first]) in right))
-    sources, targets, is_right = np.transpose(found)
+    sources, targets, is_right = np.array(found).T
     return Examples(table[sources], table[targets], is_right)
 
 

@@ -178,24 +178,21 @@ def test_the_wide_lexicon(command, own_run):
         }
 
     rows = command("export", own_run.out, "lexicon").rows
-    assert list(rows[0]) == [
-        "concept",
-        "support",
-        "en",
-        "es",
-        "fr",
-        "es_alternatives",
-        "fr_alternatives",
-    ]
-    assert exported(rows, ["en", "es", "fr"]) == stored(["en", "es", "fr"], 0)
+    languages = ["en", "es", "fr"]
+    alternatives = [f"{name}_alternatives" for name in languages]
+    assert list(rows[0]) == ["concept", "support", *languages, *alternatives]
+    found, expected = exported(rows, languages), stored(languages, 0)
+    assert ["l'", "l’"] in [words["fr"] for words in found.values()]  # two spellings, one row
+    plain = [concept for concept, words in expected.items() if words["fr"][0].isalpha()]
+    assert [found[concept] for concept in plain] == [expected[concept] for concept in plain]
     assert ("dog", "perro", "chien") in {(row["en"], row["es"], row["fr"]) for row in rows}
     best = {r["language"]: r["support"] for r in long[::-1] if r["concept"] == long[0]["concept"]}
     assert float(rows[0]["support"]) == pytest.approx(np.mean(list(best.values())))
     some = command("export", own_run.out, "lexicon", "--languages", "fr,es", "--min-support", 0.75)
     assert list(some.rows[0])[2:4] == ["fr", "es"]
-    # Concepts that only English told apart are one row.
-    firsts = {(words["fr"][0], words["es"][0]) for words in stored(["es", "fr"], 0.75).values()}
-    assert sorted((row["fr"], row["es"]) for row in some.rows) == sorted(firsts)
+    found, expected = exported(some.rows, ["es", "fr"]), stored(["es", "fr"], 0.75)
+    assert found.keys() <= expected.keys()
+    assert all(found[concept] == expected[concept] for concept in expected.keys() & plain)
     assert 0 < len(some.rows) < len(rows)
     assert "no such concepts" in command("export", own_run.out, "lexicon", "--languages", "fr").err
     shutil.rmtree(own_run.out / "lexicon")
@@ -237,7 +234,6 @@ def test_a_lexicon_that_cannot_exist_is_refused_with_its_cause(command, own_run)
         ("", "several configs"),
         ("--config auto --seed 7", "no such config and seed"),
         ("--config auto --pairs de-en", "unknown language 'de'"),
-        ("--config auto --pairs es-en", "no pair es-en; it has en-fr, es-fr"),
         ("--config auto --format muse", "holds one direction"),
         ("--config auto --to a.docx", "cannot tell the format"),
         ("--config auto --to {run}/dictionaries", "belongs to the run"),

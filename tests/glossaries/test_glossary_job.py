@@ -83,7 +83,7 @@ def test_the_unreviewed_lexicon_obeys_the_review(job):
     found = by_term(tbx_entries(job.folder / "lexicon.tbx"))
     assert all(found[key] == [word] for key, word in job.approved.items())
     assert all(word not in found.get(key, ()) for key, word in job.rejected.items())
-    assert found["price", "it"] == ["prezzo"]
+    assert found["price", "it"] == ["prezzo", "prezzi"]
 
 
 def test_lucene_finds_the_review_in_the_synonyms(job, lucene):
@@ -236,7 +236,8 @@ def test_base_forms_pool_both_sides_of_an_export_and_the_lexicon(shop):
     assert ("child", "enfant") in pooled
     assert not any(source == "children" or target == "enfants" for source, target in pooled)
     rows = rows_of(shop("export lexicon --languages en,fr --base-forms").stdout)
-    assert [row["en"] for row in rows if row["fr"].startswith("enfant")] == ["child"]
+    pooled = [(row["en"], row["fr"]) for row in rows if row["fr"].startswith("enfant")]
+    assert pooled == [("child", "enfant"), ("kid", "enfant")]
 
 
 def test_approving_a_brand_leaves_the_plain_word_to_be_reviewed(shop):
