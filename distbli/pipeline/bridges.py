@@ -13,7 +13,7 @@ from distbli.pipeline.inputs import Inputs
 from distbli.rank import weights
 from distbli.store.folder import RunFolder
 from distbli.store.records import fingerprint
-from distbli.store.results import Row, provenance_of
+from distbli.store.results import Row, is_weak, provenance_of
 from distbli.store.schemas import Composition, Piece, WordList
 
 VIA: Final = "via"  # the way of a composed direction
@@ -69,7 +69,11 @@ def is_leg(row: Row) -> bool:
 
 def described(bridges: Sequence[Bridge]) -> str:
     """Such as "composed from om-en and en-fr, and from om-sw and fr-sw"."""
-    legs = (f"{Piece.of(b.first).pair} and {Piece.of(b.second).pair}" for b in bridges)
+
+    def named(leg: Row) -> str:
+        return Piece.of(leg).pair + (" (a weak map)" if is_weak(leg) else "")
+
+    legs = (f"{named(bridge.first)} and {named(bridge.second)}" for bridge in bridges)
     return f"composed from {', and from '.join(legs)}"
 
 
