@@ -229,6 +229,9 @@ class Pair:
 
     def _report_unknown(self, terms: Sequence[str]) -> None:
         for term in terms[:_UNKNOWN_NAMED]:
+            if self._known(term):  # as when no path of a composed direction leads on
+                LOG.warning(f"{shown(term)} is known, but has no translation into {self.tgt}")
+                continue
             known = self._translator.terms
             near = process.extractOne(
                 self.facts.key(term), known, scorer=OSA.normalized_similarity, score_cutoff=_SIMILAR

@@ -26,8 +26,7 @@ class Aligner:
 
     def __init__(self, point: Point, library: Library) -> None:
         self._point, self._library, inputs = point, library, point.inputs
-        mapped = [direction for direction in inputs.directions if inputs.has_vectors(direction)]
-        self._ladder = Ladder(point.config, inputs.vectors, mapped)
+        self._ladder = Ladder(point.config, inputs.vectors, inputs.asked_with_vectors)
 
     async def sources(self, work: Work, pair: Direction) -> Sources:
         """Link the text with the seeds' help, and then map the vectors with the help of both."""

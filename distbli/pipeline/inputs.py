@@ -31,6 +31,13 @@ class Inputs:
     seeds: dict[Direction, str]
     frequencies: dict[str, str]
     stamp: Callable[[str], str | None]
+    legs: Sequence[Direction] = ()  # those of the directions that are run only to compose others
+
+    @cached_property
+    def asked_with_vectors(self) -> list[Direction]:
+        """The directions that decide on a hub. A leg that is added must change no other result."""
+        legs = set(self.legs)
+        return [each for each in self.directions if each not in legs and self.has_vectors(each)]
 
     @cached_property
     def files_key(self) -> str:
@@ -166,7 +173,7 @@ def find_inputs(
     seeds = _dictionaries(given_seeds, "seeds", data, languages, list(dict.fromkeys(seeded)))
     # Every path is made absolute now, as `~` means another folder while an embedded Ray starts.
     lists = {name: locations.absolute(file) for name, file in (data.frequencies or {}).items()}
-    return Inputs(data, vectors, texts, directions, gold, seeds, lists, stamp)
+    return Inputs(data, vectors, texts, directions, gold, seeds, lists, stamp, legs)
 
 
 def _languages(vectors: dict[str, str], texts: dict[str, TextFiles]) -> dict[str, str]:

@@ -1,6 +1,7 @@
 """A method: the settings of every step. One file of conf/method holds one."""
 
 import json
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -115,6 +116,12 @@ class Method(Starting, Finishing, Retrieval):
     @property
     def _has_usual_stages(self) -> bool:
         return self.refine == "grow" and self.map in ("reweighted", "procrustes")
+
+    def has_hub(self, directions: Collection[Direction]) -> bool:
+        """Whether a run elects a hub. That costs a search per language, so it needs more pairs."""
+        pairs = {frozenset(direction) for direction in directions}
+        languages = {name for direction in directions for name in direction}
+        return self.hub and len(pairs) > len(languages)
 
     def aligned_as(self, direction: Direction, seeded: bool) -> Direction:
         """The order in which a direction is aligned: alphabetical where one map serves both."""

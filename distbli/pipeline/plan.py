@@ -66,9 +66,10 @@ class Point:
     @cached_property
     def _routes(self) -> str:
         """What an unaligned pair could still gain from. The hub depends on the pairs asked for."""
-        pairs = sorted({tuple(sorted(direction)) for direction in self.inputs.directions})
+        asked = self.inputs.asked_with_vectors
+        pairs = sorted({tuple(sorted(direction)) for direction in asked})
         languages = {name: self.inputs.vectors_key(name) for name in self.inputs.vectors}
-        return fingerprint(languages, pairs if self.config.method.hub else None)
+        return fingerprint(languages, pairs if self.config.method.has_hub(asked) else None)
 
     def dependencies(
         self, direction: Direction, via: Iterable[str], aligned: bool

@@ -54,7 +54,7 @@ class Router:
     ) -> None:
         self._config, self._method, self._languages = config, config.method, languages
         self._requested = sorted({name for direction in directions for name in direction})
-        self._has_hub = ways.has_hub(config.method, directions)
+        self._has_hub = config.method.has_hub(directions)
         self._once = Once()
 
     async def hub(self, work: Work) -> str | None:

@@ -41,13 +41,6 @@ class Way:
         return "+".join(part for part, applies in parts.items() if applies)
 
 
-def has_hub(method: Method, directions: Collection[Direction]) -> bool:
-    """Whether a run elects a hub. That costs a search for each language, so it needs more pairs."""
-    pairs = {frozenset(direction) for direction in directions}
-    languages = {name for direction in directions for name in direction}
-    return method.hub and len(pairs) > len(languages)
-
-
 def choose_way(method: Method, words: int, hub_words: int | None, is_seeded: bool) -> Way:
     """The way of a pair whose smaller table has this many `words`.
 
@@ -85,7 +78,7 @@ def expected_ways(point: Point, pairs: Collection[Direction]) -> dict[Direction,
         return dict.fromkeys(pairs, TEXT if method.space == "links" else LSA)
     mapped = [direction for direction in directions if inputs.has_vectors(direction)]
     sizes = {name: _expected_words(point, name) for name in set(chain(*mapped))}
-    hub_words = max(sizes.values()) if has_hub(method, mapped) else None
+    hub_words = max(sizes.values()) if method.has_hub(inputs.asked_with_vectors) else None
     expected = {}
     for pair in pairs:
         has_text = inputs.has_text(pair)

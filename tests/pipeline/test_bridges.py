@@ -116,7 +116,8 @@ def test_a_pair_that_fails_is_composed_once_its_missing_leg_has_run(job):
     rows = job.run("sw-en,sw-es", *settings).rows
     assert rows["sw-es"]["way"] == "via" and "did not align" in rows["sw-es"]["reason"]
     assert rows["en-es"]["status"] == "aligned"
-    assert not job.run("sw-en,sw-es", *settings).redone
+    for pairs in ("sw-en,sw-es", "sw-es"):
+        assert not job.run(pairs, *settings).redone
 
     # With vectors alone the failure stands, as it does under auto.
     alone = job.run("sw-es,en-es", *settings, "method=mixed", "data.text=null", "data.name=alone")

@@ -13,6 +13,7 @@ from pyarrow.fs import LocalFileSystem
 
 from distbli.align import starts
 from distbli.cli.main import main
+from distbli.config.compose import compose_sweep
 from distbli.core.errors import ConfigError, StoreError, UnitError, WorkersLost
 from distbli.execution import running
 from distbli.execution.inline import InlinePool
@@ -21,9 +22,11 @@ from distbli.formats.text.corpora import TextFiles
 from distbli.pipeline import load
 from distbli.pipeline import run as driver
 from distbli.pipeline.job import JobRunner
-from distbli.pipeline.run_config import SAMPLE
+from distbli.pipeline.planning import make_plan
+from distbli.pipeline.run_config import SAMPLE, Config
 from distbli.pipeline.texts import Reading, Text
 from distbli.pipeline.versions import VERSIONS
+from distbli.store.schemas import Piece
 from distbli.text.text_settings import TokenSettings
 
 
@@ -110,7 +113,7 @@ def test_vectors_saved_again_are_not_aligned_again(job):
     assert set(job.run("es-pt").stages) <= {"dictionary"}
 
 
-def test_a_new_language_or_pair_gives_only_unaligned_pairs_another_chance(job):
+def test_a_new_language_or_hub_gives_only_unaligned_pairs_another_chance(job):
     job.add("xx")
     (job.vectors / "it.vec").unlink()
     rows = job.run("es-pt,es-xx").rows
@@ -119,7 +122,9 @@ def test_a_new_language_or_pair_gives_only_unaligned_pairs_another_chance(job):
     assert not job.run("es-pt,es-xx").needed_ray
     job.add("it")
     assert job.run("es-pt,es-xx").redone == {"es-xx"}
-    assert job.run("es-pt,es-xx,it-pt").redone == {"es-xx", "it-pt"}
+    assert job.run("es-pt,es-xx,it-pt").redone == {"it-pt"}
+    with_hub = make_plan(compose_sweep(Config, [*job.settings, "pairs=[*-*]"]))
+    assert {Piece.of(row).pair for row in with_hub.done} == {"es-pt", "it-pt"}
 
 
 def test_the_lexicon_covers_pairs_of_earlier_runs(job):

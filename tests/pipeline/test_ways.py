@@ -39,9 +39,9 @@ def test_the_way_follows_from_method_sizes_hub_and_seeds(
 
 def test_a_hub_needs_more_pairs_than_languages():
     auto, three = method_of(), [(a, b) for a in "abc" for b in "abc" if a != b]
-    assert not ways.has_hub(auto, three)
-    assert not ways.has_hub(auto, [*three, ("a", "d")])
-    assert ways.has_hub(auto, [*three, ("a", "d"), ("b", "d")])
+    assert not auto.has_hub(three)
+    assert not auto.has_hub([*three, ("a", "d")])
+    assert auto.has_hub([*three, ("a", "d"), ("b", "d")])
 
 
 def test_the_hub_comes_between_the_cheap_and_the_costly_starts():
