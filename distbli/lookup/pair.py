@@ -229,8 +229,11 @@ class Pair:
 
     def _report_unknown(self, terms: Sequence[str]) -> None:
         for term in terms[:_UNKNOWN_NAMED]:
-            if self._known(term):  # as when no path of a composed direction leads on
-                LOG.warning(f"{shown(term)} is known, but has no translation into {self.tgt}")
+            if self._known(term):
+                lack = "occurs in the text, but nothing there translates it"
+                if self._translator.translator.bridges:
+                    lack = f"is known, but no bridge language leads it on to {self.tgt}"
+                LOG.warning(f"{shown(term)} {lack}")
                 continue
             known = self._translator.terms
             near = process.extractOne(
