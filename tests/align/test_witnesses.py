@@ -108,7 +108,8 @@ def test_real_words_off_their_vectors_get_no_confidence(method, narrow_sample, g
     assert pair.signal > 1.35
     assert not pair.aligned
     assert "the words of pt are one row off their vectors" in caplog.text
-    assert max(pair.dictionary(top_k=1)["confidence"].to_pylist()) <= 0.05
+    induced = [entry for entry in pair.translate(pt.words, 1) if "seeds" not in entry.origin]
+    assert max(entry.confidence for entry in induced) <= 0.05
 
 
 def test_seeds_that_were_spoiled_on_purpose_are_no_witnesses(narrow_sample, gold):

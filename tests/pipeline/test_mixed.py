@@ -72,7 +72,7 @@ def test_each_pair_takes_what_it_has(out):
 
 def test_an_entry_names_its_evidence(out):
     expected = {
-        "water": ("eau", "text+vocabulary"),
+        "health": ("santé", "text+vocabulary"),
         "public health": ("santé publique", "text"),
         "king": ("roi", "vocabulary"),
         "war": ("guerre", "seeds+vocabulary"),

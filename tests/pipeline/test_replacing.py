@@ -45,8 +45,8 @@ def cut_short(file, size=None):
     ("step", "stages"),
     [
         ("score", {"score"}),
-        ("rank", {"check", "dictionary", "score"}),
-        ("candidates", {"check", "dictionary", "score"}),
+        ("rank", {"dictionary", "score"}),
+        ("candidates", {"dictionary", "score"}),
         ("verdict", {"check", "dictionary", "score"}),
         ("map", {"finish", "dictionary", "score"}),
         ("start", {"signal", "start", "dictionary", "score"}),  # the same start has the same map

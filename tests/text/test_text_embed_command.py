@@ -37,7 +37,7 @@ def test_every_language_is_trained_whatever_the_others_errors(
     for said in (
         "tiny is too small",
         "empty is empty",
-        "latin.txt is not utf-8",
+        "latin.txt, line 1: is not utf-8",
         "y: 1 of 1 steps",
     ):
         assert said in done.stderr

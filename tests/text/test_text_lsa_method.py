@@ -123,7 +123,7 @@ def test_units_cut_short_are_done_again(data, tmp_path, ray_starts):
     ("setting", "message"),
     [
         ("data.text=null", "method=lsa needs data.text"),
-        ("method=auto", "data.text needs method=lsa"),
+        ("method=auto", "data.text needs method=mixed, parallel or lsa"),
         ("method.start=[lsa,anneal]", "cannot stand beside other starts"),
     ],
 )
