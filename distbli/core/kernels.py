@@ -29,4 +29,5 @@ def kernel(**options: Any) -> Callable[[Callable[..., Any]], Any]:
 
 def inner_kernel(function: Callable[..., Any]) -> Any:
     """A kernel that only other kernels call. It compiles faster without a way in from Python."""
-    return njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, error_model="numpy")(function)
+    options: dict[str, Any] = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return njit(error_model="numpy", **options)(function)

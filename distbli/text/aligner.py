@@ -66,8 +66,14 @@ def link_texts(
     sides = cut_segments(source, target, pairing.source_lines, pairing.target_lines)
     originals = find_originals(source, target, *sides)
     is_original = originals == np.arange(len(originals))
-    aligner = _Aligner(source, target, sides[0].only(is_original), sides[1].only(is_original))
-    table = aligner.learn(seeds, settings)
+    aligner = _Aligner(
+        source,
+        target,
+        sides[0].only(is_original),
+        sides[1].only(is_original),
+        settings.stem_letters,
+    )
+    table = aligner.learn(seeds, settings.rounds)
 
     sizes, links = np.zeros(len(originals), np.int64), [np.empty((4, 0), np.uint8)]
     waiting = np.flatnonzero(is_original)
@@ -96,23 +102,29 @@ class _Aligner:
     """The model of one pair of texts while it is learned."""
 
     def __init__(
-        self, source: IndexedText, target: IndexedText, source_side: Segments, target_side: Segments
+        self,
+        source: IndexedText,
+        target: IndexedText,
+        source_side: Segments,
+        target_side: Segments,
+        stem_letters: int,
     ) -> None:
         self.source, self.target = source, target
         self.source_side, self.target_side = source_side, target_side
+        self.source_stems = stem_groups(source.spellings.letters, stem_letters)
+        self.target_stems = stem_groups(target.spellings.letters, stem_letters)
         jumps = np.r_[0.5 ** np.abs(np.arange(hmm.NEAR) - hmm.BACK - 0.5), 1.0]
         self.source_counts = hmm.Choosing(np.empty(0), source.counts.astype(float), jumps)
         self.target_counts = hmm.Choosing(np.empty(0), target.counts.astype(float), jumps)
 
-    def learn(self, seeds: Sequence[WordPair], settings: LinkSettings) -> _Table:
+    def learn(self, seeds: Sequence[WordPair], rounds: int) -> _Table:
         """Run all rounds but the last, which gives the links."""
-        self.source_stems = stem_groups(self.source.spellings.letters, settings.stem_letters)
-        self.target_stems = stem_groups(self.target.spellings.letters, settings.stem_letters)
         table = self._first_table(seeds)
-        for done in range(_FREE_ROUNDS + settings.rounds - 1):
+        for done in range(_FREE_ROUNDS + rounds - 1):
             for _ in self.expect(table, in_order=done >= _FREE_ROUNDS):
                 pass
-            table = table.only(table.links + table.given > _FEWEST * (0.01 if done < 2 else 1))
+            fewest = _FEWEST if done >= _FREE_ROUNDS else _FEWEST / 100  # early rounds are unsure
+            table = table.only(table.links + table.given > fewest)
         return table
 
     def expect(
@@ -255,4 +267,4 @@ def _seed_links(
                 links[pair] = max(links.get(pair, 0), weight)
     sources, targets = np.array(list(links), np.int64).reshape(-1, 2).T
     shape = len(source.words), len(target.words)
-    return sp.csr_array((np.float32(list(links.values())), (sources, targets)), shape)
+    return sp.csr_array((np.array(list(links.values()), np.float32), (sources, targets)), shape)

@@ -60,7 +60,7 @@ class Bitext:
     def candidates(self, terms: Sequence[str]) -> TextCandidates:
         """Candidates and evidence for one term or more. No term's answer depends on the others.
 
-        Memory is about 15 kB a term, so ask for a few thousand at a time.
+        Memory is about 20 kB a term, so ask for a few thousand at a time.
         """
         starts, sizes, filled = np.array([locate(self.source, term) for term in terms]).T
         starts, sizes = starts.astype(np.int64), sizes.astype(np.int64)
@@ -75,7 +75,7 @@ class Bitext:
         evidence = text_evidence(asked, targets, rows, found, self._word_pairs)
         # What is left of a piece's letters makes the term a part of a word.
         evidence["term_piece"] = np.maximum(
-            evidence["term_piece"], np.float32(1 - filled)[:, None] ** 0.5
+            evidence["term_piece"], np.sqrt(1 - filled[:, None], dtype=np.float32)
         )
         keys = normalise_words(targets.printed, self.target.cutting.lowercase, self.target.language)
         return TextCandidates(

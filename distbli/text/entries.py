@@ -13,7 +13,7 @@ from distbli.text.spans import survey
 _LONGEST = 5  # tokens
 _FEWEST = 3  # occurrences of a phrase that is neither a whole line nor written as one word
 _COHESION = 0.05  # of its rarer outer word's occurrences; with a function word there, _IDIOM
-_IDIOM = 0.5
+_IDIOM, _FEWEST_IDIOMS = 0.5, 10
 _FRAGMENT = 0.6  # a phrase with the same neighbour so often is part of a longer one
 _ARTICLE_SHARE = 0.03  # of all tokens; no phrase begins or ends with so frequent a function word
 _FUNCTION_SHARE = 0.001  # of all tokens, that a function word has at least
@@ -51,9 +51,11 @@ def dictionary_entries(text: IndexedText) -> Entries:
     for size, (starts, phrase_counts, stands_alone) in enumerate(_runs(text), 2):
         first, last = text.ids[starts], text.ids[starts + size - 1]
         cohesion = phrase_counts / text.counts[np.maximum(first, last)]
-        needed = np.where(is_function[first] | is_function[last], _IDIOM, _COHESION)
+        is_loose = is_function[first] | is_function[last]
+        needed = np.where(is_loose, _IDIOM, _COHESION)
+        fewest = np.where(is_loose, _FEWEST_IDIOMS, _FEWEST)
         needed[is_article[first] | is_article[last]] = np.inf
-        kept = stands_alone | ((phrase_counts >= _FEWEST) & (cohesion >= needed))
+        kept = stands_alone | ((phrase_counts >= fewest) & (cohesion >= needed))
         found = survey(text, starts[kept], np.full(kept.sum(), size))
         # A very frequent neighbour, such as an article, makes no longer phrase.
         is_bound = (found.same_neighbour >= _FRAGMENT) & (found.needed_by_neighbour >= _COHESION)

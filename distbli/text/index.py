@@ -131,8 +131,8 @@ class IndexedText(EncodedCorpus):
         for place, form in enumerate(self.form_ids[start:end].tolist(), start):
             if place > start:
                 parts.append(self.forms[form].removesuffix(self.bare_forms[form]))
-            is_free = place > start and not flags & IN_HEADING
             bare = self.bare_forms[form]
+            is_free = not flags & IN_HEADING and (place > start or bare[1:].isupper())
             parts.append(
                 bare if is_free or not bare[0].isupper() else self.usual_forms[self.ids[place]]
             )

@@ -159,7 +159,7 @@ def _best_path(scores: np.ndarray, switch: float) -> np.ndarray:
         for column in range(columns):
             came_from[row, column] = column if totals[column] >= switched else best
             totals[column] = max(totals[column], switched) + scores[row, column]
-    path, column = np.empty(rows, np.int64), totals.argmax()
+    path, column = np.empty(rows, np.int64), int(totals.argmax())
     for row in range(rows - 1, -1, -1):
         path[row] = column
         column = came_from[row, column]

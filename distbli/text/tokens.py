@@ -38,7 +38,7 @@ class _Tokeniser:
             text = _DIGITS.sub("0", text)
         if self.settings.pretokenised:
             return text.split()
-        tokens = []
+        tokens: list[str] = []
         for run, other in self._pattern.findall(text.replace(_SOFT_HYPHEN, "")):
             tokens += self.pieces.split(run) if run else [other]
         return tokens

@@ -53,9 +53,9 @@ def test_words_and_phrases_are_translated_both_ways(from_english, language, term
 
 def test_a_piece_of_a_term_is_no_sure_entry(from_english):
     (_, whole), (_, piece) = best(from_english("zh"), "hong kong", "kong")
-    assert piece < 0.2 < whole
-    (_, whole), (_, piece) = best(from_english("zh").reversed(), "世界卫生组织", "界卫")
-    assert piece < 0.2 < whole
+    assert piece < whole / 2 and whole > 0.4
+    (_, whole), (_, piece) = best(from_english("zh").reversed(), "潜伏期", "伏期")
+    assert piece < whole / 2 and whole > 0.4
 
 
 def test_one_occurrence_proves_little(from_english):
@@ -103,11 +103,9 @@ def test_occurrences_give_marked_examples(from_english):
     assert bitext.candidates(["public health"]).counts[0] == 39
     assert len(found.chances) == 38  # one line's partner is blank
     assert found.source_lines.tolist() == found.target_lines.tolist()
-    surest = found.chances.argmax()
-    _, term, _ = bitext.source.marked(found.source_lines[surest], *found.source_spans[surest])
-    _, translation, _ = bitext.target.marked(
-        found.target_lines[surest], *found.target_spans[surest]
-    )
+    usual = np.argsort(found.chances)[len(found.chances) * 3 // 4]
+    _, term, _ = bitext.source.marked(found.source_lines[usual], *found.source_spans[usual])
+    _, translation, _ = bitext.target.marked(found.target_lines[usual], *found.target_spans[usual])
     assert (term.lower(), translation) == ("public health", "afya ya umma")
     assert len(bitext.occurrences("no such term").chances) == 0
 

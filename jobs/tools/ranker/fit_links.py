@@ -65,13 +65,15 @@ def term_case(folder: Path, language: str, adds_segments: bool) -> Case:
     if adds_segments:
         longer = texts.with_segments(english, other, fit)
         forth.append(texts.examine(texts.linked({"en": longer[0], language: longer[1]}), fit))
-    ruled = texts.unglossed_examples(bitext.reversed())
+    numbers = texts.number_examples(bitext.reversed())
+    # Inverted golds flatter the confidence, but no others have sources without spaces.
+    from_unspaced = [back] if bitext.target.cutting.pieces.syllables else []
     phrases = texts.composed_phrases(bitext, fit)
     composed = [texts.examine(bitext, phrases)] if phrases else []
     return Case(
         language,
         for_order=[*forth, back, *composed],
-        for_confidence=[*forth, ruled],
+        for_confidence=[*forth, numbers, *from_unspaced],
         tested=[texts.examine(bitext, test)],
     )
 
@@ -80,12 +82,12 @@ def hansard_case(folder: Path, cut: tuple[int, int, float]) -> Case:
     """One cut of the folder that benchmarks/prepare_hansard.py wrote."""
     bitext = texts.hansard_cut(folder / "hansard", *cut)
     fitted = list(texts.hansard_examples(bitext, folder / "hansard-fit"))
-    ruled = texts.unglossed_examples(bitext)
+    numbers = texts.number_examples(bitext)
     tested = list(texts.hansard_examples(bitext, folder / "hansard-gold"))
     return Case(
         "fr",
         for_order=fitted * (2 if cut[0] == 1 else 1),  # the only large text
-        for_confidence=[*fitted, *fitted, ruled],
+        for_confidence=[*fitted, *fitted, numbers],
         tested=tested,
         has_open_gold=True,
     )
@@ -225,7 +227,8 @@ def main() -> None:
     text = json.dumps(fit(cases), separators=(",", ":"))
     Path(weights.__file__).with_name("text.json").write_text(f"{text}\n", "utf-8")
 
-    languages, without = sorted({case.language for case in cases}), {}
+    languages = sorted({case.language for case in cases})
+    without: dict[str, Weights] = {}
     for fold in range(_FOLDS):
         left_out = languages[fold::_FOLDS]
         fitted = Weights.of(fit([case for case in cases if case.language not in left_out]))

@@ -26,7 +26,7 @@ Gold = dict[str, list[str]]  # each term's translations
 _MOST_TERMS = 1500  # of one Hansard text, in each direction
 _LARGE_TEXT, _MOST_OF_LARGE = 10**6, 8000  # tokens, and the terms of such a text
 _MOST_PHRASES = 150
-_UNGLOSSED_WORDS = 2000  # among which pieces and numbers are looked for
+_FREQUENT_WORDS = 2000
 _WRONG_SEGMENTS = 0.05
 # Users' texts have all sizes and faults. Each cut takes one debate in so many, from the second
 # number on, and gives the third share of its lines a wrong partner.
@@ -111,12 +111,12 @@ def composed_phrases(bitext: Bitext, gold: Gold) -> Gold:
         first, second = source.ids[place : place + 2]
         if not (is_content[first] and is_content[second]) or listed[first] & listed[second]:
             continue
-        start, end = target.line_offsets[line : line + 2]
+        start, end = target.line_offsets[line : line + 2].tolist()
         words = [target_keys[row] for row in target.ids[start:end]]
         for (i, one), (j, other) in product(enumerate(words), repeat=2):
             if one in listed[first] and other in listed[second] and abs(i - j) <= 2:
                 span = target.written(start + min(i, j), start + max(i, j) + 1)
-                phrases[source.written(place, place + 2).lower()].append(span)
+                phrases[source.written(int(place), int(place) + 2).lower()].append(span)
     commonest = sorted(phrases, key=lambda phrase: -len(phrases[phrase]))[:_MOST_PHRASES]
     return {phrase: phrases[phrase] for phrase in commonest}
 
@@ -168,11 +168,7 @@ def hansard_examples(bitext: Bitext, golds: Path) -> Iterator[Examples]:
         yield examine(way, {word: gold[word] for word in words if word not in doubted})
 
 
-def unglossed_examples(bitext: Bitext) -> Examples:
-    """Numbers and parts of names, which no gold lists. Each counts as its own translation."""
-    words = [word for word in bitext.source.words[:_UNGLOSSED_WORDS] if key(word)]
-    evidence = bitext.candidates(words).evidence
-    is_ruled = (evidence["term_piece"][:, 0] > 0.7) | (evidence["term_letterless"][:, 0] > 0)
-    return examine(
-        bitext, {word: [word] for word, ruled in zip(words, is_ruled, strict=True) if ruled}
-    )
+def number_examples(bitext: Bitext) -> Examples:
+    """The frequent numbers, which no gold lists. Each is its own translation."""
+    words = bitext.source.words[:_FREQUENT_WORDS]
+    return examine(bitext, {word: [word] for word in words if word.isdigit()} or {"1": ["1"]})
