@@ -20,7 +20,7 @@ MIN_UNSHARED_SIGNAL = 1.0  # which is chance
 MIN_UNSHARED_SHARE = 0.02  # even languages as close as Danish and Norwegian leave far more
 # Of the held-out seed words. Chance gets one in thousands right.
 MIN_HELD_OUT_SHARE, MIN_HELD_OUT_RIGHT = 0.05, 5
-_UNALIGNED_TRUST = 0.05
+UNALIGNED_TRUST = 0.05
 
 Check = Literal["signal", "agreement", "words", "copy", "unshared"]
 
@@ -63,7 +63,7 @@ class Verdict:
     @property
     def trust(self) -> float:
         """The factor on the confidence of a source that got this verdict."""
-        return 1.0 if self.failed_check is None else self.measured_trust or _UNALIGNED_TRUST
+        return 1.0 if self.failed_check is None else self.measured_trust or UNALIGNED_TRUST
 
     @property
     def spaces_match(self) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import chain, product
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from distbli.core.words import loose_spelling, normalise_word
 APPROVED, REJECTED = "approved", "rejected"
 
 
+@lru_cache(1 << 16)
 def term_key(term: str, language: str = "") -> str:
     """The form in which a language's terms are compared: whatever their case and typography."""
     return " ".join(loose_spelling(normalise_word(term, language=language)).split())

@@ -30,6 +30,7 @@ from distbli.lookup.given import MoreVectors
 from distbli.lookup.results import StoredResult
 
 _STEM = "terms"
+_MEASURED_ROWS = 100  # of a new workbook, which set the widths of its columns
 _UNFOLDED_LANGUAGES = 2  # with more, the examples would push the translations far apart
 
 
@@ -91,7 +92,9 @@ class TermJob:
         batches, names = table.to_batches(), table.column_names
         to.check([_STEM], replacement=table)
         if to.format_name == "xlsx":
-            sheet = Worksheet(workbooks.as_workbook(batches, names)[0])
+            # A sheet that is too long is refused there.
+            head = table if len(table) >= workbooks.MAX_ROWS else table[:_MEASURED_ROWS]
+            sheet = Worksheet(workbooks.as_workbook(head.to_batches(), names)[0])
             for result in self.results:
                 parts = sheet_parts(has_text=result.has_text)
                 named = {part: column_name(result.facts.tgt, part) for part in parts}
@@ -99,6 +102,7 @@ class TermJob:
                 sheet_look.dress(sheet, 1, columns)
                 if result.has_text and len(self.results) > _UNFOLDED_LANGUAGES:
                     sheet_look.fold_details(sheet, columns)
+            sheet.append([column.to_pylist() for column in table[len(head) :].columns])
             _save(sheet, file, to, len(table))
         elif to.format_name == "tsv":  # a sheet is opened in a spreadsheet, whatever its format
             batches = to.guard.while_unchanged(file, batches)

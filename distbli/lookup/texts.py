@@ -27,7 +27,7 @@ def terms_of_texts(results: Sequence[StoredResult], most: int) -> list[str]:
     if most < 1:
         raise ConfigError(f"max_terms must be at least 1, not {most}")
     # Pairs may share their source text, or each have the part that was translated for it.
-    distinct = {_source_text(result): result for result in _with_text(results)[::-1]}
+    distinct = {_source_text(result): result for result in _with_text(results)}
     if not (terms := find_terms(map(_concordance, distinct.values()), most)):
         raise InputError(f"the text of {results[0].facts.src} has no term that occurs twice")
     return terms

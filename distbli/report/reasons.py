@@ -33,6 +33,8 @@ def verdict_sentence(result: Result, restarts: Iterable[Row] = ()) -> str:
 
 def _route(result: Result) -> str:
     start, via = result.row["start"], result.row["via"]
+    if result.is_trusted("text") and not result.is_trusted("map"):  # its map may have failed
+        start, via = "links", ()
     if via:
         roles = {"hub": "the hub ", "joined": "the hub ", "pivot": "the pivot "}
         role = roles.get(start, "") if len(via) == 1 else ""

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
 
+from distbli.align.verdict import UNALIGNED_TRUST
 from distbli.core.directions import Direction, expand_pairs
 from distbli.core.errors import ConfigError
 from distbli.evaluation.aggregates import Outcome, grouped, known_mean, with_failures
@@ -83,9 +84,8 @@ class Result:
 
     def is_trusted(self, source: str) -> bool:
         """Whether it has a "map", or the links of a "text", that passed the verdict."""
-        return (
-            bool(self.row["provenance"]) and stored.provenance_of(self.row).trust.get(source) == 1
-        )
+        trust = stored.provenance_of(self.row).trust if self.row.get("provenance") else {}
+        return trust.get(source, 0) > UNALIGNED_TRUST
 
     @property
     def out_of_date(self) -> str | None:

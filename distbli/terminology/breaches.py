@@ -8,7 +8,8 @@ import numpy as np
 
 from distbli.terminology.concordance import Concordance, Occurrence, Span, Wording, overlap
 from distbli.terminology.examples import Example, Sentence
-from distbli.text.spans import find_places, locate
+from distbli.text.spans import find_places
+from distbli.text.unspaced import has_unspaced
 
 USES_REJECTED, LACKS_APPROVED = "uses a rejected term", "lacks the approved term"
 _LIKELY = 0.5  # the chance from which a span is shown as what stands there instead
@@ -64,9 +65,8 @@ def find_breaches(concordance: Concordance, rules: Mapping[str, Rule]) -> list[B
 def _places(concordance: Concordance, term: str) -> tuple[np.ndarray, int]:
     """Where a term or an inflection of it stands, in any capitals, and its size."""
     text, bases = concordance.source, concordance.base_forms
-    if not (words := text.word_ids(term)):
-        start, size, _ = locate(text, term)
-        return find_places(text, text.ids[start : start + size].tolist()), size
+    if has_unspaced(term) or not (words := text.word_ids(term)):
+        return concordance.places(term)
     forms = [np.union1d(np.flatnonzero(bases == word), [word]) for word in words]
     places = np.sort(np.concatenate([find_places(text, [form]) for form in forms[0].tolist()]))
     line_ends = text.line_offsets[text.line_of(places) + 1]
@@ -122,15 +122,14 @@ def _compounds(
 
     `Ebenenmaske` has `Ebene` for `layer`. But a word that translates the term alone is another one.
     """
-    start, end = concordance.target.line_offsets[occurrence.target_line :][:2].tolist()
     is_alone = not (occurrence.is_compound or occurrence.may_be_compound)
-    for span in zip(range(start, end), range(start + 1, end + 1), strict=True):
-        word = concordance.wording_at(span)
-        if is_alone and occurrence.chance >= _LIKELY and span == occurrence.target:
-            continue
-        is_rival = any(concordance.are_forms(word, rival) for rival in rivals)
-        if not is_rival and any(concordance.is_inside(part, word) for part in parts):
-            yield span
+    for part in parts:
+        for span in concordance.compounds(part, occurrence.target_line):
+            if is_alone and occurrence.chance >= _LIKELY and span == occurrence.target:
+                continue
+            word = concordance.wording_at(span)
+            if not any(concordance.are_forms(word, rival) for rival in rivals):
+                yield span
 
 
 def _holds(outer: Span, inner: Span) -> bool:

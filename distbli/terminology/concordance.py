@@ -12,6 +12,7 @@ from distbli.terminology.inflection import Affixes, folded
 from distbli.terminology.word_links import NO_CONTENT, UNLINKED, WordLinks
 from distbli.text.bitext import Bitext, Occurrences
 from distbli.text.cutting import cleaned, is_punctuation
+from distbli.text.spans import find_places, locate
 from distbli.text.unspaced import has_unspaced
 
 Span = tuple[int, int]  # places, from the first token up to the one after the last
@@ -36,7 +37,8 @@ class Occurrence(NamedTuple):
     source: Span
     target_line: int
     target: Span  # empty where nothing does
-    chance: float
+    context: int  # the other tokens of the source line
+    chance: float  # 1 only where the term is its whole line
     is_compound: bool  # the target span translates a neighbour too: `layer` in `Ebenenmaske`
     may_be_compound: bool  # nothing else is linked to some neighbour
 
@@ -48,6 +50,14 @@ class Concordance:
         self.bitext, self.source, self.target = bitext, bitext.source, bitext.target
         self.links = WordLinks(bitext)
         self._wordings: dict[bytes, Wording] = {}
+
+    def places(self, term: str) -> tuple[np.ndarray, int]:
+        """Where a term starts in the source, in any capitals, and its number of tokens."""
+        words = self.source.word_ids(term)
+        if len(places := find_places(self.source, words)) or not has_unspaced(term):
+            return places, len(words)
+        start, size, _ = locate(self.source, term)  # it may be cut otherwise within a line
+        return find_places(self.source, self.source.ids[start : start + size].tolist()), size
 
     def occurrences(self, found: Sequence[tuple[np.ndarray, int]]) -> Iterator[list[Occurrence]]:
         """The occurrences of each of some terms, which are given by their places and their size."""
@@ -76,7 +86,7 @@ class Concordance:
         """The same for a span of the target."""
         ids = self.target.ids[span[0] : span[1]]
         if (key := ids.tobytes()) not in self._wordings:
-            rows = [row for row in ids.tolist() if not self.target.punctuation[row]]
+            rows = [row for row in ids.tolist() if not self._is_punctuation[row]]
             words = [self.target_affixes.words[row] for row in rows]
             self._wordings[key] = self._wording(words, [self._is_grammatical[row] for row in rows])
         return self._wordings[key]
@@ -91,26 +101,38 @@ class Concordance:
 
     def is_inside(self, part: Wording, whole: Wording) -> bool:
         """Whether a longer word holds a wording's stem, as `Farbmodus` holds that of `Farbe`."""
-        stem = part.letters if len(part.letters) <= _STEM else part.letters[:-1]
-        return len(stem) >= _STEM - 1 and any(stem in word for word in whole.words)
+        return bool(stem := _stem(part)) and any(stem in word for word in whole.words)
+
+    def compounds(self, part: Wording, line: int) -> list[Span]:
+        """The words of a target line that hold a wording's stem."""
+        start, end = self.target.line_offsets[line : line + 2].tolist()
+        rows, stem = enumerate(self.target.ids[start:end].tolist(), start), _stem(part)
+        spelt = self.target_affixes.words
+        return [(place, place + 1) for place, row in rows if stem and stem in spelt[row]]
 
     def find(self, wording: Wording, line: int) -> list[Span]:
         """Where a line of the target has any form of a wording."""
+        if not wording.letters:
+            return []
         start, end = self.target.line_offsets[line : line + 2].tolist()
         rows = enumerate(self.target.ids[start:end].tolist(), start)
         spelt = self.target_affixes.words
         if wording.is_unspaced:
             return _find_letters(wording.letters, [(place, spelt[row]) for place, row in rows])
+        words, is_grammatical = wording.words, self._is_grammatical
         tokens = [
             (place, spelt[row])
             for place, row in rows
-            if not self._is_grammatical[row] or spelt[row] in wording.words
+            if not is_grammatical[row] or spelt[row] in words
         ]
-        size, are_akin, found = len(wording.words), self.target_affixes.are_akin, []
-        for at in range(len(tokens) - size + 1 if size else 0):
-            if are_akin(wording.words[0], tokens[at][1]):
-                places, words = zip(*tokens[at : at + size], strict=True)
-                if all(map(are_akin, wording.words[1:], words[1:])):
+        found, are_akin = [], self.target_affixes.are_akin
+        first, last = words[0][:1], words[0][-1:]
+        for at in range(len(tokens) - len(words) + 1):
+            word = tokens[at][1]
+            # Two forms share their first letter or their last, which is far sooner seen.
+            if (word[:1] == first or word[-1:] == last) and are_akin(words[0], word):
+                places, others = zip(*tokens[at : at + len(words)], strict=True)
+                if all(map(are_akin, words[1:], others[1:])):
                     found.append((places[0], places[-1] + 1))
         return found
 
@@ -158,6 +180,10 @@ class Concordance:
         return piece
 
     @cached_property
+    def _is_punctuation(self) -> list[bool]:
+        return self.target.punctuation.tolist()
+
+    @cached_property
     def _is_grammatical(self) -> list[bool]:
         return self.links.is_grammatical.tolist()
 
@@ -172,7 +198,9 @@ class Concordance:
         neighbours = np.c_[starts[:, None] - 1 - distances, ends[:, None] + distances]
         offsets, lines = self.source.line_offsets, found.source_lines[:, None]
         is_in_line = (offsets[lines] <= neighbours) & (neighbours < offsets[lines + 1])
-        chosen = np.where(is_in_line, self.links.chosen.take(neighbours, mode="clip"), NO_CONTENT)
+        chosen = np.where(
+            is_in_line, self.links.chosen_by_parts.take(neighbours, mode="clip"), NO_CONTENT
+        )
         is_shared = (spans[:, :1] <= chosen) & (chosen < spans[:, 1:])
         return map(
             Occurrence,
@@ -180,6 +208,7 @@ class Concordance:
             map(tuple, found.source_spans.tolist()),
             found.target_lines.tolist(),
             map(tuple, spans.tolist()),
+            (np.diff(offsets)[found.source_lines] - (ends - starts)).tolist(),
             np.where(self.links.is_translated[found.source_lines], chances, 0).tolist(),
             (is_shared.any(axis=1) & (chances != FILLED)).tolist(),
             (chosen == UNLINKED).any(axis=1).tolist(),
@@ -189,6 +218,14 @@ class Concordance:
 def overlap(first: Span, second: Span) -> bool:
     """Whether two spans share a token."""
     return first[0] < second[1] and second[0] < first[1]
+
+
+def _stem(wording: Wording) -> str:
+    """What a compound has of a wording; nothing if chance could put so few letters into a word."""
+    letters = wording.letters
+    if len(letters) < _STEM - 1 and not wording.is_unspaced:
+        return ""
+    return letters if len(letters) <= _STEM else letters[:-1]
 
 
 def _find_letters(letters: str, tokens: list[tuple[int, str]]) -> list[Span]:

@@ -1,5 +1,6 @@
 """Finding the terms of a text: words and phrases that recur, and are typical of it."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -57,8 +58,12 @@ class _Found(NamedTuple):
 
 
 def find_terms(concordances: Iterable[Concordance], most: int) -> list[str]:
-    """The `most` telling terms of one language's texts, the best first, as they are printed."""
-    best: dict[str, tuple[float, str]] = {}
+    """The `most` telling terms of one language's texts, the best first, as they are printed.
+
+    A term's scores add up, so one that a single language's text has comes after those of all.
+    """
+    scores: dict[str, float] = defaultdict(float)
+    printed: dict[str, str] = {}
     keys: dict[str, str] = {}  # one for all forms of a term, as texts may list different ones
     for concordance in concordances:
         text, bases = concordance.source, concordance.base_forms
@@ -67,9 +72,9 @@ def find_terms(concordances: Iterable[Concordance], most: int) -> list[str]:
             term = text.printed(start, start + found.size)
             words = (text.words[base] for base in bases[text.ids[start : start + found.size]])
             key = keys.setdefault(term_key(term, text.language), " ".join(words))
-            best[key] = max(best.get(key, (0.0, "")), (found.score, term))
-    ranked = sorted(best.values(), key=lambda entry: (-entry[0], entry[1]))
-    return [term for _, term in ranked[:most]]
+            scores[key] += found.score
+            printed.setdefault(key, term)
+    return [printed[key] for key in sorted(scores, key=lambda key: (-scores[key], key))[:most]]
 
 
 def _best_runs(concordance: Concordance, most: int) -> list[_Found]:

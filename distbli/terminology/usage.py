@@ -1,6 +1,6 @@
 """How a text translates a term: the rival translations with their counts, and examples."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from distbli.terminology.concordance import Concordance, Occurrence, Span, Wording, overlap
 from distbli.terminology.examples import Example, Sentence
-from distbli.text.index import CLOSES, OPENS
-from distbli.text.spans import find_places, locate
+from distbli.terminology.gaps import FILLED
+from distbli.terminology.inflection import folded
 
 _MOST_VARIANTS = 8
 _LEAST_CHANCE = 0.15  # of an occurrence that counts at all
@@ -20,7 +20,8 @@ _DOUBTED = 0.7  # of a rival's occurrences, that may be compounds
 _RARE_FORM = 0.15  # of the commonest form's occurrences
 _COMPARED = 2  # the commonest translations, which are sought in the lines of rarer ones
 _CONTEXT_TOKENS = 7  # beside the term, in the best example
-_SEARCHED_LINES = 200
+_SEARCHED_LINES = 50
+_VOTERS = 5  # occurrences that decide on the capitals of a translation
 
 
 class Variant(NamedTuple):
@@ -63,6 +64,8 @@ class Usage:
         """Its translations, the commonest first. All after the first are rivals."""
         kept: list[_Family] = []
         for family in sorted(self._families(), key=lambda family: -family.weight):
+            if family.weight < _LEAST_WEIGHT:
+                break
             for commoner in kept[:_COMPARED]:
                 self._credit(commoner, family)
             if family.weight >= _LEAST_WEIGHT and (not kept or self._is_rival(family, kept)):
@@ -76,30 +79,29 @@ class Usage:
     def examples(self, translation: str) -> Iterator[Example]:
         """Lines in which the term has this translation, or else a form of it; the best first."""
         concordance, seen = self.concordance, set()
-        for occurrence, span in self._translated_as(concordance.wording(translation)):
+        for occurrence, span in self._translated_as(translation):
             source = Sentence.of(concordance.source, occurrence.source_line, occurrence.source)
             if source.plain not in seen:
                 seen.add(source.plain)
                 yield Example(source, Sentence.of(concordance.target, occurrence.target_line, span))
 
-    def _translated_as(self, wording: Wording) -> Iterator[tuple[Occurrence, Span]]:
+    def _translated_as(self, translation: str) -> Iterator[tuple[Occurrence, Span]]:
         concordance, others = self.concordance, []
+        letters = folded(translation).replace(" ", "").replace("’", "'")
         for occurrence in sorted(self.occurrences, key=self._unfitness):
-            if concordance.wording_at(occurrence.target).letters == wording.letters != "":
+            if letters and concordance.wording_at(occurrence.target).letters == letters:
                 yield occurrence, occurrence.target
             else:
                 others.append(occurrence)
+        wording = concordance.wording(translation)
         for occurrence in others[:_SEARCHED_LINES]:
             if spans := concordance.find(wording, occurrence.target_line):
                 yield occurrence, min(spans, key=lambda span: abs(span[0] - occurrence.target[0]))
 
     def _unfitness(self, occurrence: Occurrence) -> float:
         """A good example is short and surely linked, and says more than the term."""
-        offsets, line = self.concordance.source.line_offsets, occurrence.source_line
-        start, end = occurrence.source
-        context = int(offsets[line + 1] - offsets[line]) - (end - start)
         doubt = 1 if occurrence.is_compound else 1 - occurrence.chance
-        return 2 * doubt + abs(log((context + 0.1) / _CONTEXT_TOKENS))
+        return 2 * doubt + abs(log((occurrence.context + 0.1) / _CONTEXT_TOKENS))
 
     def _families(self) -> list[_Family]:
         concordance, by_form = self.concordance, defaultdict(list)
@@ -148,6 +150,12 @@ class Usage:
 
     def _has(self, occurrence: Occurrence, wording: Wording) -> bool:
         spans = self.concordance.find(wording, occurrence.target_line)
+        if not spans:  # a word from a gap is a guess, which a compound in the line explains away
+            is_guess = occurrence.chance == FILLED
+            compounds = (
+                self.concordance.compounds(wording, occurrence.target_line) if is_guess else []
+            )
+            return any(not overlap(span, occurrence.target) for span in compounds)
         start, end = occurrence.target
         if any(start <= span[0] and span[1] <= end for span in spans):
             return occurrence.chance < _SURE
@@ -162,19 +170,15 @@ class Usage:
 
         A form that lacks one of the usual words is a fragment, and a rare one may be a misprint.
         """
-        concordance, flags = self.concordance, self.concordance.source.tokens.flags
+        concordance = self.concordance
         forms = {form: found for form, found in family.forms.items() if found}
 
         def tokens(form: Wording) -> int:
             start, end = forms[form][0].target
             return end - start
 
-        def is_whole_line(occurrence: Occurrence) -> bool:
-            start, end = occurrence.source
-            return bool(flags[start] & OPENS and flags[end - 1] & CLOSES)
-
         def oddness(form: Wording) -> tuple[int, ...]:
-            is_inside = not any(map(is_whole_line, forms[form]))
+            is_inside = all(found.chance < 1 for found in forms[form])  # or it is a whole line
             is_rare = len(forms[form]) < max(_RARE_FORM * len(forms[usual]), 2)
             is_stray = tokens(form) != tokens(usual) or (is_rare and not is_stem(form))
             letters = 0 if form.is_unspaced else len(form.letters)
@@ -184,15 +188,13 @@ class Usage:
             return usual.letters.startswith(form.letters)
 
         usual = next(iter(forms))
-        occurrences = forms[min(forms, key=oddness)][:_SEARCHED_LINES]
-        printed = Counter(concordance.target.printed(*found.target) for found in occurrences)
-        return printed.most_common(1)[0][0]
+        occurrences = forms[min(forms, key=oddness) if len(forms) > 1 else usual]
+        voters = occurrences[:: len(occurrences) // _VOTERS] if len(occurrences) >= _VOTERS else []
+        printed = [concordance.target.printed(*found.target) for found in voters or occurrences[:1]]
+        return max(printed, key=printed.count)
 
 
 def usages(concordance: Concordance, terms: Sequence[str]) -> Iterator[Usage]:
     """The usage of each term, as it is written but for capitals. It may have no occurrences."""
-    text, found = concordance.source, []
-    for term in terms:
-        start, size, _ = locate(text, term)
-        found.append((find_places(text, text.ids[start : start + size].tolist()), size))
+    found = [concordance.places(term) for term in terms]
     return (Usage(concordance, rows) for rows in concordance.occurrences(found))

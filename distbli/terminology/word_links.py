@@ -42,6 +42,12 @@ class WordLinks:
         return np.where(is_skipped[self._source.ids], NO_CONTENT, self.choices)
 
     @cached_property
+    def chosen_by_parts(self) -> np.ndarray:
+        """The same for all words that may be part of a compound, which leaves them unsteady."""
+        is_skipped = (self.is_function & self._is_tiny) | self._source.punctuation
+        return np.where(is_skipped[self._source.ids], NO_CONTENT, self.choices)
+
+    @cached_property
     def is_steady(self) -> np.ndarray:
         """For each source word, whether something nearly always translates it."""
         text = self._source
@@ -54,12 +60,15 @@ class WordLinks:
 
         In a program's messages, `layer` may look like one by never opening a line.
         """
-        is_tiny = np.array([len(word) <= _TINY for word in self._source.words])
-        return function_words(self._source) & (is_tiny | ~self.is_steady)
+        return function_words(self._source) & (self._is_tiny | ~self.is_steady)
+
+    @cached_property
+    def _is_tiny(self) -> np.ndarray:
+        return np.array([len(word) <= _TINY for word in self._source.words])
 
     @cached_property
     def anchors(self) -> np.ndarray:
-        """The same, but only where other lines link the two words too."""
+        """As `chosen`, but only where other lines link the two words too."""
         places = np.flatnonzero(self.chosen >= 0)
         anchors = self.chosen.copy()
         anchors[places[~self._are_established(places, self.chosen[places])]] = UNLINKED

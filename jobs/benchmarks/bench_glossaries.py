@@ -7,7 +7,7 @@
 
 `sheet` times 10,000 terms: frequent words, and one in ten a phrase or a word that nobody knows.
 `forms` scores the source's base forms against a dictionary of base forms that keeps its capitals.
-`text` times `distbli terms`, whose sheet has counts, rivals and examples.
+`text` times a sheet with rivals and examples: the terms that are found, and then frequent words.
 `found` says how many of the first terms that it finds are sources of the gold, and are phrases.
 """
 
@@ -42,10 +42,17 @@ def time_sheet(out: str, pairs: str, count: int) -> None:
         )
 
 
-def time_found_terms(out: str, pairs: str, count: int) -> None:
+def time_text_sheet(out: str, pairs: str, count: int) -> None:
+    run = distbli.open_run(out)
+    first_pair = "{src}-{tgt}".format_map(run.results.to_pylist()[0])
+    terms = {term.lower(): term for term in run.find_terms([pairs], count)}
+    for word in source_words(run, first_pair):
+        terms.setdefault(word.lower(), word)
+    chosen = list(terms.values())[:count]
     with tempfile.TemporaryDirectory() as scratch:
-        options = "--max-terms", str(count), "--to", Path(scratch, "sheet.xlsx")
-        measure(f"up to {count:,} terms found, to .xlsx", "terms", out, pairs, *options)
+        (file := Path(scratch, "terms.txt")).write_text("\n".join(chosen), "utf-8")
+        options = "--terms", file, "--to", Path(scratch, "sheet.xlsx")
+        measure(f"{len(chosen):,} terms with examples", "translate", out, pairs, *options)
 
 
 def score_found_terms(out: str, pair: str, file: str, count: int) -> None:
@@ -97,7 +104,7 @@ def main() -> None:
     if args.what == "sheet":
         time_sheet(args.out, args.pairs, args.terms)
     elif args.what == "text":
-        time_found_terms(args.out, args.pairs, args.terms)
+        time_text_sheet(args.out, args.pairs, args.terms)
     elif args.what == "found":
         score_found_terms(args.out, args.pairs, args.gold, args.terms)
     else:

@@ -8,6 +8,7 @@ import re
 from collections.abc import Mapping, Sequence
 from copy import deepcopy
 from itertools import takewhile
+from xml.sax.saxutils import escape
 
 from lxml import etree
 from openpyxl.utils.cell import column_index_from_string, get_column_letter, range_boundaries
@@ -78,10 +79,36 @@ class Worksheet:
             require_fitting(value)
             cell.set("t", "inlineStr")
             text = _add(_add(cell, "is"), "t", **{_XML_SPACE: "preserve"})
-            text.text = _NEEDS_ESCAPE.sub(lambda found: f"_x{ord(found[0]):04X}_", value)
+            text.text = _escaped(value)
         elif value is not None:
             _add(cell, "v").text = str(value)
         self.last_row, self._width = max(self.last_row, row), max(self._width, column + 1)
+
+    def append(self, columns: Sequence[Sequence[str | float | None]]) -> None:
+        """Add the rows of these columns below the last, far sooner than `set` would.
+
+        Their cells cannot be changed afterwards.
+        """
+        first, written = self.last_row + 1, []
+        for column, values in enumerate(columns):
+            letters, style = get_column_letter(column + 1), self._column(column).get("style", "0")
+            cells = []
+            for row, value in enumerate(values, first):
+                if value is None:
+                    cells.append("")
+                elif isinstance(value, str):
+                    require_fitting(value)
+                    text = f'<t xml:space="preserve">{escape(_escaped(value))}</t>'
+                    cells.append(
+                        f'<c r="{letters}{row}" s="{style}" t="inlineStr"><is>{text}</is></c>'
+                    )
+                else:
+                    cells.append(f'<c r="{letters}{row}" s="{style}"><v>{value}</v></c>')
+            written.append(cells)
+        for number, row_cells in enumerate(zip(*written, strict=True), first):
+            xml = f'<row xmlns="{_NAMESPACE[1:-1]}" r="{number}">{"".join(row_cells)}</row>'
+            self._rows[number], self.last_row = etree.fromstring(xml), number
+            self._root.find("{*}sheetData").append(self._rows[number])
 
     def add_column(self, header_row: int, name: str) -> int:
         """Start a column of text to the right of all others, and return its place."""
@@ -226,6 +253,10 @@ class Worksheet:
     def _styles(self) -> Element:
         (part,) = self._package.related(self._package.workbook, "styles").values()
         return self._package.xml(part)
+
+
+def _escaped(text: str) -> str:
+    return _NEEDS_ESCAPE.sub(lambda found: f"_x{ord(found[0]):04X}_", text)
 
 
 def _down_from(row: int, column: int) -> str:
