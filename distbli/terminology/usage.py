@@ -48,6 +48,12 @@ class _Family:
         return next(iter(self.forms))
 
     @property
+    def is_compound(self) -> bool:
+        """Whether it mostly translates the term together with a neighbour."""
+        shared = [occurrence.is_compound for occurrence in self.occurrences]
+        return 2 * sum(shared) > len(shared)
+
+    @property
     def weight(self) -> float:
         return sum(occurrence.chance for occurrence in self.occurrences)
 
@@ -108,21 +114,15 @@ class Usage:
         for occurrence in self.occurrences:
             if occurrence.chance >= _LEAST_CHANCE:
                 by_form[concordance.wording_at(occurrence.target)].append(occurrence)
-
-        def standing_alone(form: Wording) -> int:
-            return sum(not occurrence.is_compound for occurrence in by_form[form])
-
         families: list[_Family] = []
-        for form in sorted(by_form, key=standing_alone, reverse=True):
+        for form in sorted(by_form, key=lambda form: -len(by_form[form])):
             for family in families:
                 if any(concordance.are_forms(form, known) for known in family.forms):
-                    family.forms[form] = by_form[form]
                     break
             else:
-                if alone := [found for found in by_form[form] if not found.is_compound]:
-                    is_mostly_alone = 2 * len(alone) > len(by_form[form])
-                    families.append(_Family({form: by_form[form] if is_mostly_alone else alone}))
-        return families
+                families.append(family := _Family())
+            family.forms[form] = by_form[form]
+        return [family for family in families if not family.is_compound]
 
     def _credit(self, commoner: _Family, rarer: _Family) -> None:
         """Move to the `commoner` translation the occurrences that the links only seem to deny it.
@@ -145,7 +145,7 @@ class Usage:
             return family.weight >= _SURE * len(family.occurrences)
         if not any(self.concordance.is_inside(c.wording, family.wording) for c in commoner):
             return True
-        doubts = [occurrence.may_be_compound for occurrence in family.occurrences]
+        doubts = [found.is_compound or found.may_be_compound for found in family.occurrences]
         return sum(doubts) <= _DOUBTED * len(doubts)
 
     def _has(self, occurrence: Occurrence, wording: Wording) -> bool:
