@@ -89,14 +89,17 @@ def _judge(
         for span in concordance.find(wording, line):
             if _is_explained(concordance, span, wording, right):
                 continue
-            # Beside the approved term, or where the links show another, it means something else.
-            is_elsewhere = bool(right) or occurrence.chance >= _LIKELY
+            # Beside the approved term it may translate something else, and a mere form of it may
+            # be another word, if the links show a translation elsewhere.
+            is_exact = concordance.wording_at(span).letters == wording.letters
+            is_elsewhere = bool(right) or (occurrence.chance >= _LIKELY and not is_exact)
             if overlap(span, linked) or not is_elsewhere:
                 return USES_REJECTED, span
     if right or any(_compounds(concordance, occurrence, approved, rejected)):
         return None
-    if span := next(_compounds(concordance, occurrence, rejected, approved), None):
-        return USES_REJECTED, span
+    for span in _compounds(concordance, occurrence, rejected, approved):
+        if overlap(span, linked):  # chance puts `forme` into `informer`
+            return USES_REJECTED, span
     if not approved:
         return None
     return LACKS_APPROVED, linked if occurrence.chance >= _LIKELY else (0, 0)

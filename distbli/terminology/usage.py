@@ -16,6 +16,7 @@ _MOST_VARIANTS = 8
 _LEAST_CHANCE = 0.15  # of an occurrence that counts at all
 _LEAST_WEIGHT = 0.5  # the chances of a rival's occurrences, summed
 _SURE = 0.75  # a rival that only adds words to a commoner one, or lacks some, is so likely
+_STEADY = 0.8  # of a term's occurrences, that have a likely span
 _DOUBTED = 0.7  # of a rival's occurrences, that may be compounds
 _RARE_FORM = 0.15  # of the commonest form's occurrences
 _COMPARED = 2  # the commonest translations, which are sought in the lines of rarer ones
@@ -139,7 +140,8 @@ class Usage:
 
         `peittokyky` is a rival of `peitto` where it translates `opacity` and no word beside it.
         """
-        if family.wording.is_grammatical:
+        is_guess = [found.chance for found in family.occurrences] == [FILLED]
+        if family.wording.is_grammatical or (is_guess and not self._is_steady):
             return False
         if set(family.wording.words) < set(commoner[0].wording.words):
             return family.weight >= _SURE * len(family.occurrences)
@@ -147,6 +149,12 @@ class Usage:
             return True
         doubts = [found.is_compound or found.may_be_compound for found in family.occurrences]
         return sum(doubts) <= _DOUBTED * len(doubts)
+
+    @cached_property
+    def _is_steady(self) -> bool:
+        """Whether the term is seldom paraphrased, so that one word in a gap is likely a rival."""
+        chances = [found.chance for found in self.occurrences if found.chance]
+        return sum(chance > FILLED for chance in chances) >= _STEADY * len(chances)
 
     def _has(self, occurrence: Occurrence, wording: Wording) -> bool:
         spans = self.concordance.find(wording, occurrence.target_line)
