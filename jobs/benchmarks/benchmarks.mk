@@ -6,10 +6,10 @@ COMMAND = $(BIN)/distbli run data.vectors=$(call need,BENCH) data.gold=$(call ne
 RUN = $(JOB)/measure.py $(COMMAND)
 TABLES = $(JOB)/accuracy_tables.py $(RUNS)/$@
 BENCHMARKS := $(addprefix bench-,data unsupervised auto supervised baselines stages orthography \
-	five shared all-pairs speed formats paper text parallel bridges chaos driver replay glossaries \
+	five shared all-pairs speed formats paper text parallel bridges weak chaos driver replay glossaries \
 	terms)
 
-.PHONY: $(BENCHMARKS) ranker ranker-encoder ranker-links ranker-mixed ranker-bridges
+.PHONY: $(BENCHMARKS) ranker ranker-large ranker-encoder ranker-links ranker-mixed ranker-bridges
 $(BENCHMARKS): $(VENV)/installed-dev
 
 # Needs micromamba. LANGUAGES='de en-large' makes only those.
@@ -34,6 +34,14 @@ ranker: $(VENV)/installed-dev
 		out=$(RUNS)/$@
 	$(ALIGN) 'pairs=[*-en]' method=supervised data.seeds=$(call need,MUSE) out=$(RUNS)/$@
 	$(FIT) --fit $(RUNS)/$@ $(if $(FREEDICT),--freedict $(FREEDICT))
+
+# The weights for large tables build on those. BENCH needs large/, with English and some others.
+LARGE = $(BIN)/distbli run data.vectors=$(call need,BENCH)/large 'pairs=[*-en,en-*]' \
+	dictionary.max_words=0
+ranker-large: $(VENV)/installed-dev
+	$(LARGE) data.max_words=50000,200000 out=$(RUNS)/$@
+	$(BIN)/python jobs/tools/ranker/fit.py $(BENCH)/large $(call need,MUSE) $(call need,MUSE_OPEN) \
+		$(RUNS)/$@-examples --sets large --fit $(RUNS)/$@
 
 # The encoder's weights build on those, so this follows every `make ranker`.
 ENCODER_PAIRS ?= *-en,en-*
@@ -150,6 +158,9 @@ ranker-bridges: $(VENV)/installed-dev
 
 bench-bridges:
 	$(JOB)/bench_bridges.py $(call need,SMALL) $(RUNS)/$@ ace bam fur ltg
+
+bench-weak:
+	$(JOB)/bench_weak.py $(call need,OROMO) $(call need,BENCH)/en.vec $(RUNS)/$@
 
 bench-chaos:
 	$(BIN)/python jobs/chaos.py

@@ -95,7 +95,7 @@ def test_each_set_is_small_and_names_its_data_and_licence(name):
 def test_a_runs_provenance_names_its_weights(sample_run):
     records = [json.loads(file.read_text()) for file in (sample_run / "provenance").iterdir()]
     used = {record["config"]["method"]["name"]: record["weights"] for record in records}
-    assert used["auto"] == {"spelling": weights.load("spelling").about}
+    assert used["auto"] == {name: weights.load(name).about for name in ("spelling", "large")}
     assert used["unsupervised"].keys() == {"geometry"}
 
 

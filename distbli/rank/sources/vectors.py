@@ -84,12 +84,13 @@ class MapSource:
         shortlists: Neighbours | None = None,
         back: Neighbours | None = None,
     ) -> Iterator[Candidates]:
+        words = min(len(self.space.source.words), len(self.space.target.words))
         return candidates_in(
             self.space,
             queries,
             k,
             origin=origin,
-            weights=[weights.load(name) for name in weights.names(self.space.settings)],
+            weights=[weights.load(name) for name in weights.names(self.space.settings, words)],
             backend=self.backend,
             trust=self.trust,
             shortlists=shortlists,

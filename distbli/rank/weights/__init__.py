@@ -13,6 +13,8 @@ from typing import Any
 from distbli.rank.network import Network
 from distbli.rank.retrieval import Retrieval
 
+LARGE_WORDS = 25_000  # on both sides. The other sets were fitted on tables of up to 20,000.
+
 
 @dataclass(frozen=True)
 class Weights:
@@ -38,18 +40,23 @@ def load(name: str) -> Weights:
     return weights
 
 
-def names(settings: Retrieval) -> list[str]:
-    """The sets that rank the words of a shared space. Each builds on the one before it."""
+def names(settings: Retrieval, words: int = 0) -> list[str]:
+    """The sets that rank in a shared space whose smaller table has this many `words`.
+
+    Each builds on the one before it.
+    """
     if settings.space != "mapped":
         return ["lsa"]
     if settings.encoder:
         return ["spelling", "encoder"]
-    return ["spelling" if settings.spelling else "geometry"]
+    if not settings.spelling:
+        return ["geometry"]
+    return ["spelling", "large"] if words >= LARGE_WORDS else ["spelling"]
 
 
 def described(settings: Retrieval, reads_both: bool = False) -> dict[str, dict[str, Any]]:
-    """The `about` of every set that a method uses, by name. It may read both text and vectors."""
-    used = ["text"] if settings.space == "links" else names(settings)
+    """The `about` of every set that a method may use, by name. It may read text and vectors."""
+    used = ["text"] if settings.space == "links" else names(settings, LARGE_WORDS)
     if reads_both or (settings.encoder and settings.space == "links"):
         used += ["text", "mixed"]
     if settings.encoder:

@@ -16,6 +16,7 @@ from measures import print_report
 from pairs import ENGLISH, Direction, Sources, made_directions, stored_directions
 from recipes import RECIPES, fit_set
 
+from distbli.formats.vectors.vector_names import find_vectors
 from distbli.pipeline.stored import method_of, read_encodings
 from distbli.rank import weights
 from distbli.store.results import open_folder, provenance_of, read_results
@@ -74,9 +75,8 @@ def main() -> None:
     args = parser.parse_args()
     sources = Sources(args.vectors, args.muse, args.muse_open, args.freedict, args.cache)
     sources.cache.mkdir(parents=True, exist_ok=True)
-    languages = sorted(
-        {file.name.partition("-")[0] for file in args.muse_open.glob("fit/*")} - {ENGLISH}
-    )
+    with_gold = {file.name.partition("-")[0] for file in args.muse_open.glob("fit/*")}
+    languages = sorted(with_gold & find_vectors(args.vectors).keys() - {ENGLISH})
     folds = [languages[at :: args.folds] for at in range(args.folds)]
 
     for name in args.sets:
@@ -86,10 +86,11 @@ def main() -> None:
             directions += stored_directions(sources, run, name, run in args.fit)
         held_out = []
         for without in [*folds, []]:
-            # A set that builds on another takes the one that has not seen these languages either.
+            # A set that builds on another takes the one that has not seen these languages either,
+            # if that was fitted in this cache, and else the shipped one.
             file = sources.cache / f"without {' '.join(without)}"
             sets = pickle.loads(file.read_bytes()) if file.exists() else {}
-            base = [sets[one] for one in [RECIPES[name].base] if one]
+            base = [sets.get(one) or weights.load(one) for one in [RECIPES[name].base] if one]
             stored = _fitted(name, directions, without, base)
             file.write_bytes(pickle.dumps(sets := sets | {name: weights.Weights.of(stored)}))
             tested = (one for one in directions if set(one.languages) & set(without))

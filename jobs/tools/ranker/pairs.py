@@ -37,7 +37,13 @@ _CUT = """ca:6000:1000 de:6000:1000 el:6000:1000 es:6000:1000 fi:6000:1000 pt:60
 # Without English, and some so close that most shared words are the right translation.
 _OTHERS = "ca-es da-no de-nl fi-pl hr-sl it-ro"
 _OTHERS_WORDS = 10_000
-_FIT_WORDS = {"spelling": 10_000, "geometry": 2000, "encoder": 2000, "encoder_alone": 400}
+_FIT_WORDS = {
+    "spelling": 10_000,
+    "geometry": 2000,
+    "large": 2000,
+    "encoder": 2000,
+    "encoder_alone": 400,
+}
 _RULE_WORDS, _VECTORLESS_WORDS = 60, 200
 
 
@@ -71,6 +77,8 @@ def stored_directions(sources: Sources, run: str, name: str, fitted: bool) -> It
         if row["status"] != "aligned" or not suits or (name == "spelling" and not method.spelling):
             continue
         kind = " + ".join(filter(None, [method.name, (method.encoder or "").rpartition("/")[2]]))
+        if name == "large":
+            kind += f" at {max(row['n_src_words'], row['n_tgt_words'])} words"
         file = sources.cache / f"{name} {kind} {provenance_of(row).map} {'-'.join(languages)}"
         if not file.exists():
             space = _space_of(read_translator(folder, row))
@@ -92,7 +100,7 @@ def made_directions(
 
     `encoded` has, for the encoder's sets, each language's encodings.
     """
-    entries = _CUT.split()
+    entries = [] if name == "large" else _CUT.split()
     if name == "spelling":
         entries += [f"{pair}:{_OTHERS_WORDS}:{_OTHERS_WORDS}" for pair in _OTHERS.split()]
     for entry in entries:
@@ -211,7 +219,7 @@ def _direction(
         "fit": (fit, _FIT_WORDS[name]),
         "fit by rule": (letterless_gold(known) if name != "geometry" else {}, _RULE_WORDS),
         "open": (test, 1000 if name == "encoder_alone" else None),
-        "closed": (testable if name != "encoder_alone" else {}, None),
+        "closed": ({} if name in ("encoder_alone", "large") else testable, None),
     }
     if sources.freedict and name == "spelling" and kind == "auto":
         free = read_gold(sources.freedict / f"{a}-{b}.tsv", a, b)

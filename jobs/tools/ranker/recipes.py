@@ -30,6 +30,9 @@ _ENCODER = """encoder_cosine encoder_csls encoder_hubness encoder_lead encoder_s
     encoder_closer_source encoder_agreement"""
 _BESIDE_ENCODER = """csls source_rarity target_rarity room spelling same foreign letterless
     back_lead stem_share prior_share prior_odds"""
+_LARGE = """prior_share prior_odds target_size source_rarity target_rarity csls csls_lead csls_share
+    back_lead back_share claimed spelling same letterless stem_share stem_rivals longer_form
+    rarer_form"""
 _MIXED = """text_odds text_best_odds text_behind text_stem vectors_odds vectors_best_odds
     vectors_behind vectors_stem either_odds occurrences closeness closeness_behind
     farthest_target_word farthest_term_word term_with_vectors target_with_vectors extra_words"""
@@ -56,6 +59,7 @@ RECIPES = {
     "mixed": Recipe(_MIXED, ((8,), 12), ((8,), 20)),
     "bridges": Recipe(_BRIDGES, ((16,), 6), ((12,), 8)),
     "geometry": Recipe(_GEOMETRY, None, ((16, 8), 5)),
+    "large": Recipe(_LARGE, ((16,), 4), ((12,), 5), "spelling"),
     "encoder": Recipe(f"{_BESIDE_ENCODER} {_ENCODER}", ((24, 8), 5), ((16, 8), 8), "spelling"),
     "encoder_alone": Recipe(
         f"target_rarity target_size {_LETTERS} {_ENCODER}", ((16, 8), 12), ((16, 8), 16)
