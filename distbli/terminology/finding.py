@@ -121,7 +121,7 @@ def _phrase_factors(text: IndexedText, runs: _Runs, telling: np.ndarray) -> np.n
         return np.ones(len(runs.counts))
     commonest = text.counts[runs.tokens(text.ids)].max(axis=1, where=telling, initial=1)
     cohesion = np.minimum(runs.counts / runs.mean(commonest), 1)
-    return _PHRASE_BONUS * np.where(runs.mean(telling.all(axis=1)) < 0.5, cohesion**0.25, 1)
+    return _PHRASE_BONUS * np.where(runs.mean(telling.min(axis=1)) < 0.5, cohesion**0.25, 1)
 
 
 def _top(runs: _Runs, scores: np.ndarray, most: int) -> list[_Found]:

@@ -159,7 +159,7 @@ def _gap_word(text: Surroundings, first: int, last: int, line: int, target_line:
 def _stand_together(text: Surroundings, left: int, right: int) -> bool:
     pair = left << 32 | right
     at = np.searchsorted(text.word_pairs, pair)
-    return at < len(text.word_pairs) and text.word_pairs[at] == pair
+    return bool(at < len(text.word_pairs) and text.word_pairs[at] == pair)
 
 
 @kernel(error_model="numpy")
