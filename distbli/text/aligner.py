@@ -160,27 +160,34 @@ class _Aligner:
                 cell_offsets=offsets[start : end + 1] - offsets[start],
             )
 
+    def _meetings(self) -> sp.csr_array:
+        """How strongly two words go together, where one is among the other's best partners."""
+
+        def one_way(
+            text: IndexedText, side: Segments, other: IndexedText, other_side: Segments
+        ) -> sp.csr_array:
+            met = strongest_meetings(text.tokens, side, other.tokens, other_side, _PARTNERS, 0.0)
+            shape = len(text.words), len(other.words)
+            return sp.csr_array((met.strengths, (met.words, met.others)), shape)
+
+        forth = one_way(self.source, self.source_side, self.target, self.target_side)
+        back = one_way(self.target, self.target_side, self.source, self.source_side).T.tocsr()
+        return forth.maximum(back)
+
     def _first_table(self, seeds: Sequence[WordPair]) -> _Table:
         """The pairs that meet most strongly, and those of the seeds."""
-        source, target = self.source.tokens, self.target.tokens
-        shape = len(self.source.words), len(self.target.words)
-        forth = strongest_meetings(
-            source, self.source_side, target, self.target_side, _PARTNERS, 0.0
-        )
-        back = strongest_meetings(
-            target, self.target_side, source, self.source_side, _PARTNERS, 0.0
-        )
-        met = sp.csr_array((forth.strengths, (forth.words, forth.others)), shape)
-        met = met.maximum(sp.csr_array((back.strengths, (back.others, back.words)), shape))
-        seeded = _seed_links(self.source, self.target, seeds)
-        listed = (met + 1e-6 * seeded).tocoo()
-        sources, targets = listed.row.astype(np.int32), listed.col.astype(np.int32)
-        given = _ALIKE * _alikeness(self.source, self.target, sources, targets)
+        listed, seeded = self._meetings(), _seed_links(self.source, self.target, seeds)
         if seeded.nnz:
-            given += seeded[sources, targets]
-        smaller_counts = np.minimum(self.source.counts[sources], self.target.counts[targets])
-        links = listed.data * smaller_counts
-        return _Table(sources, targets, links.astype(np.float32), given)
+            listed += 1e-6 * seeded
+        sources = np.repeat(np.arange(listed.shape[0], dtype=np.int32), np.diff(listed.indptr))
+        targets, links = listed.indices.astype(np.int32, copy=False), listed.data
+        given = _ALIKE * _alikeness(self.source, self.target, sources, targets)
+        for part in blocks(len(links), _BLOCK_PAIRS):
+            rows, columns = sources[part], targets[part]
+            links[part] *= np.minimum(self.source.counts[rows], self.target.counts[columns])
+            if seeded.nnz:
+                given[part] += seeded[rows, columns]
+        return _Table(sources, targets, links, given)
 
     def _chances(self, table: _Table) -> tuple[np.ndarray, np.ndarray]:
         """The chance of each pair's source word given its target word, and the reverse.
@@ -188,28 +195,38 @@ class _Aligner:
         A rare word leans on the words that begin or end as it does.
         """
         links = table.links + table.given
-        source_totals = np.bincount(table.sources, links, len(self.source.words))
-        target_totals = np.bincount(table.targets, links, len(self.target.words))
         row_offsets = table.row_offsets(len(self.source.words))
-        source_shares = [_shares(self.source, stems)[table.sources] for stems in self.source_stems]
-        target_shares = [_shares(self.target, stems)[table.targets] for stems in self.target_stems]
         lent = np.zeros(len(links), np.float32)
-        for at, other in product((0, 1), repeat=2):
-            stems = self.source_stems[at]
-            by_stem = np.argsort(stems, kind="stable")
+        for source_stems, target_stems in product(self.source_stems, self.target_stems):
+            by_stem = np.argsort(source_stems, kind="stable")
             together = pooled(
-                row_offsets, table.targets, links, by_stem, stems, self.target_stems[other]
+                row_offsets, table.targets, links, by_stem, source_stems, target_stems
             )
-            lent += together * source_shares[at] * target_shares[other] / 4
+            together *= _shares(self.source, source_stems)[table.sources]
+            together *= _shares(self.target, target_stems)[table.targets] / 4
+            lent += together
+        return (
+            _given_word(links, lent, table.targets, len(self.target.words)),
+            _given_word(links, lent, table.sources, len(self.source.words)),
+        )
 
-        def chances(totals: np.ndarray, words: np.ndarray) -> np.ndarray:
-            trust = (totals / (totals + _STEM_WEIGHT)).astype(np.float32)[words]
-            mixed = lent + trust * (links - lent)
-            totals = np.bincount(words, mixed, len(totals))
-            mixed /= (totals + _SMOOTHING).astype(np.float32)[words]
-            return np.append(mixed, np.float32(0)) + np.float32(_UNLISTED)
 
-        return chances(target_totals, table.targets), chances(source_totals, table.sources)
+def _given_word(links: np.ndarray, lent: np.ndarray, words: np.ndarray, count: int) -> np.ndarray:
+    """Each pair's chance given its word in `words`, and last that of a pair that is not listed."""
+    parts = blocks(len(links), _BLOCK_PAIRS)  # a large text has tens of millions of pairs
+
+    def totals(values: np.ndarray) -> np.ndarray:
+        sums = (np.bincount(words[part], values[part], count) for part in parts)
+        return sum(sums, np.zeros(count))
+
+    word_links = totals(links)
+    trust = (word_links / (word_links + _STEM_WEIGHT)).astype(np.float32)
+    chances = np.zeros(len(links) + 1, np.float32)
+    for part in parts:
+        chances[part] = lent[part] + trust[words[part]] * (links[part] - lent[part])
+    chances[:-1] /= (totals(chances) + _SMOOTHING).astype(np.float32)[words]
+    chances += np.float32(_UNLISTED)
+    return chances
 
 
 def _shares(text: IndexedText, stems: np.ndarray) -> np.ndarray:

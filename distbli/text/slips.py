@@ -42,7 +42,8 @@ def check_pairing(source: IndexedText, target: IndexedText) -> Pairing:
     originals = find_originals(source, target, source_side, target_side)
     is_original = originals == np.arange(len(originals))
     line_count = len(target.line_offsets) - 1
-    around = ((target_lines[:, None] + np.arange(-REACH, REACH + 1)) % line_count).astype(np.int32)
+    around = target_lines.astype(np.int32)[:, None] + np.arange(-REACH, REACH + 1, dtype=np.int32)
+    around %= line_count
 
     surprise = np.empty(around.shape, np.float32)
     for half in (0, 1):
@@ -63,7 +64,8 @@ def check_pairing(source: IndexedText, target: IndexedText) -> Pairing:
     scores -= _LENGTH * _length_misfit(source_side.sizes, target_sizes[around])
     scores[:, REACH] += _IN_PLACE
     lost = scores[:, REACH] + _lost_lead(surprise[:, REACH], source_side.sizes)
-    offsets = _best_path(np.column_stack([lost, scores]), _SWITCH) + _LOST
+    scores = np.column_stack([lost.astype(np.float32), scores])
+    offsets = _best_path(scores, _SWITCH) + _LOST
     in_place = offsets == 0
     # Leaving out lost lines must not make a text of unrelated lines look better.
     counted = is_original & (in_place | (offsets == _LOST))
