@@ -78,13 +78,15 @@ def main(args: argparse.Namespace) -> int:
     with plain_warnings():
         rows = read_results(folder := open_folder(args.out))
         choice: dict[str, Any] = {"config": args.config, "seed": args.seed}
-        options = choice | {"glossary": args.glossary, "base_forms": bool(args.base_forms)}
         is_for_sheet = args.terms or args.to or args.format not in (None, *_LOOK_UP_FORMATS)
         if is_for_sheet or not Selection(folder, rows, **choice).is_one_direction(args.pair):
             return _sheet(args, Run(folder, rows))
         if args.min_confidence is not None:
             raise ConfigError("--min-confidence applies to a term sheet: add --terms or --to")
-        return _look_up(args, Run(folder, rows).pair(args.pair, **options))
+        pair = Run(folder, rows).pair(
+            args.pair, glossary=args.glossary, base_forms=bool(args.base_forms), **choice
+        )
+        return _look_up(args, pair)
 
 
 def _look_up(args: argparse.Namespace, pair: "Pair") -> int:

@@ -26,7 +26,8 @@ SCHEMA = pa.schema(
 def check_text(results: Sequence[StoredResult], editor: Editor) -> pa.Table:
     """A row for each segment and term whose translation breaks the `editor`'s glossaries."""
     editor.report()
-    rows, unruled, checked = [], [], 0
+    rows: list[dict[str, object]] = []
+    unruled, checked = [], 0
     for result, concordance in concordances(results):
         if rules := _rules(editor.glossary, result.facts.src, result.facts.tgt):
             rows += _rows(result.facts.name, concordance, rules)

@@ -21,6 +21,7 @@ from distbli.align.verdict import Verdict, judge, judge_text
 from distbli.formats import locations
 from distbli.store.dictionaries import is_copy
 from distbli.store.schemas import TABLES, format_of
+from distbli.text.text_settings import PairedLsaSettings
 
 # By table and column: the value of every old row, or a function from the old table to the column.
 _ADDED_COLUMNS: dict[str, dict[str, object | Callable[[pa.Table], pa.Array]]] = {
@@ -158,6 +159,7 @@ def hashed_method(settings: dict[str, Any]) -> dict[str, Any]:
     settings = settings | {"optional_text": settings["optional_text"] != settings["optional_seeds"]}
     if settings["space"] == "lsa":
         return settings | {"space": "mapped", "start": ("lsa",)}
-    if settings["space"] == "links":  # it had an LSA, with these settings
+    has_usual_lsa = settings["lsa"]["dimensions"] == PairedLsaSettings.dimensions
+    if settings["space"] == "links" and has_usual_lsa:  # it had an LSA with a default of its own
         return settings | {"lsa": settings["lsa"] | {"dimensions": 300}}
     return settings

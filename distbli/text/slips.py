@@ -42,7 +42,8 @@ def check_pairing(source: IndexedText, target: IndexedText) -> Pairing:
     originals = find_originals(source, target, source_side, target_side)
     is_original = originals == np.arange(len(originals))
     line_count = len(target.line_offsets) - 1
-    around = target_lines.astype(np.int32)[:, None] + np.arange(-REACH, REACH + 1, dtype=np.int32)
+    offsets_tried = np.arange(-REACH, REACH + 1, dtype=np.int32)
+    around: np.ndarray = target_lines.astype(np.int32)[:, None] + offsets_tried
     around %= line_count
 
     surprise = np.empty(around.shape, np.float32)

@@ -1,4 +1,4 @@
-"""Time whole commands beside release 0.1.0 and VecMap. Use a quiet machine with two cores.
+"""Time whole commands beside the last release and VecMap. Use a quiet machine with two cores.
 
 python jobs/benchmarks/bench_speed.py VECTORS GOLD SCRATCH [--vecmap FOLDER] [--only NAME ...]
 """

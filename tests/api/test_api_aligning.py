@@ -106,8 +106,7 @@ def test_bad_rows_are_skipped_with_a_warning(tables, caplog):
     )
     assert "source: skipped repeats of a word" in caplog.text
     assert [one.origin for one in pair.translate(WORDS[5:7], 1)] == ["seeds", "seeds+vocabulary"]
-    assert pair.evaluate([pair[::-1] for pair in PAIRS]).n_test == 0
-    assert "does it run from source to target?" in caplog.text
+    assert pair.evaluate([pair[::-1] for pair in PAIRS]).n_test == 398  # turned the right way round
 
 
 def test_unrelated_tables_are_unaligned(tables, caplog):
