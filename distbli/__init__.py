@@ -1,4 +1,4 @@
-"""Bilingual dictionaries in bulk from monolingual word vectors."""
+"""Bilingual dictionaries in bulk, from word vectors and parallel text."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING

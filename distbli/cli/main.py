@@ -1,4 +1,4 @@
-"""Bilingual dictionaries for many language pairs, from monolingual word vectors."""
+"""Bilingual dictionaries for many language pairs, from word vectors and parallel text."""
 
 import argparse
 import errno
