@@ -52,7 +52,7 @@ def test_the_map_agrees_with_the_written_dictionary(own_run, stored):
     expected = stored("dictionaries", "fr-en")[1000:2000]
     words = [row["source"] for row in expected[::10]]
     written = open_run(own_run.out).pair("fr-en").translate(words, 10)
-    assert list(map(tuple, written)) == [tuple(row.values())[4:] for row in expected]
+    assert list(map(tuple, written)) == [tuple(row.values())[4:-1] for row in expected]
     own_run.edit("dictionaries", "fr-en", lambda rows: rows[:1500])
     partly = open_run(own_run.out).pair("fr-en").translate(words, 10)
     own_run.remove("fr-en")

@@ -48,6 +48,7 @@ QUICK = {
     ],
 }
 TEXT_LINES = 800
+OUTPUT_OPTIONS = ("--to", "-o", "--output")
 
 
 def commands(page):
@@ -61,6 +62,7 @@ def reader_files(inputs, tmp_path_factory):
     folder = shutil.copytree(inputs, tmp_path_factory.mktemp("manual") / "reader")
     shutil.copy(SAMPLE / "vectors/es.parquet", folder / "DIR/de.parquet")
     shutil.copy(SAMPLE / "gold/fr-en.tsv.gz", folder / "DIR")
+    shutil.copy(SAMPLE / "gold/es-en.tsv.gz", folder / "DIR/de-en.tsv.gz")
     shutil.copytree(SAMPLE / "gold", folder / "SEEDS")
     texts = {f"distbli/sample/text/{name}.txt": name for name in ("en", "fr", "sw", "zh")}
     for file, name in (texts | {"TEXT/en.txt": "en", "TEXT/om.txt": "sw"}).items():
@@ -101,7 +103,8 @@ def test_the_commands_of_a_page_succeed(page, reader_files, distbli, tmp_path):
         if "--glossary" in words and (folder / "sheet.xlsx").exists():
             review(folder / "sheet.xlsx")
         done = distbli(*words, *QUICK.get(words[0], []), cwd=folder, env=environment, check=False)
-        assert done.returncode == 0, f"{line}\n{done.stderr}"
-        written = [words[at + 1] for at, word in enumerate(words) if word in ("--to", "-o")]
+        status = 1 if words[0] == "check" else 0  # the memory has lines that miss the glossary
+        assert done.returncode == status, f"{line}\n{done.stderr}"
+        written = [words[at + 1] for at, word in enumerate(words) if word in OUTPUT_OPTIONS]
         assert all((folder / name).exists() for name in written), line
         assert written or done.stdout or done.stderr, line

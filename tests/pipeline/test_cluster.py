@@ -23,7 +23,7 @@ from distbli.execution.running import on_ray
 from distbli.execution.settings import RaySettings
 from distbli.pipeline import load
 from distbli.pipeline.run_config import SAMPLE
-from distbli.store.folder import RunFolder
+from distbli.store.folder import DATA_SETS, RunFolder
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Ray's clusters need Linux")
 SUBMIT = Path(__file__).parents[2] / "jobs" / "submit.sh"
@@ -122,7 +122,7 @@ def test_workers_that_reach_the_files_leave_the_driver_no_table_and_no_piece(
     with guard.environment(cluster.environment | {"RAY_ADDRESS": cluster.address}):
         assert main(["run", *small_job, f"out={tmp_path}"]) == 0
     small = {("read_parquet", "results"), ("read_record", "units")}
-    records = {"provenance", DATA_SETS, ".results-index", ".whole-files", STAMPS}
+    records = {"provenance", DATA_SETS, ".results-index", ".whole-files", ".input-stamps"}
     assert {place for _, place in used - small} <= records
     assert outcome(tmp_path) == outcome(undisturbed)
 

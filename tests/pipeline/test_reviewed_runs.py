@@ -51,9 +51,10 @@ def test_mixed_takes_seeds_where_there_are_some_and_is_auto_elsewhere(
     job = f"data.vectors={vector_files}", "pairs=[es-pt,pt-es,es-it]", f"out={tmp_path / 'out'}"
     auto = run_here(*job).rows
     mixed = run_here(*job, "method=mixed", f"data.seeds={seeds}").rows
-    assert [row["start"] for row in mixed.values()] == ["identical", "seeds", "identical"]
-    maps = [json.loads(rows["pt-es"]["provenance"])["map"] for rows in (auto, mixed)]
+    starts = {"es-it": "identical", "es-pt": "seeds", "pt-es": "seeds"}
+    assert {pair: row["start"] for pair, row in mixed.items()} == starts
+    maps = [json.loads(rows["es-it"]["provenance"])["map"] for rows in (auto, mixed)]
     assert maps[0] == maps[1]
     sheet = seeds / "es-pt.csv"
     both = run_here(*job, "method=mixed", f"data.seeds={sheet}").rows
-    assert [row["start"] for row in both.values()] == ["identical", "seeds", "seeds"]
+    assert {pair: row["start"] for pair, row in both.items()} == starts

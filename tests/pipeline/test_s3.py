@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections import Counter
+from collections import Counter, defaultdict
 
 import pyarrow.fs
 import pyarrow.parquet as pq
@@ -41,6 +41,14 @@ def writes(server, prefix):
     return Counter((one.method, one.key) for one in asked if one.method not in ("GET", "HEAD"))
 
 
+def concepts(lexicon):
+    """The words of each concept. Its number is left out: a run that grew keeps the earlier ones."""
+    words = defaultdict(set)
+    for row in lexicon.to_pylist():
+        words[row["concept"]].add((row["language"], row["word"], row["support"]))
+    return set(map(frozenset, words.values()))
+
+
 def test_a_run_reads_from_writes_to_and_resumes_from_s3(
     s3, server, vector_files, run_here, tmp_path
 ):
@@ -68,7 +76,7 @@ def test_a_run_reads_from_writes_to_and_resumes_from_s3(
     stored = pq.read_table("bucket/runs/one/dictionaries", filesystem=filesystem)
     assert stored == pq.read_table(tmp_path / "local" / "dictionaries")
     lexicon = read_lexicon(RunFolder(uri("runs/one")), resumed.rows["es-pt"]["config_id"], 0)
-    assert lexicon == pq.read_table(tmp_path / "local" / "lexicon")
+    assert concepts(lexicon) == concepts(pq.read_table(tmp_path / "local" / "lexicon"))
 
     results = pq.read_table("bucket/runs/one/results", filesystem=filesystem)
     (provenance,) = filesystem.get_file_info(pyarrow.fs.FileSelector("bucket/runs/one/provenance"))

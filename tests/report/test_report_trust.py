@@ -49,7 +49,7 @@ VERDICTS = {
 @pytest.mark.parametrize("sentence", VERDICTS)
 def test_the_verdict_gives_route_reason_and_threshold(sentence):
     own = VERDICTS[sentence]
-    row = {"start": "seeds", "via": [], "signal": 2.0, "agreement": 0.8} | own
+    row = {"way": "direct", "start": "seeds", "via": [], "signal": 2.0, "agreement": 0.8} | own
     if "space" in own:
         verdict = judge_text(row["signal"])
     else:
