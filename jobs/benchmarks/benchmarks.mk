@@ -160,7 +160,7 @@ bench-bridges:
 	$(JOB)/bench_bridges.py $(call need,SMALL) $(RUNS)/$@ ace bam fur ltg
 
 bench-weak:
-	$(JOB)/bench_weak.py $(call need,OROMO) $(call need,BENCH)/en.vec $(RUNS)/$@
+	$(JOB)/bench_weak.py $(call need,OROMO) $(call need,BENCH) $(RUNS)/$@
 
 bench-chaos:
 	$(BIN)/python jobs/chaos.py

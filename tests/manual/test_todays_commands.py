@@ -9,6 +9,7 @@ import subprocess
 from importlib.util import find_spec
 from pathlib import Path
 
+import pyarrow.parquet as pq
 import pytest
 from openpyxl import load_workbook
 
@@ -35,7 +36,7 @@ SMALLER = {
     ),
     "ray.address=auto": "",  # test_cluster.py has the cluster
     "aldarmaki_starts,aldarmaki_seeds": (
-        "aldarmaki_starts method.name=CONFIG method.greedy.init=spectral method.greedy.words=300 "
+        "aldarmaki_starts method.greedy.init=spectral method.greedy.words=300 "
         "'method.greedy.k=[10]' method.greedy.restarts=1"
     ),
 }
@@ -96,6 +97,9 @@ def test_the_commands_of_a_page_succeed(page, reader_files, distbli, tmp_path):
     for line in commands(page):
         for named, smaller in SMALLER.items():
             line = line.replace(named, smaller)
+        if "--config CONFIG" in line:
+            row = pq.read_table(folder / "OUT/results").to_pylist()[0]
+            line = line.replace("CONFIG", f"{row['config_id']} --seed {row['seed']}")
         program, *words = shlex.split(line.removeprefix("PYTHONPATH=. "), comments=True)
         if program != "distbli":
             subprocess.run(line, shell=True, check=True, cwd=folder)

@@ -24,6 +24,7 @@ from distbli.execution.settings import RaySettings
 from distbli.pipeline import load
 from distbli.pipeline.run_config import SAMPLE
 from distbli.store.folder import DATA_SETS, RunFolder
+from distbli.store.results import _Words
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Ray's clusters need Linux")
 SUBMIT = Path(__file__).parents[2] / "jobs" / "submit.sh"
@@ -109,7 +110,9 @@ def test_workers_that_reach_the_files_leave_the_driver_no_table_and_no_piece(
 
     def spy(name):
         def noting(folder, *arguments, **options):
-            if "schema.parquet" not in arguments:  # which has no rows
+            # The driver needs a language's words, to see which way round a dictionary is.
+            is_only_words = arguments[-1] is _Words
+            if not is_only_words and "schema.parquet" not in arguments:  # which has no rows
                 used.add((name, arguments[name == "write_bytes"]))
             return real(folder, *arguments, **options)
 

@@ -36,7 +36,7 @@ VERDICTS = {
     "Not aligned, when tried directly, from the seed pairs: the words of fr are one row off.": {
         "contradiction": "the words of fr are one row off"
     },
-    "Not aligned, when tried directly, by word links and LSA of parallel text: its signal, the "
+    "Not aligned, when tried directly, by word links in parallel text: its signal, the "
     "share of held-out lines that find their translation, is 0.01, under the 0.20 needed.": {
         "start": "links",
         "space": "links",

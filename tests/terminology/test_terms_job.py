@@ -186,5 +186,5 @@ def test_terms_of_a_language_without_a_frequency_list(job):
 
 def test_a_run_from_vectors_has_no_terms(sample_run, without_ray):
     for command, *more in (["terms"], ["translate", "maison", "--examples"]):
-        done = without_ray(command, sample_run, "fr-en", *more, check=False)
+        done = without_ray(command, sample_run, "fr-en", *more, "--config=auto", check=False)
         assert done.returncode == 2 and "data.text" in done.stderr
