@@ -31,6 +31,11 @@ def folded(word: str) -> str:
     return _ACCENTS.sub("", normalize("NFD", word.lower()))
 
 
+def ends(word: str) -> tuple[str, str]:
+    """The first and the last letters of a word. Words that are akin share one of the two."""
+    return word[:_STEM], word[-_WORD:]
+
+
 class Inflection(NamedTuple):
     """A word that seems to be a form of another. Both are rows of the vocabulary."""
 

@@ -1,16 +1,17 @@
 """How a text translates a term: the rival translations with their counts, and examples."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain
 from math import log
 from typing import NamedTuple
 
 from distbli.terminology.concordance import Concordance, Occurrence, Span, Wording, overlap
 from distbli.terminology.examples import Example, Sentence
 from distbli.terminology.gaps import FILLED
-from distbli.terminology.inflection import folded
+from distbli.terminology.inflection import ends, folded
 
 _MOST_VARIANTS = 8
 _LEAST_CHANCE = 0.15  # of an occurrence that counts at all
@@ -116,13 +117,16 @@ class Usage:
             if occurrence.chance >= _LEAST_CHANCE:
                 by_form[concordance.wording_at(occurrence.target)].append(occurrence)
         families: list[_Family] = []
+        # A common term has hundreds of stray forms, too many to compare each with each.
+        by_mark: defaultdict[Hashable, list[tuple[int, Wording]]] = defaultdict(list)
         for form in sorted(by_form, key=lambda form: -len(by_form[form])):
-            for family in families:
-                if any(concordance.are_forms(form, known) for known in family.forms):
-                    break
-            else:
-                families.append(family := _Family())
-            family.forms[form] = by_form[form]
+            alike = [by_mark[mark] for mark in _marks(form)]
+            akin = (at for at, known in chain(*alike) if concordance.are_forms(form, known))
+            if (number := min(akin, default=len(families))) == len(families):
+                families.append(_Family())
+            families[number].forms[form] = by_form[form]
+            for known_forms in alike:
+                known_forms.append((number, form))
         return [family for family in families if not family.is_compound]
 
     def _credit(self, commoner: _Family, rarer: _Family) -> None:
@@ -200,6 +204,12 @@ class Usage:
         voters = occurrences[:: len(occurrences) // _VOTERS] if len(occurrences) >= _VOTERS else []
         printed = [concordance.target.printed(*found.target) for found in voters or occurrences[:1]]
         return max(printed, key=printed.count)
+
+
+def _marks(wording: Wording) -> list[Hashable]:
+    """What two forms of one translation share at least one of: their letters, or a word's end."""
+    words = wording.words
+    return ["".join(words), *((len(words), end) for word in words[:1] for end in ends(word))]
 
 
 def usages(concordance: Concordance, terms: Sequence[str]) -> Iterator[Usage]:
