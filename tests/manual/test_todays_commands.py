@@ -86,7 +86,7 @@ def review(sheet):
     book.save(sheet)
 
 
-@pytest.mark.parametrize("page", filter(commands, PAGES), ids=lambda page: page.stem)
+@pytest.mark.parametrize("page", list(filter(commands, PAGES)), ids=lambda page: page.stem)
 def test_the_commands_of_a_page_succeed(page, reader_files, distbli, tmp_path):
     if page.stem == "ranking" and find_spec("sentence_transformers") is None:
         pytest.skip("the extra [encoder] is not installed")
