@@ -1,6 +1,7 @@
 """Which weights a model's name stands for, and that none of its code is run."""
 
 import json
+import subprocess
 import sys
 from types import SimpleNamespace
 from unittest.mock import Mock
@@ -63,6 +64,8 @@ def test_the_code_in_a_folder_is_not_run(tmp_path):
     (tmp_path / "mine.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w')\nclass Module: ...")
     module = {"idx": 0, "name": "0", "path": "", "type": "mine.Module"}
     (tmp_path / "modules.json").write_text(json.dumps([module]))
-    with pytest.raises(ConfigError, match="cannot load"):
-        encoders.encode(str(tmp_path), ["a"])
+    # In a fresh process, so that the real library meets nothing that other tests have left.
+    script = f"from distbli.execution.encoders import encode; encode({str(tmp_path)!r}, ['a'])"
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert "ConfigError: method.encoder: cannot load" in done.stderr
     assert not (tmp_path / "ran").exists()
