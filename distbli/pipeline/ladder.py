@@ -1,10 +1,9 @@
 """The ladder from two tables of vectors to their map: choose a way, and try until a map passes."""
 
 import asyncio
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from dataclasses import replace
-from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from distbli.align import finish, joint, verdict
 from distbli.align.settings import Finishing
@@ -42,8 +41,23 @@ class Ladder:
     ) -> None:
         self._config, self._method = config, config.method
         self._finishing: Finishing = config.method.part(Finishing)
-        self._router = Router(config, languages, directions)
-        self._hub_maps = Once()
+        self.shared = Once()  # the hub, the legs, and each language's map with the hub
+        self._router = Router(config, languages, directions, self.shared)
+
+    async def prepare(self, work: Work, name: str, is_seeded: bool) -> dict[Hashable, Any]:
+        """Find what all pairs of a language share, for another ladder's `shared` to adopt.
+
+        A language that `is_seeded` in all its pairs seldom takes a route, so none is sought.
+        """
+        hub, keys = await self._router.hub(work), list[Hashable]([ways.HUB])
+        if hub and hub != name and not is_seeded:
+            table, hub_table = await work.tables((name, hub))
+            way = ways.choose_way(self._method, table.words, hub_table.words, is_seeded=False)
+            if way.route == "joined":
+                await self._hub_map_once(work, name, hub)
+                keys.append((JOINED, name))
+            keys += await self._router.find_legs(work, name, hub)
+        return self.shared.results(keys)
 
     async def map(self, work: Work, pair: Direction, seed_words: list[WordPair] | None) -> Mapped:
         """The pair's map with its verdict: the first map that passes.
@@ -164,12 +178,8 @@ class Ladder:
 
     async def _joined(self, work: Work, pair: Direction, hub: str, way: Way) -> Mapped | None:
         """The map that follows from both languages' maps with the hub; None if either failed."""
-
-        async def hub_map(name: str) -> _HubMap | None:
-            return await unless_unusable(self._hub_map(work, name, hub))
-
         first, second = await asyncio.gather(
-            *(self._hub_maps(name, partial(hub_map, name)) for name in pair)
+            *(self._hub_map_once(work, name, hub) for name in pair)
         )
         if first is None or second is None:
             return None
@@ -199,6 +209,11 @@ class Ladder:
             start=JOINED,
             via=via,
             restarts=only_attempt(JOINED, alignment.signal, via),
+        )
+
+    async def _hub_map_once(self, work: Work, name: str, hub: str) -> _HubMap | None:
+        return await self.shared(
+            (JOINED, name), lambda: unless_unusable(self._hub_map(work, name, hub))
         )
 
     async def _hub_map(self, work: Work, name: str, hub: str) -> _HubMap | None:

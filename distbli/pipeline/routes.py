@@ -4,7 +4,7 @@ Every choice rests on the vectors and the signal, so the same command takes the 
 """
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Collection, Sequence
+from collections.abc import AsyncIterator, Awaitable, Collection, Hashable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import combinations
@@ -47,19 +47,32 @@ Legs = Sequence[Leg | None]  # to the language in the middle, and on from it; No
 
 
 class Router:
-    """Finds starts for the `directions` of one config, through any of the `languages`."""
+    """Finds starts for the `directions` of one config, through any of the `languages`.
+
+    `once` keeps the hub and the legs.
+    """
 
     def __init__(
-        self, config: Config, languages: Collection[str], directions: Sequence[Direction]
+        self,
+        config: Config,
+        languages: Collection[str],
+        directions: Sequence[Direction],
+        once: Once,
     ) -> None:
         self._config, self._method, self._languages = config, config.method, languages
         self._requested = sorted({name for direction in directions for name in direction})
         self._has_hub = config.method.has_hub(directions)
-        self._once = Once()
+        self._once = once
 
     async def hub(self, work: Work) -> str | None:
         """The run's hub, if it has one. It is elected when the first pair asks."""
-        return await self._once("hub", partial(self._elect_hub, work)) if self._has_hub else None
+        return await self._once(HUB, partial(self._elect_hub, work)) if self._has_hub else None
+
+    async def find_legs(self, work: Work, name: str, hub: str) -> list[Hashable]:
+        """Find a language's legs to the hub and from it, and return their keys in `once`."""
+        pairs, is_brief = [(name, hub), (hub, name)], False
+        await asyncio.gather(*(self._leg(work, pair, is_brief) for pair in pairs))
+        return [(pair, is_brief) for pair in pairs]
 
     async def new_trial(self, work: Work, pair: Direction, seeds: Pairs | None = None) -> Trial:
         """A trial of the pair, without any attempt yet."""
