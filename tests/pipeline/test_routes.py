@@ -9,6 +9,7 @@ import pytest
 from distbli.align import verdict
 from distbli.core.errors import InputError
 from distbli.core.language import Language
+from distbli.core.once import Once
 from distbli.execution.inline import InlinePool
 from distbli.execution.units import Cache
 from distbli.pipeline.method import Method
@@ -41,7 +42,7 @@ def route(method, languages, directions, is_quick=False):
 
     async def start_all():
         cache = Cache(InlinePool(), None, lambda timing: units.update([timing.stage]))
-        router = Router(Config(out="", pairs=(), method=method), languages, directions)
+        router = Router(Config(out="", pairs=(), method=method), languages, directions, Once())
         return [await first_round(router, Work(cache, table), pair) for pair in directions]
 
     return asyncio.run(start_all()), units, read
