@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 
 from distbli.align.settings import Finishing, Scaling
-from distbli.core.arrays import Cells, Floats, Neighbours, unit
+from distbli.core.arrays import Cells, Floats, Neighbours, make_unit, unit
 from distbli.core.language import Language
 from distbli.search import csls
 
@@ -42,7 +42,7 @@ class Preparation:
             vectors = unit(vectors)
             vectors -= self.centre
         if self.scaling == "normalise":
-            vectors = unit(vectors)
+            vectors = make_unit(vectors)
         if not self.alphabet:
             return vectors
         counts = np.array([[w.count(c) for c in self.alphabet] for w in words], np.float32)

@@ -76,8 +76,10 @@ def first_choices(found: Found, source: Language, target: Language, by_spelling:
 
 def with_spelling(found: Neighbours, source: Language, target: Language) -> Neighbours:
     """The same lists, with higher scores for words that are spelt alike."""
-    alike = spelling.similarity(
-        source.romanised[: len(found.rows), None], target.romanised[found.rows]
+    from distbli.core.edit_distance import similarities  # the driver does without numba
+
+    alike = similarities(
+        source.spellings.take(slice(len(found.rows))), target.spellings, found.rows
     )
     return Neighbours(found.rows, found.scores + _SPELLING_WEIGHT * alike**2)
 

@@ -103,6 +103,12 @@ def unit(vectors: Floats) -> Floats:
     return vectors * np.reciprocal(lengths(vectors))
 
 
+def make_unit(vectors: Floats) -> Floats:
+    """Like `unit`, in place: for a table that has just been computed."""
+    vectors *= np.reciprocal(lengths(vectors))
+    return vectors
+
+
 def unit_rows(rows: np.ndarray) -> np.ndarray:
     """Like `unit`, along the last axis of an array of any shape and type."""
     norms = np.linalg.norm(rows, axis=-1, keepdims=True)

@@ -5,9 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from distbli.core.arrays import Floats, Texts, lengths, unit
+from distbli.core.arrays import Floats, Texts, lengths, make_unit, unit
 from distbli.core.errors import InputError
-from distbli.core.spelling import romanise
+from distbli.core.spelling import Spellings
 
 MIN_WORDS = 20
 
@@ -35,7 +35,9 @@ class Language:
 
     def normalised(self, rows: slice | np.ndarray) -> Floats:
         """These rows scaled to length 1, centred on the whole language, and scaled again."""
-        return unit(unit(self.vectors[rows]) - self.centre)
+        scaled = unit(self.vectors[rows])
+        scaled -= self.centre
+        return make_unit(scaled)
 
     def top(self, count: int) -> Floats:
         """The `normalised` vectors of the `count` most frequent words."""
@@ -52,6 +54,6 @@ class Language:
         return np.array(self.words, object)
 
     @cached_property
-    def romanised(self) -> Texts:
-        """The words in lower-case ASCII."""
-        return romanise(self.words)
+    def spellings(self) -> Spellings:
+        """What is compared of its words. It is worked out once for all the language's pairs."""
+        return Spellings.of(self.words)

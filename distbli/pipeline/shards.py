@@ -69,7 +69,7 @@ def _get_ready(*languages: Language) -> None:
     """Have this worker load the search, and the tables of words that each language caches."""
     for language in languages:
         nearest(language.top(NEAR), language.top(NEAR), 1, backend="symmetric")
-        _ = language.rows, language.romanised
+        _ = language.rows, language.spellings
 
 
 async def completed(

@@ -11,7 +11,7 @@ import numpy as np
 from distbli.align.projection import Alignment, Projection
 from distbli.core.arrays import Floats, Ints, blocks, lengths, unit
 from distbli.core.language import Language
-from distbli.core.spelling import romanise
+from distbli.core.spelling import Spellings
 from distbli.rank.retrieval import Retrieval
 from distbli.search import csls, dinu
 from distbli.search.neighbours import Indexed, nearest
@@ -33,11 +33,11 @@ class Queries:
     language: Language | None = None  # where they are words of its vocabulary
 
     @cached_property
-    def romanised(self) -> np.ndarray:
-        """The words in lower-case ASCII, as an object array."""
+    def spellings(self) -> Spellings:
+        """What is compared of the words."""
         if self.language:
-            return self.language.romanised[self.rows]
-        return romanise(self.words)
+            return self.language.spellings.take(self.rows)
+        return Spellings.of(self.words)
 
     def part(self, part: slice) -> "Queries":
         """These of the words."""

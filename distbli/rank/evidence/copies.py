@@ -7,6 +7,7 @@ strays.
 import numpy as np
 
 from distbli.core.arrays import Floats, Ints
+from distbli.core.spelling import rows_of
 from distbli.rank.evidence import FREQUENT, Evidence, column, per_space, rarity
 from distbli.rank.shares import SHARPNESS, best_of, log_share
 from distbli.rank.space import Space
@@ -15,8 +16,7 @@ from distbli.rank.space import Space
 @per_space
 def _source_rows(space: Space) -> Ints:
     """For each target word, its row in the source's vocabulary, or -1."""
-    rows = space.source.language.rows
-    return np.array([rows.get(word, -1) for word in space.target.words], np.int32)
+    return rows_of(space.target.words, space.source.language.rows)
 
 
 @per_space

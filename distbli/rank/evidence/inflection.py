@@ -3,20 +3,8 @@
 import numpy as np
 
 from distbli.core.arrays import Floats
-from distbli.rank.evidence import Evidence, column, per_space
+from distbli.rank.evidence import Evidence, column
 from distbli.rank.shares import SHARPNESS, log_share
-from distbli.rank.space import Space
-
-
-def _stems(romanised: np.ndarray) -> np.ndarray:
-    return np.array([word.encode() for word in romanised], "S4").view(np.uint32)
-
-
-@per_space
-def _vocabularies(space: Space) -> tuple[np.ndarray, np.ndarray, Floats]:
-    """The stems of the source's and of the target's words, and the lengths of the target's."""
-    sources, targets = space.source.language.romanised, space.target.language.romanised
-    return _stems(sources), _stems(targets), np.array(list(map(len, targets)), np.float32)
 
 
 def _above_kin(evidence: Evidence, values: Floats) -> Floats:
@@ -26,7 +14,7 @@ def _above_kin(evidence: Evidence, values: Floats) -> Floats:
 @column
 def kin(evidence: Evidence) -> np.ndarray:
     """For each candidate, the weights of those with its stem: (words, places, places)."""
-    stems = _vocabularies(evidence.space)[1][evidence.rows]
+    stems = evidence.space.target.language.spellings.stems[evidence.rows]
     weights = np.exp(log_share(SHARPNESS / 2 * evidence["csls"], evidence.rivals)) * evidence.rivals
     return (stems[:, :, None] == stems[:, None, :]) * weights[:, None, :]
 
@@ -46,7 +34,8 @@ def stem_rivals(evidence: Evidence) -> np.ndarray:
 @column
 def longer_form(evidence: Evidence) -> np.ndarray:
     """How much longer the candidate is than those with its stem."""
-    return _above_kin(evidence, _vocabularies(evidence.space)[2][evidence.rows])
+    lengths = evidence.space.target.language.spellings.lengths[evidence.rows]
+    return _above_kin(evidence, lengths.astype(np.float32))
 
 
 @column
@@ -58,5 +47,5 @@ def rarer_form(evidence: Evidence) -> np.ndarray:
 @column
 def back_stem(evidence: Evidence) -> np.ndarray:
     """Whether the way back leads to a form of the word."""
-    reached = _vocabularies(evidence.space)[0][evidence["back_source"]]
-    return reached == _stems(evidence.queries.romanised)[:, None]
+    reached = evidence.space.source.language.spellings.stems[evidence["back_source"]]
+    return reached == evidence.queries.spellings.stems[:, None]

@@ -10,8 +10,12 @@ from distbli.rank.shares import lead
 @column
 def spelling(evidence: Evidence) -> np.ndarray:
     """1 − edit distance / longer length."""
-    targets = evidence.space.target.language.romanised[evidence.rows]
-    return similarity(evidence.queries.romanised[:, None], targets)
+    words, targets = evidence.queries.spellings, evidence.space.target.language.spellings
+    if evidence.backend == "exact":  # which does without numba
+        return similarity(words.romanised[:, None], targets.romanised[evidence.rows])
+    from distbli.core.edit_distance import similarities
+
+    return similarities(words, targets, evidence.rows)
 
 
 @column
@@ -23,11 +27,10 @@ def spelling_lead(evidence: Evidence) -> np.ndarray:
 @column
 def length(evidence: Evidence) -> np.ndarray:
     """The log of the word's length, as short words are alike by chance: French "car"."""
-    lengths = [[min(max(len(word), 1), 12)] for word in evidence.queries.romanised]
-    return np.log(lengths, dtype=np.float32)
+    return np.log(evidence.queries.spellings.lengths.clip(1, 12), dtype=np.float32)[:, None]
 
 
 @column
 def letterless(evidence: Evidence) -> np.ndarray:
     """Whether the word is a numeral or punctuation."""
-    return np.array([[not any(map(str.isalpha, word))] for word in evidence.queries.words])
+    return evidence.queries.spellings.is_letterless[:, None]

@@ -7,6 +7,7 @@ import numpy as np
 
 from distbli.core.arrays import Floats, Ints, Neighbours, blocks
 from distbli.core.ranking import NO_TARGET
+from distbli.core.spelling import rows_of
 from distbli.rank import plug_ins
 from distbli.rank.candidates import Candidates, Tail
 from distbli.rank.evidence import Evidence, per_space
@@ -82,7 +83,7 @@ def _namesakes(space: Space, queries: Queries) -> Ints:
     settings = space.settings
     reads_spelling = settings.spelling or settings.identity or settings.encoder
     known = space.target.language.rows if reads_spelling else {}
-    return np.array([known.get(word, -1) for word in queries.words], np.int32)[:, None]
+    return rows_of(queries.words, known)[:, None]
 
 
 def _listed_scores(evidence: Evidence, listed: Neighbours) -> Floats:
