@@ -9,7 +9,6 @@ from distbli.export.destination import Destination, Written
 from distbli.export.dictionaries import export_dictionaries
 from distbli.export.lexicon import Lexicon
 from distbli.export.replacing import Guard
-from distbli.export.term_sheets import TermJob
 from distbli.export.text_checks import export_check
 from distbli.export.vectors import export_vectors
 from distbli.formats.locations import Location
@@ -80,6 +79,8 @@ class Run:
 
         `pairs` have one source, as "en-*" has. `top_k` counts a cell with its alternatives.
         """
+        from distbli.export.term_sheets import TermJob  # which loads openpyxl
+
         wanted = Filter(top_k, min_confidence=min_confidence)
         results = self._select(config, seed).from_one_source(pairs)
         return TermJob.of(terms, results, glossary, base_forms, wanted, vectors).sheet()
@@ -154,6 +155,8 @@ class Run:
 
         If `to` is also one of the glossaries, that sheet is updated in place.
         """
+        from distbli.export.term_sheets import TermJob
+
         wanted = Filter(top_k, min_confidence=min_confidence)
         guard = self._guard(force, terms, vectors, *glossary_locations(glossary))
         destination = Destination(to, format, guard)

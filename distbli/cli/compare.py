@@ -112,7 +112,7 @@ def _check_output(args: argparse.Namespace, folders: list["RunFolder"], runs: "R
 
 def main(args: argparse.Namespace) -> int:
     """Run the command, and return its exit status."""
-    from distbli.formats.tables import writers
+    from distbli.formats.tables import text_tables, writers
     from distbli.report import grids
     from distbli.store.results import open_folder
     from distbli.store.schemas import encode_table
@@ -130,7 +130,7 @@ def main(args: argparse.Namespace) -> int:
         writers.write_bytes(args.output, encode_table(_typed_table(args, comparisons)))
     elif kind == "csv":
         table = _typed_table(args, comparisons)
-        writers.write_csv(args.output, table.to_batches(), table.column_names)
+        text_tables.CSV.write(args.output, table.to_batches(), table.column_names)
     else:
         render = grids.latex if kind == "latex" else grids.markdown
         writers.write_text(args.output, ["\n".join(map(render, _grids(args, comparisons)))])

@@ -3,22 +3,26 @@
 import posixpath
 import re
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 
 import pyarrow as pa
 
 from distbli.core.directions import Direction
 from distbli.core.errors import ConfigError
 from distbli.core.messages import LOG
+from distbli.execution.cores import on_threads
 from distbli.export.replacing import Guard
 from distbli.formats import locations
 from distbli.formats.locations import Location
-from distbli.formats.tables import deepl, termbases, workbooks, writers
+from distbli.formats.tables import deepl, termbases, text_tables, workbooks, writers
 from distbli.formats.tables.termbases import Term
+from distbli.formats.tables.text_tables import Lines, TextTable
 
 Written = dict[str, int]  # the rows of each file; "-" is standard output
+Part = Callable[[], writers.Batches]  # makes some rows of a file
 
 
 @dataclass(frozen=True)
@@ -30,6 +34,12 @@ class Format:
     write_entries: Callable[[Location | None, Iterable[Sequence[Term]]], int] | None = None
     is_printed: bool = False  # for people or their tools, who want words as they are printed
     is_scored: bool = False  # by researchers' scripts, which compare it with lower-case gold
+    text: TextTable | None = None  # where its rows are lines of text
+
+    @classmethod
+    def of_text(cls, extension: str, text: TextTable, is_scored: bool = False) -> "Format":
+        """The format whose rows are lines of this `text`."""
+        return cls(extension, write_table=text.write, is_scored=is_scored, text=text)
 
     def prints(self, from_text: bool) -> bool:
         """Whether entries get their printed forms. A text knows those better than vectors do."""
@@ -37,10 +47,10 @@ class Format:
 
 
 FORMATS = {
-    "tsv": Format(".tsv", write_table=writers.write_tsv),
-    "csv": Format(".csv", write_table=writers.write_csv),
-    "jsonl": Format(".jsonl", write_table=writers.write_jsonl),
-    "muse": Format(".txt", write_table=writers.write_muse, is_scored=True),
+    "tsv": Format.of_text(".tsv", text_tables.TSV),
+    "csv": Format.of_text(".csv", text_tables.CSV),
+    "jsonl": Format.of_text(".jsonl", text_tables.JSONL),
+    "muse": Format.of_text(".txt", text_tables.MUSE, is_scored=True),
     "xlsx": Format(".xlsx", write_table=workbooks.write_xlsx, is_printed=True),
     "tbx": Format(".tbx", write_entries=termbases.write_tbx, is_printed=True),
     "deepl": Format(".csv", write_entries=deepl.write_deepl, is_printed=True),
@@ -90,6 +100,25 @@ class Destination:
             batches = _first_rows(batches)
         rows = self.format.write_table(file, self.guard.while_unchanged(file, batches), columns)
         self.record(file, rows)
+
+    def write_tables(
+        self, files: Mapping[str, Sequence[Part]], columns: Sequence[str], threads: int
+    ) -> None:
+        """Write the parts of each stem's file, in order. `threads` make the lines of the next."""
+        text = self.format.text
+        if text is None or self.is_terminal:
+            for stem, parts in files.items():
+                self.write_table(stem, chain.from_iterable(part() for part in parts), columns)
+            return
+
+        def lines_of(part: Part) -> list[Lines]:
+            return list(text.lines(part(), columns))
+
+        with closing(on_threads(lines_of, chain.from_iterable(files.values()), threads)) as ready:
+            for stem, parts in files.items():
+                file, lines = self.file(stem), chain.from_iterable(islice(ready, len(parts)))
+                rows = text.write_lines(file, self.guard.while_unchanged(file, lines), columns)
+                self.record(file, rows)
 
     def write_entries(self, stem: str, entries: Iterable[list[Term]]) -> None:
         """Write those of the entries that are not empty. A terminal gets only the first."""

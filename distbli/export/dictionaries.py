@@ -1,12 +1,14 @@
-"""A run's dictionaries in the formats of other tools. One direction is in memory at a time."""
+"""A run's dictionaries in the formats of other tools. Few directions are in memory at a time."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
 import pyarrow as pa
 
 from distbli.core.errors import ConfigError
 from distbli.core.messages import LOG, counted, warn
+from distbli.execution.limits import allowed_cores
 from distbli.export.destination import Destination, Written
 from distbli.formats.tables.termbases import NoEntries, Term
 from distbli.glossary.delivery import Delivery
@@ -17,6 +19,7 @@ from distbli.lookup.results import StoredResult
 from distbli.store.dictionaries import COLUMNS
 
 Files = dict[str, Sequence[StoredResult]]  # the directions of each file, by its stem
+_MOST_THREADS = 8  # each holds a direction or two, and more would only wait for the file
 
 
 def export_dictionaries(
@@ -49,23 +52,28 @@ def export_dictionaries(
 
 def _write_tables(files: Files, to: Destination, wanted: Filter, editor: Editor) -> None:
     columns = ("source", "target") if to.format_name == "muse" else ("src", "tgt", *COLUMNS)
-    offered = 0
+    offered: list[int] = []
 
-    def batches(results: Sequence[StoredResult]) -> Iterator[pa.RecordBatch]:
-        nonlocal offered
-        for result in results:
-            table = editor.rows(Pair(result), wanted)
-            offered += len(table)
-            table = table.append_column("src", pa.repeat(result.facts.src, len(table)))
-            table = table.append_column("tgt", pa.repeat(result.facts.tgt, len(table)))
-            yield from table.to_batches()
+    def batches(result: StoredResult) -> list[pa.RecordBatch]:
+        table = editor.rows(Pair(result), wanted)
+        offered.append(len(table))
+        table = table.append_column("src", pa.repeat(result.facts.src, len(table)))
+        table = table.append_column("tgt", pa.repeat(result.facts.tgt, len(table)))
+        return table.to_batches()
 
-    for stem, results in files.items():
-        to.write_table(stem, batches(results), columns)
-    lost = offered - sum(to.written.values())
+    # Editing is Python, which threads cannot share, and ranking anew would load several pairs.
+    only_reads = editor.is_idle and all(
+        Pair(result).has_written(wanted) for results in files.values() for result in results
+    )
+    to.write_tables(
+        {stem: [partial(batches, result) for result in files[stem]] for stem in files},
+        columns,
+        threads=min(allowed_cores(), _MOST_THREADS) if only_reads else 1,
+    )
+    lost = sum(offered) - sum(to.written.values())
     if lost and to.format_name == "muse" and not to.is_terminal:
         LOG.warning(f"left out {counted(lost, 'row')} with a space in a term; tsv keeps them")
-    if not offered:
+    if not any(offered):
         LOG.warning("no translation passes the filters")
 
 

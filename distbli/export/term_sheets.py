@@ -10,7 +10,7 @@ from distbli.core.messages import LOG, listed, warn
 from distbli.core.review import REJECTED
 from distbli.export.destination import Destination, Written
 from distbli.formats import locations
-from distbli.formats.tables import workbooks, writers
+from distbli.formats.tables import text_tables, workbooks, writers
 from distbli.formats.tables.glossary_files import GlossaryTable
 from distbli.formats.tables.glossary_headers import column_name
 from distbli.formats.tables.term_lists import TermList
@@ -106,7 +106,7 @@ class TermJob:
             _save(sheet, file, to, len(table))
         elif to.format_name == "tsv":  # a sheet is opened in a spreadsheet, whatever its format
             batches = to.guard.while_unchanged(file, batches)
-            to.record(file, writers.write_sheet_tsv(file, batches, names))
+            to.record(file, text_tables.SHEET_TSV.write(file, batches, names))
         else:
             to.write_table(_STEM, batches, names)
 

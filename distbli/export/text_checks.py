@@ -4,7 +4,7 @@ import pyarrow as pa
 
 from distbli.core.errors import ConfigError
 from distbli.export.destination import Destination, Written
-from distbli.formats.tables import writers
+from distbli.formats.tables import text_tables
 
 _STEM = "problems"
 
@@ -20,7 +20,7 @@ def export_check(table: pa.Table, to: Destination) -> Written:
     if to.format_name == "tsv":  # it is opened in a spreadsheet
         file = to.file(_STEM)
         batches = to.guard.while_unchanged(file, batches)
-        to.record(file, writers.write_sheet_tsv(file, batches, names))
+        to.record(file, text_tables.SHEET_TSV.write(file, batches, names))
     else:
         to.write_table(_STEM, batches, names)
     return to.written

@@ -9,7 +9,6 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from distbli.core.arrays import Ints
 
@@ -46,6 +45,8 @@ def lasting_ids(wanted: Ints, now: Membership, earlier: Membership, used: Ints) 
     with most of its words, if those are two or the anchor. No other concept gets any of the ids
     that were `used`.
     """
+    from scipy.sparse import csr_array  # slow to import, and an export needs only the constants
+
     earlier_ids, earlier_concept = np.unique(earlier.concept, return_inverse=True)
     words = max(now.word.max(initial=0), earlier.word.max(initial=0)) + 1
     holds = csr_array((np.ones_like(now.word), (now.concept, now.word)), (len(wanted), words))

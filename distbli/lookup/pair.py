@@ -20,7 +20,7 @@ from distbli.lookup.results import Result, StoredResult
 from distbli.lookup.spellings import near_spellings, same_spellings
 from distbli.lookup.texts import NEEDS_TEXT
 from distbli.lookup.translator import LookupTranslator
-from distbli.store.dictionaries import COLUMNS, without_copies
+from distbli.store.dictionaries import COLUMNS, first_terms, without_copies
 
 if TYPE_CHECKING:
     from distbli.terminology.concordance import Concordance
@@ -172,19 +172,27 @@ class Pair:
     def rows(self, wanted: Filter) -> pa.Table:
         """The `RANKED` rows of the run's dictionary that pass the filter, without the editor."""
         k = wanted.ranks(self.facts.top_k)
-        table = self._ranked(self._most_frequent(wanted.max_words or self.facts.max_words), k)
+        table = self._most_frequent(wanted.max_words or self.facts.max_words, k)
         if wanted.no_copies:
             table = without_copies(table)
         # In float32, so that a confidence that is printed as 0.7 passes a limit of 0.7.
         least = pa.scalar(wanted.min_confidence or 0.0, pa.float32())
         keep = pc.greater_equal(table["confidence"], least)
         if wanted.mutual:
-            reverse = self.reversed()
-            back = reverse._ranked(reverse._most_frequent(None), k)
+            back = self.reversed()._most_frequent(None, k)
             ours = pc.binary_join_element_wise(table["source"], table["target"], "\0")
             theirs = pc.binary_join_element_wise(back["target"], back["source"], "\0")
             keep = pc.and_(keep, pc.is_in(ours, theirs))
         return table.filter(keep)
+
+    def has_written(self, wanted: Filter) -> bool:
+        """Whether `rows` only has to read what the run wrote, and so loads no vectors or text."""
+        k = wanted.ranks(self.facts.top_k)
+        has_back = not wanted.mutual or self.reversed()._is_written(None, k)
+        return has_back and self._is_written(wanted.max_words or self.facts.max_words, k)
+
+    def _is_written(self, count: int | None, k: int) -> bool:
+        return self._result.is_written and k <= self.facts.top_k and self.facts.covers(count)
 
     def _ranked(self, terms: Sequence[str], k: int, vectors: MoreVectors = None) -> pa.Table:
         """Ranks 1 to k of these stored spellings: the written table, or else the sources."""
@@ -198,13 +206,13 @@ class Pair:
             tables.append(self._translator.ranked(missing, k, vectors))
         return pa.concat_tables(tables)
 
-    def _most_frequent(self, count: int | None) -> Sequence[str]:
-        """The first `count` source terms, or all."""
-        limit = self.facts.max_words
-        is_written = limit is None or (count is not None and count <= limit)
-        if is_written and self._written_terms:
-            return list(self._written_terms)[:count]
-        return self._translator.terms[:count]
+    def _most_frequent(self, count: int | None, k: int) -> pa.Table:
+        """Ranks 1 to k of the first `count` source terms, or of all."""
+        if self._is_written(count, k) and len(written := self._result.written(k)):
+            return first_terms(written, count)
+        is_listed = self.facts.covers(count) and self._written_terms
+        terms = list(self._written_terms) if is_listed else self._translator.terms
+        return self._ranked(terms[:count], k)
 
     def _known(self, *terms: str) -> str | None:
         """The first of these terms that the run has, in the spelling that it has."""
@@ -216,7 +224,7 @@ class Pair:
 
     @cached_property
     def _written(self) -> pa.Table:
-        return self._result.written()
+        return self._result.written(self.facts.top_k)
 
     @cached_property
     def _written_terms(self) -> dict[str, None]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from distbli.core.errors import ConfigError, StoreError
 from distbli.core.words import normalise_word
@@ -13,10 +14,16 @@ from distbli.lookup.choices import RANKED
 from distbli.lookup.translator import LookupTranslator
 from distbli.lookup.unseen import WholeTable
 from distbli.pipeline.bridges import composition_of, read_bridges
-from distbli.pipeline.sources import read_translator
 from distbli.pipeline.stored import method_of, ranker_keys
 from distbli.store.folder import RunFolder
-from distbli.store.results import Row, config_of, is_weak, provenance_of, read_point_record
+from distbli.store.results import (
+    Row,
+    config_of,
+    has_dictionary,
+    is_weak,
+    provenance_of,
+    read_point_record,
+)
 from distbli.store.schemas import TEXTS, Piece
 
 
@@ -45,6 +52,10 @@ class Facts:
             return None
         return f"{self.name} is unaligned, so do not use its translations: {self.reason}"
 
+    def covers(self, terms: int | None) -> bool:
+        """Whether the dictionary settings include so many of the most frequent terms, or all."""
+        return self.max_words is None or (terms is not None and terms <= self.max_words)
+
     def key(self, term: str) -> str:
         """A source term as the run would store it."""
         return normalise_word(term, self.lowercase, self.src)
@@ -60,8 +71,9 @@ class MemoryResult:
 
     facts: Facts
     loaded: LookupTranslator
+    is_written = False
 
-    def written(self) -> pa.Table:
+    def written(self, k: int) -> pa.Table:
         return RANKED.empty_table()
 
     def translator(self) -> LookupTranslator:
@@ -127,14 +139,23 @@ class StoredResult:
             "brings it up to date"
         )
 
-    def written(self) -> pa.Table:
-        """The `RANKED` rows of its dictionary. A direction that was not run itself has none."""
+    @property
+    def is_written(self) -> bool:
+        """Whether the run made its dictionary. A direction that was not run itself has none."""
+        return not self.turned and has_dictionary(self.row)
+
+    def written(self, k: int) -> pa.Table:
+        """The `RANKED` rows of its dictionary up to rank k."""
         if self.turned:
             return RANKED.empty_table()
-        return self.folder.read_piece("dictionaries", Piece.of(self.row), RANKED.names).cast(RANKED)
+        words = "source", "target", "origin"
+        table = self.folder.read_piece("dictionaries", Piece.of(self.row), RANKED.names, words)
+        return table.filter(pc.less_equal(table["rank"], pa.scalar(k, pa.int32()))).cast(RANKED)
 
     def translator(self) -> LookupTranslator:
         """What ranks its terms, read anew for each call."""
+        from distbli.pipeline.sources import read_translator  # which loads scipy
+
         tables = self._whole_table(self.row["src"]), self._whole_table(self.row["tgt"])
         stored, model = read_translator(self.folder, self.row), method_of(self.row).encoder
         translator = LookupTranslator(stored, tables, model, self._caution())

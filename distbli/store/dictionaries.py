@@ -26,6 +26,12 @@ def as_table(ranking: Ranking) -> pa.Table:
     return pa.table(columns, schema=SCHEMA)
 
 
+def first_terms(table: pa.Table, count: int | None) -> pa.Table:
+    """The rows of the first `count` source terms, or all. A term's rows stand together."""
+    starts = np.flatnonzero(table["rank"].to_numpy() == 1)
+    return table if count is None or count >= len(starts) else table.slice(0, starts[count])
+
+
 def is_copy(table: pa.Table) -> pa.ChunkedArray:
     """For each row, whether its target is its source again, apart from capitals."""
     return pc.equal(pc.utf8_lower(table["source"]), pc.utf8_lower(table["target"]))

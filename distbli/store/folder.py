@@ -4,7 +4,7 @@ import io
 import json
 import os
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import partial
@@ -225,29 +225,40 @@ class RunFolder:
             return False
         return True
 
-    def read_piece(self, table: str, piece: Piece, columns: list[str] | None = None) -> pa.Table:
+    def read_piece(
+        self, table: str, piece: Piece, columns: list[str] | None = None, coded: Sequence[str] = ()
+    ) -> pa.Table:
         """These columns, or all, of one direction's piece. A missing piece has no rows."""
         if not self.has_file(table, piece.file_name):
             return SCHEMAS[table].empty_table().select(columns or SCHEMAS[table].names)
-        return self.read_parquet(table, piece.file_name, columns=columns)
+        return self.read_parquet(table, piece.file_name, columns=columns, coded=coded)
 
     @contextmanager
-    def open_parquet(self, *names: str) -> Iterator[pq.ParquetFile]:
+    def open_parquet(self, *names: str, coded: Sequence[str] = ()) -> Iterator[pq.ParquetFile]:
         """A Parquet file just as it is stored, open for the length of the block."""
         with self._open(*names) as file:
             content = file.read_buffer()  # first, so that a failure to read is not taken for damage
             try:
-                parquet = pq.ParquetFile(content, page_checksum_verification=True)
+                if coded:  # an old file may lack one
+                    coded = [name for name in pq.read_schema(content).names if name in coded]
+                parquet = pq.ParquetFile(
+                    content, page_checksum_verification=True, read_dictionary=coded or None
+                )
                 check_version(format_of(parquet.schema_arrow), self.shown(*names))
                 yield parquet
             except (OSError, KeyError, pa.ArrowException) as error:
                 raise DamagedFile.of(self.shown(*names), error) from None
 
-    def read_parquet(self, *names: str, columns: list[str] | None = None) -> pa.Table:
-        """These columns, or all, of a Parquet file, in today's format."""
-        with self.open_parquet(*names) as file:
+    def read_parquet(
+        self, *names: str, columns: list[str] | None = None, coded: Sequence[str] = ()
+    ) -> pa.Table:
+        """These columns, or all, of a Parquet file, in today's format.
+
+        The `coded` ones may come as Arrow dictionaries, which is quicker where few rows are kept.
+        """
+        with self.open_parquet(*names, coded=coded) as file:
             if upgrade.is_old(names[0], file.schema_arrow):
-                table = upgrade.table(names[0], file.read(use_threads=False))
+                table = upgrade.read(names[0], file, columns)
             else:
                 table = file.read(columns, use_threads=False)
             # The checksums cover the values, and not the counts and names around them.

@@ -16,6 +16,7 @@ from collections.abc import Callable
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.parquet as pq
 
 from distbli.align.verdict import Verdict, judge, judge_text
 from distbli.formats import locations
@@ -45,6 +46,17 @@ _FIRST_VERSIONS = dict.fromkeys(
 def is_old(name: str, schema: pa.Schema) -> bool:
     """Whether a file of the table `name` that has this schema differs from today's."""
     return format_of(schema) == 1 and (name == "results" or name in _ADDED_COLUMNS)
+
+
+def read(name: str, file: pq.ParquetFile, columns: list[str] | None) -> pa.Table:
+    """At least these columns, or all, of an old file of the table `name`, with today's values."""
+    added = _ADDED_COLUMNS.get(name, {})
+    if name == "results" or columns is None or any(callable(added.get(c)) for c in columns):
+        return table(name, file.read(use_threads=False))
+    stored = file.read([column for column in columns if column not in added], use_threads=False)
+    for column in added.keys() & columns:
+        stored = stored.append_column(column, pa.repeat(added[column], len(stored)))
+    return stored
 
 
 def table(name: str, stored: pa.Table) -> pa.Table:

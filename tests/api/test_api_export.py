@@ -11,7 +11,7 @@ import pytest
 
 from distbli import open_run
 from distbli.cli import reading
-from distbli.export import destination
+from distbli.export import destination, dictionaries
 from distbli.formats.tables.dictionary_files import find_dictionaries, read_dictionary
 from distbli.formats.tables.glossary_files import split_terms
 from distbli.pipeline.run_config import SAMPLE
@@ -43,6 +43,28 @@ def test_each_format_holds_the_stored_dictionary(command, sample_run, stored, tm
     assert bare == pairs_of(expected)
     muse = (tmp_path / "a.txt").read_text().splitlines()
     assert [tuple(line.split()) for line in muse] == pairs_of(expected)
+
+
+@pytest.mark.parametrize("to", ["all.csv", "each/"])
+def test_threads_change_neither_the_files_nor_where_damage_stops_them(
+    command, sample_run, tmp_path, monkeypatch, to
+):
+    out = shutil.copytree(sample_run, tmp_path / "run")
+
+    def exported(cores, name):
+        monkeypatch.setattr(dictionaries, "allowed_cores", lambda: cores)
+        folder = tmp_path / f"{name}{cores}"
+        done = command("export", out, "--config", "auto", "-k", 2, "--to", f"{folder}/{to}")
+        files = {file.name: file.read_bytes() for file in folder.rglob("*") if file.is_file()}
+        return done.status, done.err.replace(str(folder), ""), files
+
+    status, _, whole = on_one = exported(1, "whole")
+    assert status == 0 and whole and exported(3, "whole") == on_one
+    for file in (out / "dictionaries").glob("*_fr~en.parquet"):
+        file.write_bytes(b"no longer Parquet")
+    status, message, before_damage = on_one = exported(1, "damaged")
+    assert status == 2 and "is damaged" in message and len(before_damage) < len(whole)
+    assert exported(3, "damaged") == on_one
 
 
 def test_the_commands_offer_every_format():

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from distbli.core.errors import InputError
-from distbli.formats.tables import writers
+from distbli.formats.tables import text_tables, writers
 from distbli.formats.vectors.vector_files import read_vectors
 
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=60)
@@ -48,7 +48,7 @@ def typed(row):
 @seeded
 @given(rows)
 def test_tsv_keeps_every_value_exact(file, rows):
-    assert writers.write_tsv(file, batches(rows), SCHEMA.names) == len(rows)
+    assert text_tables.TSV.write(file, batches(rows), SCHEMA.names) == len(rows)
     header, *read = cells(file, delimiter="\t")
     assert header == SCHEMA.names
     assert list(map(typed, read)) == rows
@@ -57,7 +57,7 @@ def test_tsv_keeps_every_value_exact(file, rows):
 @seeded
 @given(rows)
 def test_jsonl_keeps_every_value_exact_however_lines_are_split(file, rows):
-    assert writers.write_jsonl(file, batches(rows), SCHEMA.names) == len(rows)
+    assert text_tables.JSONL.write(file, batches(rows), SCHEMA.names) == len(rows)
     read = [json.loads(line) for line in file.read_bytes().decode().splitlines()]
     assert all(list(one) == SCHEMA.names for one in read)
     assert [typed(list(one.values())) for one in read] == rows
@@ -66,7 +66,7 @@ def test_jsonl_keeps_every_value_exact_however_lines_are_split(file, rows):
 @seeded
 @given(rows)
 def test_csv_adds_only_apostrophes_and_starts_no_formula(file, rows):
-    writers.write_csv(file, batches(rows), SCHEMA.names)
+    text_tables.CSV.write(file, batches(rows), SCHEMA.names)
     assert file.read_bytes().startswith(b"\xef\xbb\xbf")
     for read, row in zip(cells(file)[1:], rows, strict=True):
         assert typed(read)[2:] == row[2:]
@@ -80,7 +80,7 @@ def test_csv_adds_only_apostrophes_and_starts_no_formula(file, rows):
 @given(rows)
 def test_muse_lines_split_into_their_two_words(file, rows):
     fit = [list(row[:2]) for row in rows if not any(c.isspace() for c in row[0] + row[1])]
-    assert writers.write_muse(file, batches(rows)) == len(fit)
+    assert text_tables.MUSE.write(file, batches(rows), ["source", "target"]) == len(fit)
     assert [line.split() for line in file.read_bytes().decode().splitlines()] == fit
 
 
@@ -100,15 +100,15 @@ def test_vectors_load_in_gensim_with_the_same_values(file, words, data):
 
 @pytest.mark.parametrize("word", ["=1+1", "007", "1e5", "-", "@a", "true", "mar1", "1/2", "'s"])
 def test_csv_keeps_text_what_a_spreadsheet_would_convert(file, word):
-    writers.write_csv(file, batches([(word, "été", 1, -0.1)]), SCHEMA.names)
+    text_tables.CSV.write(file, batches([(word, "été", 1, -0.1)]), SCHEMA.names)
     assert cells(file)[1] == ["'" + word, "été", "1", "-0.1"]
 
 
 def test_missing_values_and_lists(file):
     table = pa.table({"word": [None, "a"], "x": [float("nan"), 1.5], "all": [["b", "c"], None]})
-    writers.write_tsv(file, table.to_batches(), table.column_names)
+    text_tables.TSV.write(file, table.to_batches(), table.column_names)
     assert file.read_text() == "word\tx\tall\n\t\tb c\na\t1.5\t\n"
-    writers.write_jsonl(file, table.to_batches(), table.column_names)
+    text_tables.JSONL.write(file, table.to_batches(), table.column_names)
     assert json.loads(file.read_text().split("\n")[0]) == {
         "word": None,
         "x": None,
@@ -124,7 +124,7 @@ def test_a_phrase_never_takes_the_vector_of_a_word(file):
 def test_many_blocks_compressed(tmp_path):
     names = [f"w{at}" for at in range(70_000)]
     table = pa.table({"source": names, "target": names[::-1]})
-    writers.write_muse(tmp_path / "a.txt.gz", table.to_batches())
+    text_tables.MUSE.write(tmp_path / "a.txt.gz", table.to_batches(), ["source", "target"])
     assert gzip.decompress((tmp_path / "a.txt.gz").read_bytes()).decode().split()[::2] == names
     vectors = np.random.default_rng(0).standard_normal((1000, 300), np.float32)
     writers.write_vectors(tmp_path / "a.vec", names[:1000], vectors)
@@ -140,11 +140,11 @@ def test_a_failure_leaves_the_earlier_file(tmp_path):
 
     (tmp_path / "a.tsv").write_text("earlier")
     with pytest.raises(InputError):
-        writers.write_tsv(tmp_path / "a.tsv", failing(), SCHEMA.names)
+        text_tables.TSV.write(tmp_path / "a.tsv", failing(), SCHEMA.names)
     assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("a.tsv", "earlier")]
 
 
 def test_an_output_that_takes_text_only():
     with contextlib.redirect_stdout(io.StringIO()) as shown:
-        writers.write_muse(None, batches([("été", "summer", 1, 0.5)]))
+        text_tables.MUSE.write(None, batches([("été", "summer", 1, 0.5)]), ["source", "target"])
     assert shown.getvalue() == "été summer\n"

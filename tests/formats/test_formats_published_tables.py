@@ -14,7 +14,7 @@ from distbli.core.errors import InputError
 from distbli.core.words import normalise_word
 from distbli.export.destination import FORMATS
 from distbli.formats import limits
-from distbli.formats.tables import termbases, writers
+from distbli.formats.tables import termbases, text_tables, writers
 from distbli.formats.tables.dictionary_files import WordPairs, find_dictionaries, read_dictionary
 from distbli.formats.tables.glossary_files import read_glossary
 from distbli.formats.vectors.vector_files import read_vectors
@@ -335,7 +335,7 @@ def test_every_exported_table_reads_back(tmp_path_factory, kind, form, pairs):
     table, path = pa.table(exported(kind, pairs)), tmp_path_factory.getbasetemp() / f"any.{form}"
     write = FORMATS[form.removesuffix(".gz")].write_table
     if (kind, form) == ("sheet", "tsv"):
-        write = writers.write_sheet_tsv
+        write = text_tables.SHEET_TSV.write
     write(path, table.to_batches(), table.column_names)
     assert read(path, lowercase=False) == WordPairs(as_read(pairs))
 
@@ -348,7 +348,9 @@ def test_muse_text_termbases_and_vectors_read_back(tmp_path_factory, pairs):
     pairs = [(f"mot{n}s", f"word{n}s") for n in "abcdef"] + pairs
     kept = [pair for pair in pairs if all(word.split() == [word] for word in pair)]
     kept = [(a, b) for a, b in kept if not a[0] == a[-1] == '"']  # or it is a row of quoted cells
-    writers.write_muse(folder / "any.txt", pa.table(exported("", kept)).to_batches())
+    text_tables.MUSE.write(
+        folder / "any.txt", pa.table(exported("", kept)).to_batches(), ["source", "target"]
+    )
     assert read(folder / "any.txt", lowercase=False) == WordPairs(as_read(kept))
     entries = [[termbases.Term("fr", a), termbases.Term("en", b, 0.5)] for a, b in kept]
     termbases.write_tbx(folder / "any.tbx", entries)
