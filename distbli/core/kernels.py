@@ -10,6 +10,11 @@ from numba.core.registry import cpu_target
 # The target's triple, the processor's name, and its features, as in "+avx2,-avx512f".
 PROCESSOR: tuple[str, str, str] = cpu_target.target_context.codegen().magic_tuple()
 _TAG = hashlib.sha256(repr(PROCESSOR).encode()).hexdigest()[:10]
+_INNER: dict[str, Any] = {
+    "error_model": "numpy",
+    "no_cpython_wrapper": True,
+    "no_cfunc_wrapper": True,
+}
 
 
 def kernel(**options: Any) -> Callable[[Callable[..., Any]], Any]:
@@ -29,5 +34,10 @@ def kernel(**options: Any) -> Callable[[Callable[..., Any]], Any]:
 
 def inner_kernel(function: Callable[..., Any]) -> Any:
     """A kernel that only other kernels call. It compiles faster without a way in from Python."""
-    options: dict[str, Any] = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    return njit(error_model="numpy", **options)(function)
+    return njit(**_INNER)(function)
+
+
+def inlined_kernel(function: Callable[..., Any]) -> Any:
+    """An `inner_kernel` for the hottest loops. It counts no references, so it makes no arrays."""
+    options: dict[str, Any] = {"forceinline": True, "_nrt": False}
+    return njit(**_INNER, **options)(function)

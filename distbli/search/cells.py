@@ -5,17 +5,17 @@ lost are the neighbours in cells that the query does not visit.
 """
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 from scipy.sparse import csr_array
 
 from distbli.core.arrays import Cells, Floats, Ints, Neighbours, Penalties, blocks, unit
 from distbli.core.kernels import kernel
 from distbli.search import best_lists, rounded, tile
-from distbli.search.rounded import BLOCK, FLOOR, PENALTY, QUERY_LEVELS, SCALE
-from distbli.search.tile import COLUMNS, ROWS, score_tile
+from distbli.search.memory import prefetch
+from distbli.search.rounded import FLOOR, PENALTY, QUERY_LEVELS, SCALE
+from distbli.search.tile import COLUMNS, ROWS, STRIP, Strip, list_places, score_tile
 
-# As in rounded.py: this file must change with the two that it inlines.
-INLINED_DIGEST = "41ae88ff0f48"
+# As in rounded.py: this file must change with those that it inlines.
+INLINED_DIGEST = "325358800f63"
 
 RECALL = 0.98  # the share of sampled words that must reach their nearest neighbour
 _SAMPLED, _SAMPLED_AMONG = 600, 50_000
@@ -26,6 +26,7 @@ _CELLS_PER_ROOT = 2.5  # of the number of words
 _MOST_CELL_WORDS = 250  # which decides from 390,000 words: smaller cells need no more visits there
 _TRAINING_WORDS, _TRAINING_ROUNDS = 30, 4  # for each cell
 _SECOND_HOMES = 8  # the nearest cells, among which a word's second one is sought
+_ASKERS_AHEAD = 6
 _AT_ONCE = 20_000
 
 
@@ -95,7 +96,7 @@ class Index:
         )
         coded = rounded.round_table(keys, QUERY_LEVELS, 1, None)
         self._scales = coded.terms[SCALE, self._rows]
-        self._packed, self._offsets = tile.pack(coded.codes[self._rows])
+        self._packed, self._offsets = tile.pack(coded.codes[self._rows], coded.halves[self._rows])
 
     def search(self, x: Floats, k: int, penalties: Penalties, visits: int) -> Neighbours:
         """The k best keys in each query's `visits` nearest cells. Other queries do not matter."""
@@ -115,8 +116,8 @@ class Index:
             codes, scales = tile.unsigned(queries.codes), queries.terms[SCALE]
             for some in np.hsplit(visited, [_FIRST_VISITS]):
                 askers = _by_cell(some, len(self.cells.centres))
-                _scan_cells(codes, scales, *askers, *keys, rows, scores, k)
-            found.rows[part], found.scores[part] = rows[:, 1 : k + 1], scores[:, 1 : k + 1]
+                _scan_cells(codes, scales, *askers, *keys, rows, scores, k, Strip.empty())
+            found.rows[part], found.scores[part] = rows[:, :k], scores[:, :k]
         if len(short := np.flatnonzero(found.scores[:, -1] == -np.inf)):  # k outgrew their cells
             found.rows[short], found.scores[short] = _nearest(x[short], self.keys, k, penalties[1])
         if penalties[0] is not None:
@@ -138,37 +139,37 @@ def _scan_cells(
     rows: Ints,
     best: Floats,
     k: int,
+    strip: Strip,
 ) -> None:
-    block = np.zeros((BLOCK, queries.shape[1]), np.int8)
-    terms = np.zeros((3, BLOCK), np.float32)
-    scores = np.empty((ROWS, COLUMNS), np.float32)
-    hits = np.empty(ROWS, np.uint64)
+    block = np.zeros((STRIP, queries.shape[1]), np.int8)
+    terms = np.zeros((3, STRIP), np.float32)
+    scores, marks, _, places = strip
+    width = np.uint64(COLUMNS)
     for cell in range(len(bounds) - 1):
-        for start in range(asker_bounds[cell], asker_bounds[cell + 1], BLOCK):
-            count = min(BLOCK, asker_bounds[cell + 1] - start)
+        for start in range(asker_bounds[cell], asker_bounds[cell + 1], STRIP):
+            count = min(STRIP, asker_bounds[cell + 1] - start)
             for at in range(count):
+                soon = askers[min(start + at + _ASKERS_AHEAD, len(askers) - 1)]
+                prefetch(queries, soon)  # type: ignore[call-arg]
+                prefetch(rows, soon)  # type: ignore[call-arg]
+                prefetch(best, soon)  # type: ignore[call-arg]
                 word = np.uint64(askers[start + at])
                 for byte in range(queries.shape[1]):
                     block[at, byte] = queries[word, byte]
-                terms[SCALE, at], terms[FLOOR, at] = scales[word], best[word, k]
-            for at in range(count, min(count + ROWS, BLOCK)):
+                terms[SCALE, at], terms[FLOOR, at] = scales[word], best[word, k - 1]
+            for at in range(count, min(count + ROWS, STRIP)):
                 terms[FLOOR, at] = np.inf
             for column in range(np.int64(bounds[cell]), np.int64(bounds[cell + 1]), COLUMNS):
                 for row in range(0, count, ROWS):
                     score_tile(  # type: ignore[call-arg]  # numba supplies the first argument
-                        block, row, keys, offsets, column, terms, key_terms, scores, hits
+                        block, row, keys, offsets, column, terms, key_terms, scores, (marks,), row
                     )
-                    for i in range(ROWS):
-                        mask = hits[i]
-                        while mask:
-                            j = trailing_zeros(mask)
-                            mask &= mask - np.uint64(1)
-                            word = np.uint64(askers[start + row + i])
-                            key, is_new = key_rows[np.uint64(column) + j], True
-                            for place in range(1, k + 1):  # it may have come from its other cell
-                                is_new &= (rows[word, place] != key) | (
-                                    best[word, place] == -np.inf
-                                )
-                            if is_new:
-                                best_lists.insert(rows, best, word, key, scores[i, j])  # type: ignore[call-arg]
-                                terms[FLOOR, row + i] = best[word, k]
+                for found in range(list_places(marks, count, places)):
+                    place = places[found]
+                    asker, score = place // width, scores[place]
+                    word = np.uint64(askers[np.uint64(start) + asker])
+                    key = key_rows[np.uint64(column) + place % width]
+                    # It may have come from its other cell.
+                    if not best_lists.holds(rows, best, word, key, score):  # type: ignore[call-arg]
+                        best_lists.insert(rows, best, word, key, score)  # type: ignore[call-arg]
+                        terms[FLOOR, asker] = best[word, k - 1]

@@ -94,9 +94,12 @@ def products(x: Floats, y: Floats, rows: Ints, backend: Backend = "rounded") -> 
 
 def pair_products(x: Floats, y: Floats, pairs: Pairs) -> Floats:
     """The float32 product x[source]·y[target] of each pair."""
-    from distbli.search.rounded import frozen, products_of
+    from distbli.search.rounded import frozen, write_products
 
-    return products_of(frozen(x), frozen(y), *(frozen(rows, np.int32) for rows in pairs))
+    sources, targets = frozen(pairs.source, np.int32), frozen(pairs.target, np.int32)
+    found = np.empty(pairs.size, np.float32)
+    write_products(frozen(x), frozen(y), sources, targets, found)
+    return found
 
 
 def rescored(x: Floats, y: Floats, rows: Ints, backend: Backend = "rounded") -> Neighbours:

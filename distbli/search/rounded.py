@@ -8,19 +8,29 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
 from distbli.core.arrays import Floats, Ints, Neighbours, Penalties
-from distbli.core.kernels import kernel
+from distbli.core.kernels import inlined_kernel, kernel
 from distbli.search import best_lists, tile
-from distbli.search.tile import COLUMNS, GROUP, MAX_HALF_LENGTH, ROWS, score_tile
+from distbli.search.memory import prefetch
+from distbli.search.tile import (
+    COLUMNS,
+    GROUP,
+    MAX_HALF_LENGTH,
+    ROWS,
+    STRIP,
+    Strip,
+    list_places,
+    score_tile,
+)
 
-# numba renews its cache only when this file changes, so it must change with the two it inlines.
-INLINED_DIGEST = "41ae88ff0f48"
+# numba renews its cache only when this file changes, so it must change with those it inlines.
+INLINED_DIGEST = "325358800f63"
 
 QUERY_LEVELS, _KEY_LEVELS = 63, 127
-BLOCK = 96 * ROWS  # queries that stay in the second-level cache while all keys pass
+BLOCK = 4 * STRIP  # queries that stay in the second-level cache while all keys pass
 _MERGED_ENTRIES = 1 << 24  # each thread has lists of its own for all keys: about 0.5 GB to merge
+_PAIRS_AHEAD = 4
 SCALE, PENALTY, FLOOR = range(3)
 
 
@@ -30,34 +40,40 @@ class Rounded:
 
     codes: np.ndarray  # int8, padded to whole tiles
     terms: Floats  # (3, padded rows): scale, penalty, floor
+    halves: Ints  # (padded rows, 2): the sum of the codes in each half of a row
     count: int
 
 
 # No fastmath: with it, LLVM divides in a way of its own on each processor, and the codes differ.
-@kernel()
-def _round_rows(vectors: Floats, levels: int, codes: np.ndarray, scales: Floats) -> None:
+@kernel(error_model="numpy", _nrt=False)
+def _round_rows(
+    vectors: Floats, levels: int, in_first: Ints, codes: np.ndarray, scales: Floats, halves: Ints
+) -> None:
+    """`in_first` has all bits set for the dimensions of the first half.
+
+    Sums are cast back to 32 bits, since numba widens them, and vectors would hold half as many.
+    """
     dimensions = vectors.shape[1]
-    magnitudes = vectors.view(np.int32)  # as integers, the maximum vectorises
-    largest = np.empty(1, np.int32)
-    in_first = (np.arange(dimensions) % GROUP < GROUP // 2).astype(np.int32)
     longest = MAX_HALF_LENGTH - np.sqrt(dimensions / 2 + 1) / 2  # rounding can add that much
     for i in range(vectors.shape[0]):
-        top = np.int32(1 << 23)
+        top = np.int32(0)  # as integers, the maximum vectorises
         for d in range(dimensions):
-            top = max(top, np.int32(magnitudes[i, d] & 0x7FFFFFFF))
-        largest[0] = top
-        peak = max(largest.view(np.float32)[0], np.float32(1e-30))
+            top = max(top, np.float32(abs(vectors[i, d])).view(np.int32))
+        peak = max(np.int32(top).view(np.float32), np.float32(1e-30))
         # Whole numbers, so that the sums do not depend on the processor's order of adding.
-        inverse, first, both = np.float32(255) / peak, np.int32(0), np.int32(0)
+        inverse, first, both = np.float32(255) / peak, np.uint32(0), np.uint32(0)
         for d in range(dimensions):
-            above = np.int32(abs(vectors[i, d]) * inverse) + np.int32(1)
-            first += above * above * in_first[d]
-            both += above * above
+            above = np.int32(abs(vectors[i, d]) * inverse) + 1
+            first = np.uint32(first + (above * above & in_first[d]))
+            both = np.uint32(both + above * above)
         length = np.sqrt(max(first, both - first)) / 255
         scales[i] = peak * max(1 / levels, length / longest)
-        inverse = np.float32(1) / scales[i]
+        inverse, of_first, of_both = np.float32(1) / scales[i], np.int32(0), np.int32(0)
         for d in range(dimensions):
-            codes[i, d] = np.int8(np.int32(np.rint(vectors[i, d] * inverse)))
+            code = np.int32(np.rint(vectors[i, d] * inverse))
+            codes[i, d] = code
+            of_first, of_both = np.int32(of_first + (code & in_first[d])), np.int32(of_both + code)
+        halves[i, 0], halves[i, 1] = of_first, of_both - of_first
 
 
 def round_table(vectors: Floats, levels: int, multiple: int, penalty: Floats | None) -> Rounded:
@@ -66,11 +82,13 @@ def round_table(vectors: Floats, levels: int, multiple: int, penalty: Floats | N
     padded = -(-count // multiple) * multiple
     codes = np.zeros((padded, -(-dimensions // GROUP) * GROUP), np.int8)
     terms = np.zeros((3, padded), np.float32)
-    _round_rows(frozen(vectors), levels, codes, terms[SCALE])
+    halves = np.zeros((padded, 2), np.int32)
+    in_first = np.where(np.arange(dimensions) % GROUP < GROUP // 2, -1, 0).astype(np.int32)
+    _round_rows(frozen(vectors), levels, in_first, codes, terms[SCALE], halves)
     terms[PENALTY, :count] = 0 if penalty is None else penalty
     terms[PENALTY, count:] = np.inf  # padding never enters a list
     terms[FLOOR] = -np.inf
-    return Rounded(codes, terms, count)
+    return Rounded(codes, terms, halves, count)
 
 
 def frozen(array: np.ndarray, dtype: type = np.float32) -> np.ndarray:
@@ -83,16 +101,14 @@ def frozen(array: np.ndarray, dtype: type = np.float32) -> np.ndarray:
 _Lists = tuple[Ints, Floats, Floats, int]  # rows, scores, terms, k
 
 
-# Without its runtime, numba counts no references in the hot loop.
-@kernel(forceinline=True, _nrt=False)
-def _offer(lists: _Lists, word: int, other: int, score: float) -> None:
+@inlined_kernel
+def _enter(lists: _Lists, word: int, other: int, score: float) -> None:
     rows, scores, terms, k = lists
-    if score > terms[FLOOR, word]:
-        best_lists.insert(rows, scores, word, other, score)  # type: ignore[call-arg]
-        terms[FLOOR, word] = scores[word, np.uint64(k)]
+    best_lists.insert(rows, scores, word, other, score)  # type: ignore[call-arg]
+    terms[FLOOR, word] = scores[word, np.uint64(k - 1)]
 
 
-@kernel()
+@kernel(_nrt=False)
 def _scan_tiles(
     queries: np.ndarray,
     keys: np.ndarray,
@@ -101,24 +117,42 @@ def _scan_tiles(
     stop: int,
     of_queries: _Lists,
     of_keys: _Lists,
+    strip: Strip,
 ) -> None:
     query_terms, key_terms = of_queries[2], of_keys[2]
-    scores = np.empty((ROWS, COLUMNS), np.float32)
-    hits = np.empty(ROWS, np.uint64)
+    scores, query_marks, key_marks, places = strip
+    marks, width = (query_marks, key_marks), np.uint64(COLUMNS)
     for block in range(start, stop, BLOCK):
+        end = min(block + BLOCK, stop)
         for column in range(0, len(offsets), COLUMNS):
-            for row in range(block, min(block + BLOCK, stop), ROWS):
-                score_tile(  # type: ignore[call-arg]  # numba supplies the first argument
-                    queries, row, keys, offsets, column, query_terms, key_terms, scores, hits
-                )
-                for i in range(ROWS):
-                    mask = hits[i]
-                    while mask:
-                        j = trailing_zeros(mask)
-                        mask &= mask - np.uint64(1)
-                        query, key = np.uint64(row + i), np.uint64(column) + j
-                        _offer(of_queries, query, key, scores[i, j])
-                        _offer(of_keys, key, query, scores[i, j])
+            for soon in range(column, column + COLUMNS):
+                prefetch(of_keys[0], soon)  # type: ignore[call-arg]
+                prefetch(of_keys[1], soon)  # type: ignore[call-arg]
+            row = block
+            while row < end:
+                # Floors rise fast at first, and a long strip would mark much by old ones.
+                rows = min(STRIP, end - row, max(4 * ROWS, row - start))
+                for at in range(0, rows, ROWS):
+                    score_tile(  # type: ignore[call-arg]  # numba supplies the first argument
+                        queries,
+                        row + at,
+                        keys,
+                        offsets,
+                        column,
+                        query_terms,
+                        key_terms,
+                        scores,
+                        marks,
+                        at,
+                    )
+                corner = np.uint64(row), np.uint64(column)
+                for place in places[: list_places(query_marks, rows, places)]:
+                    query, key = corner[0] + place // width, corner[1] + place % width
+                    _enter(of_queries, query, key, scores[place])
+                for place in places[: list_places(key_marks, rows, places)]:
+                    query, key = corner[0] + place // width, corner[1] + place % width
+                    _enter(of_keys, key, query, scores[place])
+                row += rows
 
 
 def _empty_lists(side: Rounded, k: int) -> _Lists:
@@ -130,7 +164,7 @@ def _empty_lists(side: Rounded, k: int) -> _Lists:
 
 def _filled(lists: _Lists, side: Rounded) -> Neighbours:
     rows, scores, _, k = lists
-    return Neighbours(rows[: side.count, 1 : k + 1], scores[: side.count, 1 : k + 1])
+    return Neighbours(rows[: side.count, :k], scores[: side.count, :k])
 
 
 def search(
@@ -146,11 +180,11 @@ def search(
     queries = round_table(x, QUERY_LEVELS, ROWS, penalties[0])
     keys = round_table(y, QUERY_LEVELS if symmetric else _KEY_LEVELS, COLUMNS, penalties[1])
     of_queries = _empty_lists(queries, min(k, keys.count))
-    unsigned, (packed, offsets) = tile.unsigned(queries.codes), tile.pack(keys.codes)
+    unsigned, (packed, offsets) = tile.unsigned(queries.codes), tile.pack(keys.codes, keys.halves)
 
     def scan(start: int, stop: int) -> Neighbours:
         of_keys = _empty_lists(keys, min(reverse_k, queries.count))
-        _scan_tiles(unsigned, packed, offsets, start, stop, of_queries, of_keys)
+        _scan_tiles(unsigned, packed, offsets, start, stop, of_queries, of_keys, Strip.empty())
         return _filled(of_keys, keys)
 
     tiles = len(queries.codes) // ROWS
@@ -167,14 +201,14 @@ def search(
     return _filled(of_queries, queries), backward
 
 
-@kernel(fastmath=True)
-def products_of(x: Floats, y: Floats, sources: Ints, targets: Ints) -> Floats:
+@kernel(fastmath=True, _nrt=False)
+def write_products(x: Floats, y: Floats, sources: Ints, targets: Ints, products: Floats) -> None:
     """The kernel of `neighbours.pair_products`, for `frozen` arrays."""
-    products = np.empty(len(sources), np.float32)
+    last = len(sources) - 1
     for at in range(len(sources)):
+        prefetch(y, targets[min(at + _PAIRS_AHEAD, last)])  # type: ignore[call-arg]
         query, key = x[sources[at]], y[targets[at]]
         total = np.float32(0)
         for d in range(len(query)):
             total += query[d] * key[d]
         products[at] = total
-    return products

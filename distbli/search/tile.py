@@ -7,16 +7,18 @@ of a vector is no longer than `MAX_HALF_LENGTH`. So every processor gets the sam
 """
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
+from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import intrinsic
 
-from distbli.core.arrays import blocks
-from distbli.core.kernels import PROCESSOR
+from distbli.core.arrays import Floats, Ints
+from distbli.core.kernels import PROCESSOR, inlined_kernel
+from distbli.search.memory import aligned
 
 GROUP = 4  # bytes of a 32-bit lane. The first two of each group form one half of a vector.
 MAX_HALF_LENGTH = 181  # its square fits 16 bits
@@ -63,6 +65,8 @@ def _features() -> list[str]:
 USED = next((_BY_FEATURE[name] for name in _BY_FEATURE if name in _features()), PORTABLE)
 ROWS = USED.rows
 COLUMNS = USED.registers * USED.lanes
+MARKED_ROWS = min(ROWS, 64 // COLUMNS)  # those of a tile that share one mask of 64 bits
+STRIP = 24 * ROWS  # queries that are scored before the lists take what they want of them
 
 _I32, _I64 = ir.IntType(32), ir.IntType(64)
 _INTS = ir.VectorType(_I32, USED.lanes)
@@ -70,6 +74,40 @@ _SHORTS = ir.VectorType(ir.IntType(16), USED.lanes * 2)
 _OCTETS = ir.VectorType(ir.IntType(8), USED.lanes * GROUP)
 _SUMS = _INTS if USED.dot else _SHORTS
 _FLOATS = ir.VectorType(ir.FloatType(), USED.lanes)
+
+
+class Strip(NamedTuple):
+    """Room for `STRIP` queries by `COLUMNS` keys, whose places are numbered row by row."""
+
+    scores: Floats
+    query_marks: np.ndarray  # a bit for each place whose score passes the floor of its query
+    key_marks: np.ndarray  # or that of its key
+    places: np.ndarray  # where `list_places` writes
+
+    @classmethod
+    def empty(cls) -> "Strip":
+        """A strip for one thread."""
+        size, masks = STRIP * COLUMNS, STRIP // MARKED_ROWS
+        marks = np.zeros((2, masks), np.uint64)
+        places = np.zeros(size + 1, np.uint64)
+        return cls(aligned((size,), np.float32), marks[0], marks[1], places)
+
+
+@inlined_kernel
+def list_places(marks: np.ndarray, rows: int, places: np.ndarray) -> np.uint64:
+    """Write the marked places of a strip's first `rows` rows to `places`, and return how many."""
+    count, one = np.uint64(0), np.uint64(1)
+    for at in range((rows + MARKED_ROWS - 1) // MARKED_ROWS):
+        mask, first = marks[at], np.uint64(at * MARKED_ROWS * COLUMNS)
+        while True:
+            # Few masks have more than two bits, and asking for each would be mispredicted.
+            for _ in range(2):
+                places[count] = first + trailing_zeros(mask)  # type: ignore[call-arg]
+                count += min(mask, one)
+                mask &= mask - one
+            if not mask:
+                break
+    return count
 
 
 def _as_read(codes: np.ndarray) -> np.ndarray:
@@ -85,21 +123,18 @@ def unsigned(queries: np.ndarray) -> np.ndarray:
     return _as_read(queries + np.int8(QUERY_ZERO))
 
 
-def pack(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The int8 keys in the order of reading, and first sums that take `QUERY_ZERO` out again."""
+def pack(keys: np.ndarray, halves: Ints) -> tuple[np.ndarray, np.ndarray]:
+    """The int8 keys in the order of reading, and first sums that take `QUERY_ZERO` out again.
+
+    `halves` is (keys, 2): the sum of the codes in each half of a key.
+    """
     groups = _as_read(keys).view(np.int32).reshape(len(keys) // COLUMNS, COLUMNS, -1)
-    packed = np.ascontiguousarray(groups.transpose(0, 2, 1)).view(np.int8)
-    halves = -QUERY_ZERO * _sums_of_halves(keys)
+    packed = aligned((len(groups), groups.shape[2], COLUMNS), np.int32)
+    packed[:] = groups.transpose(0, 2, 1)
+    first = -QUERY_ZERO * halves
     if USED.dot:
-        return packed, halves.sum(axis=1, dtype=np.int32)
-    return packed, np.ascontiguousarray(halves, np.int16).view(np.int32).ravel()
-
-
-def _sums_of_halves(keys: np.ndarray) -> np.ndarray:
-    in_half = np.arange(keys.shape[1])[:, None] % GROUP // 2 == np.arange(2)
-    # A float32 product is the quickest way in numpy, and exact for numbers of this size.
-    parts = (keys[part].astype(np.float32) @ np.float32(in_half) for part in blocks(len(keys), 512))
-    return np.vstack(list(parts)).astype(np.int32)
+        return packed.view(np.int8), first.sum(axis=1, dtype=np.int32)
+    return packed.view(np.int8), first.astype(np.int16).view(np.int32).ravel()
 
 
 def spread(builder: ir.IRBuilder, value: ir.Value, lanes: int) -> ir.Value:
@@ -180,28 +215,63 @@ def _emit_sums(
     return [[emit.whole(builder.load(total)) for total in row] for row in sums]
 
 
+def _emit_scores(
+    emit: _Emitter,
+    sums: list[list[ir.Value]],
+    of_queries: list[ir.Value],
+    of_keys: list[ir.Value],
+    scores: ir.Value,
+    marks: list[ir.Value],
+) -> None:
+    builder, lanes = emit.builder, USED.lanes
+    key_terms = [
+        [emit.load(term, r * lanes, _FLOATS) for term in of_keys] for r in range(USED.registers)
+    ]
+    for first in range(0, ROWS, MARKED_ROWS):
+        masks = [_I64(0)] * len(marks)
+        for row in range(first, first + MARKED_ROWS):
+            scale, penalty, floor = (emit.broadcast(term, row, _FLOATS) for term in of_queries)
+            for r, (key_scale, key_penalty, key_floor) in enumerate(key_terms):
+                total = builder.sitofp(sums[row][r], _FLOATS)
+                score = builder.fmul(total, builder.fmul(scale, key_scale))
+                score = builder.fsub(score, builder.fadd(penalty, key_penalty))
+                builder.store(score, emit.at(scores, row * COLUMNS + r * lanes, _FLOATS), align=1)
+                shift = (row - first) * COLUMNS + r * lanes
+                masks = [
+                    builder.or_(mask, emit.bits_above(score, least, shift))
+                    for mask, least in zip(masks, (floor, key_floor), strict=False)
+                ]
+        for mask, side in zip(masks, marks, strict=True):
+            builder.store(mask, emit.at(side, first // MARKED_ROWS, _I64))
+
+
 @intrinsic
 def score_tile(  # type: ignore[no-untyped-def]
-    typing_context, queries, row, keys, offsets, column, query_terms, key_terms, scores, hits
+    typing_context, queries, row, keys, offsets, column, query_terms, key_terms, scores, marks, at
 ) -> Any:
     """Score the tile at (`row`, `column`) and mark what enters a list of best neighbours.
 
     `query_terms` and `key_terms` are (3, n): each word's scale, penalty, and the floor that a
-    score must pass. Writes `scores` (ROWS, COLUMNS), and for each row a bit mask in `hits` of
-    the columns that pass the row's floor or their own.
+    score must pass. The tile becomes the rows from `at` of a `Strip` with these `scores`. `marks`
+    is a tuple of its `query_marks` and, where the keys have lists too, its `key_marks`.
     """
     signature = types.void(
-        queries, row, keys, offsets, column, query_terms, key_terms, scores, hits
+        queries, row, keys, offsets, column, query_terms, key_terms, scores, marks, at
     )
 
     def generate(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> None:
-        emit, lanes = _Emitter(builder), USED.lanes
-        row, column = values[1], values[4]
-        queries, keys, offsets, query_terms, key_terms, scores, hits = (
+        emit = _Emitter(builder)
+        row, column, at = values[1], values[4], values[9]
+        queries, keys, offsets, query_terms, key_terms, scores = (
             context.make_array(kind)(context, builder, value)
             for kind, value in zip(signature.args, values, strict=True)
             if isinstance(kind, types.Array)
         )
+
+        sides = [
+            context.make_array(signature.args[8].dtype)(context, builder, side)
+            for side in cgutils.unpack_tuple(builder, values[8])
+        ]
 
         def terms(array: Any, start: ir.Value) -> list[ir.Value]:
             length = builder.extract_value(array.shape, 1)
@@ -216,23 +286,13 @@ def score_tile(  # type: ignore[no-untyped-def]
             builder.gep(offsets.data, [column]),
             width,
         )
-        of_queries, of_keys = terms(query_terms, row), terms(key_terms, column)
-        for i in range(ROWS):
-            scale, penalty, floor = (emit.broadcast(term, i, _FLOATS) for term in of_queries)
-            mask = _I64(0)
-            for r, total in enumerate(sums[i]):
-                key_scale, key_penalty, key_floor = (
-                    emit.load(term, r * lanes, _FLOATS) for term in of_keys
-                )
-                score = builder.fmul(builder.sitofp(total, _FLOATS), builder.fmul(scale, key_scale))
-                score = builder.fsub(score, builder.fadd(penalty, key_penalty))
-                builder.store(
-                    score, emit.at(scores.data, i * COLUMNS + r * lanes, _FLOATS), align=1
-                )
-                lower = builder.select(
-                    builder.fcmp_ordered("<", floor, key_floor), floor, key_floor
-                )
-                mask = builder.or_(mask, emit.bits_above(score, lower, r * lanes))
-            builder.store(mask, emit.at(hits.data, i, _I64))
+        _emit_scores(
+            emit,
+            sums,
+            terms(query_terms, row),
+            terms(key_terms, column),
+            builder.gep(scores.data, [builder.mul(at, _I64(COLUMNS))]),
+            [builder.gep(side.data, [builder.udiv(at, _I64(MARKED_ROWS))]) for side in sides],
+        )
 
     return signature, generate

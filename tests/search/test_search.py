@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from distbli.core.arrays import Pairs, unit
-from distbli.search import best_lists, cells, csls, neighbours, rounded, tile
+from distbli.search import best_lists, cells, csls, memory, neighbours, rounded, tile
 from distbli.search.csls import Shortlists
 from distbli.search.neighbours import nearest
 
@@ -69,7 +69,7 @@ def test_real_cosines_are_off_by_what_the_manual_says(language):
 
 
 def test_compiled_kernels_cannot_outlive_the_code_that_they_inline():
-    sources = "".join(map(inspect.getsource, (tile, best_lists)))
+    sources = "".join(map(inspect.getsource, (tile, best_lists, memory)))
     assert hashlib.sha256(sources.encode()).hexdigest()[:12] == rounded.INLINED_DIGEST
     assert cells.INLINED_DIGEST == rounded.INLINED_DIGEST
 
