@@ -30,6 +30,8 @@ _LOST = (
     exceptions.NodeDiedError,
     exceptions.OutOfMemoryError,
 )
+# Sends a unit to an actor, given the references of its shared inputs.
+_Send = Callable[[Actor, list[Any]], Awaitable[Outcome]]
 
 
 class _Stored(NamedTuple):
@@ -109,18 +111,16 @@ class ActorPool:
     ) -> tuple[Any, Timing]:
         """See `Pool.call`. A unit that loses its worker is tried on another."""
         crew = await self._crew_for_gpu() if gpu else self._crew
-        shared = {at: value for at, value in enumerate(arguments) if isinstance(value, Shared)}
-        plain = [None if at in shared else value for at, value in enumerate(arguments)]
-        keys = {at: item.fingerprint for at, item in shared.items()}
+        call, shared = _packed(stage, function, arguments)
 
         async def send(actor: Actor, refs: list[Any]) -> Outcome:
             keep_there = keep if actor.reaches_files else None
-            call = Call(stage, function, plain, keys, crew.threads(), keep_there)
-            return await actor.handle.run.remote(call, *refs)
+            sent = call._replace(threads=crew.threads(), keep=keep_there)
+            return await actor.handle.run.remote(sent, *refs)
 
         self._units[crew] += 1
         try:
-            done = await self._attempt(crew, stage, send, need, list(shared.values()), last)
+            done = await self._attempt(crew, stage, send, need, shared, last)
         finally:
             self._units[crew] -= 1
         if done.timing is None:
@@ -133,27 +133,33 @@ class ActorPool:
         return kept, done.timing
 
     async def with_files(
-        self, stage: str, function: Callable[..., Any], arguments: Sequence[Any], need: Need
+        self,
+        stage: str,
+        function: Callable[..., Any],
+        arguments: Sequence[Any],
+        need: Need,
+        last: bool = False,
     ) -> tuple[Any, Timing] | None:
         """See `Pool.with_files`."""
+        call, shared = _packed(stage, function, arguments)
 
-        async def send(actor: Actor) -> Outcome:
-            return await actor.handle.run.remote(Call(stage, function, list(arguments), {}))
+        async def send(actor: Actor, refs: list[Any]) -> Outcome:
+            return await actor.handle.run.remote(call._replace(threads=self._crew.threads()), *refs)
 
-        done = await self._attempt_with_files(stage, need, send)
+        done = await self._attempt_with_files(stage, send, need, shared, last)
         return (done.value, done.timing) if done.timing else None
 
     async def _attempt_with_files(
-        self, stage: str, need: Need, send: Callable[[Actor], Awaitable[Outcome]]
+        self, stage: str, send: _Send, need: Need, shared: Sequence[Shared] = (), last: bool = False
     ) -> Outcome:
         """An outcome without a timing leaves the work to the driver."""
 
-        async def if_reaching(actor: Actor, _: list[Any]) -> Outcome:
-            return await send(actor) if actor.reaches_files else Outcome()
+        async def if_reaching(actor: Actor, refs: list[Any]) -> Outcome:
+            return await send(actor, refs) if actor.reaches_files else Outcome()
 
         if self._site.leaves_files_to_driver:
             return Outcome()
-        done = await self._attempt(self._crew, stage, if_reaching, need)
+        done = await self._attempt(self._crew, stage, if_reaching, need, shared, last)
         if isinstance(done.error, UnitError):
             raise done.error
         return done
@@ -162,7 +168,7 @@ class ActorPool:
         self,
         crew: Crew,
         stage: str,
-        send: Callable[[Actor, list[Any]], Awaitable[Outcome]],
+        send: _Send,
         need: Need,
         shared: Sequence[Shared] = (),
         last: bool = False,
@@ -210,7 +216,7 @@ class ActorPool:
     async def _store(self, item: Shared) -> _Stored:
         """Put an input in Ray's store: from a worker that can read it, or else from the driver."""
 
-        async def send(actor: Actor) -> Outcome:
+        async def send(actor: Actor, _: list[Any]) -> Outcome:
             answer, ref = actor.handle.fetch.remote(item.fetch)
             done = await answer
             return done._replace(value=_Stored(ref, done.value, actor.node))
@@ -220,7 +226,7 @@ class ActorPool:
             return _Stored(ray.put(value), size_of(value), node=None)
 
         if item.fetch:
-            done = await self._attempt_with_files(item.fetch_stage, item.fetch_need, send)
+            done = await self._attempt_with_files(item.fetch_stage, send, item.fetch_need)
             if done.timing:
                 item.timing = done.timing
                 return done.value
@@ -239,6 +245,16 @@ class ActorPool:
         self._gpu_crew = Crew(site, await site.survey(), settings, is_embedded=False)
         self._upkeep.create_task(self._gpu_crew.maintain())
         return self._gpu_crew
+
+
+def _packed(
+    stage: str, function: Callable[..., Any], arguments: Sequence[Any]
+) -> tuple[Call, list[Shared]]:
+    """A unit's call, and the shared inputs that go beside it."""
+    shared = {at: value for at, value in enumerate(arguments) if isinstance(value, Shared)}
+    plain = [None if at in shared else value for at, value in enumerate(arguments)]
+    keys = {at: item.fingerprint for at, item in shared.items()}
+    return Call(stage, function, plain, keys), list(shared.values())
 
 
 def _short_of(need: int, actor: Actor) -> str:

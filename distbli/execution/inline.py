@@ -1,7 +1,6 @@
 """Units in the driver's own process, for work that Ray could not run side by side."""
 
 import asyncio
-import pickle
 import socket
 import time
 from collections import Counter
@@ -11,7 +10,16 @@ from contextvars import copy_context
 from functools import partial
 from typing import Any
 
-from distbli.execution.pool import USUAL_NEED, Activity, Keep, Need, RecentInputs, Shared, execute
+from distbli.execution.pool import (
+    USUAL_NEED,
+    Activity,
+    Keep,
+    Need,
+    RecentInputs,
+    Shared,
+    execute,
+    load_read_only,
+)
 from distbli.store.records import Timing
 
 _GATHER_SECONDS = 0.005  # for units that were asked for together to arrive
@@ -86,7 +94,12 @@ class InlinePool:
         return value, timing
 
     async def with_files(
-        self, stage: str, function: Callable[..., Any], arguments: Sequence[Any], need: Need
+        self,
+        stage: str,
+        function: Callable[..., Any],
+        arguments: Sequence[Any],
+        need: Need,
+        last: bool = False,
     ) -> None:
         """See `Pool.with_files`. There is no worker to do it."""
 
@@ -113,16 +126,9 @@ class InlinePool:
     ) -> tuple[Any, Timing]:
         self._began = time.monotonic()
         values = [
-            self._inputs.get(argument.fingerprint, partial(_load_read_only, argument))
+            self._inputs.get(argument.fingerprint, partial(load_read_only, argument))
             if isinstance(argument, Shared)
             else argument
             for argument in arguments
         ]
         return execute(stage, function, values, socket.gethostname(), threads=self._cores)
-
-
-def _load_read_only(shared: Shared) -> Any:
-    """As Ray delivers it, so that no unit can change another's input. Arrays are not copied."""
-    buffers: list[pickle.PickleBuffer] = []
-    pickled = pickle.dumps(shared.load(), protocol=5, buffer_callback=buffers.append)
-    return pickle.loads(pickled, buffers=[buffer.raw().toreadonly() for buffer in buffers])

@@ -1,6 +1,7 @@
 """Where units of work run: the interface of a pool, and what its two kinds share."""
 
 import asyncio
+import pickle
 import time
 from collections import Counter
 from collections.abc import AsyncIterator, Callable, Coroutine, Iterable, Sequence
@@ -24,6 +25,7 @@ Keep = Callable[[Any, Timing], Any]
 STOPPED: ContextVar[Event] = ContextVar("stopped")
 # The place of a coroutine among those of `in_flight`. Units of earlier ones go first.
 PLACE: ContextVar[int] = ContextVar("place", default=0)
+NODE: ContextVar[str] = ContextVar("node")  # where the current unit runs
 # For the libraries that a unit loads itself, which `execute` cannot limit.
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 _RECENT_INPUTS = 6  # two tables, two encodings, and the way back of each side
@@ -116,23 +118,34 @@ class Pool(Protocol):
         """
 
     async def with_files(
-        self, stage: str, function: Callable[..., Any], arguments: Sequence[Any], need: Need
+        self,
+        stage: str,
+        function: Callable[..., Any],
+        arguments: Sequence[Any],
+        need: Need,
+        last: bool = False,
     ) -> tuple[Any, Timing] | None:
         """The result and time of a function that uses the run's files, from a worker.
 
-        None if the worker could not reach or read them, which leaves it to the caller.
+        None if the worker could not reach or read them, which leaves it to the caller. Otherwise
+        it is like `call`.
         """
 
 
 async def in_flight(
-    work: Iterable[Coroutine[Any, Any, T]], limit: Callable[[int], int]
+    work: Iterable[Coroutine[Any, Any, T] | None], limit: Callable[[int], int]
 ) -> AsyncIterator[T]:
-    """Run coroutines up to `limit(number running)` at a time, and yield results as they come."""
+    """Run coroutines up to `limit(number running)` at a time, and yield results as they come.
+
+    A None among the `work` says that the next one has to wait for one that is running.
+    """
     waiting = enumerate(work)
     running: set[asyncio.Task[T]] = set()
     done: asyncio.Queue[asyncio.Task[T]] = asyncio.Queue()  # `asyncio.wait` would visit them all
     while True:
         for place, coroutine in islice(waiting, max(limit(len(running)) - len(running), 0)):
+            if coroutine is None:
+                break
             context = copy_context()
             context.run(PLACE.set, place)
             task = asyncio.create_task(coroutine, context=context)
@@ -185,6 +198,7 @@ def execute(
     """
     start, clock = time.time(), time.perf_counter()
     THREADS.set(threads)
+    NODE.set(node)
     try:
         with threadpool_limits(1):
             value = function(*arguments)
@@ -193,6 +207,13 @@ def execute(
     except Exception as error:
         raise UnitError(f"{stage} failed: {type(error).__name__}: {error}") from error
     return value, Timing(stage, node, start, time.perf_counter() - clock)
+
+
+def load_read_only(shared: Shared) -> Any:
+    """As Ray delivers it, so that no unit can change another's input. Arrays are not copied."""
+    buffers: list[pickle.PickleBuffer] = []
+    pickled = pickle.dumps(shared.load(), protocol=5, buffer_callback=buffers.append)
+    return pickle.loads(pickled, buffers=[buffer.raw().toreadonly() for buffer in buffers])
 
 
 class RecentInputs:

@@ -34,23 +34,19 @@ class Cache:
         on_unit: Callable[[Timing], None] = lambda _: None,
     ) -> None:
         self.pool, self.folder, self.on_unit = pool, folder, on_unit
-        self._once, self._listings = Once(remember=folder is None), Once()
+        self._once = Once(remember=folder is None)
 
     async def result(self, unit: Unit, owner: Piece | None) -> Computed[Any]:
         """The unit's result. A new one is listed under `owner`."""
         return await self._once(unit.key, lambda: self._fetch_or_compute(unit, owner))
 
     async def _fetch_or_compute(self, unit: Unit, owner: Piece | None) -> Computed[Any]:
-        keep, stored = None, set()
+        keep = None
         if folder := self.folder:
-            # One listing spares a request for each unit that has not been done.
-            listing = partial(asyncio.to_thread, folder.record_keys, unit.place)
-            stored = await self._listings(unit.place, listing)
-            if unit.key in stored and (known := await asyncio.to_thread(_fetch, folder, unit)):
+            if known := await asyncio.to_thread(_fetch, folder, unit):
                 return known
             keep = partial(_write, folder, unit.place, unit.key, owner)
         value, timing = await unit.compute(keep=keep)
-        stored.add(unit.key)
         self.on_unit(timing)
         return Computed(value, timing, owner)
 

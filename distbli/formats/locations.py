@@ -176,8 +176,9 @@ def stamp(loc: Location, known: KnownStamps = _KNOWN_STAMPS) -> str:
     Up to 256 MiB (1 MiB on a server) it is a hash of the content, so a copy has the same. Beyond
     that it is the `change_mark`. `known` spares reading again what has not been touched since.
     """
-    filesystem, mark, parts = resolve(loc)[0], change_mark(loc), _parts(loc)
+    filesystem, parts = resolve(loc)[0], _parts(loc)
     size = sum(part.size for part in parts.values())
+    mark = change_mark(loc) if size > _HEAD_BYTES else ""  # a small file is simply read again
     if size > (_HASHED_BYTES if filesystem.type_name == "local" else _HEAD_BYTES):
         return _hashed(mark, glance(loc))
     if mark in known.get(public(loc), {}):

@@ -1,24 +1,39 @@
 """From a pair's inputs to its sources. It takes what it has: parallel text, vectors and seeds."""
 
 import asyncio
-from dataclasses import replace
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
+from typing import Any
 
 from distbli.core.arrays import Pairs, WordPair
 from distbli.core.directions import Direction
 from distbli.core.language import Language
 from distbli.execution.pool import Shared
 from distbli.pipeline.ladder import Ladder
-from distbli.pipeline.load import Library
+from distbli.pipeline.load import Library, Loaded
 from distbli.pipeline.plan import Point
 from distbli.pipeline.sources import Sources
 from distbli.pipeline.work import Table, Work
 from distbli.rank.sources.seeds import Seeds
 from distbli.rank.translator import Translator
-from distbli.store.records import fingerprint
+from distbli.store.records import Timing, fingerprint
 from distbli.store.results import read_words
-from distbli.store.schemas import SEEDS, TEXTS, WordList
+from distbli.store.schemas import SEEDS, TEXTS, Piece, WordList
 
 _SURE_ENOUGH = 0.4  # for an entry of the text to seed the map, which bears some wrong seeds
+
+
+@dataclass(frozen=True)
+class Groundwork:
+    """What all pairs of one language share. It pickles, so that a worker need not find it again."""
+
+    table: Loaded | None
+    text: Loaded | None
+    loads: dict[Hashable, Any]  # for a library to adopt
+    routes: dict[Hashable, Any]  # for a ladder
+    owner: Piece  # with the next two, as in `Work`
+    owned: dict[str, Timing]
+    used: dict[str, Timing]
 
 
 class Aligner:
@@ -27,6 +42,28 @@ class Aligner:
     def __init__(self, point: Point, library: Library) -> None:
         self._point, self._library, inputs = point, library, point.inputs
         self._ladder = Ladder(point.config, inputs.vectors, inputs.asked_with_vectors)
+
+    async def lay_groundwork(self, work: Work, name: str, pairs: list[Direction]) -> Groundwork:
+        """Read a language, index its text and tie it to the hub, as far as its `pairs` need it."""
+        point, library, inputs = self._point, self._library, self._point.inputs
+        table, text, routes = None, None, {}
+        if with_text := next(filter(inputs.has_text, pairs), None):
+            from distbli.pipeline import linking  # which loads numba
+
+            text = (await linking.indexed(work, point, library, with_text))[with_text.index(name)]
+        if with_vectors := list(filter(inputs.has_vectors, pairs)):
+            read = await work.table(name)
+            table = Loaded(read.fingerprint, read.words)
+            is_seeded = all(point.seeded_as(pair) or inputs.has_text(pair) for pair in with_vectors)
+            routes = await self._ladder.prepare(work, name, is_seeded)
+        loads = library.loads.results([point.load_key(name)] if table else [])
+        assert work.owner
+        return Groundwork(table, text, loads, routes, work.owner, work.owned, work.used)
+
+    def build_on(self, laid: Groundwork) -> None:
+        """Take a language's groundwork as done."""
+        self._library.loads.adopt(laid.loads)
+        self._ladder.shared.adopt(laid.routes)
 
     async def sources(self, work: Work, pair: Direction) -> Sources:
         """Link the text with the seeds' help, and then map the vectors with the help of both."""

@@ -1,5 +1,6 @@
 """A look at a plan's files before any work: small ones whole, and the head of each large one."""
 
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -22,6 +23,8 @@ from distbli.store.results import Row
 # Such a file is read in milliseconds.
 SMALL_BYTES = 1 << 20
 _HEAD_LINES = 100
+# Reading thousands of dictionaries would keep all workers waiting. A few show a wrong encoding.
+MANY_DIRECTIONS, _DICTIONARIES_OF_MANY = 100, 10
 
 
 @dataclass
@@ -35,8 +38,12 @@ class Findings:
 
 
 def check_inputs(plan: Plan, also_done: bool = False) -> Findings:
-    """Check the files that the plan's jobs need; with `also_done`, those of finished work too."""
-    checker = _Checker()
+    """Check the files that the plan's jobs need; with `also_done`, those of finished work too.
+
+    Without it, a plan of many directions has only its first gold and seed files checked.
+    """
+    is_thorough = also_done or plan.pending <= MANY_DIRECTIONS
+    checker = _Checker(most_dictionaries=math.inf if is_thorough else _DICTIONARIES_OF_MANY)
     found = checker.found
     found.warnings += dict.fromkeys(plan.notices)
     for job in plan.jobs:
@@ -84,7 +91,7 @@ def fail_jobs(plan: Plan, doomed: dict[Job, InputError], listener: Listener) -> 
 def _publish_error(plan: Plan, job: Job, direction: Direction, error: InputError) -> Row:
     from distbli.pipeline.publish import publish_error  # which loads the algorithms
 
-    return publish_error(plan.folder, job, job.point.piece(direction), error)
+    return publish_error(plan.folder, job, job.point.piece(direction), error).rows[0]
 
 
 class _Words(NamedTuple):
@@ -97,8 +104,8 @@ class _Words(NamedTuple):
 class _Checker:
     """Checks each file once, however many jobs and points share it."""
 
-    def __init__(self) -> None:
-        self.found = Findings()
+    def __init__(self, most_dictionaries: float) -> None:
+        self.found, self._dictionaries_left = Findings(), most_dictionaries
         self._errors: dict[object, InputError | None] = {}
         self._words: dict[object, _Words] = {}
 
@@ -177,8 +184,9 @@ class _Checker:
 
     def _dictionary(self, inputs: Inputs, subject: tuple[Direction, str]) -> None:
         direction, role = subject
-        if (file := getattr(inputs, role).get(direction)) is None:
+        if (file := getattr(inputs, role).get(direction)) is None or not self._dictionaries_left:
             return
+        self._dictionaries_left -= 1
         read = inputs.read_pairs(file, direction)
         self._say(
             f"{'-'.join(direction)} {role}", file, f"{len(read.pairs):,} pairs; {read.layout}"

@@ -1,7 +1,7 @@
 """The files that one point of a sweep reads, with fingerprints of them."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache, partial
 
 from distbli.core.directions import Direction, expand_pairs, split_pair
@@ -55,6 +55,12 @@ class Inputs:
         found = self.vectors, self.gold, self.seeds, self.frequencies
         texts = {text.location for text in self.texts.values()}
         return texts | {file for files in found for file in files.values()}
+
+    def with_all_stamps(self) -> "Inputs":
+        """The same for another machine, with the stamps that its files have on this one."""
+        documents = (document for text in self.texts.values() for document in text.published)
+        files = self.files | {file for document in documents for file in document.files}
+        return replace(self, stamp={file: self.stamp(file) for file in files}.__getitem__)
 
     def has_vectors(self, pair: Direction) -> bool:
         """Whether both languages have vectors."""

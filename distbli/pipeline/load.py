@@ -30,7 +30,7 @@ from distbli.pipeline.work import Table, Work
 from distbli.store.folder import RunFolder
 from distbli.store.records import Computed, DamagedFile, Timing, fingerprint
 from distbli.store.results import read_words
-from distbli.store.schemas import Piece, WordList
+from distbli.store.schemas import TEXTS, Piece, WordList
 from distbli.text.corpus import EncodedCorpus
 
 _OTHER_FILES = "this machine has other files under these names"
@@ -123,7 +123,7 @@ class Library:
     def __init__(self, folder: RunFolder, warn: Callable[[str], None] = LOG.warning) -> None:
         self.folder, self.warn = folder, warn
         self._readers = ThreadPoolExecutor(min(allowed_cores(), _READERS), "distbli-reader")
-        self._loads = Once()
+        self.loads = Once()  # of languages, by `Point.load_key`
         self._tables: dict[str, Table] = {}
         self._texts: dict[str, Text] = {}
         self._records: WeakValueDictionary[str, Shared] = WeakValueDictionary()
@@ -132,18 +132,13 @@ class Library:
     async def table(self, point: Point, name: str, work: Work) -> Table:
         """A language's vectors, once they have been read."""
         key = point.load_key(name)
-        loaded = await self._loads(key, partial(self._load, point, name, work))
+        loaded = await self.loads(key, partial(self._load, point, name, work))
         return self.kept(work.note(key, loaded))
 
     async def _load(self, point: Point, name: str, work: Work) -> Computed[Loaded]:
         files = VectorFiles.of(point, name)
-        read = await asyncio.to_thread(self._stored, files)
-        if read is None and None not in files.stamps.values():
-            read = await self._on_worker(files, work)
-        if read is None:
-            on_driver = self._readers.submit(read_language, self.folder, files, work.owner)
-            read = await asyncio.wrap_future(on_driver)
-        loaded, warnings = read
+        stored = await asyncio.to_thread(self._stored, files)
+        loaded, warnings = stored or await self._read(files, work)
         for warning in warnings:
             self.warn(warning)
         return loaded
@@ -153,6 +148,12 @@ class Library:
         if known is None or not self.folder.has_record("vectors", known.value.key):
             return None
         return (known, ()) if self.folder.is_whole(*spellings_file(known.value.key)) else None
+
+    async def _read(self, files: VectorFiles, work: Work) -> Read:
+        if None not in files.stamps.values() and (read := await self._on_worker(files, work)):
+            return read
+        on_driver = self._readers.submit(read_language, self.folder, files, work.owner)
+        return await asyncio.wrap_future(on_driver)
 
     async def _on_worker(self, files: VectorFiles, work: Work) -> Read | None:
         need = to_read(files.data.max_words, await asyncio.to_thread(locations.size, files.file))
@@ -172,6 +173,12 @@ class Library:
         load = partial(self.folder.read_record, place, key, kind)
         shared = Shared(key, load, fetch=load)
         return self._records.setdefault(key, shared)
+
+    def indexed_text(self, key: str) -> Shared:
+        """A text under texts/, as a unit's input."""
+        from distbli.rank.sources.text import ListedText  # which loads numba
+
+        return self.record(TEXTS, key, ListedText)
 
     def texts(self, point: Point, pair: Direction, indexed: bool = False) -> list[Text]:
         """The texts of a pair that translate each other. Each is read when a unit needs it."""

@@ -6,6 +6,8 @@ from inspect import signature
 from typing import Any
 
 from distbli.execution.pool import USUAL_NEED, Need
+from distbli.pipeline.bridges import Bridge
+from distbli.pipeline.plan import Job
 from distbli.rank.retrieval import Retrieval
 
 ENCODER = Need(fixed=2_000_000_000)  # its library, and a model of LaBSE's size
@@ -37,3 +39,16 @@ def to_read(max_words: int, file_bytes: int | None) -> Need:
     """What it takes to read a table and store it: three copies, of no more than a file can hold."""
     table = max_words * ROW_BYTES
     return Need(fixed=3 * min(table, 2 * file_bytes if file_bytes else table))
+
+
+def to_bridge(bridges: Sequence[Bridge]) -> Need:
+    """What it takes to read the legs of a composed direction."""
+    legs = (leg for bridge in bridges for leg in (bridge.first, bridge.second))
+    return Need(fixed=3 * ROW_BYTES * sum(leg["n_src_words"] + leg["n_tgt_words"] for leg in legs))
+
+
+def to_run_block(jobs: Sequence[Job]) -> Need:
+    """What a worker needs for these jobs, whose tables and texts are the shared inputs."""
+    has_text = any(job.point.inputs.has_text(job.pair) for job in jobs)
+    for_legs = max(to_bridge(job.bridges).fixed for job in jobs)
+    return replace(_TEXT_NEED if has_text else USUAL_NEED, fixed=2 * for_legs)

@@ -12,7 +12,6 @@ from distbli.formats import locations
 from distbli.pipeline.plan import Plan, Point
 from distbli.pipeline.versions import VERSIONS
 from distbli.rank import weights
-from distbli.store.inventory import check_files
 from distbli.store.results import read_point_record
 
 
@@ -28,7 +27,6 @@ def recording(plan: Plan) -> Iterator[None]:
         finally:
             with suppress(StoreError):  # they only save time, and must not hide another error
                 plan.stamps.save()
-        check_files(plan.folder, remember=True)
 
 
 def _write_provenance(plan: Plan, point: Point) -> None:

@@ -3,7 +3,6 @@
 import json
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
-from typing import NamedTuple
 
 import msgspec
 
@@ -14,7 +13,7 @@ from distbli.pipeline.sources import Sources
 from distbli.pipeline.versions import ALIGNING, RANKING, VERSIONS
 from distbli.pipeline.work import Spent, Work
 from distbli.store.folder import RunFolder
-from distbli.store.inventory import Sizes
+from distbli.store.journal import Published, Sizes
 from distbli.store.results import Row, provenance_of
 from distbli.store.schemas import SCHEMAS, Files, Piece, Provenance, encode_rows
 
@@ -28,13 +27,6 @@ class Draft:
     restarts: list[Row] | None  # None where the alignment, and so its record, stays
     scoring: Spent
     redone: tuple[str, ...] = ()  # the stages whose stored times are then dropped
-
-
-class Published(NamedTuple):
-    """The stored rows of some directions, and the files that were written."""
-
-    rows: list[Row]
-    sizes: Sizes
 
 
 def draft(
@@ -98,7 +90,7 @@ def _provenance(job: Job, piece: Piece, sources: Sources, scores: Scores) -> Pro
 
 def publish(folder: RunFolder, drafts: list[Draft], spent: Spent, ranked: list[Files]) -> Published:
     """Store each draft with its `ranked` files, on any machine. `spent` is what they share."""
-    published = Published([], {})
+    published = Published()
     for result, ranked_files in zip(drafts, ranked, strict=True):
         row, piece = result.row, Piece.of(result.row)
         files = ranked_files | {"predictions": result.predictions}
@@ -125,14 +117,13 @@ def _timings(folder: RunFolder, result: Draft, spent: Spent) -> list[Row]:
     return [row for row in stored if row["stage"] not in result.redone and row not in new] + new
 
 
-def publish_error(folder: RunFolder, job: Job, piece: Piece, error: Exception) -> Row:
-    """Record why a direction failed, and return its row. A finished result stays, with the mark."""
+def publish_error(folder: RunFolder, job: Job, piece: Piece, error: Exception) -> Published:
+    """Record why a direction failed. A finished result stays, with the mark."""
     if earlier := job.finished.get((piece.src, piece.tgt)):
         row = earlier | {"error": f"out of date: {error}"}
     else:
         row = _identity(job, piece) | {"status": "error", "error": str(error)}
-    _write(folder, row, {})
-    return row
+    return Published([row], _write(folder, row, {}))
 
 
 def _write(folder: RunFolder, row: Row, files: Files) -> Sizes:

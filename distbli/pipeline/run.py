@@ -24,14 +24,15 @@ from distbli.pipeline.memory import ENCODER
 from distbli.pipeline.plan import Plan
 from distbli.pipeline.planning import make_plan
 from distbli.pipeline.provenance import recording
-from distbli.store.inventory import Sizes, check_files
+from distbli.store.inventory import take_stock
+from distbli.store.journal import Journal, Published
 from distbli.store.records import DamagedFile
-from distbli.store.results import Row, index_results
+from distbli.store.results import Row
 from distbli.store.schemas import Piece
 
 # More are let in while those in flight leave workers idle, as when they wait for one language.
 _JOBS_PER_WORKER, _MOST_JOBS_PER_WORKER = 3, 8
-_STEPS = "distbli.pipeline.job"  # which takes a second to import
+_STEPS = "distbli.pipeline.bulk"  # which takes a second to import
 _UNIT_MODULES = _STEPS, "distbli.align.greedy", "distbli.search.rounded"
 _DIRECTIONS_WORTH_RAY = 200  # for a lexicon alone
 _DRIVER_WORDS = 100_000  # of a table. Two longer reads hold each other up in one process.
@@ -89,7 +90,7 @@ class _Run:
 
     def complete(self) -> None:
         if not self._plan.jobs:
-            self._take_stock({})
+            self._take_stock(Published())
         is_large = sum(len(lexicon.rows) for lexicon in self._lexicons) > _DIRECTIONS_WORTH_RAY
         if self._plan.jobs or (is_large and self._settings.files != "driver"):
             self._on_pool()
@@ -128,21 +129,22 @@ class _Run:
         steps = await asyncio.to_thread(import_module, _STEPS)  # while the actors start
         for model in self._models:  # a wrong name ends the run before any alignment
             await pool.call("encode", encode, (model, ["a"]), gpu=True, need=ENCODER)
-        cache = Cache(pool, plan.folder, listener.unit_done)
+        cache, journal = Cache(pool, plan.folder, listener.unit_done), Journal(plan.folder)
+        if journal.has_pages():  # of a run that was killed
+            await asyncio.to_thread(take_stock, plan.folder, Published())
         with closing(Library(plan.folder, self._warn)) as library:
-            runner = steps.JobRunner(cache, library, listener)
-            async for finished in in_flight(map(runner.run, plan.jobs), partial(job_limit, pool)):
-                for row in finished:
+            tasks = steps.tasks(plan.jobs, cache, library, listener)
+            async for finished in in_flight(tasks, partial(job_limit, pool)):
+                for row in finished.rows:
                     self.written.append(row)
                     listener.result(row)
-        await asyncio.to_thread(self._take_stock, runner.written)
+                await journal.add(finished)
+        await asyncio.to_thread(self._take_stock, journal.close())
 
-    def _take_stock(self, sizes: Sizes) -> None:
+    def _take_stock(self, published: Published) -> None:
         """Index what has been written, and find the lexicons that are behind it."""
         plan = self._plan
-        if self.written:
-            index_results(plan.folder, self.written)
-            check_files(plan.folder, remember=True, written=sizes)
+        take_stock(plan.folder, Published(self.written, published.sizes))
         # A composed dictionary has no link that its legs do not give the lexicon.
         direct = (row for row in (*plan.done, *self.written, *plan.others) if not is_composed(row))
         by_point = grouped(direct, lambda row: (row["config_id"], row["seed"]))

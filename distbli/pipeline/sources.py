@@ -12,12 +12,12 @@ from distbli.align.projection import Alignment
 from distbli.align.verdict import Verdict
 from distbli.core.directions import Direction
 from distbli.execution.encoders import as_stored
-from distbli.execution.pool import Need, Shared
+from distbli.execution.pool import Shared
 from distbli.pipeline import translators
 from distbli.pipeline.bridges import Bridge, composition_of, read_bridges
 from distbli.pipeline.load import Library, Loaded
 from distbli.pipeline.mapping import Mapped
-from distbli.pipeline.memory import ROW_BYTES
+from distbli.pipeline.memory import to_bridge
 from distbli.pipeline.stored import method_of, read_encodings
 from distbli.pipeline.translators import Parts
 from distbli.pipeline.ways import beside_text
@@ -137,9 +137,7 @@ class StoredBridges:
         composition = composition_of(direction, bridges)
         load = partial(_bridge_source, folder, direction[0], bridges)
         source = Shared(fingerprint(direction, composition), load, fetch=load)
-        legs = (leg for bridge in bridges for leg in (bridge.first, bridge.second))
-        words = sum(leg["n_src_words"] + leg["n_tgt_words"] for leg in legs)
-        source.fetch_need = Need(fixed=3 * ROW_BYTES * words)
+        source.fetch_need = to_bridge(bridges)
         return cls(source, composition)
 
 
@@ -197,9 +195,7 @@ class Sources:
             stored = StoredMap(source, target, alignment, made.map, made.trust["map"])
             sources = replace(sources, map=stored)
         if made.links:
-            from distbli.rank.sources.text import ListedText  # which loads numba
-
-            first, second = (library.record(TEXTS, key, ListedText) for key in made.texts)
+            first, second = map(library.indexed_text, made.texts)
             links = library.record(LINKS, made.links, Links)
             text = StoredLinks(first, second, links, made.trust["text"])
             sources = replace(sources, text=text)

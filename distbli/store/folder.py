@@ -41,8 +41,10 @@ READERS = 8  # an object store answers slowly, but many at once
 _MARKER = "distbli.json"
 DATA_SETS = "data_sets.json"
 WHOLE_FILES = ".whole-files"  # the files that have been found sound, which `inventory` keeps
+JOURNAL = ".journal"
 _FOLDERS = (*TABLES, *SOURCE_FOLDERS, "units", "provenance")
 _ENTRIES = (*_FOLDERS, DATA_SETS, _MARKER)
+_CAN_BE_LOST = "units", JOURNAL  # in a power cut, which then costs only time
 _EMPTY_PIECE = "schema.parquet"  # so that a table without rows still opens
 
 
@@ -112,7 +114,7 @@ class RunFolder:
         if self.is_whole(table, _EMPTY_PIECE) and not self._is_old(table, _EMPTY_PIECE):
             return
         # The file without rows goes last, and so marks the table as done.
-        for name in sorted(self._entries(table), key=lambda name: name == _EMPTY_PIECE):
+        for name in sorted(self.entries(table), key=lambda name: name == _EMPTY_PIECE):
             with suppress(DamagedFile):  # its result will be made again
                 if name.endswith(".parquet") and self._is_old(table, name):
                     self.write_bytes(encode_table(self.read_parquet(table, name)), table, name)
@@ -172,7 +174,7 @@ class RunFolder:
 
     def write_bytes(self, data: bytes | memoryview, *names: str) -> None:
         """Write or replace one file, in one step."""
-        self._replacing.write(data, *names, durable=names[0] != "units")  # those can be done again
+        self._replacing.write(data, *names, durable=names[0] not in _CAN_BE_LOST)
 
     def delete(self, *names: str) -> None:
         """Remove one file."""
@@ -268,30 +270,43 @@ class RunFolder:
                 columns = TABLES[names[0]].names
             return table.select(columns) if columns else table
 
-    def _entries(self, folder: str) -> dict[str, FileInfo]:
+    def entries(self, folder: str) -> dict[str, FileInfo]:
+        """The files of a folder by name; none if it is not there."""
         path = self.path(folder)
         return locations.list_folder(path) if locations.is_folder(path) else {}
 
+    def changed_at(self, *names: str) -> int | None:
+        """When a file was last touched. None on a server, which sets its files' times itself."""
+        with suppress(OSError):  # it has just gone
+            if "://" not in self.location:
+                return locations.changed_at(f"{self.location}/{'/'.join(names)}")
+        return None
+
+    def being_replaced(self) -> list[str]:
+        """The names of the pieces whose new files are not all in their places."""
+        return self._replacing.unfinished()
+
+    def clear_journal(self) -> None:
+        """Remove the journal's pages."""
+        for name in self.entries(JOURNAL):
+            with suppress(OSError):
+                self.delete(JOURNAL, name)
+
     def file_stamps(self, folder: str) -> dict[str, str]:
         """For each file of a folder, its name, size and time, which change when it is replaced."""
-        moving = dict.fromkeys(self._replacing.unfinished(), " moving")
+        moving = dict.fromkeys(self.being_replaced(), " moving")
         return {
             name: f"{name} {file.size} {file.mtime_ns}{moving.get(name, '')}"
-            for name, file in self._entries(folder).items()
+            for name, file in self.entries(folder).items()
         }
 
     def read_table(self, table: str, columns: list[str] | None = None) -> pa.Table:
         """These columns, or all, of every piece of a table."""
-        names = [name for name in self._entries(table) if name.endswith(".parquet")]
+        names = [name for name in self.entries(table) if name.endswith(".parquet")]
         empty = SCHEMAS[table].empty_table().select(columns or SCHEMAS[table].names)
         with ThreadPoolExecutor(READERS) as readers:
             pieces = readers.map(partial(self.read_parquet, table, columns=columns), names)
             return pa.concat_tables([empty, *pieces])
-
-    def record_keys(self, folder: str) -> set[str]:
-        """The keys of the records in `folder`, whole or not."""
-        with self._reading(folder):
-            return {name.removesuffix(".npz") for name in self._entries(folder)}
 
     def has_record(self, folder: str, key: str) -> bool:
         """Whether `folder` holds a whole record under this key."""
@@ -330,4 +345,5 @@ class RunFolder:
                 # A disk can decay without a file's times changing. The next run then checks all.
                 with suppress(OSError):
                     self.delete(WHOLE_FILES)
+                self.clear_journal()
             raise

@@ -4,12 +4,12 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 from distbli.core.errors import StoreError
-from distbli.formats import locations
-from distbli.store.folder import READERS, WHOLE_FILES, RunFolder
+from distbli.store.folder import JOURNAL, READERS, WHOLE_FILES, RunFolder
+from distbli.store.journal import Published, Sizes, read_journal
+from distbli.store.results import index_results
 from distbli.store.schemas import SCHEMAS, SOURCE_FOLDERS
 
 Inventory = dict[tuple[str, str], bool]  # for each (folder, name) that is there: is it whole?
-Sizes = dict[tuple[str, str], int]  # the bytes of each (folder, name)
 
 
 def check_files(
@@ -18,10 +18,11 @@ def check_files(
     """For each (folder, name) of the tables and their sources, whether the file is whole.
 
     Reading them all takes too long for every run, so `remember` lists those that are whole, and
-    later calls skip them until they are touched. Those just `written` need only have their size.
+    later calls skip them until they are touched. Those just `written`, or in the journal, need
+    only have their size.
     """
     stamps = {
-        (place, name): f"{place}/{stamp} {_changed_at(folder, place, name)}"
+        (place, name): f"{place}/{stamp} {folder.changed_at(place, name)}"
         for place in (*SCHEMAS, *SOURCE_FOLDERS)
         for name, stamp in folder.file_stamps(place).items()
     }
@@ -29,7 +30,7 @@ def check_files(
     with suppress(StoreError):
         listed = folder.read_json(WHOLE_FILES)["files"]
     known = set(listed)
-    for (place, name), size in (written or {}).items():
+    for (place, name), size in (read_journal(folder).sizes | (written or {})).items():
         if (stamp := stamps.get((place, name), "")).startswith(f"{place}/{name} {size} "):
             known.add(stamp)
     new = [file for file, stamp in stamps.items() if stamp not in known]
@@ -42,9 +43,9 @@ def check_files(
     return whole
 
 
-def _changed_at(folder: RunFolder, *names: str) -> int | None:
-    """None on a server, which sets its files' times itself, and for a file that has just gone."""
-    with suppress(OSError):
-        if "://" not in folder.location:
-            return locations.changed_at(f"{folder.location}/{'/'.join(names)}")
-    return None
+def take_stock(folder: RunFolder, published: Published) -> None:
+    """Bring the folder's indexes up to date with its journal and with what was `published`."""
+    if published.rows or folder.entries(JOURNAL):
+        index_results(folder, published.rows)
+    check_files(folder, remember=True, written=published.sizes)
+    folder.clear_journal()

@@ -16,6 +16,7 @@ from distbli.core.errors import ConfigError, StoreError
 from distbli.formats.locations import Location
 from distbli.store import upgrade
 from distbli.store.folder import READERS, RunFolder
+from distbli.store.journal import read_journal
 from distbli.store.records import Computed, DamagedFile
 from distbli.store.schemas import SCHEMAS, Piece, Provenance, WordList, encode_table
 
@@ -51,7 +52,8 @@ def _results_by_stamp(
     files = folder.file_stamps("results")
     stamps = {stamp: name for name, stamp in files.items() if name.endswith(".parquet")}
     indexed = _read_index(folder)
-    indexed |= {files.get(Piece.of(row).file_name, ""): row for row in just_written}
+    known_rows = [*read_journal(folder).rows, *just_written]
+    indexed |= {files.get(Piece.of(row).file_name, ""): row for row in known_rows}
     unknown = [stamp for stamp in stamps if stamp not in indexed]
 
     def read(stamp: str) -> list[Row]:

@@ -29,7 +29,7 @@ def main() -> None:
     parser.add_argument("overrides", nargs="*", metavar="KEY=VALUE")
     parser.add_argument("--workers", type=int, default=2)
     args = parser.parse_args()
-    import_module("distbli.pipeline.job")
+    import_module("distbli.pipeline.bulk")
     with (
         loopback_cluster(1, num_cpus=args.workers) as cluster,
         guard.environment(cluster.environment),

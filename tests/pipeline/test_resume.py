@@ -26,6 +26,7 @@ from distbli.pipeline.planning import make_plan
 from distbli.pipeline.run_config import SAMPLE, Config
 from distbli.pipeline.texts import Reading, Text
 from distbli.pipeline.versions import VERSIONS
+from distbli.store.journal import Published
 from distbli.store.schemas import Piece
 from distbli.text.text_settings import TokenSettings
 
@@ -261,7 +262,7 @@ def test_jobs_in_flight_do_not_grow_with_the_pairs(job, monkeypatch):
         most.append(len(running))
         await asyncio.sleep(0)
         running.remove(one.pair)
-        return []
+        return Published()
 
     monkeypatch.setattr(JobRunner, "run", counted)
     job.run("*-*")
