@@ -56,7 +56,7 @@ class BlockPool:
         if stage in self._refused:
             raise HandedBack
         values = [self._value(one) if isinstance(one, Shared) else one for one in arguments]
-        value, timing = await self._execute(stage, function, values)
+        value, timing = execute(stage, function, values, NODE.get(), THREADS.get())
         return keep(value, timing) if keep else value, timing
 
     async def with_files(
@@ -69,11 +69,6 @@ class BlockPool:
     ) -> tuple[Any, Timing]:
         """See `Pool.with_files`."""
         return await self.call(stage, function, arguments)
-
-    async def _execute(
-        self, stage: str, function: Callable[..., Any], values: list[Any]
-    ) -> tuple[Any, Timing]:
-        return execute(stage, function, values, NODE.get(), THREADS.get())
 
     def _value(self, shared: Shared) -> Any:
         if (key := shared.fingerprint) in self._inputs:

@@ -4,7 +4,7 @@
 
 Each is a real table's most frequent words, turned by a rotation of its own and with a little noise,
 so no two share any work. GOLD is MUSE's folder. Its `X-en` files, joined through English, give each
-direction a file as long as one of MUSE's test files.
+direction its gold. MUSE's own test files have about 2,000 pairs.
 """
 
 import argparse
@@ -19,7 +19,6 @@ from distbli.core.arrays import unit
 from distbli.formats.tables.writers import write_vectors
 
 _NOISE = 0.15  # of a vector's length
-_GOLD_PAIRS = 2000
 
 
 def english_of(gold: Path, name: str) -> dict[str, list[str]]:
@@ -35,10 +34,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     for name in ("vectors", "gold", "out"):
         parser.add_argument(name, type=Path)
-    parser.add_argument("--like", nargs="+", default="ca da de en es fr it nl no pt".split())
+    parser.add_argument("--like", nargs="+", default=["ca", "es", "fr", "it", "pt"])
     parser.add_argument("--languages", type=int, default=100)
     parser.add_argument("--words", type=int, default=1000)
     parser.add_argument("--dimensions", type=int, default=50)
+    parser.add_argument("--gold-pairs", type=int, default=2000)
     args = parser.parse_args()
     for folder in ("vectors", "gold"):
         (args.out / folder).mkdir(parents=True, exist_ok=True)
@@ -60,7 +60,7 @@ def main() -> None:
     for src, tgt in permutations(real_of, 2):
         source, target = words[real_of[src]], words[real_of[tgt]]
         lines = (f"{a}\t{b}\n" for key in source for a in source[key] for b in target.get(key, ()))
-        text = "".join(islice(dict.fromkeys(lines), _GOLD_PAIRS))
+        text = "".join(islice(dict.fromkeys(lines), args.gold_pairs))
         (args.out / "gold" / f"{src}-{tgt}.tsv").write_text(text, "utf-8")
 
 

@@ -15,8 +15,8 @@ import pickle
 import tempfile
 import time
 from collections import Counter
-from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
 from types import SimpleNamespace
@@ -28,23 +28,31 @@ from simulated_cluster import Handle, SimulatedSite, VirtualLoop, simulate
 from distbli.config.compose import compose_sweep
 from distbli.core.language import Language
 from distbli.execution import guard
+from distbli.execution.block import BlockPool, HandedBack
 from distbli.execution.capacity import GB, Node
-from distbli.execution.pool import execute, in_flight, size_of
+from distbli.execution.pool import Shared, execute, in_flight, size_of
 from distbli.execution.running import beside
 from distbli.execution.units import Cache
 from distbli.formats.vectors.vector_files import read_vectors
-from distbli.pipeline import job
+from distbli.pipeline import bulk, job
+from distbli.pipeline.aligning import Groundwork
+from distbli.pipeline.block import (
+    STAGES_OF_THE_DRIVER,
+    Block,
+    NotingFolder,
+    run_block,
+    work_through,
+)
 from distbli.pipeline.listener import Listener
-from distbli.pipeline.load import Library, Loaded, as_language
+from distbli.pipeline.load import Library, Loaded, VectorFiles, as_language
 from distbli.pipeline.plan import Plan, Point
 from distbli.pipeline.planning import make_plan
-from distbli.pipeline.publish import Published
 from distbli.pipeline.run import job_limit
 from distbli.pipeline.run_config import Config
 from distbli.pipeline.translators import with_translator
-from distbli.pipeline.work import Table, Work
 from distbli.store.folder import RunFolder
-from distbli.store.records import Timing, array_digest, fingerprint
+from distbli.store.journal import Published
+from distbli.store.records import Computed, Timing, array_digest, fingerprint
 from distbli.store.schemas import Piece
 
 with guard.environment(guard.LOOPBACK_ONLY):  # Ray is imported, and never started
@@ -97,6 +105,26 @@ def _plain(value: Any) -> Any:
     return list(map(real, value)) if is_pair else value
 
 
+class InMemory(NotingFolder):
+    """A run's records. Under vectors/, each made-up language's name is the key of its real one."""
+
+    def __init__(self, out: str, recording: Recording) -> None:
+        super().__init__(out)
+        self._recording, self._records = recording, dict[str, Any]()
+
+    def write_record(self, folder: str, key: str, value: object) -> None:
+        self._records[key] = value
+
+    def find_record(self, folder: str, key: str, kind: Any) -> Any:
+        return self._records.get(key)
+
+    def read_record(self, folder: str, key: str, kind: Any) -> Any:
+        return self._recording.languages[real(key)] if folder == "vectors" else self._records[key]
+
+    def is_whole(self, *names: str) -> bool:
+        return True
+
+
 class ReplayingSite(SimulatedSite):
     """Its actors sleep for the recorded time, and for `overhead`, which counts as idle."""
 
@@ -106,7 +134,7 @@ class ReplayingSite(SimulatedSite):
         size = min(cores, _NODE_CORES)
         super().__init__({str(at): Node(size, 4 * size * GB) for at in range(cores // size)})
         self.settings, self._recording, self._overhead = config.ray, recording, overhead
-        self.busy_seconds = 0.0
+        self.folder, self.busy_seconds = InMemory(config.out, recording), 0.0
 
     def create(self, memory: int) -> Handle:
         handle: Any = super().create(memory)
@@ -124,58 +152,66 @@ class ReplayingSite(SimulatedSite):
         return Outcome(size_of(language), await self._take("load", 0))
 
     async def _run(self, call: Call, *shared: Any) -> Outcome:
-        stage, function, keep = call.stage, call.function, call.keep
         inputs = dict(zip(call.shared, shared, strict=True))
         values = [inputs.get(at, one) for at, one in enumerate(call.arguments)]
+        if call.stage == "load":
+            _, files, owner = values[1].args  # of `read_language`
+            return await self._load(files, owner)
+        if call.function is run_block:
+            return await self._block(values[0], values[1], values[2:])
         keys = list(map(call.shared.get, range(len(values))))
-        if stage == "load":
-            value, seconds = None, self._recording.load_seconds[real(values[0])]
-        else:
-            value, seconds = self._recording.unit(function, keys, values)
+        value, timing = await self.unit(call.stage, call.function, keys, values, call.keep)
+        return Outcome(value, timing, is_kept=True)
+
+    async def unit(
+        self, stage: str, function: Any, keys: list[str | None], values: list[Any], keep: Any
+    ) -> tuple[Any, Timing]:
+        value, seconds = self._recording.unit(function, keys, values)
         timing = await self._take(stage, seconds)
-        return Outcome(keep(value, timing) if keep else value, timing, is_kept=True)
+        return keep(value, timing) if keep else value, timing
+
+    async def _load(self, files: VectorFiles, owner: Piece) -> Outcome:
+        timing = await self._take("load", self._recording.load_seconds[real(files.name)])
+        loaded = Loaded(files.name, len(self._recording.languages[real(files.name)].words))
+        self.folder.write_record("units", files.key, read := Computed(loaded, timing, owner))
+        return Outcome((read, ()), timing)
+
+    async def _block(self, block: Block, point: Point, shared: list[Any]) -> Outcome:
+        start = (await self._take("pairs", 0)).start
+        groundwork = [one for one in shared if isinstance(one, Groundwork)]
+        jobs = [make(point) for make in block.jobs]
+        report = await work_through(jobs, groundwork, ReplayingBlockPool(self), self.folder)
+        seconds = asyncio.get_running_loop().time() - start
+        return Outcome(report, Timing("pairs", "", start, seconds))
 
 
-class RecordsInMemory(RunFolder):
-    def __init__(self, out: str) -> None:
-        super().__init__(out)
-        self._records: dict[str, Any] = {}
+class ReplayingBlockPool(BlockPool):
+    def __init__(self, site: ReplayingSite) -> None:
+        super().__init__({}, STAGES_OF_THE_DRIVER)
+        self._site = site
 
-    def write_record(self, folder: str, key: str, value: object) -> None:
-        self._records[key] = value
-
-    def find_record(self, folder: str, key: str, kind: Any) -> Any:
-        return self._records.get(key)
-
-
-class StandIns(Library):
-    """Each made-up language is read by a unit of its own, and is a shared input of its own."""
-
-    def __init__(self, folder: RunFolder, recording: Recording) -> None:
-        super().__init__(folder, lambda _: None)
-        self._recording = recording
-
-    async def table(self, point: Point, name: str, work: Work) -> Table:
-        language = self._recording.languages[real(name)]
-        await self._loads(name, lambda: work.cache.pool.call("load", str, [name]))
-        table = self.kept(Loaded(name, len(language.words)))
-        table.fetch = lambda: language
-        return table
+    async def call(
+        self, stage: str, function: Any, arguments: Any, *_: Any, **options: Any
+    ) -> tuple[Any, Timing]:
+        if stage in STAGES_OF_THE_DRIVER:
+            raise HandedBack
+        keys = [one.fingerprint if isinstance(one, Shared) else None for one in arguments]
+        values = [one.load() if isinstance(one, Shared) else one for one in arguments]
+        return await self._site.unit(stage, function, keys, values, options.get("keep"))
 
 
-async def replay(plan: Plan, site: ReplayingSite, recording: Recording, driver: float) -> str:
+async def replay(plan: Plan, site: ReplayingSite, driver: float) -> str:
     """One row of the table. The `driver` spends these seconds on each direction."""
     loop, statuses, held = asyncio.get_running_loop(), Counter[str](), []
     assert isinstance(loop, VirtualLoop)
     pool = ActorPool(site, await site.survey(), is_embedded=False)  # type: ignore[arg-type]
-    folder = RecordsInMemory(plan.folder.location)
-    runner = job.JobRunner(Cache(pool, folder), StandIns(folder, recording), Listener())
+    library = Library(site.folder, lambda _: None)
+    tasks = bulk.tasks(plan.jobs, Cache(pool, site.folder), library, Listener())
 
     async def work() -> None:
-        limit: Callable[[int], int] = lambda running: job_limit(pool, running)  # noqa: E731
-        async for rows in in_flight(map(runner.run, plan.jobs), limit):
-            statuses.update(row["status"] for row in rows)
-            loop.spend(driver * len(rows))
+        async for published in in_flight(tasks, partial(job_limit, pool)):
+            statuses.update(row["status"] for row in published.rows)
+            loop.spend(driver * len(published.rows))
 
     async def count_held() -> None:
         while True:
@@ -204,7 +240,7 @@ def main() -> None:
     recording = Recording(args.vectors, names, args.memo)
 
     def rows_alone(_: RunFolder, drafts: list[Any], *__: Any) -> Published:
-        return Published([draft.row for draft in drafts], {})
+        return Published([draft.row for draft in drafts])
 
     def digest_once(array: Any) -> str:
         """Copies of a unit share their arrays. Each is held, so that its id is not used again."""
@@ -229,7 +265,7 @@ def main() -> None:
             for milliseconds in args.driver_ms:
                 own = replace(config, ray=replace(config.ray, num_cpus=cores))
                 site = ReplayingSite(cores, recording, own, args.overhead)
-                print(simulate(replay(plan, site, recording, milliseconds / 1000)), flush=True)
+                print(simulate(replay(plan, site, milliseconds / 1000)), flush=True)
 
 
 if __name__ == "__main__":
