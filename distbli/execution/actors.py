@@ -223,7 +223,7 @@ class ActorPool:
 
         def put() -> _Stored:
             value = item.load()
-            return _Stored(ray.put(value), size_of(value), node=None)
+            return _Stored(self._site.put(value), size_of(value), node=None)
 
         if item.fetch:
             done = await self._attempt_with_files(item.fetch_stage, send, item.fetch_need)

@@ -75,6 +75,10 @@ class RaySite:
             self._has_warned = True
             LOG.warning(f"the driver reads and writes for workers that cannot, as on {problem}")
 
+    def put(self, value: Any) -> Any:
+        """Store one of the driver's values for the actors, and return its reference."""
+        return ray.put(value)
+
     def kill(self, handle: Any) -> None:
         """See `Site.kill`."""
         ray.kill(handle)

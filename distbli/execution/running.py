@@ -1,9 +1,10 @@
 """Carry out a coroutine that asks for units: inline, or on Ray actors."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Coroutine, Sequence
+import gc
+from collections.abc import Awaitable, Callable, Coroutine, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, ExitStack, closing, suppress
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
 from importlib import import_module
 from threading import Event
 from typing import Any, TypeVar
@@ -79,6 +80,19 @@ def on_ray(
             return await beside(work(pool), pool.maintain())
 
         return _run_coroutine(with_pool())
+
+
+@contextmanager
+def frozen_heap() -> Iterator[None]:
+    """Keep the objects that exist by now out of garbage collections, for the length of the block.
+
+    While an actor waits for a place, Ray has every process collect all its garbage every 10 s.
+    """
+    gc.freeze()
+    try:
+        yield
+    finally:
+        gc.unfreeze()
 
 
 async def beside(work: Awaitable[T], upkeep: Coroutine[Any, Any, None]) -> T:

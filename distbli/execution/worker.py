@@ -1,5 +1,6 @@
 """What runs inside an actor. It keeps nothing that a unit's result depends on."""
 
+import gc
 import os
 import socket
 import time
@@ -57,6 +58,7 @@ class Worker:
         # Thread limits reach only the libraries that are loaded, and timings leave imports out.
         for module in modules:
             import_module(module)
+        gc.freeze()  # see `running.frozen_heap`
         problem = _problem(check) if check else None
         return self._node_id, f"{socket.gethostname()}: {problem}" if problem else None
 

@@ -132,7 +132,7 @@ class _Run:
         cache, journal = Cache(pool, plan.folder, listener.unit_done), Journal(plan.folder)
         if journal.has_pages():  # of a run that was killed
             await asyncio.to_thread(take_stock, plan.folder, Published())
-        with closing(Library(plan.folder, self._warn)) as library:
+        with closing(Library(plan.folder, self._warn)) as library, running.frozen_heap():
             tasks = steps.tasks(plan.jobs, cache, library, listener)
             async for finished in in_flight(tasks, partial(job_limit, pool)):
                 for row in finished.rows:

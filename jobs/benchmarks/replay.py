@@ -55,7 +55,8 @@ from distbli.store.journal import Published
 from distbli.store.records import Computed, Timing, array_digest, fingerprint
 from distbli.store.schemas import Piece
 
-with guard.environment(guard.LOOPBACK_ONLY):  # Ray is imported, and never started
+# Ray is imported, and must never start: left alone, it does so at the first call that needs it.
+with guard.environment(guard.LOOPBACK_ONLY | {"RAY_ENABLE_AUTO_CONNECT": "0"}):
     from distbli.execution.actors import ActorPool
     from distbli.execution.worker import Call, Outcome
 
@@ -141,6 +142,9 @@ class ReplayingSite(SimulatedSite):
         handle.run = SimpleNamespace(remote=self._run)
         handle.fetch = SimpleNamespace(remote=lambda load: (self._fetch(load()), load()))
         return handle
+
+    def put(self, value: Any) -> Any:
+        return value
 
     async def _take(self, stage: str, seconds: float) -> Timing:
         self.busy_seconds += seconds
