@@ -91,6 +91,10 @@ class Selection:
         """How many more words the selection can take; 0 once it is full."""
         return self._max_words - len(self._spellings)
 
+    def expected_rows(self) -> int:
+        """How many rows it will keep, by the header. Without one, those that it has so far."""
+        return max(min(self.claimed_rows, self._max_words), len(self._spellings))
+
     def block_rows(self) -> int:
         """How many rows the reader should offer next; 0 when it should stop."""
         # Blocks grow while they bring nothing, or a search for one last word would crawl.

@@ -30,6 +30,7 @@ _CONTROL_BYTE = re.compile(rb"[\x00-\x08\x0e-\x1f]")
 _PROBED_ROWS = 5
 _WHOLE = re.compile(r"[0-9]{1,18}")
 _BLOCK_CHARACTERS = 4 << 20
+_MANY = 2_000_000  # values, for which it is worth waiting for numba
 # By its place in a row: what a column of numbers is called, and a pattern whose group stays.
 _EXTRA_COLUMNS = {
     0: ("the first column", re.compile(r"^()[ \t]*[0-9]+[ \t]+")),
@@ -189,17 +190,18 @@ def _likely_cause(line: str) -> str:
 def _add_block(block: list[Line], selection: Selection) -> None:
     """Parse the rows as `word 1 2 3`, and only if that fails look at each one's spacing."""
     dimensions, wanted = selection.dimensions, []
+    is_long = selection.expected_rows() * dimensions > _MANY
     for number, line in block:
         word, _, values = line.rstrip(_BLANKS).partition(" ")
         # A row is only known to be unwanted if its first space ends the word.
         if selection.wants(word) or "\t" in word or values.count(" ") >= dimensions:
             wanted.append(_Row(number, word, values))
     is_regular = all(row.word and "\t" not in row.word for row in wanted)
-    vectors = _parse([row.values for row in wanted], dimensions) if is_regular else None
+    vectors = _parse([row.values for row in wanted], dimensions, is_long) if is_regular else None
     if vectors is None:
         rows = [_split_row(line, dimensions, selection.notes) for line in block]
         wanted = [row for row in rows if selection.wants(row.word)]
-        vectors = _parse([row.values for row in wanted], dimensions)
+        vectors = _parse([row.values for row in wanted], dimensions, is_long)
     if vectors is None:
         raise _bad_value(wanted, selection.notes)
     selection.add([row.word for row in wanted], vectors, [row.number for row in wanted])
@@ -223,11 +225,19 @@ def _split_row(line: Line, dimensions: int, notes: Notes) -> _Row:
     return _Row(number, " ".join(word), " ".join(fields[-dimensions:]))
 
 
-def _parse(rows: list[str], dimensions: int) -> np.ndarray | None:
-    """Rows of exactly `dimensions` numbers between single spaces, or None."""
+def _parse(rows: list[str], dimensions: int, is_long: bool) -> np.ndarray | None:
+    """Rows of exactly `dimensions` numbers between single spaces, or None.
+
+    Those of a file that `is_long` go to a kernel first, which gives the same values sooner.
+    """
     if not rows:
         return np.empty((0, dimensions))
     data = "\n".join([*rows, ""]).encode(errors="replace")
+    if is_long:
+        from distbli.formats.vectors import decimals
+
+        if (vectors := decimals.parse(data, len(rows), dimensions)) is not None:
+            return vectors
     characters = np.frombuffer(data, np.uint8)
     ends = np.flatnonzero(characters <= ord(" "))
     digits = data.translate(None, b" \n")
