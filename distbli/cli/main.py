@@ -1,7 +1,9 @@
 """Bilingual dictionaries for many language pairs, from word vectors and parallel text."""
 
 import argparse
+import atexit
 import errno
+import gc
 import os
 import signal
 import sys
@@ -24,6 +26,7 @@ distbli translate runs/demo fr-en maison chien
 distbli report runs/demo
 """
 _SHOW_CURSOR = "\x1b[?25h\n"  # which a progress bar hides
+_NEW_OBJECTS = 100_000  # between two collections
 _RESUMING = ("run", "embed", "lsa", "download")
 
 
@@ -75,9 +78,17 @@ def _stopped_by_sigterm(command: str) -> Iterator[None]:
         yield
 
 
+def _collect_seldom() -> None:
+    """By default, looking for cycles among the libraries' objects takes a tenth of one pair."""
+    gc.set_threshold(_NEW_OBJECTS)
+    atexit.register(gc.freeze)  # or Python goes through them all several times as it ends
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command that these arguments or the process's name, and return its exit status."""
     is_whole_process = arguments is None
+    if is_whole_process:
+        _collect_seldom()
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     parser, commands = _parsers()
     try:

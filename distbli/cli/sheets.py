@@ -1,7 +1,6 @@
 """A term sheet, as the commands that make one write or show it."""
 
 import argparse
-import gc
 import re
 import sys
 from collections.abc import Iterator
@@ -14,13 +13,11 @@ if TYPE_CHECKING:
     from distbli.glossary.terms import Terms
 
 USUAL_ORIGINS = ("vocabulary", "text")  # which need no remark
-_NEW_OBJECTS = 100_000  # between collections, which by default take a sixth of a large sheet's time
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 
 
 def write_sheet(args: argparse.Namespace, run: "Run", terms: "Terms", **options: Any) -> None:
     """Write the sheet of these terms as the arguments say, or show it on a terminal."""
-    gc.set_threshold(_NEW_OBJECTS)
     options |= {"config": args.config, "seed": args.seed}
     options |= {"glossary": args.glossary, "base_forms": bool(args.base_forms)}
     options |= {"top_k": args.top_k, "min_confidence": args.min_confidence}

@@ -10,11 +10,9 @@ from numba.core.registry import cpu_target
 # The target's triple, the processor's name, and its features, as in "+avx2,-avx512f".
 PROCESSOR: tuple[str, str, str] = cpu_target.target_context.codegen().magic_tuple()
 _TAG = hashlib.sha256(repr(PROCESSOR).encode()).hexdigest()[:10]
-_INNER: dict[str, Any] = {
-    "error_model": "numpy",
-    "no_cpython_wrapper": True,
-    "no_cfunc_wrapper": True,
-}
+# No kernel is a C callback, and compiling its wrapper takes time.
+_EVERY: dict[str, Any] = {"no_cfunc_wrapper": True}
+_INNER: dict[str, Any] = {**_EVERY, "error_model": "numpy", "no_cpython_wrapper": True}
 
 
 def kernel(**options: Any) -> Callable[[Callable[..., Any]], Any]:
@@ -25,9 +23,9 @@ def kernel(**options: Any) -> Callable[[Callable[..., Any]], Any]:
         # two processors that compile at the same time can each get the other's code.
         function.__qualname__ += f"_{_TAG}"
         try:
-            return njit(cache=True, nogil=True, **options)(function)
+            return njit(cache=True, nogil=True, **_EVERY, **options)(function)
         except RuntimeError:  # no folder is writable, so each process compiles for itself
-            return njit(nogil=True, **options)(function)
+            return njit(nogil=True, **_EVERY, **options)(function)
 
     return compiled
 
