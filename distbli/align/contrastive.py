@@ -10,12 +10,12 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from distbli.align.maps import Maps
-from distbli.core.arrays import Floats, Ints, Pairs, lengths, unit
+from distbli.core.arrays import Floats, Ints, Pairs, lengths
 from distbli.search.csls import Shortlists
 from distbli.search.neighbours import pair_products
 
 STEPS = 3
-RIVALS = 10
+RIVALS, QUICK_RIVALS = 10, 6
 SHARPNESS = 20.0
 STEP_SIZE = 10.0
 WORDS = 20_000
@@ -37,35 +37,37 @@ class Contests(NamedTuple):
 
 
 def tune(
-    x: Floats,
-    y: Floats,
-    maps: Maps,
-    pairs: Pairs,
-    shortlists: Shortlists,
-    in_one_step: bool = False,
+    x: Floats, y: Floats, maps: Maps, pairs: Pairs, shortlists: Shortlists, quick: bool = False
 ) -> Maps:
     """Better maps for the prepared vectors x and y, trained on `pairs`.
 
     It descends the cross-entropy of each word's partner among its nearest rivals, both ways.
-    `in_one_step` makes a single longer step, which gains nearly as much.
+    `quick` makes a single longer step on the leading axes, against the rivals that the last search
+    found, which gains nearly as much.
     """
     source, target = pairs.where((pairs.source < WORDS) & (pairs.target < WORDS))
-    x, y = unit(x[:WORDS] @ maps.source), unit(y[:WORDS] @ maps.target)
     if not len(source):
         return maps
-    forward, backward = shortlists.nearest_both_ways(x, y, min(RIVALS, len(x), len(y)))
-    targets = np.column_stack([target, forward.rows[source]])
-    sources = np.column_stack([source, backward.rows[target]])
+    x, y, width = x[:WORDS], y[:WORDS], maps.source.shape[1]
+    x, y = (maps.leading(x) if quick else maps).apply(x, y)
+    if quick and (kept := shortlists.kept(len(x), len(y))):
+        forward, backward = (rows[:, :QUICK_RIVALS] for rows in kept)
+    else:
+        found = shortlists.nearest_both_ways(x, y, min(RIVALS, len(x), len(y)))
+        forward, backward = found.forward.rows, found.backward.rows
+    targets = np.column_stack([target, forward[source]])
+    sources = np.column_stack([source, backward[target]])
     contests = Contests.of(
         np.vstack([np.broadcast_to(source[:, None], targets.shape), sources]),
         np.vstack([targets, np.broadcast_to(target[:, None], sources.shape)]),
     )
-    size = STEP_SIZE * min(1, min(len(x), len(y)) / (_WORDS_PER_DIMENSION * x.shape[1]))
-    tuned = Maps(*(np.eye(x.shape[1], dtype=np.float32) for _ in range(2)))
-    steps, size = (1, 2 * size) if in_one_step else (STEPS, size)
+    size = STEP_SIZE * min(1, min(len(x), len(y)) / (_WORDS_PER_DIMENSION * width))
+    tuned = Maps(*(np.eye(width, dtype=np.float32) for _ in range(2)))
+    steps, size = (1, 2 * size) if quick else (STEPS, size)
     for step in range(steps):
         slopes = gradients(x, y, tuned if step else None, contests)
-        tuned = Maps(tuned.source - size * slopes.source, tuned.target - size * slopes.target)
+        for matrix, slope in zip(tuned, slopes, strict=True):
+            matrix[: len(slope), : len(slope)] -= size * slope
     return Maps(maps.source @ tuned.source, maps.target @ tuned.target)
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from distbli.align import contrastive, signal, verdict
+from distbli.align import contrastive, kept_lists, signal, verdict
 from distbli.align.agreement import agreement
 from distbli.align.maps import Maps
 from distbli.align.projection import Alignment, Preparation, Projection
@@ -13,7 +13,7 @@ from distbli.align.refine import Task
 from distbli.align.settings import Finishing
 from distbli.align.stages import Params, find_stage
 from distbli.align.starts import Attempt
-from distbli.core.arrays import Floats, Pairs, unit
+from distbli.core.arrays import Floats, Pairs
 from distbli.core.language import Language
 from distbli.search import csls
 from distbli.search.neighbours import nearest, rescored
@@ -45,8 +45,9 @@ def finish(
     """Refine a start's pairs, fit the maps and measure them.
 
     The user's `seeds` stay in every round, and `chance` is the pair's `signal.chance_level`.
-    `quick` is for `grow` on large tables: it searches on the leading axes, tunes in one step,
-    takes the hubness from its kept shortlists, and stops measuring once the signal is strong.
+    `quick` is for `grow` on large tables: it works on the leading axes, tunes in one step, and
+    stops measuring once the signal is strong. Its last search also gives each word's hubness and
+    its shortlist for the dictionary.
     """
     learned = learn(source, target, start, seeds, settings, params, quick)
     return complete(source, target, learned, chance)
@@ -68,7 +69,7 @@ def learn(
         words = max(*settings.rounds, contrastive.WORDS, int(np.max(given, initial=0)) + 1)
     prepared, task = prepare(source, target, seeds, settings, words, params, quick)
     pairs = Pairs.of(*find_stage("refine", settings.refine, params)(task, start))
-    return fitted(task, prepared, pairs, quick)
+    return fitted(task, prepared, pairs)
 
 
 def prepare(
@@ -84,21 +85,23 @@ def prepare(
     prepared = Preparation.of(source, target, settings), Preparation.of(target, source, settings)
     x = prepared[0].apply(source.words[:words], source.vectors[:words])
     y = prepared[1].apply(target.words[:words], target.vectors[:words])
-    map_stage, shortlists = find_stage("map", settings.map, params), csls.Shortlists(quick)
-    return prepared, Task(source, target, x, y, seeds, settings, map_stage, shortlists)
+    map_stage = find_stage("map", settings.map, params)
+    return prepared, Task(source, target, x, y, seeds, settings, map_stage, is_quick=quick)
 
 
-def fitted(task: Task, prepared: Sequence[Preparation], pairs: Pairs, quick: bool) -> Learned:
+def fitted(task: Task, prepared: Sequence[Preparation], pairs: Pairs) -> Learned:
     """The final maps of a task's refined `pairs`."""
-    maps = task.fit(pairs)
+    maps, quick = task.fit(pairs), task.is_quick
     if task.settings.contrastive:
         maps = contrastive.tune(task.x, task.y, maps, pairs, task.shortlists, quick)
     first = Projection.unmeasured(prepared[0], maps.source)
     second = Projection.unmeasured(prepared[1], maps.target)
-    if quick and task.shortlists.covers(len(task.source.words), len(task.target.words)):
-        x, y = unit(task.x @ maps.source), unit(task.y @ maps.target)
-        near = task.shortlists.nearest_both_ways(x, y, csls.NEIGHBOURS)
-        first, second = first.measured(near.forward), second.measured(near.backward)
+    if quick and task.shortlists.kept(len(task.source.words), len(task.target.words)):
+        x, y = maps.apply(task.x, task.y)
+        near = task.shortlists.nearest_both_ways(x, y, csls.SHORTLISTED)
+        forward, backward = kept_lists.keep(x, y, near, task.source.namesakes_in(task.target))
+        first = first.measured(near.forward, forward)
+        second = second.measured(near.backward, backward)
     return Learned(first, second, pairs, is_quick=quick)
 
 
@@ -115,7 +118,10 @@ def complete(
     x, y = first.top(source, words), second.top(target, words)
     if not has_hubness:
         first, second = _measured(x, y, (first, second))
-    start = signal.rotation_of(source, target, learned.pairs)
+    pairs = learned.pairs
+    if learned.is_quick:
+        pairs = _frequent(pairs)
+    start = signal.rotation_of(source, target, pairs)
     strong = verdict.STRONG_SIGNAL * chance
     settled = signal.settle(source, target, start, enough=strong if learned.is_quick else np.inf)
     if is_rough and settled.objective < strong:
@@ -123,6 +129,12 @@ def complete(
     # Self-learning can rescue a weak method's pairs, so the map must also agree with where it led.
     agreed = agreement(x, y, second.hubness, settled.pairs)
     return Alignment(first, second, signal=settled.objective / chance, agreement=agreed)
+
+
+def _frequent(pairs: Pairs) -> Pairs:
+    """Those that hold a word of the signal's, each once; or all, where those are few."""
+    is_frequent = np.minimum(pairs.source, pairs.target) < signal.WORDS
+    return pairs.where(is_frequent).distinct()[0] if is_frequent.sum() >= signal.WORDS else pairs
 
 
 def shared_alignment(source: Language, target: Language, signal: float) -> Alignment:

@@ -5,9 +5,11 @@ from typing import NamedTuple
 import numpy as np
 import scipy.linalg
 
-from distbli.core.arrays import Floats
+from distbli.core.arrays import Floats, make_unit, unit
 
 _RIDGE = 1e-3  # of the mean variance
+_LEADING_SHARE = 0.9
+_SAMPLE = 1000
 
 
 class Maps(NamedTuple):
@@ -15,6 +17,20 @@ class Maps(NamedTuple):
 
     source: Floats
     target: Floats
+
+    def leading(self, x: Floats) -> "Maps":
+        """These maps without the last axes, which together hold a tenth of the variance of x.
+
+        In a re-weighted space, that leaves little more than half of them.
+        """
+        sample = unit(x[:: 1 + len(x) // _SAMPLE] @ self.source)
+        variances = np.square(sample).sum(axis=0).cumsum()
+        axes = 1 + int(np.searchsorted(variances, _LEADING_SHARE * variances[-1]))
+        return Maps(self.source[:, :axes], self.target[:, :axes])
+
+    def apply(self, x: Floats, y: Floats) -> tuple[Floats, Floats]:
+        """Both sides' unit vectors in the shared space."""
+        return make_unit(x @ self.source), make_unit(y @ self.target)
 
 
 def svd(matrix: Floats) -> tuple[Floats, Floats, Floats]:

@@ -7,8 +7,9 @@ from dataclasses import dataclass, replace
 import msgspec
 import numpy as np
 
+from distbli.align.kept_lists import KeptLists
 from distbli.align.settings import Finishing, Scaling
-from distbli.core.arrays import Cells, Floats, Neighbours, make_unit, unit
+from distbli.core.arrays import Cells, Floats, Ints, Neighbours, make_unit, unit
 from distbli.core.language import Language
 from distbli.search import csls
 
@@ -58,16 +59,17 @@ class Projection(msgspec.Struct, frozen=True, omit_defaults=True):
     hubness: Floats  # each word's mean cosine to its ten nearest words of the other language
     closest: Floats  # its cosine to the nearest of them
     cells: Cells | None = None  # where its vocabulary is large, and searched through an index
+    lists: KeptLists | None = None  # where a quick finish has searched all its words
 
     @classmethod
     def unmeasured(cls, preparation: Preparation, matrix: Floats | None) -> "Projection":
         """A side whose words have not been searched for yet."""
         return cls(preparation, matrix, np.empty(0, np.float32), np.empty(0, np.float32))
 
-    def measured(self, near: Neighbours) -> "Projection":
+    def measured(self, near: Neighbours, lists: KeptLists | None = None) -> "Projection":
         """The same side, given each word's nearest of the other language with their cosines."""
-        closest = near.scores[:, 0].copy()
-        return msgspec.structs.replace(self, hubness=csls.hubness(near), closest=closest)
+        hubness, closest = csls.hubness(near), near.scores[:, 0].copy()
+        return msgspec.structs.replace(self, hubness=hubness, closest=closest, lists=lists)
 
     def apply(self, words: Sequence[str], vectors: Floats) -> Floats:
         """The words' vectors in the shared space, not yet of length 1."""
@@ -77,6 +79,12 @@ class Projection(msgspec.Struct, frozen=True, omit_defaults=True):
     def top(self, language: Language, count: int | None) -> Floats:
         """The unit vectors in the shared space of a language's first `count` words, or of all."""
         return unit(self.apply(language.words[:count], language.vectors[:count]))
+
+    def best_targets(self, words: slice | Ints, other: "Projection") -> Neighbours:
+        """The kept `lists` of these words, with their CSLS."""
+        assert self.lists
+        rows, cosines = self.lists.best(words)
+        return Neighbours(rows, csls.score(cosines, self.hubness[words, None], other.hubness[rows]))
 
 
 @dataclass(frozen=True)

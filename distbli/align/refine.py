@@ -10,7 +10,7 @@ from distbli.align.maps import Maps
 from distbli.align.settings import Finishing
 from distbli.align.starts import Attempt
 from distbli.core import spelling
-from distbli.core.arrays import Floats, Neighbours, Pairs, unit
+from distbli.core.arrays import Floats, Neighbours, Pairs
 from distbli.core.language import Language
 from distbli.search import csls
 from distbli.search.neighbours import Found, nearest, pair_products, rescored
@@ -31,11 +31,20 @@ class Task:
     seeds: Pairs  # the user's, which stay in every round
     settings: Finishing
     map_stage: Callable[[Floats, Floats], tuple[Floats, Floats]]
+    is_quick: bool = False
     shortlists: csls.Shortlists = field(default_factory=csls.Shortlists)
 
     def fit(self, pairs: Pairs) -> Maps:
         """The maps that the method's map stage fits to these pairs."""
-        return Maps(*self.map_stage(self.x[pairs.source], self.y[pairs.target]))
+        if not self.is_quick:
+            return Maps(*self.map_stage(self.x[pairs.source], self.y[pairs.target]))
+        # The stages of a quick finish see only sums of products, so a weight does for a repeat.
+        pairs, counts = pairs.distinct()
+        x, y = self.x[pairs.source], self.y[pairs.target]
+        weights = np.sqrt(counts, dtype=np.float32)[:, None]
+        x *= weights
+        y *= weights
+        return Maps(*self.map_stage(x, y))
 
 
 def none(task: Task, start: Attempt) -> Pairs:
@@ -48,18 +57,20 @@ def grow(task: Task, start: Attempt) -> Pairs:
     pairs = start.best_pairs.joined(task.seeds)
     rounds = task.settings.rounds
     for at, words in enumerate(rounds):
-        if at < len(rounds) - 1 or words != rounds[at - 1]:
-            task.shortlists.forget()  # only a last round that adds no words does without a search
-        pairs = pair_anew(task, pairs, words)
+        # A last round that adds no words does without a search, unless its lists are to be the
+        # dictionary's too.
+        if at < len(rounds) - 1 or words != rounds[at - 1] or task.is_quick:
+            task.shortlists.forget()
+        pairs = pair_anew(task, task.fit(pairs), words)
         if at == 0:
             task.shortlists.forget()  # the start's few pairs give too poor a map
     return pairs
 
 
-def pair_anew(task: Task, pairs: Pairs, words: int) -> Pairs:
-    """One round of `grow`: the pairs among the first `words` words, by the map of these `pairs`."""
-    maps = task.fit(pairs)
-    x, y = unit(task.x[:words] @ maps.source), unit(task.y[:words] @ maps.target)
+def pair_anew(task: Task, maps: Maps, words: int) -> Pairs:
+    """One round of `grow`: the pairs that these maps give among the first `words` words."""
+    x, y = task.x[:words], task.y[:words]
+    x, y = (maps.leading(x) if task.is_quick else maps).apply(x, y)
     found = csls.neighbours(x, y, task.shortlists)
     first = first_choices(found, task.source, task.target, task.settings.spelling)
     choose = best_pairs if task.settings.spelling else csls.mutual_pairs

@@ -13,7 +13,6 @@ from distbli.align.stages import Params, find_stage
 from distbli.core.arrays import Floats, Pairs, normalise
 from distbli.core.errors import InputError
 from distbli.core.language import Language
-from distbli.core.spelling import equal_words
 from distbli.core.words import known_pairs
 from distbli.search.neighbours import nearest
 
@@ -48,7 +47,7 @@ class Attempt:
 
 def identical(source: Language, target: Language) -> Pairs:
     """The rows of the words and numerals that both vocabularies hold."""
-    return equal_words(source.words, target.words)
+    return source.namesakes_in(target)
 
 
 def numerals(source: Language, target: Language) -> Pairs:

@@ -17,10 +17,8 @@ from distbli.search import csls
 
 def measure(source: Language, target: Language, alignment: Alignment) -> Unshared:
     """The alignment's signal, counting only each side's unshared words."""
-    x, y = alignment.source.top(source, signal.WORDS), alignment.target.top(target, signal.WORDS)
-    pairs = csls.mutual_pairs(csls.first_choices(csls.neighbours(x, y)))
     # As for the signal, a rotation stands in for the map, which could learn wrong pairs by heart.
-    rotation = signal.rotation_of(source, target, pairs)
+    rotation = signal.rotation_of(source, target, _mutual_pairs(source, target, alignment))
     x, y = unit(source.top(signal.WORDS) @ rotation), target.top(signal.WORDS)
     forward, backward = csls.first_choices(csls.neighbours(x, y))
 
@@ -36,6 +34,19 @@ def measure(source: Language, target: Language, alignment: Alignment) -> Unshare
     of_unshared = min(forward.scores[in_source].mean(), backward.scores[in_target].mean())
     share = min(in_source.mean(), in_target.mean())
     return Unshared(float(share), float(alignment.signal * of_unshared / of_all))
+
+
+def _mutual_pairs(source: Language, target: Language, alignment: Alignment) -> Pairs:
+    """The frequent words that are each other's first choice among those, under the map."""
+    first, second = alignment.source, alignment.target
+    if first.lists and second.lists:
+        targets, sources = (
+            lists.first_choices(signal.WORDS) for lists in (first.lists, second.lists)
+        )
+        words = np.flatnonzero((targets >= 0) & (sources[targets] == np.arange(len(targets))))
+        return Pairs.of(words, targets[words])
+    x, y = first.top(source, signal.WORDS), second.top(target, signal.WORDS)
+    return csls.mutual_pairs(csls.first_choices(csls.neighbours(x, y)))
 
 
 def _is_unshared(best_cosines: Floats, namesakes: Pairs, cosines: Floats) -> np.ndarray:

@@ -13,7 +13,6 @@ from distbli.align.projection import Alignment
 from distbli.core.arrays import Floats, Ints, Pairs, unit
 from distbli.core.directions import Direction
 from distbli.core.language import Language
-from distbli.core.spelling import equal_words
 
 _WITNESSES = 400  # of each kind, at most
 _NEAR = 0.05  # a witness holds if its partner is among this nearest share of the others' partners
@@ -88,7 +87,7 @@ def shared_words(source: Language, target: Language) -> tuple[Pairs, Pairs]:
 
     Labels such as w0, w1 and w2, which stand for nothing but their rows, are left out.
     """
-    pairs = equal_words(source.words, target.words)
+    pairs = source.namesakes_in(target)
     words = [source.words[row] for row in pairs.source]
     is_telling = np.array(
         [len(word) >= _MIN_LETTERS or not _has_letter(word) for word in words], bool

@@ -40,6 +40,12 @@ class Pairs(NamedTuple):
         """The pairs at these positions, or where this mask is true."""
         return Pairs(self.source[keep], self.target[keep])
 
+    def distinct(self) -> tuple["Pairs", np.ndarray]:
+        """Each pair once, in order, and how often it stands here."""
+        codes = self.source.astype(np.int64) << 32 | self.target
+        codes, counts = np.unique(codes, return_counts=True)
+        return Pairs.of(codes >> 32, codes & 0xFFFFFFFF), counts
+
     def joined(self, other: "Pairs") -> "Pairs":
         """These pairs followed by the `other` ones, repeats included."""
         return Pairs(np.r_[self.source, other.source], np.r_[self.target, other.target])

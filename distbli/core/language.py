@@ -5,9 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from distbli.core.arrays import Floats, Texts, lengths, make_unit, unit
+from distbli.core.arrays import Floats, Pairs, Texts, lengths, make_unit, unit
 from distbli.core.errors import InputError
-from distbli.core.spelling import Spellings
+from distbli.core.spelling import Spellings, rows_of
 
 MIN_WORDS = 20
 
@@ -42,6 +42,11 @@ class Language:
     def top(self, count: int) -> Floats:
         """The `normalised` vectors of the `count` most frequent words."""
         return self.normalised(slice(count))
+
+    def namesakes_in(self, other: "Language") -> Pairs:
+        """The rows of the words that both languages hold."""
+        rows = rows_of(self.words, other.rows)
+        return Pairs.of(np.flatnonzero(rows >= 0), rows[rows >= 0])
 
     @cached_property
     def rows(self) -> dict[str, int]:

@@ -11,6 +11,13 @@ from distbli.core.arrays import Floats, Texts
 NO_TARGET = ""
 
 
+def repeated(text: str, shape: tuple[int, ...]) -> Texts:
+    """An array that holds this one string everywhere. `np.full` would copy it for each place."""
+    texts = np.empty(shape, object)
+    texts.fill(text)
+    return texts
+
+
 class Choice(NamedTuple):
     """One translation of a term. One that a person gave has no score."""
 
@@ -40,10 +47,10 @@ class Ranking:
         shape = len(terms), k
         return cls(
             terms,
-            targets=np.full(shape, NO_TARGET, object),
+            targets=repeated(NO_TARGET, shape),
             scores=np.zeros(shape, np.float32),
             confidence=np.zeros(shape, np.float32),
-            origins=np.full(shape, "", object),
+            origins=repeated("", shape),
         )
 
     @property

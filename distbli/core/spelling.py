@@ -9,7 +9,7 @@ from anyascii import anyascii
 from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cpdist
 
-from distbli.core.arrays import Floats, Ints, Pairs, Texts
+from distbli.core.arrays import Floats, Ints, Texts
 
 _COMPARED_LETTERS = 64  # the bits of a machine word, in which `edit_distance` works
 
@@ -65,18 +65,6 @@ def similarity(left: np.ndarray, right: np.ndarray) -> Floats:
     return scores.reshape(left.shape)
 
 
-def first_rows(words: Sequence[str] | np.ndarray) -> dict[str, int]:
-    """For each distinct word of the list, the row where it first stands."""
-    # From the end, so that an earlier row replaces a later one.
-    return dict(zip(words[::-1], reversed(range(len(words))), strict=True))
-
-
 def rows_of(words: Sequence[str], rows: Mapping[str, int]) -> Ints:
     """Each word's entry in `rows`, or -1."""
     return np.fromiter(map(rows.get, words, repeat(-1)), np.int32, len(words))
-
-
-def equal_words(source: Sequence[str], target: Sequence[str]) -> Pairs:
-    """The rows of the words that both lists hold."""
-    rows = rows_of(source, first_rows(target))
-    return Pairs.of(np.flatnonzero(rows >= 0), rows[rows >= 0])

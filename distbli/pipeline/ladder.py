@@ -22,13 +22,12 @@ from distbli.pipeline.verdict import verdict_on
 from distbli.pipeline.ways import JOINED, Way
 from distbli.pipeline.work import Work
 from distbli.rank import held_out
-from distbli.search.neighbours import Found
 
 
 class _HubMap(NamedTuple):
     """What a joined pair needs of one language's finished map with the hub."""
 
-    choices: Found  # as `joint.hub_choices` gives them
+    half: joint.Half
     chance: float  # of the language with itself
     via: tuple[str, ...]
 
@@ -187,7 +186,7 @@ class Ladder:
         settings = self._finishing
         if way.is_indexed:
             learning = shards.learned(
-                work, joint.learn_joined, source, target, first.choices, second.choices, settings
+                work, joint.learn_joined, source, target, first.half, second.half, settings
             )
             measuring = work.cached("signal", chance_level, source, target)
             learned, chance = await asyncio.gather(learning, measuring)
@@ -195,7 +194,7 @@ class Ladder:
         else:
             chance = joint.rough_chance(first.chance, second.chance)
             key, alignment = await work.map_record(
-                joint.finish_joined, source, target, first.choices, second.choices, settings, chance
+                joint.finish_joined, source, target, first.half, second.half, settings, chance
             )
         found = await verdict_on(work, self._config, pair, alignment, seeds=Pairs.of([], []))
         via = (*first.via, hub, *second.via[::-1])
@@ -226,13 +225,13 @@ class Ladder:
         alignment, via = mapped.alignment, mapped.via
         if pair[0] == hub:
             alignment, via = alignment.reversed(), via[::-1]
-        _, choices = await work.record(
+        _, half = await work.record(
             "map",
             "route",
-            joint.hub_choices,
+            joint.half_of,
             table,
             await work.table(hub),
             alignment,
             self._finishing,
         )
-        return _HubMap(choices, chance, via)
+        return _HubMap(half, chance, via)

@@ -9,7 +9,7 @@ VERSIONS = {
     "load": 1,
     "link": 1,
     "start": 1,
-    "map": 2,
+    "map": 3,
     "verdict": 4,
     "encode": 1,
     "candidates": 3,

@@ -6,7 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from distbli.core.arrays import Floats
+from distbli.core.arrays import Floats, blocks
+
+_BLOCK_CANDIDATES = 1024  # whose hidden units stay in the processor's cache
 
 
 @dataclass(frozen=True)
@@ -26,9 +28,15 @@ class Network:
         """The output for candidates of this shape. Evidence is held to the ranges of the fit."""
         table = np.empty((len(self.columns), *shape), np.float32)
         for row, (name, (low, high)) in zip(table, self.columns.items(), strict=True):
-            row[:] = np.clip(np.asarray(evidence[name], np.float32), low, high)
-        values = table.reshape(len(table), -1)
+            np.clip(np.asarray(evidence[name], np.float32), low, high, out=row)
+        inputs = table.reshape(len(table), -1)
+        outputs = np.empty(inputs.shape[1], np.float32)
+        for part in blocks(len(outputs), _BLOCK_CANDIDATES):
+            outputs[part] = self._through_layers(inputs[:, part])
+        return outputs.reshape(shape)
+
+    def _through_layers(self, values: Floats) -> Floats:
         for at, (weights, biases) in enumerate(self.layers):
             values = weights @ (np.maximum(values, 0, out=values) if at else values)
             values += biases
-        return values.reshape(shape)
+        return values[0]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from distbli.core.arrays import Floats, Texts
-from distbli.core.ranking import NO_TARGET, Ranking
+from distbli.core.ranking import NO_TARGET, Ranking, repeated
 from distbli.rank.candidates import Candidates, Columns, Tail
 from distbli.rank.shares import SHARPNESS, lead, log_share
 from distbli.rank.weights import Weights
@@ -33,13 +33,14 @@ def rank(candidates: Candidates, k: int) -> Ranking:
     def best(values: np.ndarray) -> np.ndarray:
         return np.take_along_axis(values, order, 1)
 
-    origin = candidates.origin
+    origin, targets = candidates.origin, best(places.targets)
+    targets[best(places.keys) == np.inf] = NO_TARGET
     return Ranking(
         candidates.terms,
-        targets=np.where(best(places.keys) == np.inf, NO_TARGET, best(places.targets)),
+        targets=targets,
         scores=np.minimum.accumulate(best(places.scores), axis=1),
         confidence=np.minimum.accumulate(best(places.confidence), axis=1),
-        origins=np.full(order.shape, origin, object) if isinstance(origin, str) else best(origin),
+        origins=repeated(origin, order.shape) if isinstance(origin, str) else best(origin),
     )
 
 

@@ -2,12 +2,13 @@
 
 import numpy as np
 
+from distbli.align import kept_lists
 from distbli.core.arrays import Floats, Ints, Neighbours, blocks
 from distbli.rank.space import Queries, Space
 from distbli.search import csls, dinu
 from distbli.search.neighbours import BLOCK_SCORES, Backend, Found, nearest, products
 
-RIVALS = 14  # of the retrieval's best, those that evidence may reorder
+RIVALS = kept_lists.PLACES  # of the retrieval's best, those that evidence may reorder
 HEAD = 16  # they are the best of this many by the 8-bit search
 ENCODER_RIVALS = 5  # of an encoder's nearest, those that join them
 
@@ -31,13 +32,35 @@ def shortlist(space: Space, queries: Queries, k: int, backend: Backend = "symmet
 def ranked_shortlist(
     space: Space, queries: Queries, k: int, backend: Backend = "symmetric"
 ) -> Neighbours:
-    """The `shortlist` of each query, `rescored`."""
-    return rescored(space, queries, shortlist(space, queries, k, backend), backend)
+    """The `shortlist` of each query, `rescored`. It begins with the list that the map keeps."""
+    if not (_has_kept_lists(space) and queries.side):
+        return rescored(space, queries, shortlist(space, queries, k, backend), backend)
+    kept = space.source.projection.best_targets(queries.rows, space.target.projection)
+    if k <= RIVALS:
+        return kept
+    return _continued(
+        kept, rescored(space, queries, shortlist(space, queries, k, backend), backend)
+    )
+
+
+def _has_kept_lists(space: Space) -> bool:
+    return space.settings.retrieve == "csls" and space.source.projection.lists is not None
+
+
+def _continued(kept: Neighbours, found: Neighbours) -> Neighbours:
+    """Each kept list, followed by the first other targets that were `found`, to their width."""
+    is_kept = (found.rows[:, :, None] == kept.rows[:, None, :]).any(axis=2)
+    others = np.argsort(is_kept, axis=1, kind="stable")[:, : found.rows.shape[1] - RIVALS]
+    return Neighbours(
+        np.hstack([kept.rows, np.take_along_axis(found.rows, others, 1)]),
+        np.hstack([kept.scores, np.take_along_axis(found.scores, others, 1)]),
+    )
 
 
 def ranked_both_ways(space: Space, k: int) -> Found | None:
-    """The `ranked_shortlist` of every word of both sides, where one search can do it; else None."""
-    if space.settings.retrieve not in ("csls", "cosine") or space.target.projection.cells:
+    """The `ranked_shortlist` of every word of both sides, if that takes one search; else None."""
+    is_indexed = space.target.projection.cells is not None
+    if space.settings.retrieve not in ("csls", "cosine") or is_indexed or _has_kept_lists(space):
         return None
     found = _search(space, space.top(None), k, _depth(k), "symmetric")
     back = space.reversed()

@@ -23,20 +23,28 @@ _EFFORT = 3.0
 
 @dataclass(frozen=True)
 class Queries:
-    """Source words to translate, each with its frequency rank, unit vector and hubness."""
+    """Source words to translate, each with its frequency rank, hubness and unit vector."""
 
     words: Sequence[str]
     rows: Ints
-    vectors: Floats
     hubness: Floats
     encoded: "Queries | None" = None  # the same words in the encoder's space
-    language: Language | None = None  # where they are words of its vocabulary
+    side: "Side | None" = None  # where they are words of its vocabulary
+    unseen_vectors: Floats | None = None  # where they are not
+
+    @cached_property
+    def vectors(self) -> Floats:
+        """The words in the shared space."""
+        if self.side:
+            return self.side.vectors[self.rows]
+        assert self.unseen_vectors is not None
+        return self.unseen_vectors
 
     @cached_property
     def spellings(self) -> Spellings:
         """What is compared of the words."""
-        if self.language:
-            return self.language.spellings.take(self.rows)
+        if self.side:
+            return self.side.language.spellings.take(self.rows)
         return Spellings.of(self.words)
 
     def part(self, part: slice) -> "Queries":
@@ -45,25 +53,39 @@ class Queries:
             self,
             words=self.words[part],
             rows=self.rows[part],
-            vectors=self.vectors[part],
             hubness=self.hubness[part],
             encoded=self.encoded and self.encoded.part(part),
+            unseen_vectors=None if self.side else self.vectors[part],
         )
 
 
 class Side:
-    """One language in the shared space: its unit `vectors`, and the `lengths` that they had."""
+    """One language in the shared space. Its words are mapped when a vector is first asked for."""
 
     def __init__(self, language: Language, projection: Projection) -> None:
         self.language, self.projection, self.words = language, projection, language.words
-        width = (language.vectors if projection.matrix is None else projection.matrix).shape[1]
-        # All are mapped in fixed blocks, so that a word has the same bits whoever asks for it.
-        self.vectors = np.empty((len(self.words), width), np.float32)
-        for part in blocks(len(self.words), _BLOCK_WORDS):
-            self.vectors[part] = projection.apply(self.words[part], language.vectors[part])
-        self.lengths = lengths(self.vectors)
-        self.vectors *= np.reciprocal(self.lengths)
         self._indexed: Indexed | None = None
+
+    @property
+    def vectors(self) -> Floats:
+        """Its words as unit vectors."""
+        return self._mapped[0]
+
+    @property
+    def lengths(self) -> Floats:
+        """The lengths that those had, as a column."""
+        return self._mapped[1]
+
+    @cached_property
+    def _mapped(self) -> tuple[Floats, Floats]:
+        given, matrix = self.language.vectors, self.projection.matrix
+        vectors = np.empty((len(given), (given if matrix is None else matrix).shape[1]), np.float32)
+        # All are mapped in fixed blocks, so that a word has the same bits whoever asks for it.
+        for part in blocks(len(given), _BLOCK_WORDS):
+            vectors[part] = self.projection.apply(self.words[part], given[part])
+        mapped_lengths = lengths(vectors)
+        vectors *= np.reciprocal(mapped_lengths)
+        return vectors, mapped_lengths
 
     @property
     def searched(self) -> Floats | Indexed:
@@ -121,23 +143,24 @@ class Space:
             )
         return self.memo["reversed"]
 
+    @cached_property
+    def by_csls(self) -> "Space":
+        """The same space, with CSLS as its retrieval."""
+        return replace(self, settings=replace(self.settings, retrieve="csls"))
+
     def top(self, count: int | None) -> Queries:
         """The `count` most frequent source words, or all."""
         side = self.source
         rows = np.arange(len(side.words), dtype=np.int32)
         encoded = self.encoder.top(None) if self.encoder else None
-        every = Queries(
-            side.words, rows, side.vectors, side.projection.hubness, encoded, side.language
-        )
-        return every.part(slice(count))
+        return Queries(side.words, rows, side.projection.hubness, encoded, side).part(slice(count))
 
     def known(self, rows: Sequence[int] | np.ndarray) -> Queries:
         """The source words at these rows."""
         rows, side = np.asarray(rows, np.int32), self.source
-        words = [side.words[row] for row in rows]
+        words = side.language.word_array[rows].tolist()
         encoded = self.encoder.known(rows) if self.encoder else None
-        hubness = side.projection.hubness[rows]
-        return Queries(words, rows, side.vectors[rows], hubness, encoded, side.language)
+        return Queries(words, rows, side.projection.hubness[rows], encoded, side)
 
     def unseen(
         self, words: Sequence[str], vectors: Floats, encoded: Queries | None = None
@@ -149,7 +172,7 @@ class Space:
         mapped = unit(self.source.projection.apply(words, vectors.astype(np.float32)))
         near = nearest(mapped, self.target.vectors, csls.NEIGHBOURS, backend="exact").forward
         rows = np.full(len(words), len(self.source.words), np.int32)
-        return Queries(words, rows, mapped, csls.hubness(near), encoded)
+        return Queries(words, rows, csls.hubness(near), encoded, unseen_vectors=mapped)
 
     @cached_property
     def reference_cosines(self) -> Floats:

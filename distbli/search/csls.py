@@ -6,12 +6,11 @@ its ten nearest words of the other language.
 
 import numpy as np
 
-from distbli.core.arrays import Floats, Neighbours, Pairs, unit
+from distbli.core.arrays import Floats, Ints, Neighbours, Pairs
 from distbli.search.neighbours import Found, nearest, rescored
 
 NEIGHBOURS = 10
-_SHORTLISTED = 16
-_LEADING_SHARE = 0.9
+SHORTLISTED = 16
 
 
 def hubness(by_cosine: Neighbours) -> Floats:
@@ -33,32 +32,27 @@ class Shortlists:
     """Nearest words under maps that hardly change any more, for the price of one product.
 
     The first search keeps a surplus. Later ones over the same words only put that in order again.
-    With `leading_axes`, a search leaves out the last axes that together hold a tenth of the
-    variance, which are a third of them in a re-weighted space.
     """
 
-    def __init__(self, leading_axes: bool = False) -> None:
-        self._leading_axes = leading_axes
-        self._kept: Found | None = None
+    def __init__(self) -> None:
+        self._kept: tuple[Ints, Ints] | None = None
 
     def forget(self) -> None:
         """Make the next call search afresh."""
         self._kept = None
 
-    def covers(self, sources: int, targets: int) -> bool:
-        """Whether it has kept lists for just so many words."""
-        return bool(self._kept and [len(side.rows) for side in self._kept] == [sources, targets])
+    def kept(self, sources: int, targets: int) -> tuple[Ints, Ints] | None:
+        """The rows of both sides' lists, if it has kept some for just so many words."""
+        covers = self._kept and [len(rows) for rows in self._kept] == [sources, targets]
+        return self._kept if covers else None
 
     def nearest_both_ways(self, x: Floats, y: Floats, k: int) -> Found:
         """The k nearest rows of y for each row of x, and of x for each of y, with their cosines."""
-        if (kept := self._kept) and self.covers(len(x), len(y)):
-            found = Found(rescored(x, y, kept.forward.rows), rescored(y, x, kept.backward.rows))
+        if kept := self.kept(len(x), len(y)):
+            found = Found(rescored(x, y, kept[0]), rescored(y, x, kept[1]))
         else:
-            if self._leading_axes:
-                variances = np.square(x[:: 1 + len(x) // 1000]).sum(axis=0).cumsum()
-                axes = 1 + int(np.searchsorted(variances, _LEADING_SHARE * variances[-1]))
-                x, y = unit(x[:, :axes]), unit(y[:, :axes])
-            self._kept = found = nearest(x, y, max(k, _SHORTLISTED), max(k, _SHORTLISTED))
+            found = nearest(x, y, max(k, SHORTLISTED), max(k, SHORTLISTED))
+            self._kept = found.forward.rows, found.backward.rows
         return Found(found.forward.first(k), found.backward.first(k))
 
 
@@ -72,6 +66,20 @@ def neighbours(x: Floats, y: Floats, shortlists: Shortlists | None = None) -> Fo
         return Neighbours(near.rows, scores)
 
     return Found(scored(found.forward, found.backward), scored(found.backward, found.forward))
+
+
+def best_lists(by_cosine: Found) -> Found:
+    """Each word's best partners by CSLS, with their cosines, given both sides' nearest.
+
+    As for `first_choices`, they come from its own list and from the lists that name it.
+    """
+    from distbli.search.merging import merged  # the driver does without numba
+
+    forward, backward = by_cosine
+    return Found(
+        merged(forward, backward, penalty(hubness(backward))),
+        merged(backward, forward, penalty(hubness(forward))),
+    )
 
 
 def first_choices(found: Found) -> Found:

@@ -73,6 +73,24 @@ def test_pairs_through_the_hub_are_as_good_and_a_new_language_leaves_them_alone(
     assert grown["pt-es"]["status"] == grown["pt-fr"]["status"] == "aligned"
 
 
+def test_a_quick_map_answers_as_its_written_dictionary_and_its_scores_do(
+    without_ray, data, small_joint, tmp_path
+):
+    for words in ("null", 0):
+        given = "pairs=[fr-en]", f"dictionary.max_words={words}", f"out={tmp_path / str(words)}"
+        without_ray("run", *data, *given)
+    written = open_run(tmp_path / "null").pair("fr-en").dictionary()
+    deeper = open_run(tmp_path / "0").pair("fr-en").dictionary(top_k=30, max_words=2500)
+    assert deeper.filter(deeper["rank"].to_numpy() <= 10) == written
+    assert len(deeper.group_by(["source", "target"]).aggregate([])) == len(deeper) == 75_000
+    targets = np.reshape(written["target"].to_pylist(), (-1, 10)).tolist()
+    by_source = dict(zip(written["source"].to_pylist()[::10], targets, strict=True))
+    scored = pq.read_table(tmp_path / "null" / "predictions").to_pylist()
+    tested = [row for row in scored if row["tested"]]
+    assert len(tested) > 500
+    assert all(row["predicted"] == by_source[row["source"]] for row in tested)
+
+
 def test_noise_gains_nothing_from_the_hub(without_ray, data, small_joint, rng, tmp_path):
     folder = data[0].partition("=")[2]
     words = Path(folder, "pt.words").read_text("utf-8")

@@ -170,6 +170,8 @@ def observe_map(row, pair, tried):
         f"restarts_{key}": [one[key] for one in tried]
         for key in ("start", "n_seeds", "signal", "selected")
     }
+    if row["start"] == "joined":  # whose one attempt is the finished map, with its signal
+        del start["restarts_signal"]
     if row["n_src_words"] > WORDS:  # the test of the shortcuts checks these names
         del start["start"], start["restarts_start"]
     return {

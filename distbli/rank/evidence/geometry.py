@@ -11,8 +11,15 @@ from distbli.search.neighbours import products
 @column
 def cosine(evidence: Evidence) -> np.ndarray:
     """The cosine of the word and the candidate."""
-    vectors = evidence.queries.vectors, evidence.space.target.vectors
-    return products(*vectors, evidence.rows, evidence.backend)
+    queries, rows, space = evidence.queries, evidence.rows, evidence.space
+    lists = space.source.projection.lists
+    if not (lists and queries.side):
+        return products(queries.vectors, space.target.vectors, rows, evidence.backend)
+    cosines = lists.cosines(queries.rows, rows)
+    if (is_new := np.isnan(cosines)).any():  # such as an encoder's candidates
+        computed = products(queries.vectors, space.target.vectors, rows, evidence.backend)
+        cosines[is_new] = computed[is_new]
+    return cosines
 
 
 @column

@@ -2,13 +2,12 @@
 
 import numpy as np
 
-from distbli.core.arrays import Floats, Ints, Neighbours
+from distbli.core.arrays import Floats, Ints
 from distbli.rank.evidence import Evidence, column, per_space, rarity
 from distbli.rank.shares import SHARPNESS, log_total
-from distbli.rank.shortlists import HEAD
+from distbli.rank.shortlists import ranked_shortlist
 from distbli.rank.space import Space
-from distbli.search.csls import NEIGHBOURS, penalty, score
-from distbli.search.neighbours import nearest, products
+from distbli.search.csls import NEIGHBOURS
 
 
 @per_space
@@ -18,16 +17,13 @@ def _table(space: Space) -> Floats:
 
 
 def _fill(evidence: Evidence, targets: Ints) -> None:
-    space, backend, at_hand = evidence.space, evidence.backend, evidence.back
+    space, at_hand = evidence.space, evidence.back
     if at_hand and space.settings.retrieve == "csls":
-        rows, scores = (values[targets, :NEIGHBOURS] for values in at_hand)
+        found = at_hand.part(targets)
     else:
-        x, of_targets = space.target.vectors[targets], space.target.projection.hubness[targets]
-        y, of_sources = space.source, space.source.projection.hubness
-        penalties = penalty(of_targets), penalty(of_sources)
-        rows = nearest(x, y.searched, HEAD, 0, penalties, backend).forward.rows
-        scores = score(products(x, y.vectors, rows, backend), of_targets[:, None], of_sources[rows])
-        rows, scores = Neighbours(rows, scores).sorted().first(NEIGHBOURS)
+        back = space.by_csls.reversed()
+        found = ranked_shortlist(back, back.known(targets), NEIGHBOURS, evidence.backend)
+    rows, scores = found.first(NEIGHBOURS)
     _table(space)[targets] = np.hstack([scores[:, :2], log_total(SHARPNESS * scores), rows[:, :1]])
 
 

@@ -1,7 +1,6 @@
 """The candidates of words in a shared space: that of a map, or that of an encoder."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -10,7 +9,7 @@ from distbli.core.ranking import NO_TARGET
 from distbli.core.spelling import rows_of
 from distbli.rank import plug_ins
 from distbli.rank.candidates import Candidates, Tail
-from distbli.rank.evidence import Evidence, per_space
+from distbli.rank.evidence import Evidence
 from distbli.rank.ranker import weigh
 from distbli.rank.shares import first_places
 from distbli.rank.shortlists import ENCODER_RIVALS, RIVALS, ranked_shortlist
@@ -39,7 +38,7 @@ def candidates_in(
     spare a search where they are at hand, and change no result.
     """
     has_plug_in = space.settings.has_plug_in_retrieval
-    built_in = _with_csls(space) if has_plug_in else space
+    built_in = space.by_csls if has_plug_in else space
     shortlists = shortlists or ranked_shortlist(built_in, queries, k, backend)
     for part in blocks(len(queries.rows), BLOCK_WORDS):
         block, listed, odds = queries.part(part), shortlists.part(part), None
@@ -99,11 +98,6 @@ def _tail(evidence: Evidence, listed: Neighbours) -> Tail:
     targets = evidence.space.target.language.word_array[rows]
     falls = listed.scores[:, RIVALS:] - listed.scores[:, RIVALS - 1, None]
     return Tail(np.where(is_candidate, NO_TARGET, targets), falls, behind=RIVALS - 1)
-
-
-@per_space
-def _with_csls(space: Space) -> Space:
-    return replace(space, settings=replace(space.settings, retrieve="csls"))
 
 
 def _odds_beside(usual: Evidence, rows: Ints, weights: Sequence[Weights]) -> Floats:
