@@ -30,6 +30,15 @@ def kernel(**options: Any) -> Callable[[Callable[..., Any]], Any]:
     return compiled
 
 
+def loop_kernel(**options: Any) -> Callable[[Callable[..., Any]], Any]:
+    """A `kernel` that loops over the arrays that it is given, and neither makes nor returns one.
+
+    numba then counts no references, in it or in its inner kernels, and compiles none of numpy's
+    functions. That halves the time of compiling.
+    """
+    return kernel(_nrt=False, error_model="numpy", **options)
+
+
 def inner_kernel(function: Callable[..., Any]) -> Any:
     """A kernel that only other kernels call. It compiles faster without a way in from Python."""
     return njit(**_INNER)(function)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from distbli.core.kernels import kernel
+from distbli.core.kernels import kernel, loop_kernel
 from distbli.text.line_pairs import LONGEST, Segments
 from distbli.text.links import SURE
 
@@ -36,15 +36,30 @@ class Choosing(NamedTuple):
     jumps: np.ndarray
 
 
-@kernel()
 def cell_pairs(
     block: Block, row_offsets: np.ndarray, columns: np.ndarray, target_words: int
 ) -> np.ndarray:
     """For each cell, the number of its pair in a table of sparse rows, or one past the last."""
-    # Tokens of one word are chained, so that its row is spread out once and needs no search.
+    pairs = np.empty(block.cell_offsets[-1], np.int32)
     latest = np.full(len(row_offsets) - 1, -1)
-    earlier = np.empty(block.source.sizes.sum(), np.int64)
-    segments, first_cells = np.empty_like(earlier), np.empty_like(earlier)
+    chain = np.empty((3, block.source.sizes.sum()), np.int64)
+    row = np.full(target_words, len(columns), np.int32)
+    _number_cells(block, row_offsets, columns, latest, chain, row, pairs)
+    return pairs
+
+
+@loop_kernel()
+def _number_cells(
+    block: Block,
+    row_offsets: np.ndarray,
+    columns: np.ndarray,
+    latest: np.ndarray,
+    chain: np.ndarray,
+    row: np.ndarray,
+    pairs: np.ndarray,
+) -> None:
+    # Tokens of one word are chained, so that its row is spread out once and needs no search.
+    earlier, segments, first_cells = chain[0], chain[1], chain[2]
     token = 0
     for segment in range(len(block.source.starts)):
         for i in range(block.source.sizes[segment]):
@@ -54,8 +69,6 @@ def cell_pairs(
             first_cells[token] = block.cell_offsets[segment] + i * block.target.sizes[segment]
             token += 1
 
-    pairs = np.empty(block.cell_offsets[-1], np.int32)
-    row = np.full(target_words, len(columns), np.int32)
     for word in range(len(latest)):
         token = latest[word]
         if token < 0:
@@ -69,7 +82,6 @@ def cell_pairs(
             token = earlier[token]
         for pair in range(row_offsets[word], row_offsets[word + 1]):
             row[columns[pair]] = len(columns)
-    return pairs
 
 
 @kernel(fastmath=True, error_model="numpy")
@@ -190,7 +202,7 @@ def posteriors(
     return found
 
 
-@kernel()
+@loop_kernel()
 def add_agreed(
     counts: np.ndarray, pairs: np.ndarray, by_source: np.ndarray, by_target: np.ndarray
 ) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 import regex
 
 from distbli.core.errors import InputError
-from distbli.core.kernels import kernel
+from distbli.core.kernels import loop_kernel
 from distbli.core.words import known_spelling, normalise_word
 from distbli.text.chunks import Chunks, Documents, numbering
 from distbli.text.corpus import EncodedCorpus, in_frequency_order, read_only
@@ -91,15 +91,18 @@ class IndexedText(EncodedCorpus):
         ends_sentence = self.punctuation.copy()
         for row in np.flatnonzero(self.punctuation):
             ends_sentence[row] = _ENDS_SENTENCE.match(self.words[row]) is not None
-        flags = _flags(
+        flags, places = np.zeros(len(ids) + 1, np.uint8), np.empty(len(ids), np.int32)
+        _set_flags(
             form_ids,
             read_only(self.line_offsets),
             form_flags=form_flags.astype(np.uint8),
             ends_sentence=ends_sentence[self.form_words],
             ends_heading=np.array([_lacks_capital(form) for form in self.bare_forms]),
+            flags=flags,
         )
         place_offsets = np.r_[0, np.cumsum(self.counts)]
-        return Tokens(ids, form_ids, flags, _places(ids, place_offsets), place_offsets)
+        _sort_places(ids, place_offsets.copy(), places)
+        return Tokens(ids, form_ids, flags, places, place_offsets)
 
     def word_ids(self, term: str) -> list[int]:
         """The words that a term is cut into, or none if the text lacks one of them."""
@@ -248,25 +251,23 @@ def index_text(
     )
 
 
-@kernel()
-def _places(ids: np.ndarray, place_offsets: np.ndarray) -> np.ndarray:
-    places = np.empty(len(ids), np.int32)
-    filled = place_offsets.copy()
+@loop_kernel()
+def _sort_places(ids: np.ndarray, filled: np.ndarray, places: np.ndarray) -> None:
+    """`filled` has, for each word, where in `places` its next one goes."""
     for place in range(len(ids)):
         places[filled[ids[place]]] = place
         filled[ids[place]] += 1
-    return places
 
 
-@kernel()
-def _flags(
+@loop_kernel()
+def _set_flags(
     form_ids: np.ndarray,
     line_offsets: np.ndarray,
     form_flags: np.ndarray,
     ends_sentence: np.ndarray,
     ends_heading: np.ndarray,
-) -> np.ndarray:
-    flags = np.zeros(len(form_ids) + 1, np.uint8)
+    flags: np.ndarray,
+) -> None:
     for line in range(len(line_offsets) - 1):
         start, end = line_offsets[line], line_offsets[line + 1]
         carried, heading = OPENS | STARTS_SENTENCE, IN_HEADING
@@ -286,4 +287,3 @@ def _flags(
                 closes = 0
         flags[start] |= STARTS_LINE
     flags[-1] = STARTS_LINE
-    return flags

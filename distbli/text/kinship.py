@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from distbli.core.kernels import kernel
+from distbli.core.kernels import loop_kernel
 from distbli.core.spelling import romanise
 from distbli.text.chunks import numbering
 
@@ -44,7 +44,6 @@ def stem_groups(letters: np.ndarray, size: int) -> list[np.ndarray]:
     return groups
 
 
-@kernel()
 def pooled(
     row_offsets: np.ndarray,
     columns: np.ndarray,
@@ -55,6 +54,21 @@ def pooled(
 ) -> np.ndarray:
     """For each entry of a table of sparse rows, the sum of all entries in the same two groups."""
     sums, totals = np.empty(len(counts), np.float32), np.zeros(len(column_groups), np.float32)
+    _pool(row_offsets, columns, counts, rows_by_group, row_groups, column_groups, totals, sums)
+    return sums
+
+
+@loop_kernel()
+def _pool(
+    row_offsets: np.ndarray,
+    columns: np.ndarray,
+    counts: np.ndarray,
+    rows_by_group: np.ndarray,
+    row_groups: np.ndarray,
+    column_groups: np.ndarray,
+    totals: np.ndarray,
+    sums: np.ndarray,
+) -> None:
     first = 0
     for last in range(1, len(rows_by_group) + 1):
         group = row_groups[rows_by_group[first]]
@@ -70,7 +84,6 @@ def pooled(
             for at in range(row_offsets[row], row_offsets[row + 1]):
                 totals[column_groups[columns[at]]] = 0
         first = last
-    return sums
 
 
 def letter_pair_bits(words: np.ndarray) -> np.ndarray:

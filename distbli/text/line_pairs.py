@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from distbli.core.kernels import inner_kernel, kernel
+from distbli.core.kernels import inner_kernel, loop_kernel
 from distbli.text.index import IndexedText, Tokens
 
 LONGEST = 200  # tokens of a segment; longer lines are cut, both at the same shares of their length
@@ -69,19 +69,24 @@ def hash_words(mixed: np.uint64, ids: np.ndarray, start: int, end: int) -> np.ui
     return mixed
 
 
-@kernel()
+@loop_kernel()
 def _hash_on(hashes: np.ndarray, ids: np.ndarray, side: Segments) -> None:
     for at in range(len(hashes)):
         hashes[at] = hash_words(hashes[at], ids, side.starts[at], side.starts[at] + side.sizes[at])
 
 
-@kernel()
 def segment_of_places(side: Segments, places: int) -> np.ndarray:
     """For each of a text's places, the segment in which it lies, or -1."""
     segments = np.full(places, -1, np.int32)
-    for at in range(len(side.starts)):
-        segments[side.starts[at] : side.starts[at] + side.sizes[at]] = at
+    _number_places(side, segments)
     return segments
+
+
+@loop_kernel()
+def _number_places(side: Segments, segments: np.ndarray) -> None:
+    for at in range(len(side.starts)):
+        for place in range(side.starts[at], side.starts[at] + side.sizes[at]):
+            segments[place] = at
 
 
 class Meetings(NamedTuple):
@@ -92,7 +97,17 @@ class Meetings(NamedTuple):
     strengths: np.ndarray
 
 
-@kernel()
+class _Room(NamedTuple):
+    """What the search for one word's meetings works in."""
+
+    other_counts: np.ndarray  # these three have an entry for each word of the other text
+    meetings: np.ndarray  # 0 between words
+    last_met: np.ndarray
+    met: np.ndarray  # the words that it has met, and the level of each
+    levels: np.ndarray
+    at_level: np.ndarray  # how many there are at each level
+
+
 def strongest_meetings(
     text: Tokens, side: Segments, other: Tokens, other_side: Segments, most: int, doubt: float
 ) -> Meetings:
@@ -100,17 +115,42 @@ def strongest_meetings(
 
     Strength is (meetings - doubt)² / (one's count × the other's count), between 0 and 1.
     """
+    others, most_kept = len(other.place_offsets) - 1, 2 * most * len(text.place_offsets)
+    room = _Room(
+        other_counts=np.zeros(others, np.float32),
+        meetings=np.zeros(others, np.float32),
+        last_met=np.full(others, -1, np.int32),
+        met=np.empty(others, np.int32),
+        levels=np.empty(others, np.int32),
+        at_level=np.empty(_LEVELS, np.int64),
+    )
+    found = Meetings(
+        words=np.empty(most_kept, np.int32),
+        others=np.empty(most_kept, np.int32),
+        strengths=np.empty(most_kept, np.float32),
+    )
     segment_of = segment_of_places(side, len(text.ids))
-    other_counts = np.zeros(len(other.place_offsets) - 1, np.float32)
+    kept = _meet(text, segment_of, other, other_side, most, doubt, room, found)
+    return Meetings(found.words[:kept], found.others[:kept], found.strengths[:kept])
+
+
+@loop_kernel()
+def _meet(
+    text: Tokens,
+    segment_of: np.ndarray,
+    other: Tokens,
+    other_side: Segments,
+    most: int,
+    doubt: float,
+    room: _Room,
+    found: Meetings,
+) -> int:
+    """Fill the first rows of `found`, and return their number."""
+    other_counts, meetings, last_met, met, levels, at_level = room
+    (words, others, strengths), filled = found, 0
     for at in range(len(other_side.starts)):
         for place in range(other_side.starts[at], other_side.starts[at] + other_side.sizes[at]):
             other_counts[other.ids[place]] += 1
-    meetings = np.zeros(len(other_counts), np.float32)
-    last_met = np.full(len(other_counts), -1, np.int32)
-    met, levels = np.empty(len(other_counts), np.int32), np.empty(len(other_counts), np.int32)
-    room, filled = 2 * most * len(text.place_offsets), 0
-    words, others = np.empty(room, np.int32), np.empty(room, np.int32)
-    strengths = np.empty(room, np.float32)
     for word in range(len(text.place_offsets) - 1):
         first, last = text.place_offsets[word], text.place_offsets[word + 1]
         step, count, kinds = 1 + (last - first) // _COUNTED_PLACES, 0, 0
@@ -128,7 +168,8 @@ def strongest_meetings(
                     last_met[partner] = at
                     meetings[partner] += step
 
-        at_level = np.zeros(_LEVELS, np.int64)
+        for level in range(_LEVELS):
+            at_level[level] = 0
         for at in range(kinds):
             together = min(meetings[met[at]], other_counts[met[at]]) - doubt
             meetings[met[at]] = together**2 / (count * other_counts[met[at]])
@@ -150,4 +191,4 @@ def strongest_meetings(
                 strengths[filled] = meetings[met[at]]
                 filled += 1
             meetings[met[at]] = 0
-    return Meetings(words[:filled], others[:filled], strengths[:filled])
+    return filled

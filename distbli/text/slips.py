@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from distbli.core.kernels import kernel
+from distbli.core.kernels import inner_kernel, loop_kernel
 from distbli.text.corpus import paired_lines
 from distbli.text.index import IndexedText, Tokens
 from distbli.text.line_pairs import Segments, find_originals, strongest_meetings, whole_lines
@@ -117,7 +117,6 @@ def _slips(source: IndexedText, lines: np.ndarray, offsets: np.ndarray) -> list[
     return slips
 
 
-@kernel()
 def _surprise(
     source: Tokens,
     side: Segments,
@@ -128,8 +127,23 @@ def _surprise(
 ) -> np.ndarray:
     """For each segment and each target line `around` it, how unlikely its partners are there."""
     surprise = np.zeros(around.shape, np.float32)
-    wanted_by = np.full(len(target.place_offsets), -1)
-    found_in = np.full(len(target.place_offsets), -1)
+    marks = np.full((2, len(target.place_offsets)), -1)
+    _add_surprise(source, side, partners, target, line_offsets, around, marks, surprise)
+    return surprise
+
+
+@loop_kernel()
+def _add_surprise(
+    source: Tokens,
+    side: Segments,
+    partners: np.ndarray,
+    target: Tokens,
+    line_offsets: np.ndarray,
+    around: np.ndarray,
+    marks: np.ndarray,
+    surprise: np.ndarray,
+) -> None:
+    wanted_by, found_in = marks[0], marks[1]  # for each word, the last segment and the last cell
     for at in range(len(around)):
         for place in range(side.starts[at], side.starts[at] + side.sizes[at]):
             wanted_by[partners[source.ids[place]]] = at  # no partner marks the spare last entry
@@ -143,27 +157,41 @@ def _surprise(
                     nats = np.log(len(target.ids) / (count * (end - start)))
                     if nats > _LEAST_SURPRISE:
                         surprise[at, column] += nats
-    return surprise
 
 
-@kernel()
 def _best_path(scores: np.ndarray, switch: float) -> np.ndarray:
     """The column of each row that makes the highest total, less `switch` for each change.
 
     The path starts from the middle column.
     """
+    totals = np.full(scores.shape[1], -switch)
+    totals[len(totals) // 2] = 0
+    came_from, path = np.empty(scores.shape, np.int8), np.empty(len(scores), np.int64)
+    _find_path(scores, switch, totals, came_from, path)
+    return path
+
+
+@loop_kernel()
+def _find_path(
+    scores: np.ndarray, switch: float, totals: np.ndarray, came_from: np.ndarray, path: np.ndarray
+) -> None:
     rows, columns = scores.shape
-    totals = np.full(columns, -switch)
-    totals[columns // 2] = 0
-    came_from = np.empty((rows, columns), np.int8)
     for row in range(rows):
-        best = totals.argmax()
+        best = _highest(totals)
         switched = totals[best] - switch
         for column in range(columns):
             came_from[row, column] = column if totals[column] >= switched else best
             totals[column] = max(totals[column], switched) + scores[row, column]
-    path, column = np.empty(rows, np.int64), int(totals.argmax())
+    column = _highest(totals)
     for row in range(rows - 1, -1, -1):
         path[row] = column
         column = came_from[row, column]
-    return path
+
+
+@inner_kernel
+def _highest(totals: np.ndarray) -> int:
+    best = 0
+    for at in range(len(totals)):
+        if totals[at] > totals[best]:
+            best = at
+    return best

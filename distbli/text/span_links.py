@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from distbli.core.kernels import inner_kernel, kernel
+from distbli.core.kernels import inner_kernel, loop_kernel
 from distbli.text.index import ATTACHED, CLOSES, OPENS, PUNCTUATION, Tokens
 from distbli.text.line_pairs import LONGEST, Segments, hash_words
 from distbli.text.links import SURE
@@ -67,6 +67,23 @@ class Gathered(NamedTuple):
     whole: np.ndarray  # those of these that are a whole segment
 
 
+class _Room(NamedTuple):
+    """What the work on one occurrence needs."""
+
+    starts: np.ndarray  # of its target spans
+    ends: np.ndarray
+    weights: np.ndarray
+    belongs: np.ndarray  # for each target token, how surely it belongs to the term,
+    free: np.ndarray  # or to nothing
+    chosen: np.ndarray  # for each token of the term, how surely it chooses a candidate
+
+    @classmethod
+    def empty(cls, longest_term: int) -> "_Room":
+        starts, ends = np.empty((2, LONGEST), np.int64)
+        weights, belongs, free = np.empty((3, LONGEST), np.float32)
+        return cls(starts, ends, weights, belongs, free, np.empty(longest_term, np.float32))
+
+
 @inner_kernel
 def _belonging(text: Linked, place: int, size: int, belongs: np.ndarray, free: np.ndarray) -> None:
     """For each target token of the segment, how surely it belongs to a source span, or to none."""
@@ -88,13 +105,12 @@ def _is_whole(flags: np.ndarray, place: int, size: int) -> bool:
 
 
 @inner_kernel
-def _weigh_spans(
-    text: Linked, place: int, size: int, starts: np.ndarray, ends: np.ndarray, weights: np.ndarray
-) -> int:
+def _weigh_spans(text: Linked, place: int, size: int, room: _Room) -> int:
     """Fill in the target spans of one occurrence with their chances, and return their number.
 
     A span's odds are the product of its tokens' odds of belonging to the term.
     """
+    starts, ends, weights, belongs, free, _ = room
     segment, flags = text.segment_of[place], text.target.flags
     first, length = text.target_side.starts[segment], text.target_side.sizes[segment]
     if _is_whole(text.source.flags, place, size):
@@ -107,7 +123,6 @@ def _weigh_spans(
             starts[0], ends[0], weights[0] = start, end, 1
             return 1
 
-    belongs, free = np.empty(length, np.float32), np.empty(length, np.float32)
     _belonging(text, place, size, belongs, free)
     has_punctuation = False
     for at in range(place, place + size):
@@ -136,42 +151,53 @@ def _weigh_spans(
     return count
 
 
-@kernel()
 def best_spans(text: Linked, places: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
     """For each occurrence, the start and end of its likeliest target span, and that one's chance.
 
     Where there is none, the span is empty and lies at the start of the target segment.
     """
     spans, chances = np.empty((len(places), 2), np.int64), np.zeros(len(places), np.float32)
-    starts, ends = np.empty(LONGEST, np.int64), np.empty(LONGEST, np.int64)
-    weights = np.empty(LONGEST, np.float32)
-    for at in range(len(places)):
-        spans[at, 0] = spans[at, 1] = text.target_side.starts[text.segment_of[places[at]]]
-        for span in range(_weigh_spans(text, places[at], size, starts, ends, weights)):
-            if weights[span] > chances[at]:
-                spans[at, 0], spans[at, 1], chances[at] = starts[span], ends[span], weights[span]
+    _best_spans(text, places, size, _Room.empty(size), spans, chances)
     return spans, chances
 
 
+@loop_kernel()
+def _best_spans(
+    text: Linked, places: np.ndarray, size: int, room: _Room, spans: np.ndarray, chances: np.ndarray
+) -> None:
+    starts, ends, weights = room.starts, room.ends, room.weights
+    for at in range(len(places)):
+        spans[at, 0] = spans[at, 1] = text.target_side.starts[text.segment_of[places[at]]]
+        for span in range(_weigh_spans(text, places[at], size, room)):
+            if weights[span] > chances[at]:
+                spans[at, 0], spans[at, 1], chances[at] = starts[span], ends[span], weights[span]
+
+
 @inner_kernel
-def _sample(text: Linked, places: np.ndarray, size: int) -> tuple[np.ndarray, int]:
-    """An even choice of the occurrences that have links of their own, and the number of those."""
-    usable, kinds = np.zeros(len(places), np.int64), np.zeros(3, np.int64)
-    for at in range(len(places)):
-        segment = text.segment_of[places[at]]
+def _sample(text: Linked, places: np.ndarray, size: int) -> tuple[int, int]:
+    """Move to the front an even choice of the occurrences that have links of their own.
+
+    Returns how many it chose, and among how many. Whole segments are chosen from apart.
+    """
+    usable = wholes = 0
+    for place in places:
+        segment = text.segment_of[place]
         if segment >= 0 and text.originals[segment] == segment:
-            usable[at] = 2 if _is_whole(text.source.flags, places[at], size) else 1
-            kinds[usable[at]] += 1
-    chosen, count, credit = np.empty(2 * WEIGHED, np.int64), 0, np.zeros(3, np.int64)
-    for at in range(len(places)):
-        kind = usable[at]
-        if kind:
-            credit[kind] += min(WEIGHED, kinds[kind])
-            if credit[kind] >= kinds[kind]:
-                credit[kind] -= kinds[kind]
-                chosen[count] = places[at]
-                count += 1
-    return chosen[:count], kinds[1] + kinds[2]
+            places[usable] = place
+            usable += 1
+            if _is_whole(text.source.flags, place, size):
+                wholes += 1
+    others = usable - wholes
+    chosen = of_wholes = of_others = 0  # each kind gains credit, and spends it on a choice
+    for place in places[:usable]:
+        if _is_whole(text.source.flags, place, size):
+            is_chosen, of_wholes = divmod(of_wholes + min(WEIGHED, wholes), wholes)
+        else:
+            is_chosen, of_others = divmod(of_others + min(WEIGHED, others), others)
+        if is_chosen:
+            places[chosen] = place
+            chosen += 1
+    return chosen, usable
 
 
 class _Tally(NamedTuple):
@@ -205,23 +231,31 @@ def gather(text: Linked, term_starts: np.ndarray, term_sizes: np.ndarray, most: 
         sizes=np.empty(_SLOTS, np.int64),
         measures=np.empty((_SLOTS, _SUMMED), np.float32),
     )
-    _gather(text, term_starts, term_sizes, tally, found)
+    room = _Room.empty(term_sizes.max(initial=0))
+    places = np.empty(np.diff(text.source.place_offsets).max(initial=0), np.int32)
+    _gather(text, term_starts, term_sizes, places, room, tally, found)
     return found
 
 
-@kernel()
+@loop_kernel()
 def _gather(
-    text: Linked, term_starts: np.ndarray, term_sizes: np.ndarray, tally: _Tally, found: Gathered
+    text: Linked,
+    term_starts: np.ndarray,
+    term_sizes: np.ndarray,
+    places: np.ndarray,
+    room: _Room,
+    tally: _Tally,
+    found: Gathered,
 ) -> None:
     for term in range(len(term_starts)):
         size = term_sizes[term]
         if size == 0:
             continue
         words = text.source.ids[term_starts[term] : term_starts[term] + size]
-        places = occurrences(text.source, words, ALL)[0]
-        chosen, found.distinct[term] = _sample(text, places, size)
-        found.counts[term], found.weighed[term] = len(places), len(chosen)
-        spans, found.whole[term] = _tally_spans(text, chosen, size, tally)
+        count = found.counts[term] = occurrences(text.source, words, ALL, places)[0]
+        weighed, found.distinct[term] = _sample(text, places[:count], size)
+        chosen, found.weighed[term] = places[:weighed], weighed
+        spans, found.whole[term] = _tally_spans(text, chosen, size, room, tally)
         for rank in range(min(found.starts.shape[1], spans)):
             best = 0
             for row in range(spans):
@@ -235,17 +269,20 @@ def _gather(
                 found.measures[term, rank, measure] = tally.measures[best, measure]
             tally.measures[best, _WEIGHT] = -1
         for place in chosen:
-            _measure(text, place, size, found.starts[term], found.sizes[term], found.measures[term])
+            _measure(
+                text, place, size, room, found.starts[term], found.sizes[term], found.measures[term]
+            )
 
 
 @inner_kernel
-def _tally_spans(text: Linked, places: np.ndarray, size: int, tally: _Tally) -> tuple[int, int]:
+def _tally_spans(
+    text: Linked, places: np.ndarray, size: int, room: _Room, tally: _Tally
+) -> tuple[int, int]:
     """Fill the tally from a term's occurrences. Returns its spans, and the whole segments met."""
-    starts, ends = np.empty(LONGEST, np.int64), np.empty(LONGEST, np.int64)
-    weights, measures = np.empty(LONGEST, np.float32), tally.measures
+    starts, ends, weights, measures = room.starts, room.ends, room.weights, tally.measures
     spans = wholes = 0
     for place in places:
-        count = _weigh_spans(text, place, size, starts, ends, weights)
+        count = _weigh_spans(text, place, size, room)
         is_whole = count == 1 and weights[0] == 1
         winner, winning = -1, 0.0
         for span in range(count):
@@ -278,15 +315,20 @@ def _tally_spans(text: Linked, places: np.ndarray, size: int, tally: _Tally) -> 
 
 @inner_kernel
 def _measure(
-    text: Linked, place: int, size: int, starts: np.ndarray, sizes: np.ndarray, sums: np.ndarray
+    text: Linked,
+    place: int,
+    size: int,
+    room: _Room,
+    starts: np.ndarray,
+    sizes: np.ndarray,
+    sums: np.ndarray,
 ) -> None:
     """Add to the measures of each candidate that stands in the segment of this occurrence."""
     segment = text.segment_of[place]
     first, length = text.target_side.starts[segment], text.target_side.sizes[segment]
     term_start = place - text.source_side.starts[segment]
-    belongs, free = np.empty(length, np.float32), np.empty(length, np.float32)
+    belongs, free, chosen = room.belongs, room.free, room.chosen
     _belonging(text, place, size, belongs, free)
-    chosen = np.empty(size, np.float32)
     for rank in range(len(starts)):
         width = sizes[rank]
         if width == 0:

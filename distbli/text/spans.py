@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from distbli.core.kernels import inner_kernel, kernel
+from distbli.core.kernels import inner_kernel, loop_kernel
 from distbli.text.corpus import read_only
 from distbli.text.index import (
     ATTACHED,
@@ -30,7 +30,12 @@ def find_places(text: IndexedText, words: Sequence[int]) -> np.ndarray:
         return np.empty(0, np.int32)
     sought = np.array(words, np.int32)
     sought.flags.writeable = False
-    return occurrences(text.tokens, sought, ALL)[0]
+    offsets, rarest = text.tokens.place_offsets, max(words)
+    of_rarest = text.tokens.places[offsets[rarest] : offsets[rarest + 1]]
+    if len(words) == 1:
+        return of_rarest
+    places = np.empty_like(of_rarest)
+    return places[: occurrences(text.tokens, sought, ALL, places)[0]]
 
 
 def locate(text: IndexedText, term: str) -> tuple[int, int, float]:
@@ -79,24 +84,26 @@ def _words_with_start(text: IndexedText, letters: str) -> list[tuple[int, str]]:
     return found
 
 
-@kernel()
-def occurrences(text: Tokens, words: np.ndarray, searched: np.int64) -> tuple[np.ndarray, float]:
-    """The places of a run of words, and its count, from `searched` places of its rarest word."""
+@loop_kernel()
+def occurrences(
+    text: Tokens, words: np.ndarray, searched: np.int64, places: np.ndarray
+) -> tuple[int, float]:
+    """Write the `places` of a run of words, from at most `searched` places of its rarest word.
+
+    Returns how many it wrote, and the run's count in the whole text.
+    """
     rarest = 0
     for at in range(len(words)):
         if words[at] > words[rarest]:
             rarest = at
     first, last = text.place_offsets[words[rarest]], text.place_offsets[words[rarest] + 1]
-    if len(words) == 1:
-        return text.places[first:last], float(last - first)
-    step = 1 + (last - first) // searched
-    places, count = np.empty((last - first) // step + 1, np.int32), 0
+    step, count = 1 + (last - first) // searched, 0
     for at in range(first, last, step):
         start = text.places[at] - rarest
         if stands_at(text.ids, text.flags, words, start):
             places[count] = start
             count += 1
-    return places[:count], float(count * step)
+    return count, float(count * step)
 
 
 @inner_kernel
@@ -121,6 +128,17 @@ class Survey(NamedTuple):
     at_break: np.ndarray  # how often punctuation or the line's end is beside it
 
 
+class _Room(NamedTuple):
+    """What the survey of one run of words works in."""
+
+    tally: np.ndarray  # for each word, how often it is the neighbour; 0 between runs
+    searched: np.ndarray  # the places that were found
+    surveyed: np.ndarray  # an even choice of those. The others have an entry for each of these.
+    neighbours: np.ndarray
+    ways: np.ndarray  # of writing it, as hashes
+    votes: np.ndarray
+
+
 def survey(text: IndexedText, starts: np.ndarray, sizes: np.ndarray) -> Survey:
     """Survey the runs of words of which one occurrence each is given."""
     shape = len(starts), 2
@@ -132,27 +150,47 @@ def survey(text: IndexedText, starts: np.ndarray, sizes: np.ndarray) -> Survey:
         joined=np.zeros(shape, np.float32),
         at_break=np.zeros(shape, np.float32),
     )
-    _survey(text.tokens, read_only(text.counts), starts, sizes, found)
+    room = _Room(
+        tally=np.zeros(len(text.counts), np.int32),
+        searched=np.empty(_SEARCHED, np.int32),
+        surveyed=np.empty(_SURVEYED, np.int32),
+        neighbours=np.empty(_SURVEYED, np.int32),
+        ways=np.empty(_SURVEYED, np.int64),
+        votes=np.empty(_SURVEYED, np.float32),
+    )
+    _survey(text.tokens, read_only(text.counts), starts, sizes, room, found)
     return found
 
 
-@kernel(error_model="numpy")
+@loop_kernel()
 def _survey(
-    text: Tokens, word_counts: np.ndarray, starts: np.ndarray, sizes: np.ndarray, found: Survey
+    text: Tokens,
+    word_counts: np.ndarray,
+    starts: np.ndarray,
+    sizes: np.ndarray,
+    room: _Room,
+    found: Survey,
 ) -> None:
-    tally, neighbours = np.zeros(len(word_counts), np.int32), np.empty(_SURVEYED, np.int32)
-    surveyed = np.empty(_SURVEYED, np.int32)
+    tally, searched, surveyed, neighbours, ways, votes = room
     for span in range(len(starts)):
         size = sizes[span]
         if size == 0:
             continue
-        every, count = occurrences(text, text.ids[starts[span] : starts[span] + size], _SEARCHED)
+        words = text.ids[starts[span] : starts[span] + size]
+        if size == 1:
+            every = text.places[text.place_offsets[words[0]] : text.place_offsets[words[0] + 1]]
+            count = float(len(every))
+        else:
+            written, count = occurrences(text, words, _SEARCHED, searched)
+            every = searched[:written]
         count = found.counts[span] = max(count, 1)
         places = surveyed[: max(min(len(every), _SURVEYED), 1)]
         places[0] = starts[span]  # in case the search has missed them all
         for at in range(min(len(every), _SURVEYED)):
             places[at] = every[at * len(every) // len(places)]
-        found.usual_places[span] = _usual_place(text.form_ids, text.flags, places, size)
+        found.usual_places[span] = _usual_place(
+            text.form_ids, text.flags, places, size, ways, votes
+        )
         for side in range(2):
             kinds = commonest = most = 0
             for place in places:
@@ -176,9 +214,16 @@ def _survey(
 
 
 @inner_kernel
-def _usual_place(form_ids: np.ndarray, all_flags: np.ndarray, places: np.ndarray, size: int) -> int:
+def _usual_place(
+    form_ids: np.ndarray,
+    all_flags: np.ndarray,
+    places: np.ndarray,
+    size: int,
+    ways: np.ndarray,
+    votes: np.ndarray,
+) -> int:
     """The occurrence whose way of writing wins a vote, in which a forced capital counts little."""
-    ways, votes, best = np.empty(len(places), np.int64), np.empty(len(places), np.float32), 0
+    best = 0
     for at in range(len(places)):
         flags = all_flags[places[at]]
         ways[at], votes[at] = flags & (STARTS_SENTENCE | IN_HEADING), 0
