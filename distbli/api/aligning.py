@@ -17,6 +17,7 @@ from distbli.lookup.translator import LookupTranslator
 from distbli.lookup.unseen import WholeTable
 from distbli.pipeline.load import as_language
 from distbli.pipeline.run_config import Config
+from distbli.pipeline.ways import uses_index
 from distbli.rank import weights
 from distbli.rank.encoder_space import encoder_alignment, with_encoder
 
@@ -74,7 +75,8 @@ def align_vectors(
         warn([weights.caveat("encoder", model)])
         with_model = partial(encode, config.method.ranking.encoder or model)
         encoded_source, encoded_target = with_model(first.words), with_model(second.words)
-        found = encoder_alignment(translator, encoded_source, encoded_target)
+        is_indexed = uses_index(config.method, min(len(first.words), len(second.words)))
+        found = encoder_alignment(translator, encoded_source, encoded_target, is_indexed)
         translator = with_encoder(translator, encoded_source, encoded_target, found, with_model)
     whole = (
         WholeTable(source, facts.src, data.lowercase),

@@ -15,6 +15,7 @@ from distbli.pipeline.memory import ENCODER
 from distbli.pipeline.plan import Point
 from distbli.pipeline.sources import Sources, StoredEncodings, shared_encodings
 from distbli.pipeline.versions import unit_key
+from distbli.pipeline.ways import uses_index
 from distbli.pipeline.work import Work
 from distbli.rank.encoder_space import encoder_alignment
 from distbli.store.folder import RunFolder
@@ -50,9 +51,18 @@ async def with_encodings(
     aligned, method = sources.as_aligned, point.config.method
     source_keys, target_keys = await asyncio.gather(*map(shard_keys, aligned.vocabularies))
     source, target = shared_encodings(folder, source_keys), shared_encodings(folder, target_keys)
-    function, *arguments = aligned.unit(method.ranking, encoder_alignment, source, target)
+    is_indexed = uses_index(method, min(aligned.outcome.source_words, aligned.outcome.target_words))
+    function, *arguments = aligned.unit(
+        method.ranking, encoder_alignment, source, target, is_indexed
+    )
     key = unit_key(
-        "encode", "encoder_alignment", aligned.key, method.retrieve, source_keys, target_keys
+        "encode",
+        "encoder_alignment",
+        aligned.key,
+        method.retrieve,
+        is_indexed,
+        source_keys,
+        target_keys,
     )
     compute = partial(work.cache.pool.call, "encode", function, arguments)
     computed = await work.cache.result(Unit(key, Alignment, compute, ENCODED), work.owner)

@@ -17,13 +17,11 @@ from distbli.core.language import Language
 from distbli.execution.pool import Keep
 from distbli.pipeline.translators import kept_sides
 from distbli.pipeline.work import Table, Work
-from distbli.search.neighbours import Indexed, nearest, rescored
+from distbli.search.neighbours import Indexed, nearest, roughly_nearest
 from distbli.store.records import Timing
 
 SHARD_WORDS = 20_000
 _MOST_SHARDS = 32  # of a side. Each further worker must first map both tables.
-# A missed neighbour is replaced by the next one, which hardly moves a mean of ten.
-_HUBNESS_EFFORT = 0.5
 
 
 def parts(words: int) -> list[slice]:
@@ -118,6 +116,5 @@ def _hubness(
     both = kept_sides(source, target, first, second)
     x, y = both[side].vectors[part], both[1 - side].searched
     assert isinstance(y, Indexed)
-    rows = nearest(x, replace(y, effort=_HUBNESS_EFFORT), NEAR).forward.rows
-    found = both[side].projection.measured(rescored(x, y.vectors, rows))
+    found = both[side].projection.measured(roughly_nearest(x, y, NEAR))
     return found.hubness, found.closest

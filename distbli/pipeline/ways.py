@@ -41,13 +41,18 @@ class Way:
         return "+".join(part for part, applies in parts.items() if applies)
 
 
+def uses_index(method: Method, words: int) -> bool:
+    """Whether a pair whose smaller table has this many `words` is searched through an index."""
+    return method.search == "auto" and words > INDEXED_WORDS
+
+
 def choose_way(method: Method, words: int, hub_words: int | None, is_seeded: bool) -> Way:
     """The way of a pair whose smaller table has this many `words`.
 
     `hub_words` is the size of the hub's table: None without a hub, and for the hub's own pairs.
     """
     is_quick = method.allows_quick_finish and words >= QUICK_WORDS
-    is_indexed = method.search == "auto" and words > INDEXED_WORDS
+    is_indexed = uses_index(method, words)
     if hub_words is None:
         return Way("direct", is_quick, is_indexed)
     if is_quick and hub_words >= QUICK_WORDS and not is_seeded and not method.has_plug_in_start:

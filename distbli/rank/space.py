@@ -4,17 +4,21 @@ from collections.abc import Sequence
 from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from distbli.align.projection import Alignment, Projection
 from distbli.core.arrays import Floats, Ints, blocks, lengths, unit
 from distbli.core.language import Language
+from distbli.core.lazy import Lazy
 from distbli.core.spelling import Spellings
 from distbli.rank.retrieval import Retrieval
 from distbli.search import csls, dinu
 from distbli.search.neighbours import Indexed, nearest
+
+if TYPE_CHECKING:
+    from distbli.search.cells import Index
 
 _BLOCK_WORDS = 20_000
 # CSLS favours words in sparse places, which lie further off than the nearest that `Cells` aim at.
@@ -64,20 +68,21 @@ class Side:
 
     def __init__(self, language: Language, projection: Projection) -> None:
         self.language, self.projection, self.words = language, projection, language.words
-        self._indexed: Indexed | None = None
+        # Both are shared with the sides `under` other projections.
+        self._mapped: Lazy[tuple[Floats, Floats]] = Lazy()
+        self._index: Lazy[Index] = Lazy()
 
     @property
     def vectors(self) -> Floats:
         """Its words as unit vectors."""
-        return self._mapped[0]
+        return self._mapped.get(self._map)[0]
 
     @property
     def lengths(self) -> Floats:
         """The lengths that those had, as a column."""
-        return self._mapped[1]
+        return self._mapped.get(self._map)[1]
 
-    @cached_property
-    def _mapped(self) -> tuple[Floats, Floats]:
+    def _map(self) -> tuple[Floats, Floats]:
         given, matrix = self.language.vectors, self.projection.matrix
         vectors = np.empty((len(given), (given if matrix is None else matrix).shape[1]), np.float32)
         # All are mapped in fixed blocks, so that a word has the same bits whoever asks for it.
@@ -92,9 +97,7 @@ class Side:
         """Its words as a search takes them: through their index, where the map has one."""
         if (cells := self.projection.cells) is None:
             return self.vectors
-        if not self._indexed or not np.array_equal(self._indexed.cells.homes, cells.homes):
-            self._indexed = Indexed(self.vectors, cells, _EFFORT)
-        return self._indexed
+        return Indexed(self.vectors, cells, _EFFORT, self._index)
 
     def under(self, language: Language, projection: Projection) -> "Side | None":
         """This side with another projection, if that puts the same words in the same places."""
@@ -107,7 +110,9 @@ class Side:
         if not is_same or not np.array_equal(self.projection.matrix, projection.matrix):  # type: ignore[arg-type]
             return None
         side = copy(self)
-        side.projection = projection
+        side.projection, was, now = projection, self.projection.cells, projection.cells
+        if was and not (now and np.array_equal(was.homes, now.homes)):
+            side._index = Lazy()
         return side
 
 

@@ -8,17 +8,22 @@ A large table can be given as `Indexed`. The 8-bit backends then look only at a 
 """
 
 from contextvars import ContextVar
-from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
 
 from distbli.core.arrays import Cells, Floats, Ints, Neighbours, Pairs, Penalties, blocks
+from distbli.core.lazy import Lazy
+
+if TYPE_CHECKING:
+    from distbli.search.cells import Index
 
 Backend = Literal["rounded", "symmetric", "exact"]
 # Cores that a search may use. Its result does not depend on the number.
 THREADS: ContextVar[int] = ContextVar("search_threads", default=1)
 BLOCK_SCORES = 1 << 24
+_ROUGH_EFFORT = 0.5
 
 
 class Found(NamedTuple):
@@ -35,15 +40,14 @@ class Indexed:
     vectors: Floats
     cells: Cells
     effort: float = 1.0  # how many times the cells' visits to make
-    built: list[Any] = field(default_factory=list)
+    index: "Lazy[Index]" = field(default_factory=Lazy)
 
     def search(self, x: Floats, k: int, penalties: Penalties) -> Neighbours:
         """The `forward` lists of `nearest`."""
         from distbli.search.cells import Index
 
-        if not self.built:
-            self.built.append(Index(self.vectors, self.cells))
-        return self.built[0].search(x, k, penalties, round(self.effort * self.cells.visits))
+        index = self.index.get(lambda: Index(self.vectors, self.cells))
+        return index.search(x, k, penalties, round(self.effort * self.cells.visits))
 
 
 def nearest(
@@ -105,6 +109,14 @@ def pair_products(x: Floats, y: Floats, pairs: Pairs) -> Floats:
 def rescored(x: Floats, y: Floats, rows: Ints, backend: Backend = "rounded") -> Neighbours:
     """Each word's `rows` of y with their float32 products, sorted again by those."""
     return Neighbours(rows, products(x, y, rows, backend)).sorted()
+
+
+def roughly_nearest(x: Floats, y: Indexed, k: int) -> Neighbours:
+    """The `rescored` k nearest from few cells: enough for a word's hubness.
+
+    A missed neighbour is replaced by the next one, which hardly moves a mean of ten.
+    """
+    return rescored(x, y.vectors, nearest(x, replace(y, effort=_ROUGH_EFFORT), k).forward.rows)
 
 
 def nearest_by_distance(x: Floats, y: Floats, k: int) -> np.ndarray:

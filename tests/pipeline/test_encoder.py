@@ -10,9 +10,12 @@ import pytest
 
 from distbli import DistbliError, align_vectors, open_run, read_vectors
 from distbli.execution import encoders
-from distbli.pipeline import encode
+from distbli.pipeline import encode, ways
 from distbli.pipeline.run_config import SAMPLE
+from distbli.pipeline.sources import read_translator
 from distbli.pipeline.versions import VERSIONS
+from distbli.search.neighbours import Indexed
+from distbli.store.results import open_folder, read_results
 
 MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 WORDS = 500
@@ -110,6 +113,20 @@ def test_an_encoding_that_is_cut_short_is_made_again(encoded, without_ray, monke
     monkeypatch.setattr(encode, "SHARD_WORDS", 300)
     without_ray("run", *encoded.settings, f"method.encoder={MODEL}", f"out={out}")
     assert file.stat().st_size == pytest.approx(size, abs=100)
+
+
+@needs_library
+def test_a_large_pair_keeps_an_index_of_its_encodings(encoded, without_ray, monkeypatch, tmp_path):
+    out = tmp_path / "out"
+    shutil.copytree(encoded.out / "encoded", out / "encoded")
+    monkeypatch.setattr(encode, "SHARD_WORDS", 300)
+    monkeypatch.setattr(ways, "INDEXED_WORDS", 100)
+    without_ray("run", *encoded.settings, "pairs=[es-fr]", f"method.encoder={MODEL}", f"out={out}")
+    folder = open_folder(str(out))
+    (row,) = read_results(folder)
+    space = read_translator(folder, row).encoder.space
+    assert all(isinstance(side.searched, Indexed) for side in (space.source, space.target))
+    assert row["p_at_1"] == pytest.approx(encoded.rows["es-fr", True]["p_at_1"], abs=0.02)
 
 
 @needs_library
