@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextvars import copy_context
 from functools import partial
+from threading import Lock
 from typing import Any
 
 from distbli.execution.pool import (
@@ -40,14 +41,13 @@ class InlinePool:
     """
 
     workers = 1
-    idle = 0
 
     def __init__(self, cores: int = 1) -> None:
         wait(_abandoned)
         _abandoned.clear()
         self._cores = cores
-        self._thread = ThreadPoolExecutor(1, "distbli-unit")
-        self._inputs = RecentInputs()
+        self._threads = ThreadPoolExecutor(self.workers, "distbli-unit")
+        self._inputs, self._inputs_lock = RecentInputs(), Lock()
         self._units: dict[Future[Any], str] = {}  # the stage of each one that runs or waits
         self._asked: Counter[str] = Counter()
         self._crowded = asyncio.Event()
@@ -59,7 +59,14 @@ class InlinePool:
         running = Counter(stage for unit, stage in self._units.items() if unit.running())
         seconds = sum(self._last_seconds.get(stage, 0.0) for stage in self._units.values())
         left = max(seconds - (time.monotonic() - self._began), 0.0)
-        return Activity(running, len(self._units) - running.total(), workers=1, seconds=left)
+        return Activity(
+            running, len(self._units) - running.total(), workers=self.workers, seconds=left
+        )
+
+    @property
+    def idle(self) -> int:
+        """See `Pool.idle`. Nothing is gained by giving it work in advance."""
+        return 0
 
     async def maintain(self) -> None:
         """Watch the work until cancelled, or until it raises `SideBySide`."""
@@ -68,7 +75,7 @@ class InlinePool:
 
     def close(self) -> None:
         """Drop the units that wait. One that is running ends by itself, and is not stored."""
-        self._thread.shutdown(wait=False, cancel_futures=True)
+        self._threads.shutdown(wait=False, cancel_futures=True)
 
     async def call(
         self,
@@ -83,7 +90,7 @@ class InlinePool:
         """See `Pool.call`. Units run in the order in which they come."""
         self._asked[stage] += 1
         try:
-            if self._cores > 1:
+            if self._cores > self.workers:
                 await self._unless_crowded(stage)
             value, timing = await self._in_thread(stage, function, arguments)
         finally:
@@ -112,7 +119,7 @@ class InlinePool:
     async def _in_thread(
         self, stage: str, function: Callable[..., Any], arguments: Sequence[Any]
     ) -> tuple[Any, Timing]:
-        unit = self._thread.submit(copy_context().run, self._run, stage, function, arguments)
+        unit = self._threads.submit(copy_context().run, self._run, stage, function, arguments)
         self._units[unit] = stage
         try:
             return await asyncio.wrap_future(unit)
@@ -126,9 +133,11 @@ class InlinePool:
     ) -> tuple[Any, Timing]:
         self._began = time.monotonic()
         values = [
-            self._inputs.get(argument.fingerprint, partial(load_read_only, argument))
-            if isinstance(argument, Shared)
-            else argument
+            self._input(argument) if isinstance(argument, Shared) else argument
             for argument in arguments
         ]
         return execute(stage, function, values, socket.gethostname(), threads=self._cores)
+
+    def _input(self, shared: Shared) -> Any:
+        with self._inputs_lock:
+            return self._inputs.get(shared.fingerprint, partial(load_read_only, shared))

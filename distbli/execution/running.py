@@ -14,6 +14,7 @@ from distbli.execution.connection import connected, needs_own_ray
 from distbli.execution.inline import InlinePool, SideBySide
 from distbli.execution.pool import ONE_THREAD, STOPPED, Pool
 from distbli.execution.settings import RaySettings
+from distbli.execution.threads import MOST_THREADS, ThreadedPool
 
 T = TypeVar("T")
 # Yields a check that raises on a worker that cannot use the run's files.
@@ -25,6 +26,7 @@ def run(
     work: Callable[[Pool], Awaitable[T]],
     *,
     is_single: bool = False,
+    suits_threads: bool = False,
     modules: Sequence[str] = (),
     gpus: bool = False,
     access: Access | None = None,
@@ -33,20 +35,23 @@ def run(
 
     Work that `is_single`, such as one pair, begins inline. If it comes to several units of one
     stage at once, it is begun again on Ray, where it finds the units that it has stored.
+    Work that `suits_threads` runs in threads of this process instead, where the cores are few.
     The other keywords are those of `on_ray`.
     """
     cores = settings.num_cpus or limits.allowed_cores()
-    if needs_own_ray(settings) and settings.files != "workers" and (cores == 1 or is_single):
+    in_threads = suits_threads and 1 < cores <= MOST_THREADS
+    is_local = cores == 1 or is_single or in_threads
+    if needs_own_ray(settings) and settings.files != "workers" and is_local:
         for module in ("scipy.linalg", *modules):  # loaded now, their BLAS keeps its threads
             import_module(module)
         with guard.environment(ONE_THREAD), suppress(SideBySide):
-            return inline(work, cores)
+            return inline(work, cores, in_threads)
     return on_ray(settings, work, modules=modules, gpus=gpus, access=access)
 
 
-def inline(work: Callable[[Pool], Awaitable[T]], cores: int = 1) -> T:
-    """What `work` returns, with its units run one after another in this process."""
-    with closing(InlinePool(cores)) as pool:
+def inline(work: Callable[[Pool], Awaitable[T]], cores: int = 1, in_threads: bool = False) -> T:
+    """What `work` returns, with its units run in this process: in turn, or `in_threads`."""
+    with closing(ThreadedPool(cores) if in_threads else InlinePool(cores)) as pool:
 
         async def with_pool() -> T:
             return await beside(work(pool), pool.maintain())

@@ -24,6 +24,7 @@ from distbli.pipeline.memory import ENCODER
 from distbli.pipeline.plan import Plan
 from distbli.pipeline.planning import make_plan
 from distbli.pipeline.provenance import recording
+from distbli.pipeline.ways import uses_index
 from distbli.store.inventory import take_stock
 from distbli.store.journal import Journal, Published
 from distbli.store.records import DamagedFile
@@ -103,6 +104,7 @@ class _Run:
             self._settings,
             self._work,
             is_single=_is_one_small_job(self._plan) and not self._models,
+            suits_threads=_is_one_large_map(self._plan) and not self._models,
             modules=_UNIT_MODULES,
             gpus=bool(self._models),
             access=self._plan.folder.access_check,
@@ -177,6 +179,21 @@ class _Run:
 def _is_one_small_job(plan: Plan) -> bool:
     """Whether the plan is one alignment, of tables that the driver reads as soon as workers."""
     return len(plan.jobs) == 1 and plan.jobs[0].point.config.data.max_words <= _DRIVER_WORDS
+
+
+def _is_one_large_map(plan: Plan) -> bool:
+    """Whether the plan is one alignment that may come to shards, by code that is safe in threads.
+
+    Nobody has promised that of a plug-in, and the sources of a text keep what they work out.
+    """
+    if len(plan.jobs) != 1:
+        return False
+    point = plan.jobs[0].point
+    method = point.config.method
+    has_plug_ins = point.plug_ins or method.ranking_plug_ins
+    return uses_index(method, point.config.data.max_words) and not (
+        has_plug_ins or point.inputs.texts
+    )
 
 
 def job_limit(pool: Pool, in_progress: int) -> int:

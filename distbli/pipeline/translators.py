@@ -6,6 +6,7 @@ Results do not depend on what is kept.
 
 from collections.abc import Callable
 from functools import partial
+from threading import RLock
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from distbli.align.projection import Alignment, Projection
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
     from distbli.rank.sources.text import ListedText, TextSource
     from distbli.text.links import Links
 
+_keeping = RLock()  # the shards of a large pair may run in threads
 _kept_sides: list[Side] = []
 _kept_translators: dict[str, tuple["Parts", Translator]] = {}
 
@@ -60,12 +62,13 @@ def kept_sides(
 ) -> tuple[Side, Side]:
     """Like `new_sides`, but a side that this worker has just mapped is not mapped again."""
     source_side = target_side = None
-    if _kept_sides:
-        source_side = _kept_sides[0].under(source, first)
-        target_side = _kept_sides[1].under(target, second)
-    forget()  # before mapping, so that two pairs are never in memory together
-    sides = source_side or Side(source, first), target_side or Side(target, second)
-    _kept_sides.extend(sides)
+    with _keeping:
+        if _kept_sides:
+            source_side = _kept_sides[0].under(source, first)
+            target_side = _kept_sides[1].under(target, second)
+        forget()  # before mapping, so that two pairs are never in memory together
+        sides = source_side or Side(source, first), target_side or Side(target, second)
+        _kept_sides.extend(sides)
     return sides
 
 
@@ -108,13 +111,14 @@ def with_translator(
     """
     count = len(Parts._fields)
     parts, more = Parts._make(flat[:count]), flat[count:]
-    kept, translator = _kept_translators.get(name, (None, None))
-    # A later run in this process loads its inputs anew, and may have edited a plug-in.
-    is_this_run = kept and kept.source_table is parts.source_table and kept.links is parts.links
-    if not (is_this_run and translator):
-        _kept_translators.clear()
-        translator = build(parts, settings, kept_sides)
-        _kept_translators[name] = parts, translator
+    with _keeping:
+        kept, translator = _kept_translators.get(name, (None, None))
+        # A later run in this process loads its inputs anew, and may have edited a plug-in.
+        is_this_run = kept and kept.source_table is parts.source_table and kept.links is parts.links
+        if not (is_this_run and translator):
+            _kept_translators.clear()
+            translator = build(parts, settings, kept_sides)
+            _kept_translators[name] = parts, translator
     return function(translator.reversed() if is_reversed else translator, *more)
 
 

@@ -10,6 +10,7 @@ import time
 
 import numpy as np
 import pytest
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from distbli.cli.main import main
 from distbli.core.errors import UnitError
@@ -48,6 +49,7 @@ def test_one_pair_or_one_core_needs_no_ray(four_cores, tmp_path, settings):
         "pairs=[es-pt,es-it]",
         "pairs=[es-pt] seed=0,1",
         "pairs=[es-pt] method=aldarmaki2018 method.greedy.words=100",  # restarts
+        "pairs=[es-pt] data.max_words=200000 ray.num_cpus=8",
         "pairs=[es-pt] ray.num_cpus=1 ray.address=127.0.0.1:6379",
         "pairs=[es-pt] ray.num_cpus=1 ray.files=workers",
     ],
@@ -67,6 +69,27 @@ def test_units_that_come_together_are_left_to_ray(four_cores):
     with pytest.raises(RayStarted):
         running.run(RaySettings(), work, is_single=True)
     assert done == ["alone"]
+
+
+def test_threads_run_units_side_by_side_on_one_copy_of_an_input(four_cores):
+    together, loads = threading.Barrier(4, timeout=60), []
+    table = Shared("table", lambda: loads.append(1) or [])
+
+    def unit(given, is_quick):
+        together.wait()
+        if not is_quick:
+            time.sleep(0.1)  # until the quick ones have ended
+        return id(given), {library["num_threads"] for library in threadpool_info()}
+
+    async def work(pool):
+        return await asyncio.gather(*(pool.call("search", unit, [table, n < 2]) for n in range(4)))
+
+    with threadpool_limits(2, "blas"):
+        before = threadpool_info()
+        found = [value for value, _ in running.run(RaySettings(), work, suits_threads=True)]
+        assert all(library in threadpool_info() for library in before)
+    assert loads == [1]
+    assert found == [(found[0][0], {1})] * 4
 
 
 def test_a_shared_input_is_loaded_once_and_cannot_be_changed():

@@ -9,8 +9,11 @@ import pyarrow.parquet as pq
 import pytest
 
 from distbli import open_run
+from distbli.cli.main import main
+from distbli.execution import running
 from distbli.pipeline import shards, ways
 from distbli.pipeline.run_config import SAMPLE
+from distbli.search import cells
 
 LANGUAGES = "en", "es", "fr", "it", "pt"
 FOUR = "pairs=[en-es,en-fr,en-it,es-fr,fr-es,es-it,fr-it]"
@@ -137,6 +140,20 @@ def test_a_short_dictionary_is_the_head_of_the_whole_one(without_ray, data, smal
         tables.append(pq.read_table(out / "dictionaries", columns=["source", "target", "rank"]))
     assert [len(table) for table in tables] == [25_000, 10_000, 500]
     assert all(table == tables[0][: len(table)] for table in tables)
+
+
+def test_threads_give_the_dictionaries_of_one_and_lay_out_each_index_once(
+    data, small_shards, monkeypatch, tmp_path
+):
+    laid_out, index = [], cells.Index
+    monkeypatch.setattr(cells, "Index", lambda *given: laid_out.append(1) or index(*given))
+    monkeypatch.delattr(running, "on_ray")
+    for cores in (1, 3):
+        given = "pairs=[fr-en,en-fr]", f"ray.num_cpus={cores}", f"out={tmp_path / str(cores)}"
+        assert main(["run", *data, *given]) == 0
+    assert len(laid_out) == 4
+    for table in ("dictionaries", "predictions"):
+        assert pq.read_table(tmp_path / "1" / table) == pq.read_table(tmp_path / "3" / table)
 
 
 def test_two_workers_give_the_dictionaries_of_none(

@@ -66,7 +66,7 @@ def per_space(function: Callable[[Space], T]) -> Callable[[Space], T]:
     @wraps(function)
     def remembered(space: Space) -> T:
         if (name := f"{function.__module__}.{function.__name__}") not in space.memo:
-            space.memo[name] = function(space)
+            space.memo.setdefault(name, function(space))  # another thread may have been quicker
         return space.memo[name]
 
     return remembered

@@ -24,7 +24,9 @@ def _fill(evidence: Evidence, targets: Ints) -> None:
         back = space.by_csls.reversed()
         found = ranked_shortlist(back, back.known(targets), NEIGHBOURS, evidence.backend)
     rows, scores = found.first(NEIGHBOURS)
-    _table(space)[targets] = np.hstack([scores[:, :2], log_total(SHARPNESS * scores), rows[:, :1]])
+    table = _table(space)
+    table[targets, 1:] = np.hstack([scores[:, 1:2], log_total(SHARPNESS * scores), rows[:, :1]])
+    table[targets, 0] = scores[:, 0]  # last, as it tells other threads that a row is filled
 
 
 @column
