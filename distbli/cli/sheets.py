@@ -34,8 +34,7 @@ def printable(word: str) -> str:
 
 
 def _show_sheet(columns: dict[str, list[Any]]) -> None:
-    from rich.console import Console
-    from rich.table import Column, Table
+    from distbli.report.grids import plain_console, terminal_table
 
     def cells(language: str) -> Iterator[str]:
         parts = (columns[language + part] for part in ("", "_confidence", "_origin"))
@@ -45,8 +44,5 @@ def _show_sheet(columns: dict[str, list[Any]]) -> None:
             yield " ".join(filter(None, [printable(word or ""), chance, remark]))
 
     src, targets = next(iter(columns)), [name for name in columns if f"{name}_origin" in columns]
-    heads = (Column(name, overflow="fold") for name in (src, *targets))
-    table = Table(*heads, box=None, pad_edge=False)
-    for row in zip(map(printable, columns[src]), *map(cells, targets), strict=True):
-        table.add_row(*row)
-    Console(markup=False, highlight=False, emoji=False).print(table)
+    rows = zip(map(printable, columns[src]), *map(cells, targets), strict=True)
+    plain_console().print(terminal_table([src, *targets], rows))

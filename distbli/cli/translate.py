@@ -164,27 +164,23 @@ def _write(blocks: Iterable[list["Translation"]], format: str, example_of: _Exam
 
 
 def _show(blocks: Iterable[list["Translation"]], example_of: _Examples) -> None:
-    from rich.console import Console
-    from rich.table import Column, Table
+    from distbli.report.grids import plain_console, terminal_table
 
-    console = Console(markup=False, highlight=False, emoji=False)
+    def cells(translation: "Translation") -> list[str]:
+        example = [printable(example_of(translation) or "")] if example_of else []
+        return [
+            printable(translation.source) if translation.rank == 1 else "",
+            str(translation.rank),
+            printable(translation.target),
+            f"{translation.confidence:.2f}",
+            _remark(translation),
+            *example,
+        ]
+
+    header = ["source", "rank", "target", "confidence", "", *(["example"] if example_of else [])]
+    numbers = header.index("rank"), header.index("confidence")
     for found in filter(None, blocks):
-        numbers = [Column(name, justify="right") for name in ("rank", "confidence")]
-        words = [Column(name, overflow="fold") for name in ("source", "target")]
-        table = Table(words[0], numbers[0], words[1], numbers[1], "", box=None, pad_edge=False)
-        if example_of:
-            table.add_column("example", overflow="fold")
-        for translation in found:
-            example = [printable(example_of(translation) or "")] if example_of else []
-            table.add_row(
-                printable(translation.source) if translation.rank == 1 else "",
-                str(translation.rank),
-                printable(translation.target),
-                f"{translation.confidence:.2f}",
-                _remark(translation),
-                *example,
-            )
-        console.print(table)
+        plain_console().print(terminal_table(header, map(cells, found), right=numbers))
 
 
 def _remark(translation: "Translation") -> str:

@@ -1,7 +1,7 @@
 """The one renderer of tables, for the terminal, Markdown and LaTeX. Users' text stays text."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -108,24 +108,32 @@ def print_grids(grids: Iterable[Grid]) -> None:
             console.print(grid.title, style="bold")
         for at, block in enumerate(_blocks(grid, console.width)):
             console.line(1 if at else 0)
-            console.print(_terminal_table(block))
+            console.print(_drawn(block))
         marks = (f"{mark}: {meaning}." for mark, meaning in grid.marks.items())
         for note in (*grid.legend("*"), *marks, *grid.notes, ""):
             console.print(note, soft_wrap=True)
 
 
-def _terminal_table(grid: Grid) -> Table:
+def terminal_table(
+    header: Sequence[str], rows: Iterable[Sequence[str]], right: Container[int] = ()
+) -> Table:
+    """Rows for `plain_console`. The columns at the places `right` stand to the right."""
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
-    columns = [[row[at] for row in grid.rows] for at in range(len(grid.header))]
-    is_lined_up = bool(grid.marked)
-    for at, name in enumerate(grid.header):
-        is_left = at < grid.names or is_lined_up
-        table.add_column(name, justify="left" if is_left else "right", overflow="fold")
-        if is_lined_up and at >= grid.names:
-            columns[at] = list(_lined_up(columns[at]))
-    for row in zip(*columns, strict=True):
-        table.add_row(*map(str, row))
+    for at, name in enumerate(header):
+        table.add_column(name, justify="right" if at in right else "left", overflow="fold")
+    for row in rows:
+        table.add_row(*row)
     return table
+
+
+def _drawn(grid: Grid) -> Table:
+    columns = [[row[at] for row in grid.rows] for at in range(len(grid.header))]
+    numbers = range(grid.names, len(columns))
+    if grid.marked:
+        for at in numbers:
+            columns[at] = list(_lined_up(columns[at]))
+    rows = (list(map(str, row)) for row in zip(*columns, strict=True))
+    return terminal_table(grid.header, rows, right=() if grid.marked else numbers)
 
 
 def _lined_up(column: Sequence[str | Marked]) -> Iterator[str]:

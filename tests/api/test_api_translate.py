@@ -79,7 +79,7 @@ def test_formats(command, own_run, monkeypatch):
     assert command(*asked, "--format", "muse").out == "chien dog\n"
     assert json.loads(command(*asked, "--format", "jsonl", "-k", 1).out)["target"] == "dog"
     monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
-    assert command(*asked).out.splitlines()[1].split()[:3] == ["chien", "1", "dog"]
+    assert command(*asked).out.splitlines()[2].split()[:3] == ["chien", "1", "dog"]
 
 
 def test_unknown_words_do_not_stop_the_others(command, own_run):
