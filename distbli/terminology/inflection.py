@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache, cached_property
+from operator import eq
 from typing import NamedTuple
 from unicodedata import normalize
 
@@ -64,7 +65,7 @@ class Affixes:
         """
         if first == second:
             return True
-        if first[:_STEM] != second[:_STEM] and first[-_WORD:] != second[-_WORD:]:
+        if not any(map(eq, ends(first), ends(second))):
             return False
         if has_unspaced(first) or any(map(str.isdigit, first + second)):
             return False
