@@ -4,7 +4,6 @@ It needs no network or server, and shows what a run in progress has finished so 
 """
 
 import argparse
-from functools import partial
 
 from distbli.cli.reading import run_folder
 from distbli.core.errors import ConfigError
@@ -29,7 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def main(args: argparse.Namespace) -> int:
     """Run the command, and return its exit status."""
     from rich.console import Console
-    from rich.progress import track
+    from rich.progress import Progress
 
     from distbli.report.build import write_diagnosis, write_report
     from distbli.store.results import open_folder
@@ -40,8 +39,8 @@ def main(args: argparse.Namespace) -> int:
     if args.diagnose:
         print(write_diagnosis(folder, args.diagnose, args.words, args.config, args.seed))
     console = Console(stderr=True)
-    progress = partial(
-        track, description="Pages", console=console, transient=True, disable=not console.is_terminal
-    )
-    print(write_report(folder, progress))
+    with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
+        task = bar.add_task("Pages", total=None)
+        overview = write_report(folder, lambda done, of: bar.update(task, completed=done, total=of))
+    print(overview)
     return 0

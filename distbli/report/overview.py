@@ -16,7 +16,7 @@ from distbli.report.comparison import Comparison
 from distbli.report.experiments import paper_experiments
 from distbli.report.grids import Grid
 from distbli.report.matrix import heat_maps
-from distbli.report.pages import OVERVIEW, write_page
+from distbli.report.pages import OVERVIEW, Link, write_page
 from distbli.report.run_results import Result, Runs, mean_of
 from distbli.report.wording import count, duration, percent
 from distbli.store.folder import RunFolder
@@ -25,11 +25,15 @@ from distbli.store.results import differing
 _LABEL_WIDTH = 26
 
 
-def write_overview(folder: RunFolder, runs: Runs, more_pages: list[tuple[str, str]]) -> None:
-    """Write the report's first page. It also links `more_pages`, each a title and a file name."""
+def overview_sections(folder: RunFolder, runs: Runs) -> dict[str, Any]:
+    """What the first page says of the results."""
     values = _sections(folder, runs) if runs.results else {}
-    values |= {"written": datetime.now(UTC), "more_pages": more_pages, "results": runs.results}
-    values["topics"] = {result.topic for result in runs.results}
+    return values | {"results": runs.results, "topics": {result.topic for result in runs.results}}
+
+
+def write_overview(folder: RunFolder, sections: dict[str, Any], more_pages: list[Link]) -> None:
+    """Write the report's first page, which also links `more_pages`."""
+    values = sections | {"written": datetime.now(UTC), "more_pages": more_pages}
     write_page(folder, OVERVIEW, "overview.html", title=folder.base_name, **values)
 
 

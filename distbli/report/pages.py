@@ -16,6 +16,7 @@ from distbli.store.schemas import FORMAT_VERSION
 
 REPORT = "report"
 OVERVIEW = "index.html"
+Link = tuple[str, str]  # a page's title and file name
 _SCRIPTS = ("common", "figures", "results", "word_lists", "term_list")  # loaded as one file
 
 

@@ -17,7 +17,7 @@ from distbli.store.folder import RunFolder
 from distbli.store.results import provenance_of, read_map
 
 _FREQUENT_WORDS = 4000
-_KEPT_LANGUAGES = 64  # each serves all its pairs
+KEPT_LANGUAGES = 40  # each serves all its pairs
 _PICTURED_PAIRS = 100
 _FEW_PAIRS = 20
 
@@ -41,9 +41,9 @@ def read_correspondence(result: Result) -> Correspondence:
     )
 
 
-@lru_cache(_KEPT_LANGUAGES)
-def _frequent_words(folder: RunFolder, key: str) -> Language:
-    whole: Language = folder.read_record("vectors", key, Language)
+@lru_cache(KEPT_LANGUAGES)
+def _frequent_words(out: str, key: str) -> Language:
+    whole: Language = RunFolder(out).read_record("vectors", key, Language)
     top = slice(_FREQUENT_WORDS)
     return Language(whole.words[top], whole.vectors[top].copy(), whole.centre)
 
@@ -54,7 +54,7 @@ class MapPicture:
     def __init__(self, result: Result) -> None:
         folder, made = result.folder, provenance_of(result.row)
         self._result = result
-        self._source, self._target = (_frequent_words(folder, key) for key in made.vectors)
+        self._source, self._target = (_frequent_words(folder.location, key) for key in made.vectors)
         self._alignment = read_map(folder, result.row)
 
     @property

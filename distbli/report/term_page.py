@@ -23,12 +23,14 @@ class _Term(NamedTuple):
     translations: list[_Translation]  # the commonest first
 
 
-def write_terms(result: Result, most: int) -> str | None:
-    """Write the page of a result's `most` telling terms, and return its name.
+def has_terms(result: Result) -> bool:
+    """Whether a result gets a page of terms, for which its word links must be trusted."""
+    return result.is_trusted("text")
 
-    Only a result whose word links can be trusted has one.
-    """
-    if not result.is_trusted("text"):
+
+def write_terms(result: Result, most: int) -> str | None:
+    """Write the page of a result's `most` telling terms, if it has one, and return its name."""
+    if not has_terms(result):
         return None
     name, terms, failure = result.page.removesuffix(".html") + "-terms.html", [], None
     try:

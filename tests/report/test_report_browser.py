@@ -2,13 +2,17 @@
 
 import re
 import shutil
-from itertools import product
+from itertools import permutations, product
 
 import pandas as pd
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from distbli.core.words import has_dotless_i
+from distbli.report.overview import overview_sections, write_overview
+from distbli.report.pages import write_assets
+from distbli.report.run_results import Runs
+from distbli.store.folder import RunFolder
 
 FLAGS = (
     "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking "
@@ -102,6 +106,25 @@ def search(page, query, name="dictionary"):
 def filtered(page, query):
     page.get_by_label("Filter").fill(query)
     return sorted(texts(page, ".listing tbody tr:visible td:first-child"))
+
+
+def test_a_long_list_of_results_shows_its_start_but_filters_and_sorts_them_all(page, made_up):
+    pairs = [f"l{src}-l{tgt}" for src, tgt in permutations(range(10, 34), 2)]
+    folder = RunFolder(
+        made_up([("auto", 0, pair, 0.9 - at / 1000) for at, pair in enumerate(pairs)])
+    )
+    write_assets(folder)
+    write_overview(folder, overview_sections(folder, Runs([folder])), [])
+    page.goto(f"file://{folder.path('report', 'index.html')}")
+    rows = page.locator(".listing tbody tr:not([hidden])")
+    expect(page.locator(".listing output")).to_have_text("552 of 552 results, the first 500 shown")
+    expect(rows).to_have_count(500)
+    assert filtered(page, pairs[-1]) == [pairs[-1]]
+    page.get_by_label("Filter").fill("")
+    page.locator(".listing th button", has_text="P@1").first.click()
+    expect(rows.first).to_contain_text(pairs[-1])
+    page.locator(".listing .more").click()
+    expect(rows).to_have_count(552)
 
 
 def test_typed_accents_win_whatever_the_case(page, report, page_of):

@@ -12,6 +12,7 @@ import pandas as pd
 import plotly.graph_objects as go
 import pytest
 
+from distbli.report import build
 from distbli.report.excerpts import read_excerpt
 from distbli.report.run_results import Runs
 from distbli.store.folder import RunFolder
@@ -31,6 +32,24 @@ def text_of(page):
 def result_of(out, config="auto", pair="fr-en"):
     [result] = Runs([RunFolder(out)]).by_cell[config, tuple(pair.split("-"))]
     return result
+
+
+def test_processes_write_the_same_pages_and_meet_the_same_error(
+    report, tmp_path, monkeypatch, command
+):
+    out = shutil.copytree(report.parent, tmp_path / report.parent.name)
+    pairs = [page.name for page in report.glob("*~*.html") if "diagnos" not in page.name]
+    for name in pairs:
+        (out / "report" / name).unlink()
+    monkeypatch.setattr(build, "processes_for", lambda *_: 2)
+    assert command("report", out)[0] == 0
+    assert len(pairs) == 8
+    assert all((out / "report" / name).read_text() == (report / name).read_text() for name in pairs)
+
+    next((out / "dictionaries").glob("*_fr~en.parquet")).write_bytes(b"no longer Parquet")
+    status, _, error = command("report", out)
+    monkeypatch.undo()
+    assert status == 2 and "is damaged" in error and command("report", out)[2] == error
 
 
 def test_every_page_is_linked_and_every_link_is_a_file_of_the_report(report):

@@ -5,7 +5,9 @@ for (const listing of all(".listing")) {
   const input = listing.querySelector("input");
   const rows = all("tr", body);
   const spaced = (text) => ` ${folded(text).replace(/[^\p{L}\p{N}.]+/gu, " ").trim()}`;
-  let facts, languages;
+  const more = listing.querySelector(".more");
+  const atFirst = Number(listing.dataset.atFirst);
+  let facts, languages, passes, most;
 
   const read = (row) => ({
     ...Object.fromEntries(Object.entries(row.dataset).map(([name, value]) => [name, folded(value)])),
@@ -22,6 +24,18 @@ for (const listing of all(".listing")) {
     return (row) => row.text.includes(spaced(term)); // from a word's start, or "aligned" would find "unaligned"
   };
 
+  const show = (count) => {
+    most = count;
+    const found = rows.filter(passes);
+    const shown = new Set(found.slice(0, most));
+    for (const row of rows) if (row.hidden === shown.has(row)) row.hidden = !row.hidden;
+    more.hidden = shown.size === found.length;
+    listing.querySelector("output").textContent = found.length
+      ? `${counted(found.length)} of ${counted(rows.length)} results${more.hidden ? "" : `, the first ${counted(most)} shown`}`
+      : `No result matches “${input.value.trim()}”. Try a language, a pair, a status or a config.`;
+  };
+  more.addEventListener("click", () => show(3 * most));
+
   follow(listing, [input], () => {
     const query = input.value.trim();
     if (query) {
@@ -29,11 +43,8 @@ for (const listing of all(".listing")) {
       languages ??= new Set([...facts.values()].flatMap(({ src, tgt }) => [src, tgt]));
     }
     const tests = folded(query).replace(/\b(seed|via)\s+/g, "$1=").split(/\s+/).filter(Boolean).map(test);
-    for (const row of rows) row.hidden = !tests.every((passes) => passes(facts.get(row)));
-    const left = rows.filter((row) => !row.hidden).length;
-    listing.querySelector("output").textContent = left
-      ? `${counted(left)} of ${counted(rows.length)} results`
-      : `No result matches “${query}”. Try a language, a pair, a status or a config.`;
+    passes = (row) => tests.every((holds) => holds(facts.get(row)));
+    show(atFirst);
   });
 
   all("th", listing).forEach((head, column) =>
@@ -41,13 +52,15 @@ for (const listing of all(".listing")) {
       const sign = head.ariaSort === "ascending" ? -1 : 1;
       all("th", listing).forEach((other) => (other.ariaSort = null));
       head.ariaSort = sign > 0 ? "ascending" : "descending";
-      const text = (row) => row.cells[column].textContent;
+      const texts = new Map(rows.map((row) => [row, row.cells[column].textContent]));
+      const text = (row) => texts.get(row);
       const number = (row) => parseFloat(text(row));
       // A result without a value is not the weakest, so it goes last either way.
       const order = head.classList.contains("number")
         ? (a, b) => isNaN(number(a)) - isNaN(number(b)) || sign * (number(a) - number(b))
         : (a, b) => sign * text(a).localeCompare(text(b));
       body.append(...rows.sort(order));
+      show(most);
       listing.querySelector(".tall").scrollTo(0, 0);
     }),
   );
