@@ -7,7 +7,7 @@ RUN = $(JOB)/measure.py $(COMMAND)
 TABLES = $(JOB)/accuracy_tables.py $(RUNS)/$@
 BENCHMARKS := $(addprefix bench-,data unsupervised auto supervised baselines stages orthography \
 	five shared all-pairs speed formats paper text parallel bridges weak chaos driver replay glossaries \
-	terms)
+	terms export)
 
 .PHONY: $(BENCHMARKS) ranker ranker-large ranker-encoder ranker-links ranker-mixed ranker-bridges
 $(BENCHMARKS): $(VENV)/installed-dev
@@ -85,6 +85,9 @@ bench-all-pairs:
 	$(RUN) 'pairs=[*-*]'
 	$(TABLES)
 	$(JOB)/score_lexicon.py $(RUNS)/$@ $(MUSE) --added fi it
+
+bench-export:
+	$(JOB)/bench_export.py $(call need,BENCH) $(call need,MUSE)
 
 # VECMAP is a checkout of VecMap, and ONLY names some of the script's benchmarks.
 bench-speed:
