@@ -10,7 +10,7 @@ from distbli.core.markup import is_word
 
 RANKS = 3  # of each dictionary, for a word's other senses and forms
 MIN_CONFIDENCE = 0.05
-_STRAY_RARITY = np.log(5)
+_STRAY_RARITY, _CLEARLY_RARER = np.log(5), np.log(2)
 _REAL_WEIGHT, _SURE_WEIGHT = 0.3, 0.75
 
 
@@ -95,6 +95,13 @@ def strays(links: Links, words: Words) -> Ints:
 
 
 def without_copied(links: Links, words: Words, is_stray: np.ndarray) -> Links:
-    """The links but for those from a stray to its own spelling, in whichever language."""
-    is_copy = words.spelling[links.source] == words.spelling[links.target]
-    return links.where(~(is_copy & (is_stray[links.source] | is_stray[links.target])))
+    """The links but for those from a stray to its own spelling, where that is a stray or commoner.
+
+    English "portugal" is a stray beside Portuguese, and still the translation of the German word.
+    """
+    copies = np.flatnonzero(words.spelling[links.source] == words.spelling[links.target])
+    is_kept = np.ones(len(links.source), bool)
+    for way in (links.where(copies), links.where(copies).reversed()):
+        is_rarer = words.rarity(way.source) - words.rarity(way.target) > _CLEARLY_RARER
+        is_kept[copies[is_stray[way.source] & (is_stray[way.target] | is_rarer)]] = False
+    return links.where(is_kept)

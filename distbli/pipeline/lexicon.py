@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+from threadpoolctl import threadpool_limits
 
 from distbli.execution.pool import Need, Pool, Shared
 from distbli.pipeline.lexicon_shards import (
@@ -24,7 +25,7 @@ from distbli.store.records import Timing
 from distbli.store.results import Row, has_dictionary, provenance_of
 from distbli.store.schemas import Piece
 
-_JOINING = Need(6)  # the links as they come, joined, sorted, and arranged by word
+_JOINING = Need(8)  # the links as they come, joined, sorted, and arranged by word
 _SHARD_BYTES = 3000  # for each word of a pair, while its two dictionaries are open
 
 
@@ -128,7 +129,8 @@ def _concepts(graph: Graph, anchor: str | None, earlier: pa.Table) -> dict[str, 
 
     words = graph.words
     members = find_concepts(graph.links, words.language, graph.compared)
-    supports = support(members, words)
+    with threadpool_limits(1):  # also outside a unit, since BLAS rounds by its number of threads
+        supports = support(members, words, graph.compared)
     is_kept = members.is_first | (supports >= MIN_FURTHER)
     concept, word, supports = members.concept[is_kept], members.word[is_kept], supports[is_kept]
     language = words.language[word]

@@ -15,7 +15,7 @@ VERSIONS = {
     "candidates": 3,
     "rank": 4,
     "score": 1,
-    "lexicon": 3,
+    "lexicon": 4,
     "embed": 1,  # of `distbli embed`: tokenising and training
     "documents": 1,  # of `distbli lsa`: tokenising and the analysis
 }

@@ -1,5 +1,7 @@
 """From dictionaries to concepts."""
 
+from contextvars import ContextVar
+
 import numpy as np
 import pyarrow as pa
 import pytest
@@ -34,8 +36,9 @@ def lexicon_of(*rows):
     found = links(*((names.index(a), names.index(b), *weights) for a, b, *weights in rows))
     compared = np.zeros((language.max() + 1,) * 2, bool)
     compared[language[found.source], language[found.target]] = True
-    members = find_concepts(found, language, compared | compared.T)
-    supports = support(members, Words(language, np.arange(len(names)), spelling))
+    compared |= compared.T
+    members = find_concepts(found, language, compared)
+    supports = support(members, Words(language, np.arange(len(names)), spelling), compared)
     groups = {}
     for concept, word, chance in zip(members.concept, members.word, supports, strict=True):
         groups.setdefault(concept, {})[names[word][3:]] = chance
@@ -101,12 +104,19 @@ def test_a_doubtful_word_has_the_doubt_to_itself():
 
 def test_pairs_without_a_dictionary_count_against_nothing():
     (found,) = lexicon_of(*((f"{name * 2} {name}", "en word", 0.6) for name in "abcdf"))
-    assert list(found.values()) == pytest.approx([0.6] * 6, abs=0.1)
+    assert len(found) == 6 and all(0.55 < chance < 0.75 for chance in found.values())
 
 
-def test_a_copy_has_less_support_than_a_translation():
-    copy, translation = lexicon_of(("en a", "de a", 0.9), ("en b", "de y", 0.9))
-    assert copy["a"] < translation["b"] - 0.02
+def test_languages_that_only_spell_a_word_alike_give_it_less_support():
+    (copy,) = lexicon_of(*clique("en a, de a, es a, fi a, fr a", 0.75))
+    (translation,) = lexicon_of(*clique("en a, de b, es c, fi d, fr e", 0.75))
+    assert copy["a"] < min(translation.values()) - 0.02
+
+
+def test_support_rises_with_the_confidence():
+    for words in ("en a, de b", "en a, de b, es c, fi d, fr e"):
+        found = [lexicon_of(*clique(words, weight))[0]["b"] for weight in (0.55, 0.7, 0.85, 0.99)]
+        assert found == sorted(found) and found[0] < 0.75 and found[-1] > 0.9
 
 
 def plain_concepts(found, language):
@@ -148,7 +158,10 @@ def plain_concepts(found, language):
     return grown
 
 
-def test_the_kernel_gives_what_a_plain_version_does():
+@pytest.mark.parametrize(("threads", "wave"), [(1, 256), (3, 5)])
+def test_the_kernel_gives_what_a_plain_version_does(monkeypatch, threads, wave):
+    monkeypatch.setattr(concepts, "_WAVE", wave)
+    monkeypatch.setattr(concepts, "THREADS", ContextVar("threads", default=threads))
     rng, language = np.random.default_rng(0), np.repeat(np.arange(4, dtype=np.int32), 8)
     pairs = [(a, b) for a in range(32) for b in range(32) if language[a] < language[b]]
     found = links(*((*pair, *rng.uniform(0.05, 1, 2)) for pair in pairs if rng.random() < 0.25))
@@ -159,6 +172,25 @@ def test_the_kernel_gives_what_a_plain_version_does():
         rows = members.concept == concept
         grown = dict(zip(members.word[rows].tolist(), members.strength[rows], strict=True))
         assert grown == pytest.approx(strengths, abs=1e-5)
+
+
+def test_many_languages_get_the_same_concepts_on_any_number_of_threads(monkeypatch):
+    rng, languages, words, found = np.random.default_rng(0), 40, 12, []
+    for a, b in zip(*np.triu_indices(languages, 1), strict=True):
+        for shift, weights in enumerate(
+            [rng.uniform(0.5, 1, words), rng.uniform(0.05, 0.6, words)]
+        ):
+            targets = b * words + np.roll(np.arange(words), shift)
+            found.append(np.c_[a * words + np.arange(words), targets, weights])
+    language = np.repeat(np.arange(languages, dtype=np.int32), words)
+    results = []
+    for threads in (1, 3):
+        monkeypatch.setattr(concepts, "THREADS", ContextVar("threads", default=threads))
+        members = find_concepts(links(*np.vstack(found)), language, ~np.eye(languages, dtype=bool))
+        results.append(np.c_[members].tolist())
+    assert results[0] == results[1]
+    firsts = members.word[members.is_first & (members.concept < words)].reshape(words, languages)
+    assert sorted(map(set, (firsts % words).tolist()), key=min) == [{at} for at in range(words)]
 
 
 def test_markup_punctuation_and_numerals_are_no_terms():
@@ -184,9 +216,19 @@ def test_strays_lose_their_copies_and_names_keep_them():
     )
     for way in (en_de, en_de.reversed()):
         assert sorted(strays(way, words)) == [number["de with"], number["de up"]]
-    is_stray = np.isin(np.arange(len(ranks)), strays(en_de, words))
+    en_fr = named(("en with", "fr with", 0.9), ("en with", "fr avec", 0.8))
+    is_stray = np.isin(np.arange(len(ranks)), [*strays(en_de, words), *strays(en_fr, words)])
     de_fr = named(("de with", "fr with", 0.9), ("de mit", "fr avec", 0.9))
+    assert len(without_copied(en_de, words, is_stray).source) == len(en_de.source) - 2
     assert without_copied(de_fr, words, is_stray).source.tolist() == [number["de mit"]]
+
+
+def test_a_name_that_is_quoted_from_one_language_keeps_its_links_to_the_others():
+    ranks = np.array([100, 3000, 3500, 4000], np.int32)  # "portugal" in pt, en, de and fi
+    words = Words(np.arange(4), ranks, spelling=np.zeros(4, int))
+    is_stray = np.array([False, True, False, True])
+    kept = without_copied(links((0, 1, 0.7), (1, 2, 0.9), (1, 3, 0.9)), words, is_stray)
+    assert (kept.source.tolist(), kept.target.tolist()) == ([1], [2])
 
 
 def test_planted_concepts_survive_wrong_links():
