@@ -21,6 +21,7 @@ import pyarrow as pa
 
 from distbli.config.compose import compose_sweep
 from distbli.core.language import Language
+from distbli.execution.limits import allowed_cores
 from distbli.pipeline.lexicon import stale_lexicon
 from distbli.pipeline.lexicon_shards import plan_shards, read_shard
 from distbli.pipeline.load import keep_language
@@ -29,6 +30,7 @@ from distbli.pipeline.planning import make_plan
 from distbli.pipeline.run_config import Config
 from distbli.pipeline.spellings import write_spellings
 from distbli.pipeline.versions import VERSIONS
+from distbli.search.neighbours import THREADS
 from distbli.store.concept_table import read_lexicon
 from distbli.store.dictionaries import encode_dictionary
 from distbli.store.inventory import check_files
@@ -122,11 +124,15 @@ def main() -> None:
         print(f"{plan.pending:,} directions to do, {len(plan.done):,} done")
         if not planning:
             point = configs[0].config_id, configs[0].seed
-            stale = stale_lexicon(plan.folder, *point, read_results(plan.folder))
-            assert stale
+            rows = read_results(plan.folder)
+            with timed("the driver's part of the lexicon, without its calls to workers"):
+                stale = stale_lexicon(plan.folder, *point, rows)
+                assert stale
+                _, shards = plan_shards(stale.rows)
             with timed("the lexicon's shards, which workers share"):
-                for shard in plan_shards(stale.rows)[1]:
+                for shard in shards:
                     read_shard(plan.folder, shard)
+            THREADS.set(allowed_cores())  # as for the last unit of a run
             with timed("the whole lexicon, with its shards"):
                 stale.write()
             print(f"{len(read_lexicon(plan.folder, *point)):,} words in concepts")
