@@ -1,6 +1,7 @@
 """Time whole commands beside the last release and VecMap. Use a quiet machine with two cores.
 
-python jobs/benchmarks/bench_speed.py VECTORS GOLD SCRATCH [--vecmap FOLDER] [--only NAME ...]
+python jobs/benchmarks/bench_speed.py VECTORS GOLD SCRATCH [--vecmap FOLDER] [--text FOLDER]
+    [--only NAME ...]
 """
 
 import argparse
@@ -13,10 +14,11 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
+from tempfile import TemporaryDirectory
 
 import numpy as np
 from measure import measure
-from timed_runs import Runner, Timed
+from timed_runs import CHECKOUT, Runner, Timed
 
 from distbli import read_vectors
 from distbli.core.arrays import blocks, lengths
@@ -32,6 +34,7 @@ FIRST, SECOND, BOTH = slice(1), slice(1, 2), slice(2)
 @dataclass(frozen=True)
 class Bench(Runner):
     vecmap: Path | None
+    text: Path | None
 
     def large(self, words: int, *overrides: str, folder: str = "", **options: object) -> Timed:
         data = f"data.vectors={folder or self.vectors / 'large'}", f"data.max_words={words}"
@@ -66,6 +69,34 @@ def auto(bench: Bench) -> None:
         old, new = (bench.run("pairs=[fr-en]", released=one).usage for one in (True, False))
         ratios.append(old.wall_seconds / new.wall_seconds)
     print(f"=> auto fr-en: {median(ratios):.2f} times as fast; each {np.round(ratios, 2)}")
+
+
+def fresh(bench: Bench) -> None:
+    """The first run of an installation, whose numba cache is empty, beside its second."""
+    runs = {
+        "auto fr-en": [f"data.vectors={bench.vectors}", f"data.gold={bench.gold}", "pairs=[fr-en]"],
+        "the demo": [],
+    }
+    if bench.text:
+        pair = f"{min(bench.text.iterdir()).name.partition('.')[0]}-en"
+        runs[f"parallel {pair}"] = ["method=parallel", f"data.text={bench.text}", f"pairs=[{pair}]"]
+    for name, overrides in runs.items():
+        with TemporaryDirectory(dir=bench.scratch) as folder:
+            command = [
+                "env",
+                "-C",
+                str(CHECKOUT),
+                f"NUMBA_CACHE_DIR={folder}/cache",
+                sys.executable,
+            ]
+            command += ["-m", "distbli", "run", *overrides]
+            first, second = (
+                measure([*command, f"out={folder}/{out}"], 1, subprocess.DEVNULL) for out in "ab"
+            )
+        if first.status or second.status:
+            sys.exit(f"It failed: {command}")
+        compiling = first.cpu_seconds - second.cpu_seconds
+        print(f"=> {name}: {compiling:.1f} CPU s of compiling, {second.cpu_seconds:.1f} of work")
 
 
 def supervised(bench: Bench) -> None:
@@ -160,7 +191,7 @@ def search(bench: Bench) -> None:
 
 
 BENCHMARKS: dict[str, Callable[[Bench], None]] = {
-    one.__name__: one for one in (auto, supervised, unsupervised, search, large, huge, pairs)
+    one.__name__: one for one in (auto, fresh, supervised, unsupervised, search, large, huge, pairs)
 }
 
 
@@ -169,10 +200,13 @@ def main() -> None:
     for name in ("vectors", "gold", "scratch"):
         parser.add_argument(name, type=lambda path: Path(path).resolve())
     parser.add_argument("--vecmap", type=Path, help="a checkout of VecMap")
+    parser.add_argument(
+        "--text", type=lambda path: Path(path).resolve(), help="parallel text with English"
+    )
     parser.add_argument("--only", nargs="*", choices=BENCHMARKS)
     args = parser.parse_args()
     args.scratch.mkdir(parents=True, exist_ok=True)
-    bench = Bench(args.vectors, args.gold, args.scratch, args.vecmap)
+    bench = Bench(args.vectors, args.gold, args.scratch, args.vecmap, args.text)
     for released in (True, False):  # fills numba's caches
         bench.run("pairs=[fr-en]", "data.max_words=4000", released=released)
     for name in args.only or BENCHMARKS:

@@ -92,7 +92,7 @@ bench-export:
 # VECMAP is a checkout of VecMap, and ONLY names some of the script's benchmarks.
 bench-speed:
 	$(JOB)/bench_speed.py $(call need,BENCH) $(call need,MUSE) $(RUNS)/$@ \
-		$(if $(VECMAP),--vecmap $(VECMAP)) --only $(ONLY)
+		$(if $(VECMAP),--vecmap $(VECMAP)) $(if $(TEXT),--text $(TEXT)) --only $(ONLY)
 
 # BENCH needs de-cased, and FREEDICT is what make_freedict_gold.py writes.
 GLOSSARIES = $(JOB)/bench_glossaries.py
