@@ -11,6 +11,7 @@ from functools import partial
 from threading import Lock
 from typing import Any
 
+from distbli.core.lazy import Lazy
 from distbli.execution.pool import (
     USUAL_NEED,
     Activity,
@@ -132,12 +133,15 @@ class InlinePool:
         self, stage: str, function: Callable[..., Any], arguments: Sequence[Any]
     ) -> tuple[Any, Timing]:
         self._began = time.monotonic()
-        values = [
-            self._input(argument) if isinstance(argument, Shared) else argument
-            for argument in arguments
-        ]
+        values = self._values(arguments)
         return execute(stage, function, values, socket.gethostname(), threads=self._cores)
 
-    def _input(self, shared: Shared) -> Any:
+    def _values(self, arguments: Sequence[Any]) -> list[Any]:
+        return list(map(self._value, arguments))
+
+    def _value(self, argument: Any) -> Any:
+        if not isinstance(argument, Shared):
+            return argument
         with self._inputs_lock:
-            return self._inputs.get(shared.fingerprint, partial(load_read_only, shared))
+            loaded = self._inputs.get(argument.fingerprint, Lazy)
+        return loaded.get(partial(load_read_only, argument))

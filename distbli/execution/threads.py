@@ -4,6 +4,10 @@ Its threads share one copy of both tables and of their indexes, which each actor
 itself. That pays as long as few of them wait for the GIL, which the searches leave free.
 """
 
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
 from threadpoolctl import threadpool_limits
 
 from distbli.execution.inline import InlinePool
@@ -29,3 +33,8 @@ class ThreadedPool(InlinePool):
         """See `InlinePool.close`."""
         super().close()
         self._one_blas_thread.restore_original_limits()
+
+    def _values(self, arguments: Sequence[Any]) -> list[Any]:
+        """The first unit of a pair runs alone, and would load one table after the other."""
+        with ThreadPoolExecutor(self.workers, "distbli-loader") as loaders:
+            return list(loaders.map(self._value, arguments))

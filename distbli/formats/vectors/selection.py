@@ -158,7 +158,7 @@ class Selection:
 
     def _store(self, vectors: np.ndarray) -> None:
         self._check_size(len(self._values) // 4 + vectors.size)
-        self._values += vectors.tobytes()
+        self._values += np.ascontiguousarray(vectors).data
 
     def table(self) -> tuple[list[str], np.ndarray]:
         """The normalised words kept so far, and their float32 vectors."""
