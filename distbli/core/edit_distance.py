@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from distbli.core.arrays import Floats, Ints
-from distbli.core.kernels import kernel
+from distbli.core.kernels import loop_kernel
 
 if TYPE_CHECKING:
     from distbli.core.spelling import Spellings
@@ -34,7 +34,7 @@ def similarities(words: "Spellings", others: "Spellings", rows: Ints) -> Floats:
 _Words = tuple[np.ndarray, Ints, Ints]  # letters, starts, lengths
 
 
-@kernel()
+@loop_kernel()
 def _fill_distances(words: _Words, others: _Words, places: np.ndarray, distances: Ints) -> None:
     """Bit i of `places[letter]` says that a word has the letter at i, so 64 letters are the most.
 

@@ -34,7 +34,7 @@ def loop_kernel(**options: Any) -> Callable[[Callable[..., Any]], Any]:
     """A `kernel` that loops over the arrays that it is given, and neither makes nor returns one.
 
     numba then counts no references, in it or in its inner kernels, and compiles none of numpy's
-    functions. That halves the time of compiling.
+    functions. That saves about a third of the time of compiling.
     """
     return kernel(_nrt=False, error_model="numpy", **options)
 

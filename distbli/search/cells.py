@@ -4,11 +4,13 @@ It is scanned by the 8-bit tile, so a pair of words scores what it does in the f
 lost are the neighbours in cells that the query does not visit.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy.sparse import csr_array
 
 from distbli.core.arrays import Cells, Floats, Ints, Neighbours, Penalties, blocks, unit
-from distbli.core.kernels import kernel
+from distbli.core.kernels import loop_kernel
 from distbli.search import best_lists, rounded, tile
 from distbli.search.memory import prefetch
 from distbli.search.rounded import FLOOR, PENALTY, QUERY_LEVELS, SCALE
@@ -82,6 +84,36 @@ def _by_cell(cells: Ints, count: int) -> tuple[Ints, Ints]:
     return turned.indices.astype(np.int32), turned.indptr.astype(np.int32)
 
 
+class _Keys(NamedTuple):
+    """The words of all cells in a row, as `score_tile` reads them."""
+
+    packed: np.ndarray
+    offsets: Ints
+    terms: Floats
+    rows: Ints  # in their table
+    bounds: Ints  # of the cells
+
+
+class _Queries(NamedTuple):
+    """Some queries with their lists, and room for a strip of those that ask one cell."""
+
+    codes: np.ndarray
+    scales: Floats
+    rows: Ints
+    best: Floats
+    strip_codes: np.ndarray
+    strip_terms: Floats
+
+    @classmethod
+    def of(cls, x: Floats, k: int) -> "_Queries":
+        coded = rounded.round_table(x, QUERY_LEVELS, 1, None)
+        codes, (rows, best) = tile.unsigned(coded.codes), best_lists.empty(len(x), k)
+        strip_codes = np.zeros((STRIP, codes.shape[1]), np.int8)
+        return cls(
+            codes, coded.terms[SCALE], rows, best, strip_codes, np.zeros((3, STRIP), np.float32)
+        )
+
+
 class Index:
     """The unit vectors `keys`, laid out cell by cell for the search."""
 
@@ -108,16 +140,14 @@ class Index:
         if penalties[1] is not None:
             terms[PENALTY] = penalties[1][self._rows]
         terms[PENALTY, self._rows < 0] = np.inf
-        keys = self._packed, self._offsets, terms, self._rows, self._bounds
+        keys = _Keys(self._packed, self._offsets, terms, self._rows, self._bounds)
         for part in blocks(len(x), _AT_ONCE):
             visited = _nearest(x[part], self.cells.centres, visits).rows
-            queries = rounded.round_table(x[part], QUERY_LEVELS, 1, None)
-            rows, scores = best_lists.empty(queries.count, k)
-            codes, scales = tile.unsigned(queries.codes), queries.terms[SCALE]
+            queries = _Queries.of(x[part], k)
             for some in np.hsplit(visited, [_FIRST_VISITS]):
-                askers = _by_cell(some, len(self.cells.centres))
-                _scan_cells(codes, scales, *askers, *keys, rows, scores, k, Strip.empty())
-            found.rows[part], found.scores[part] = rows[:, :k], scores[:, :k]
+                askers, asker_bounds = _by_cell(some, len(self.cells.centres))
+                _scan_cells(queries, askers, asker_bounds, keys, k, Strip.empty())
+            found.rows[part], found.scores[part] = queries.rows[:, :k], queries.best[:, :k]
         if len(short := np.flatnonzero(found.scores[:, -1] == -np.inf)):  # k outgrew their cells
             found.rows[short], found.scores[short] = _nearest(x[short], self.keys, k, penalties[1])
         if penalties[0] is not None:
@@ -125,24 +155,13 @@ class Index:
         return found
 
 
-@kernel()
+@loop_kernel()
 def _scan_cells(
-    queries: np.ndarray,
-    scales: Floats,
-    askers: Ints,
-    asker_bounds: Ints,
-    keys: np.ndarray,
-    offsets: Ints,
-    key_terms: Floats,
-    key_rows: Ints,
-    bounds: Ints,
-    rows: Ints,
-    best: Floats,
-    k: int,
-    strip: Strip,
+    of_queries: _Queries, askers: Ints, asker_bounds: Ints, of_keys: _Keys, k: int, strip: Strip
 ) -> None:
-    block = np.zeros((STRIP, queries.shape[1]), np.int8)
-    terms = np.zeros((3, STRIP), np.float32)
+    """Score each cell's words for the queries that ask it, and enter the best into their lists."""
+    queries, scales, rows, best, block, terms = of_queries
+    keys, offsets, key_terms, key_rows, bounds = of_keys
     scores, marks, _, places = strip
     width = np.uint64(COLUMNS)
     for cell in range(len(bounds) - 1):

@@ -3,7 +3,7 @@
 import numpy as np
 
 from distbli.core.arrays import Floats, Ints, Neighbours
-from distbli.core.kernels import kernel
+from distbli.core.kernels import loop_kernel
 
 
 def merged(near: Neighbours, back: Neighbours, penalties: Floats) -> Neighbours:
@@ -20,7 +20,7 @@ def merged(near: Neighbours, back: Neighbours, penalties: Floats) -> Neighbours:
     return Neighbours(rows, scores)
 
 
-@kernel()
+@loop_kernel()
 def _admit(
     rows: Ints, scores: Floats, back_rows: Ints, back_scores: Floats, penalties: Floats
 ) -> None:

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from distbli.core.arrays import Floats, Ints, Neighbours, Penalties
-from distbli.core.kernels import inlined_kernel, kernel
+from distbli.core.kernels import inlined_kernel, loop_kernel
 from distbli.search import best_lists, tile
 from distbli.search.memory import prefetch
 from distbli.search.tile import (
@@ -45,7 +45,7 @@ class Rounded:
 
 
 # No fastmath: with it, LLVM divides in a way of its own on each processor, and the codes differ.
-@kernel(error_model="numpy", _nrt=False)
+@loop_kernel()
 def _round_rows(
     vectors: Floats, levels: int, in_first: Ints, codes: np.ndarray, scales: Floats, halves: Ints
 ) -> None:
@@ -108,7 +108,7 @@ def _enter(lists: _Lists, word: int, other: int, score: float) -> None:
     terms[FLOOR, word] = scores[word, np.uint64(k - 1)]
 
 
-@kernel(_nrt=False)
+@loop_kernel()
 def _scan_tiles(
     queries: np.ndarray,
     keys: np.ndarray,
@@ -201,7 +201,7 @@ def search(
     return _filled(of_queries, queries), backward
 
 
-@kernel(fastmath=True, _nrt=False)
+@loop_kernel(fastmath=True)
 def write_products(x: Floats, y: Floats, sources: Ints, targets: Ints, products: Floats) -> None:
     """The kernel of `neighbours.pair_products`, for `frozen` arrays."""
     last = len(sources) - 1

@@ -108,8 +108,9 @@ def choose_in_order(
     for jump in range(NEAR):
         near_reversed[jump] = near[NEAR - 1 - jump]
     far = jumps[NEAR] / np.float32(states)
-    scale = np.full(states, jumps[NEAR], np.float32)
+    scale, future = np.empty(states, np.float32), np.empty(states, np.float32)
     for state in range(states):
+        scale[state], future[state] = jumps[NEAR], 1
         for jump in range(max(0, BACK - state), min(NEAR, states + BACK - state)):
             scale[state] += near[jump]
         scale[state] = 1 / scale[state]
@@ -138,7 +139,7 @@ def choose_in_order(
         for state in range(states):
             position[state] *= norms[step]
 
-    future, gains = np.ones(states, np.float32), np.zeros(states + NEAR, np.float32)
+    gains = np.zeros(states + NEAR, np.float32)
     near_counts, far_count = np.zeros(NEAR, np.float32), np.float32(0)
     for step in range(steps - 1, -1, -1):
         anywhere = np.float32(0)

@@ -6,7 +6,7 @@ quotient is the correctly rounded value (Clinger 1990). Anything else is left to
 
 import numpy as np
 
-from distbli.core.kernels import kernel
+from distbli.core.kernels import loop_kernel
 
 _MOST_DIGITS = 15  # not counting the zeros in front
 _POWERS = np.array([float(10**power) for power in range(23)])
@@ -24,7 +24,7 @@ def parse(data: bytes, rows: int, dimensions: int) -> np.ndarray | None:
     return values if is_read else None
 
 
-@kernel(error_model="numpy", _nrt=False)
+@loop_kernel()
 def _fill(data: np.ndarray, values: np.ndarray) -> bool:
     """The line feed that ends `data` stops every scan within a number."""
     at, one = np.uint64(0), np.uint64(1)  # unsigned, so that numba looks for no negative index
