@@ -78,6 +78,10 @@ class ActorPool:
         """See `Pool.idle`."""
         return max(self._crew.workers - self._crew.units, 0)
 
+    def expect(self, units: int) -> None:
+        """See `Pool.expect`."""
+        self._crew.expect(units)
+
     def activity(self) -> Activity:
         """See `Pool.activity`."""
         on_cores = self._crew.activity()

@@ -34,6 +34,9 @@ class BlockPool:
         self._inputs, self._refused = inputs, refused
         self._loaded: dict[str, Any] = {}
 
+    def expect(self, units: int) -> None:
+        """See `Pool.expect`. There is no worker to start."""
+
     def activity(self) -> Activity:
         """See `Pool.activity`. Nobody can ask while a unit runs."""
         return Activity(workers=1)

@@ -88,6 +88,7 @@ class Crew:
         self._failures: list[tuple[float, str]] = []  # of starts, since the last that worked
         self._last_kill = -math.inf
         self._has_begun = False
+        self._expected = 0
 
     @property
     def workers(self) -> int:
@@ -112,6 +113,11 @@ class Crew:
     def threads(self) -> int:
         """For a unit that begins now: its core, and on an embedded Ray those without work."""
         return 1 + max(self._capacity.slots - self.units, 0) if self._is_embedded else 1
+
+    def expect(self, units: int) -> None:
+        """Hold actors for this many units, as far as there are cores, though none waits yet."""
+        self._expected = units
+        self._changed.set()
 
     def activity(self) -> Activity:
         """What is running and waiting."""
@@ -299,7 +305,7 @@ class Crew:
         self._queues = {size: queue for size, queue in self._queues.items() if queue}
         largest = max(self._queues, default=0)
         # An actor that is kept still goes when it is in the way of a larger one.
-        is_kept = self._is_embedded or not self._has_begun
+        is_kept = self._is_embedded or not self._has_begun or self._expected > 0
         for actor in list(self._idle):
             seconds = math.inf if is_kept else _IDLE_SECONDS
             if now - actor.since > (_SURPLUS_SECONDS if largest > actor.memory else seconds):
@@ -311,6 +317,10 @@ class Crew:
         for actor in spare:
             if (largest > actor.memory or not is_kept) and now - actor.since > _SURPLUS_SECONDS:
                 self._retire(actor)
+        if largest <= (usual := self._size(1)) <= self._capacity.largest:
+            held = len(self._asked) + len(self._idle) + len(self._busy)
+            for _ in range(min(self._expected, self.workers) - held):
+                self._ask(usual)
 
     def _provide(self, size: int, wanted: int, spare: list[Actor]) -> list[Actor]:
         """Have `wanted` actors of this size on their way. Returns those that are still `spare`."""

@@ -55,6 +55,9 @@ class InlinePool:
         self._last_seconds: dict[str, float] = {}  # by stage
         self._began = time.monotonic()  # of the unit that is running
 
+    def expect(self, units: int) -> None:
+        """See `Pool.expect`. There is no worker to start."""
+
     def activity(self) -> Activity:
         """See `Pool.activity`."""
         running = Counter(stage for unit, stage in self._units.items() if unit.running())

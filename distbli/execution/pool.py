@@ -100,6 +100,9 @@ class Pool(Protocol):
     def activity(self) -> Activity:
         """What is running and waiting now."""
 
+    def expect(self, units: int) -> None:
+        """Have workers ready for this many units that are soon to come. 0 withdraws that."""
+
     async def call(
         self,
         stage: str,
@@ -160,6 +163,7 @@ async def in_flight(
             continue
         running.remove(task)
         yield task.result()
+        await asyncio.sleep(0)  # results come in bursts, during which free workers must get units
 
 
 def detached(step: Callable[[], T]) -> Future[T]:

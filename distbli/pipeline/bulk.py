@@ -115,16 +115,19 @@ class _Bulk:
     def tasks(self) -> Iterator[Task | None]:
         """Each next task, or None where all that is left waits for one that is running."""
         to_prepare = deque(self._waiting)
+        self._pool.expect(self._unsent)  # so that workers start during the groundwork
         while self._unsent or self._blocks_out or self._for_driver:
             if self._for_driver:
                 yield self._runner.run(self._for_driver.popleft())
             elif to_prepare and not self._has_enough_ready(to_prepare[0].point):
                 yield self._prepare(to_prepare.popleft())
             elif self._ready:
+                self._pool.expect(0)
                 self._blocks_out += 1
                 yield self._send(*self._next_block())
             else:
                 yield None
+        self._pool.expect(0)
 
     def _has_enough_ready(self, point: Point) -> bool:
         """Whether an earlier point has jobs to send first, so that a sweep ends point by point."""

@@ -6,6 +6,7 @@ Each made-up language stands for one of the real ones in VECTORS. The run's own 
 units and schedules them, on a made-up clock. A unit is computed and timed once for each choice of
 real languages, and that is kept in the folder MEMO; its copies take the same CPU seconds and give
 the same result. So routes, waits and the starts of actors are real, and the network is not there.
+Two copies of one language count as a pair that aligns, though they share all their words.
 The lexicon is left out: `bench_scale.py lexicon` times it.
 """
 
@@ -25,6 +26,8 @@ from unittest.mock import patch
 
 from simulated_cluster import Handle, SimulatedSite, VirtualLoop, simulate
 
+from distbli.align import unshared
+from distbli.align.verdict import Unshared
 from distbli.config.compose import compose_sweep
 from distbli.core.language import Language
 from distbli.execution import guard
@@ -82,6 +85,8 @@ class Recording:
             self.load_seconds[name] = time.process_time() - start
 
     def unit(self, function: Any, keys: list[str | None], values: list[Any]) -> tuple[Any, float]:
+        if function is unshared.measure and values[0] is values[1]:
+            return Unshared(share=1.0, signal=values[2].signal), 0.0  # see this file's top
         named = [real(key) if key else _plain(one) for key, one in zip(keys, values, strict=True)]
         if function is with_translator:
             named[1] = None  # the name of the translator, which holds the made-up languages'

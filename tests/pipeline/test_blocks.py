@@ -40,6 +40,9 @@ class OneWorker:
     def activity(self):
         return None
 
+    def expect(self, units):
+        pass
+
     async def call(self, stage, function, arguments, keep=None, **_):
         self.stages[stage] += 1
         values = [
