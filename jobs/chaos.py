@@ -41,6 +41,8 @@ JOB = (
     "method.anneal.restarts=2",
     "method.pivots=false",
 )
+# Enough pairs for two workers to get them in blocks, once their languages have found the hub.
+_BLOCKS = "pairs=[es-fr,fr-es,es-it,es-pt,fr-it,fr-pt,it-pt]"
 _WORDS, _DIMENSIONS = 1000, 50
 
 
@@ -109,7 +111,8 @@ def main() -> int:
     args = parser.parse_args()
     matches = dict.fromkeys(args.files, 0)
     with tempfile.TemporaryDirectory() as temp, loopback_cluster(3, num_cpus=0) as cluster:
-        job, out = [*small_job(Path(temp, "vectors")), *args.overrides], Path(temp, "out")
+        job = [*small_job(Path(temp, "vectors")), _BLOCKS, *args.overrides]
+        out = Path(temp, "out")
         reference = run_embedded(job, Path(temp, "reference"))
         expected, total = outcome(reference), progress(reference)
         for files in args.files:

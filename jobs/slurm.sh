@@ -17,6 +17,7 @@
 # or submitted again resumes. Ray's processes are steps of the job, so they end with it. 4 GB a core
 # keeps every core busy with 200,000 words; with less, fewer units run at once.
 set -euo pipefail
+trap 'exit 143' TERM # as distbli does, once it has taken this shell's place
 
 # A token for this job alone, passed through the environment and never on a command line.
 RAY_AUTH_TOKEN=$(python -c 'import secrets; print(secrets.token_hex(32))')
@@ -65,4 +66,4 @@ for other in $(scontrol show hostnames "$SLURM_JOB_NODELIST"); do
     [[ $other == "$head" ]] || start "$other" 500 --address="$address" # it gets work once it joins
 done
 
-distbli run ray.address="$address" "$@"
+exec distbli run ray.address="$address" "$@"

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import lru_cache, partial
+from typing import NamedTuple
 from weakref import WeakValueDictionary
 
 from distbli.core.arrays import WordPair
@@ -28,6 +29,7 @@ from distbli.pipeline.spellings import spellings_file, write_spellings
 from distbli.pipeline.texts import Reading, Text
 from distbli.pipeline.work import Table, Work
 from distbli.store.folder import RunFolder
+from distbli.store.journal import Sizes
 from distbli.store.records import Computed, DamagedFile, Timing, fingerprint
 from distbli.store.results import read_words
 from distbli.store.schemas import TEXTS, Piece, WordList
@@ -79,7 +81,12 @@ class VectorFiles:
         return cls(name, file, order, stamps, point.config.data, point.load_key(name))
 
 
-Read = tuple[Computed[Loaded], Sequence[str]]  # with the warnings
+class Read(NamedTuple):
+    """A language as it is stored, and what came of reading its files if that was just done."""
+
+    loaded: Computed[Loaded]
+    warnings: Sequence[str] = ()
+    stored_bytes: int | None = None
 
 
 def read_language(folder: RunFolder, files: VectorFiles, owner: Piece | None) -> Read:
@@ -97,7 +104,8 @@ def read_language(folder: RunFolder, files: VectorFiles, owner: Piece | None) ->
     write_spellings(folder, loaded.key, table.spellings)
     timing = Timing("load", socket.gethostname(), start, time.time() - start)
     folder.write_record("units", files.key, computed := Computed(loaded, timing, owner))
-    return computed, table.warnings
+    stored_bytes = locations.size(folder.path("vectors", f"{loaded.key}.npz"))
+    return Read(computed, table.warnings, stored_bytes)
 
 
 def _if_same(stamps: dict[str, str | None], read: Callable[[], Read]) -> Read:
@@ -124,6 +132,7 @@ class Library:
         self.folder, self.warn = folder, warn
         self._readers = ThreadPoolExecutor(min(allowed_cores(), _READERS), "distbli-reader")
         self.loads = Once()  # of languages, by `Point.load_key`
+        self.written: Sizes = {}  # the tables that it has stored, which need no check
         self._tables: dict[str, Table] = {}
         self._texts: dict[str, Text] = {}
         self._records: WeakValueDictionary[str, Shared] = WeakValueDictionary()
@@ -138,16 +147,18 @@ class Library:
     async def _load(self, point: Point, name: str, work: Work) -> Computed[Loaded]:
         files = VectorFiles.of(point, name)
         stored = await asyncio.to_thread(self._stored, files)
-        loaded, warnings = stored or await self._read(files, work)
-        for warning in warnings:
+        read = stored or await self._read(files, work)
+        for warning in read.warnings:
             self.warn(warning)
-        return loaded
+        if read.stored_bytes:
+            self.written["vectors", f"{read.loaded.value.key}.npz"] = read.stored_bytes
+        return read.loaded
 
     def _stored(self, files: VectorFiles) -> Read | None:
         known = self.folder.find_record("units", files.key, Computed[Loaded])
         if known is None or not self.folder.has_record("vectors", known.value.key):
             return None
-        return (known, ()) if self.folder.is_whole(*spellings_file(known.value.key)) else None
+        return Read(known) if self.folder.is_whole(*spellings_file(known.value.key)) else None
 
     async def _read(self, files: VectorFiles, work: Work) -> Read:
         if None not in files.stamps.values() and (read := await self._on_worker(files, work)):

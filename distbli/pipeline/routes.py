@@ -8,7 +8,7 @@ from collections.abc import AsyncIterator, Awaitable, Collection, Hashable, Sequ
 from dataclasses import dataclass
 from functools import partial
 from itertools import combinations
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from distbli.align import starts, verdict
 from distbli.align.signal import chance_level
@@ -18,7 +18,7 @@ from distbli.core.errors import InputError, UnitError, WorkersLost
 from distbli.core.once import Once
 from distbli.pipeline import ways
 from distbli.pipeline.run_config import Config
-from distbli.pipeline.trial import Route, Trial, Tried
+from distbli.pipeline.trial import Route, Trial, Tried, from_stage
 from distbli.pipeline.ways import HUB, PIVOT, Way
 from distbli.pipeline.work import Work
 
@@ -77,8 +77,13 @@ class Router:
     async def new_trial(self, work: Work, pair: Direction, seeds: Pairs | None = None) -> Trial:
         """A trial of the pair, without any attempt yet."""
         source, target = await work.tables(pair)
-        chance = await work.cached("signal", chance_level, source, target)
         is_hurried = self._has_hub and work.workers >= _MANY_WORKERS
+        units: list[Awaitable[Any]] = [work.cached("signal", chance_level, source, target)]
+        if is_hurried and seeds is None and "identical" in self._method.start:
+            units.append(
+                unless_unusable(from_stage(work, self._config, "identical", source, target))
+            )
+        chance = (await asyncio.gather(*units))[0]
         return Trial(work, self._config, pair, source, target, seeds, chance, is_hurried)
 
     async def first_round(self, trial: Trial, way: Way, is_brief: bool) -> None:

@@ -140,7 +140,8 @@ class _Run:
                 for row in finished.rows:
                     self.written.append(row)
                     listener.result(row)
-                await journal.add(finished)
+                await journal.add(Published(finished.rows, finished.sizes | library.written))
+                library.written.clear()
         await asyncio.to_thread(self._take_stock, journal.close())
 
     def _take_stock(self, published: Published) -> None:

@@ -39,6 +39,14 @@ class Tried:
     sound_route: Route | None = field(compare=False)  # if both legs are good enough to vouch
 
 
+async def from_stage(
+    work: Work, config: Config, name: str, source: Table, target: Table
+) -> Attempt:
+    """The attempt of a start that needs no restarts and no seeds, such as `identical`."""
+    params = params_of([("start", name)], config.method.params)
+    return await work.cached("start", starts.from_stage, name, source, target, params)
+
+
 @dataclass
 class Trial:
     """Everything that has been tried for one pair."""
@@ -111,11 +119,8 @@ class Trial:
         return [attempt]
 
     async def _from_stage(self, name: str) -> list[Attempt]:
-        params = params_of([("start", name)], self.config.method.params)
         try:
-            attempt = await self.work.cached(
-                "start", starts.from_stage, name, self.source, self.target, params
-            )
+            attempt = await from_stage(self.work, self.config, name, self.source, self.target)
         except InputError as error:
             self.refusal = error
             return []

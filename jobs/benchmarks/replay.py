@@ -47,7 +47,7 @@ from distbli.pipeline.block import (
     work_through,
 )
 from distbli.pipeline.listener import Listener
-from distbli.pipeline.load import Library, Loaded, VectorFiles, as_language
+from distbli.pipeline.load import Library, Loaded, Read, VectorFiles, as_language
 from distbli.pipeline.plan import Plan, Point
 from distbli.pipeline.planning import make_plan
 from distbli.pipeline.run import job_limit
@@ -183,7 +183,7 @@ class ReplayingSite(SimulatedSite):
         timing = await self._take("load", self._recording.load_seconds[real(files.name)])
         loaded = Loaded(files.name, len(self._recording.languages[real(files.name)].words))
         self.folder.write_record("units", files.key, read := Computed(loaded, timing, owner))
-        return Outcome((read, ()), timing)
+        return Outcome(Read(read), timing)
 
     async def _block(self, block: Block, point: Point, shared: list[Any]) -> Outcome:
         start = (await self._take("pairs", 0)).start

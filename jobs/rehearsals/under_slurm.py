@@ -2,8 +2,9 @@
 
     make rehearse-slurm
 
-Two jobs share both nodes, and one of them is requeued midway. It needs Debian's `slurm-wlm` and
-`munge`, and uses none of their system-wide files. Slurm sets no control groups here.
+Two jobs share both nodes, and one of them is requeued midway. A third gets SIGTERM. It needs
+Debian's `slurm-wlm` and `munge`, and uses none of their system-wide files. Slurm sets no control
+groups here.
 """
 
 import re
@@ -100,6 +101,15 @@ def main() -> None:
         used = pq.read_table(folder / "calm" / "timings")["node"].to_pylist()
         names = {name.partition("/")[0] for name in used if "/" in name}
         require(names == {"node1", "node2"}, "both nodes ran units")
+
+        stopped = submit("stopped")
+        wait_for("work in a third job", lambda: results("stopped") or has_ended(stopped))
+        control.run("scancel", "--full", "--signal=TERM", stopped)
+        wait_for("its end", lambda: has_ended(stopped))
+        require(
+            field(stopped, "ExitCode") == "143:0", "a SIGTERM to the whole job gives status 143"
+        )
+        require("distbli: stopped." in (folder / "stopped.log").read_text(), "and its log says so")
 
 
 if __name__ == "__main__":

@@ -55,6 +55,18 @@ def play(scene, *nodes, is_embedded=False, can_grow=False, site=SimulatedSite, *
     return seconds
 
 
+def test_workers_for_expected_units_start_early_and_go_when_none_are_expected():
+    async def scene(run):
+        run.crew.expect(100)
+        await run.unit(20)
+        assert run.site.held == run.demand == 8
+        run.crew.expect(0)
+        await asyncio.sleep(10)
+        assert run.demand == 0
+
+    play(scene, (8, 32))
+
+
 def test_a_chain_of_units_holds_one_core_and_a_short_burst_a_few():
     async def scene(run):
         for _ in range(5):
