@@ -6,8 +6,8 @@ COMMAND = $(BIN)/distbli run data.vectors=$(call need,BENCH) data.gold=$(call ne
 RUN = $(JOB)/measure.py $(COMMAND)
 TABLES = $(JOB)/accuracy_tables.py $(RUNS)/$@
 BENCHMARKS := $(addprefix bench-,data unsupervised auto supervised baselines stages orthography \
-	five shared all-pairs speed formats paper text parallel bridges weak chaos driver replay glossaries \
-	terms export)
+	five shared all-pairs speed formats paper text parallel bridges weak chaos driver hundred replay \
+	glossaries terms export)
 
 .PHONY: $(BENCHMARKS) ranker ranker-large ranker-encoder ranker-links ranker-mixed ranker-bridges
 $(BENCHMARKS): $(VENV)/installed-dev
@@ -168,12 +168,18 @@ bench-weak:
 bench-chaos:
 	$(BIN)/python jobs/chaos.py
 
+MANY = $(JOB)/make_many.py $(call need,BENCH) $(call need,MUSE)
+bench-hundred:
+	rm -rf $(RUNS)/$@
+	$(MANY) $(RUNS)/$@/data --words 500 --dimensions 32 --gold-pairs 200
+	$(JOB)/bench_hundred.py $(RUNS)/$@/data $(RUNS)/$@/out
+
 ON_CLUSTER = PYTHONPATH=jobs $(JOB)
 bench-driver:
 	rm -rf $(RUNS)/$@
-	$(ON_CLUSTER)/bench_driver.py --workers 1 data.vectors=$(call need,BENCH) data.max_words=300 \
-		'method.start=[identical]' 'method.rounds=[300]' method.contrastive=false \
-		method.hub=false method.pivots=false out=$(RUNS)/$@
+	$(MANY) $(RUNS)/$@/data --words 500 --dimensions 32 --languages 22
+	$(ON_CLUSTER)/bench_driver.py data.vectors=$(RUNS)/$@/data/vectors \
+		data.gold=$(RUNS)/$@/data/gold out=$(RUNS)/$@/out
 
 LIKE ?= de el en fi fr ko pl sv
 bench-replay:

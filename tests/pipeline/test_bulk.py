@@ -20,7 +20,8 @@ FOUR = "pairs=[en-es,en-fr,en-it,es-fr,fr-es,es-it,fr-it]"
 ON_RAY = """
 import sys
 from distbli.cli.main import main
-from distbli.pipeline import shards, ways
+from distbli.pipeline import bulk, shards, ways
+bulk._JOBS_PER_WORKER = 100  # in a block, a worker would go by its own least sizes
 ways.QUICK_WORDS, ways.INDEXED_WORDS, shards.SHARD_WORDS = 1000, 1000, 900
 sys.exit(main(sys.argv[1:]))
 """

@@ -130,6 +130,22 @@ def test_workers_that_reach_the_files_leave_the_driver_no_table_and_no_piece(
     assert outcome(tmp_path) == outcome(undisturbed)
 
 
+def test_blocks_of_pairs_outlast_their_workers_and_give_the_same_tables(
+    cluster, vector_files, run_here, tmp_path
+):
+    job = f"data.vectors={vector_files}", "data.max_words=600", "method.pivots=false"
+    quick = run_here(*job, f"out={tmp_path / 'inline'}").settings
+    run = cluster.start_run(*quick, *job, f"out={(out := tmp_path / 'blocks')}")
+    try:
+        wait_until(lambda: any(out.glob("results/*~*")), run)
+        for actor in cluster.actors():
+            with suppress(psutil.NoSuchProcess):
+                actor.kill()
+    finally:
+        finish(run)
+    assert outcome(out) == outcome(tmp_path / "inline")
+
+
 def test_the_pool_retries_lost_units_only_and_takes_in_a_new_node(running_cluster, tmp_path):
     def dies_once(log):
         with log.open("a") as file:

@@ -13,7 +13,6 @@ from distbli import open_run
 from distbli.core.errors import StoreError
 from distbli.formats import locations
 from distbli.pipeline.versions import VERSIONS
-from distbli.store import inventory
 from distbli.store.folder import RunFolder
 from distbli.store.results import input_files
 
@@ -253,7 +252,7 @@ def test_a_run_makes_a_damaged_file_again(run, folder):
 
 
 def test_decay_that_leaves_no_trace_is_mended_once_a_reader_has_met_it(run, monkeypatch):
-    monkeypatch.setattr(inventory, "_changed_at", lambda *_: None)
+    monkeypatch.setattr(RunFolder, "changed_at", lambda *_: None)
     run()
     keeping_size_and_time(next(Path("out/dictionaries").glob("c*")), zero_the_middle)
     with pytest.raises(StoreError, match="is damaged"):
