@@ -118,9 +118,7 @@ def complete(
     x, y = first.top(source, words), second.top(target, words)
     if not has_hubness:
         first, second = _measured(x, y, (first, second))
-    pairs = learned.pairs
-    if learned.is_quick:
-        pairs = _frequent(pairs)
+    pairs = _frequent(learned.pairs) if learned.is_quick else learned.pairs
     start = signal.rotation_of(source, target, pairs)
     strong = verdict.STRONG_SIGNAL * chance
     settled = signal.settle(source, target, start, enough=strong if learned.is_quick else np.inf)

@@ -12,10 +12,8 @@ def merged(near: Neighbours, back: Neighbours, penalties: Floats) -> Neighbours:
     The new lists are as long as the old ones, and in the order of score less partner's penalty.
     """
     order = np.argsort(penalties[near.rows] - near.scores, axis=1, kind="stable")
-    rows, scores = (
-        np.take_along_axis(near.rows, order, 1),
-        np.take_along_axis(near.scores, order, 1),
-    )
+    rows = np.take_along_axis(near.rows, order, 1)
+    scores = np.take_along_axis(near.scores, order, 1)
     _admit(rows, scores, back.rows.copy(), back.scores.copy(), penalties)
     return Neighbours(rows, scores)
 

@@ -8,6 +8,7 @@ from msgspec import structs
 
 from distbli.align import finish, signal, starts, unshared
 from distbli.align.kept_lists import PLACES
+from distbli.align.projection import Projection
 from distbli.align.settings import Finishing
 from distbli.core.arrays import Neighbours, Pairs
 from distbli.core.language import Language
@@ -73,15 +74,16 @@ def test_the_lists_hold_the_best_by_csls_and_the_namesake(space, is_reversed):
     assert np.isnan(kept[:, -1]).all()
 
 
-def test_a_dictionary_from_the_lists_is_nearly_that_of_a_search_and_maps_no_word(space):
+def test_a_dictionary_from_the_lists_is_nearly_that_of_a_search_and_maps_no_word(
+    space, monkeypatch
+):
+    words = space.source.words
+    searched = Translator(map=MapSource(searching(space))).translate(words, 10)
+    monkeypatch.delattr(Projection, "apply")
     fresh = Space.of(space.source.language, space.target.language, space.alignment, space.settings)
-    kept, searched = (
-        Translator(map=MapSource(one)).translate(space.source.words, 10)
-        for one in (fresh, searching(space))
-    )
+    kept = Translator(map=MapSource(fresh)).translate(words, 10)
     assert np.mean(kept.targets[:, 0] == searched.targets[:, 0]) > 0.98
     assert np.abs(kept.confidence[:, 0] - searched.confidence[:, 0]).mean() < 0.015
-    assert not any("_mapped" in vars(side) for side in sides(fresh))
 
 
 def test_the_unshared_words_are_judged_alike_by_the_lists(space):
