@@ -20,7 +20,7 @@ from distbli.lookup.choices import ENCODER, VOCABULARY, Choice
 Cell = dict[str, str | float | None]
 
 EDITED, NOT_FOUND = "edited", "not found"
-_SOURCE = rf"{VOCABULARY}|{ENCODER}|unseen|text|seeds|via [\w@.+-]+"
+_SOURCE = rf"{VOCABULARY}|{ENCODER}|unseen|text|kin|seeds|via [\w@.+-]+"
 _ORIGIN = re.compile(
     rf"{EDITED}|{NOT_FOUND}|{GLOSSARY}|{WORD_BY_WORD}|(?:{_SOURCE})(?:\+(?:{_SOURCE}))*"
 )

@@ -11,7 +11,7 @@ from distbli.core.ranking import Choice
 from distbli.rank.retrieval import MAX_RANK
 from distbli.store.dictionaries import SCHEMA
 
-VOCABULARY, ENCODER = "vocabulary", "encoder"
+VOCABULARY, UNSEEN, ENCODER = "vocabulary", "unseen", "encoder"
 RANKED = SCHEMA  # the rows of a look-up are those of a dictionary
 
 

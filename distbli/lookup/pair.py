@@ -14,7 +14,7 @@ from distbli.core.errors import ConfigError
 from distbli.core.messages import LOG
 from distbli.evaluation.measures import LOW_COVERAGE, Scores
 from distbli.formats.notes import shown
-from distbli.lookup.choices import ENCODER, RANKED, Choice, Filter, Translation, by_source
+from distbli.lookup.choices import RANKED, UNSEEN, Choice, Filter, Translation, by_source
 from distbli.lookup.given import MoreVectors, PairsLike, Vectors, as_terms, word_pairs
 from distbli.lookup.results import Result, StoredResult
 from distbli.lookup.spellings import near_spellings, same_spellings
@@ -164,7 +164,8 @@ class Pair:
         found = choices_of({term: self._known(term) or self.facts.key(term) for term in terms})
         respelt = {}
         for term, choices in found.items():
-            is_missing = all(choice.origin == ENCODER for choice in choices)
+            # The answer of an encoder, or of a word's kin, is only a guess.
+            is_missing = not (self._known(term) or any(UNSEEN in one.origin for one in choices))
             if is_missing and (known := self._known(*near_spellings(term))):
                 respelt[term] = known
         return found | choices_of(respelt)

@@ -1,57 +1,145 @@
 """Where text and vectors both have a say: their best translations, weighed together."""
 
-import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from distbli.core.arrays import Floats, Ints, Texts
-from distbli.core.ranking import NO_TARGET, Ranking
+from distbli.core.arrays import Floats, Texts, blocks
+from distbli.core.ranking import Ranking
 from distbli.rank import weights
 from distbli.rank.candidates import Candidates
-from distbli.rank.evidence import FREQUENT
-from distbli.rank.shares import SHARPNESS, best_of, first_places
-from distbli.rank.space import Side, Space
+from distbli.rank.coverage import coverage
+from distbli.rank.forms import forms, stems
+from distbli.rank.ranker import rank
+from distbli.rank.shares import SHARPNESS, first_places
+from distbli.rank.sources.encoder import EncoderSource
+from distbli.rank.sources.vectors import MapSource
+from distbli.rank.space import Space
+
+if TYPE_CHECKING:
+    from distbli.rank.sources.kin import Kin
+    from distbli.rank.sources.text import TextSource
 
 DEPTH = 10  # of each source's ranking, the places that are weighed again
+_BLOCK_TERMS = 2000
 _LEAST_CONFIDENCE = 1e-3  # of a target that a source does not list
-_FARTHEST_BEHIND = -12.0  # in logits
-_STEM_LETTERS = 4
-_MOST_WORDS = 4  # of a phrase, that are compared
-_BETWEEN_WORDS = re.compile(r"[\s\-/]+")
+_LEAST_POOLED = 1e-4
+_LEAST_LENT = 0.06  # to a word that only its kin know. With less, a tenth of the answers is right.
 
 
-def mixed_candidates(
-    by_text: Ranking, by_vectors: Ranking, counts: np.ndarray, space: Space, trust: float
-) -> Candidates:
-    """The candidates of terms that occur `counts` times in the text, from their two rankings.
+class _Opinion(NamedTuple):
+    """One source's ranking of some terms, which may lack an answer for any of them."""
 
-    `by_vectors` may have no answer for a term. The `space` that it came from, which has this
-    `trust`, also judges the text's candidates, phrases included.
-    """
-    targets = np.hstack([by_text.targets[:, :DEPTH], by_vectors.targets[:, :DEPTH]])
-    rivals = (targets != NO_TARGET) & first_places(targets)
-    text, vectors = _opinion(by_text, targets), _opinion(by_vectors, targets)
-    evidence = {f"text_{name}": values for name, values in text.items()}
-    evidence |= {f"vectors_{name}": values for name, values in vectors.items()}
-    evidence |= _closeness(by_text.terms, targets, rivals, space, trust)
-    either = 1 - (1 - text["confidence"]) * (1 - vectors["confidence"])
-    evidence |= {"either_odds": _odds(either), "occurrences": np.log(counts + 0.5)[:, None]}
-    vector_origins = np.where(by_vectors.answered, by_vectors.origins[:, 0], "")[:, None]
-    origins = np.where(
-        text["lists"] & vectors["lists"],
-        "text+" + vector_origins,
-        np.where(text["lists"], "text", vector_origins),
-    )
+    ranking: Ranking
+    trust: float
+
+    def take(self, positions: np.ndarray) -> "_Opinion":
+        return _Opinion(self.ranking.take(positions), self.trust)
+
+
+@dataclass(frozen=True)
+class Mixer:
+    """A text with the vectors of the same pair, and with the words' `kin` where those are weak."""
+
+    text: "TextSource"
+    vectors: MapSource | EncoderSource
+    kin: "Kin | None"
+
+    def candidates(self, by_vectors: Ranking) -> Iterator[Candidates]:
+        """Those of the ranking's terms that the text answers; with `kin`, that anything does."""
+        for block in blocks(len(by_vectors.terms), _BLOCK_TERMS):
+            part = by_vectors.take(range(len(by_vectors.terms))[block]).first(DEPTH)
+            by_text, counts = self._by_text(part.terms)
+            opinions = {
+                "text": _Opinion(by_text, self.text.trust),
+                "vectors": _Opinion(part, self.vectors.trust),
+            }
+            is_mixed = by_text.answered
+            if self.kin:
+                by_kin = self.kin.translate(part.terms, DEPTH)
+                opinions["kin"] = _Opinion(by_kin, self.text.trust)
+                is_mixed |= part.answered | (by_kin.confidence[:, 0] >= _LEAST_LENT)
+            if len(rows := np.flatnonzero(is_mixed)):
+                opinions = {name: opinion.take(rows) for name, opinion in opinions.items()}
+                yield _candidates(opinions, counts[rows], self.vectors.space)
+
+    def _by_text(self, terms: Sequence[str]) -> tuple[Ranking, np.ndarray]:
+        """The text's own ranking of the terms, and how often each occurs."""
+        ranking, counts = Ranking.empty(terms, DEPTH), np.zeros(len(terms))
+        positions = {term: position for position, term in enumerate(terms)}
+        for candidates in self.text.candidates(terms, DEPTH):
+            held = [positions[term] for term in candidates.terms]
+            ranking.put(held, rank(candidates, DEPTH))
+            counts[held] = np.expm1(candidates.evidence["term_count"][:, 0])
+        return ranking, counts
+
+
+def _candidates(opinions: dict[str, _Opinion], counts: np.ndarray, space: Space) -> Candidates:
+    """All that the sources propose for terms that occur `counts` times in the text."""
+    rankings = [opinion.ranking for opinion in opinions.values()]
+    terms = rankings[0].terms
+    targets = np.hstack([ranking.targets for ranking in rankings])
+    rivals = np.hstack([ranking.filled for ranking in rankings]) & first_places(targets)
+    said = {name: _said(opinion.ranking, targets) for name, opinion in opinions.items()}
+    evidence = {f"{name}_{column}": said[name][column] for name in said for column in said[name]}
+    for name, covered in coverage(terms, targets, space).items():
+        evidence[name] = opinions["vectors"].trust * covered
+    others = sum(own["chance"] for name, own in said.items() if name != "text")
+    say = _say_beside_text(counts, opinions["text"].trust)
+    pooled = said["text"]["chance"] + say[:, None] * others + _LEAST_POOLED
+    either = 1 - np.prod([1 - own["confidence"] for own in said.values()], axis=0)
+    evidence |= {
+        "pooled": np.log(pooled),
+        "either_odds": _odds(either),
+        "occurrences": np.log(counts + 0.5)[:, None],
+    }
+    if "kin" in opinions:
+        shares = np.where(rivals, pooled, 0)
+        evidence |= forms(terms, targets, shares / shares.sum(axis=1, keepdims=True), space)
+    trusts = [np.where(said[name]["lists"], opinions[name].trust, 0) for name in said]
     return Candidates(
-        origins,
-        terms=by_text.terms,
+        _origins(rankings, [own["lists"] for own in said.values()]),
+        terms=terms,
         targets=targets,
         rivals=rivals,
         scores=either,
         evidence=evidence,
-        weights=[weights.load("mixed")],
+        weights=[weights.load("weak" if "kin" in opinions else "mixed")],
+        # What only a doubted source proposes stays in doubt.
+        ceiling=np.max(trusts, axis=0).astype(np.float32),
     )
+
+
+def _say_beside_text(counts: np.ndarray, text_trust: float) -> Floats:
+    """The weight of the other sources against 1 for the text, whose senses have the last word.
+
+    It is 0.9 for a term that occurs once, 0.3 for twice, and under 0.1 from five times up.
+    A text that has failed its verdict has no such privilege.
+    """
+    return np.maximum(2 / (counts + 0.5) ** 2, 1 - text_trust)
+
+
+def _said(ranking: Ranking, targets: Texts) -> dict[str, np.ndarray]:
+    """What one source's ranking says of each of the `targets`."""
+    filled = ranking.filled
+    confidences, scores = np.where(filled, [ranking.confidence, ranking.scores], 0)
+    # Lower ranks often share one confidence, and these keep the source's order.
+    chances = confidences[:, :1] * np.exp(SHARPNESS * np.minimum(scores - scores[:, :1], 0))
+    same = (targets[:, :, None] == ranking.targets[:, None]) & filled[:, None]
+    same_stem = stems(targets)[:, :, None] == stems(ranking.targets)[:, None]
+    confidence = np.where(same, confidences[:, None], 0).max(axis=2)
+    chance = np.where(same, chances[:, None], 0).max(axis=2)
+    return {
+        "lists": same.any(axis=2),
+        "confidence": confidence,
+        "odds": _odds(confidence),
+        "best_odds": _odds(confidences[:, :1]),
+        "chance": chance,
+        "log_chance": np.log(chance + _LEAST_CONFIDENCE),
+        "stem": np.where(same_stem & ~same, confidences[:, None], 0).max(axis=2),
+    }
 
 
 def _odds(confidence: Floats) -> Floats:
@@ -59,84 +147,10 @@ def _odds(confidence: Floats) -> Floats:
     return np.log(held / (1 - held))
 
 
-def _opinion(ranking: Ranking, targets: Texts) -> dict[str, np.ndarray]:
-    """What one source's ranking says of each of the `targets`."""
-    listed, filled = ranking.targets[:, None, :DEPTH], ranking.filled[:, None, :DEPTH]
-    confidences = ranking.confidence[:, None, :DEPTH] * filled
-    behind = SHARPNESS * (ranking.scores[:, None, :DEPTH] - ranking.scores[:, None, :1])
-    same = (targets[:, :, None] == listed) & filled
-    same_stem = _stems(targets)[:, :, None] == _stems(listed)
-    confidence = np.where(same, confidences, 0).max(axis=2)
-    return {
-        "lists": same.any(axis=2),
-        "confidence": confidence,
-        "odds": _odds(confidence),
-        "best_odds": _odds(confidences[:, :, 0]),
-        "behind": np.where(same, behind, _FARTHEST_BEHIND).max(axis=2).clip(_FARTHEST_BEHIND),
-        "stem": np.where(same_stem & ~same, confidences, 0).max(axis=2),
-    }
-
-
-def _stems(targets: Texts) -> np.ndarray:
-    return targets.astype(f"U{_STEM_LETTERS}")
-
-
-def _closeness(
-    terms: Sequence[str], targets: Texts, rivals: np.ndarray, space: Space, trust: float
-) -> dict[str, np.ndarray]:
-    """How well the words of each term and target explain each other in the space.
-
-    A word's closeness is its best cosine to a word of the other side, less that of a usual
-    translation. "kerndichte gilt" is far from "core density", as nothing is near "gilt".
-    """
-    distinct, places = np.unique(targets.astype(str), return_inverse=True)
-    term_rows, term_shares = _word_rows(terms, space.source)
-    distinct_rows, distinct_shares = _word_rows(distinct.tolist(), space.target)
-    places = places.reshape(targets.shape)
-    target_rows, target_shares = distinct_rows[places], distinct_shares[places]
-    cosines = np.zeros((*target_rows.shape, _MOST_WORDS), np.float32)
-    for position, rows in enumerate(term_rows):
-        if rows[0] >= 0:
-            known = space.target.vectors[target_rows[position]]
-            cosines[position] = known @ space.source.vectors[rows].T
-    cosines -= space.source.projection.closest[FREQUENT].mean()
-    of_target = trust * cosines.max(axis=3)
-    of_term = trust * cosines.max(axis=2)
-    is_measured = (term_shares[:, None] > 0) & (target_shares > 0)
-    closeness = np.where(is_measured, (of_target.mean(axis=2) + of_term.mean(axis=2)) / 2, 0)
-    best = best_of(closeness, rivals & is_measured, otherwise=0)
-    words = np.array([len(target.split()) for target in distinct.tolist()])
-    return {
-        "closeness": closeness,
-        "closeness_behind": np.where(is_measured, closeness - best, 0),
-        "farthest_target_word": np.where(is_measured, of_target.min(axis=2), 0),
-        "farthest_term_word": np.where(is_measured, of_term.min(axis=2), 0),
-        "term_with_vectors": trust * term_shares[:, None],
-        "target_with_vectors": trust * target_shares,
-        "extra_words": words[places] - np.array([[len(term.split())] for term in terms]),
-    }
-
-
-def _word_rows(terms: Sequence[str], side: Side) -> tuple[Ints, Floats]:
-    """The rows of each term's words, repeated to fill `_MOST_WORDS`, and the share that has one.
-
-    A term none of whose words has a vector gets -1.
-    """
-    rows = np.full((len(terms), _MOST_WORDS), -1, np.int32)
-    shares = np.zeros(len(terms), np.float32)
-    known = side.language.rows
-    for position, term in enumerate(terms):
-        words = [term] if term in known else _BETWEEN_WORDS.split(term)[:_MOST_WORDS]
-        found = [row for word in words if (row := _row_of_form(word, known)) is not None]
-        if found:
-            rows[position], shares[position] = (
-                np.resize(found, _MOST_WORDS),
-                len(found) / len(words),
-            )
-    return rows, shares
-
-
-def _row_of_form(word: str, known: Mapping[str, int]) -> int | None:
-    """The word's row, or else that of the word without an ending of up to three letters."""
-    forms = (word[:end] for end in range(len(word), max(len(word) - 4, _STEM_LETTERS), -1))
-    return next((known[form] for form in (word, *forms) if form in known), None)
+def _origins(rankings: Sequence[Ranking], lists: Sequence[np.ndarray]) -> Texts:
+    """Such as "text+vocabulary", from a mask of the targets that each ranking lists."""
+    names = np.full(lists[0].shape, "", object)
+    for ranking, is_listed in zip(rankings, lists, strict=True):
+        names[is_listed & (names != "")] += "+"
+        names += np.where(is_listed, ranking.origins[:, :1], "")
+    return names

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain, compress
 from typing import TYPE_CHECKING
 
-import numpy as np
-
+from distbli.align.verdict import ALIGNED_SIGNAL
 from distbli.core.ranking import Ranking
 from distbli.rank import mixing
 from distbli.rank.candidates import Candidates, Source
@@ -77,28 +77,28 @@ class Translator:
             bridges=self.bridges and self.bridges.reversed(),
         )
 
+    @property
+    def has_weak_map(self) -> bool:
+        """Whether its text has only a weak map beside it, so that a word's kin help out."""
+        if not (self.text and self.map) or self.encoder:
+            return False
+        return self.map.trust < 1 or self.map.space.alignment.signal < ALIGNED_SIGNAL
+
     def mixed(self, terms: Sequence[str], by_map: Ranking | None = None) -> Iterator[Candidates]:
-        """The candidates of those terms that the text answers, with the say of the vectors.
+        """The candidates of those terms on which the text has a say, beside that of the vectors.
 
         The vectors are the map's, whose ranking of the terms may be at hand, or else the encoder's.
         """
-        vectors = self.map or self.encoder
+        by_vectors, vectors = by_map or Ranking.empty(terms, mixing.DEPTH), self._mixer.vectors
+        if not by_map:
+            _fill(by_vectors, vectors, list(filter(vectors.spelling_of, terms)))
+        return self._mixer.candidates(by_vectors)
+
+    @cached_property
+    def _mixer(self) -> mixing.Mixer:
+        vectors, seeds = self.map or self.encoder, self.seeds.pairs if self.seeds else ()
         assert self.text and vectors
-        positions = {term: position for position, term in enumerate(terms)}
-        for candidates in self.text.candidates(terms, mixing.DEPTH):
-            by_text = rank(candidates, mixing.DEPTH)
-            answered = np.flatnonzero(by_text.answered)
-            by_text = by_text.take(answered)
-            if by_map:
-                by_vectors = by_map.take([positions[term] for term in by_text.terms])
-            else:
-                by_vectors = Ranking.empty(by_text.terms, mixing.DEPTH)
-                _fill(by_vectors, vectors, list(filter(vectors.spelling_of, by_text.terms)))
-            counts = np.expm1(candidates.evidence["term_count"][answered, 0])
-            if by_text.terms:
-                yield mixing.mixed_candidates(
-                    by_text, by_vectors, counts, vectors.space, vectors.trust
-                )
+        return mixing.Mixer(self.text, vectors, self.text.kin(seeds) if self.has_weak_map else None)
 
     def _add_text(self, ranking: Ranking, text: Source) -> None:
         if not (self.map or self.encoder):

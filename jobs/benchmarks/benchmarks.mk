@@ -9,7 +9,8 @@ BENCHMARKS := $(addprefix bench-,data unsupervised auto supervised baselines sta
 	five shared all-pairs speed formats paper text parallel bridges weak chaos driver hundred replay \
 	glossaries terms export)
 
-.PHONY: $(BENCHMARKS) ranker ranker-large ranker-encoder ranker-links ranker-mixed ranker-bridges
+.PHONY: $(BENCHMARKS) ranker ranker-large ranker-encoder ranker-links ranker-mixed ranker-weak \
+	ranker-bridges
 $(BENCHMARKS): $(VENV)/installed-dev
 
 # Needs micromamba. LANGUAGES='de en-large' makes only those.
@@ -145,6 +146,13 @@ ranker-mixed: $(VENV)/installed-dev
 	$(MIXED) data.text=$(call need,MEDICAL)/text 'pairs=[en-de]' out=$(RUNS)/$@/medical
 	PYTHONPATH=jobs/benchmarks $(BIN)/python jobs/tools/ranker/fit_mixed.py $(call need,MUSE_OPEN) \
 		--run $(RUNS)/$@/tico $(TICO)/gold --run $(RUNS)/$@/medical $(MEDICAL)/gold
+
+# Fits distbli/rank/weights/weak.json again. It builds on the weights for vectors and for text.
+ranker-weak: $(VENV)/installed-dev
+	$(PREPARE_HANSARD)
+	PYTHONPATH=jobs/benchmarks $(BIN)/python jobs/tools/ranker/weak_pairs.py $(call need,BENCH)/en.vec \
+		$(RUNS)/hansard $(call need,SMALL) $(RUNS)/$@ ace bam crh gug kas ltg szl
+	PYTHONPATH=jobs/benchmarks $(BIN)/python jobs/tools/ranker/fit_weak.py $(RUNS)/$@
 
 # Fits distbli/rank/weights/bridges.json again. It builds on the weights for vectors and for text.
 LEGS = $(BIN)/distbli run method=parallel dictionary.max_words=0

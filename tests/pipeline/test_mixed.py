@@ -3,13 +3,19 @@ text, and Spanish only vectors."""
 
 import gzip
 import json
+from dataclasses import replace
 
+import numpy as np
 import pyarrow.parquet as pq
 import pytest
 
 from distbli import open_run
+from distbli.align.verdict import UNALIGNED_TRUST
 from distbli.config.compose import compose_sweep
+from distbli.formats.tables.writers import write_vectors
 from distbli.pipeline.run_config import SAMPLE, Config
+from distbli.pipeline.sources import read_translator
+from distbli.store.results import open_folder, read_results
 
 SMALL = "data.max_words=2000", "ray.num_cpus=1"
 # A sense that the vectors do not give, and which only these lines teach.
@@ -120,7 +126,50 @@ def test_a_named_method_says_what_it_leaves_out(data, without_ray, tmp_path):
         assert f"method={method} leaves out {left_out};" in done.stdout + done.stderr
 
 
+def test_a_text_that_has_failed_does_not_overrule_the_map(out):
+    folder = open_folder(out)
+    (row,) = (row for row in read_results(folder) if (row["src"], row["tgt"]) == ("en", "fr"))
+    translator = read_translator(folder, row)
+    doubted = replace(translator, text=replace(translator.text, trust=UNALIGNED_TRUST))
+    assert doubted.translate(["house"], 1).targets[0, 0] == "maison"
+
+
 def test_english_is_indexed_once_for_all_its_pairs(out):
     assert pq.read_table(out / "timings")["stage"].to_pylist().count("entries") == 3
     made = [json.loads(row["provenance"]) for row in open_run(out).results.to_pylist()]
     assert len({key for provenance in made for key in provenance["texts"]}) == 3
+
+
+@pytest.fixture(scope="module")
+def weak(data, without_ray):
+    """Swahili with vectors that are noise, and Spanish beyond English."""
+    in_text = sorted(set((data / "text/sw.txt").read_text("utf-8").lower().split()))
+    words = [*in_text[::4], "zzzz"]
+    noise = np.random.default_rng(0).standard_normal((len(words), 20), np.float32)
+    write_vectors(data / "sw.vec", words, noise)
+    files = {name: next((SAMPLE / "vectors").glob(f"{name}.*")) for name in ("en", "es")}
+    vectors = f"data.vectors={{sw:{data / 'sw.vec'},en:{files['en']},es:{files['es']}}}"
+    quickly = "method.start=[seeds,identical]", "method.pivots=false", "dictionary.max_words=50"
+    inputs = f"data.text={data / 'text'}", vectors, "pairs=[sw-en,en-es]"
+    without_ray("run", *inputs, *quickly, *SMALL, f"out={data / 'weak'}")
+    return data / "weak"
+
+
+def test_beside_a_weak_map_a_word_that_nothing_holds_follows_its_kin(weak):
+    entry = first(weak, "sw-en", "wagonjwaa")
+    assert (entry.target, entry.origin) == ("patients", "kin")
+    assert first(weak, "sw-es", "wagonjwaa").target == "pacientes"
+    assert not open_run(weak).pair("sw-en").translate("qxqxqx")
+
+
+def test_a_term_that_is_only_joined_in_another_way_is_not_left_to_its_kin(weak):
+    assert first(weak, "sw-en", "wa-gonjwa")[1:] == first(weak, "sw-en", "wagonjwa")[1:]
+
+
+def test_what_only_a_failed_map_proposes_stays_in_doubt(weak):
+    entry = first(weak, "sw-en", "zzzz")
+    assert entry.origin == "vocabulary" and entry.confidence <= 0.0501
+
+
+def test_beside_a_sound_map_kin_are_not_asked(out):
+    assert not open_run(out).pair("en-fr").translate("patientts")

@@ -14,6 +14,7 @@ from distbli.rank.translator import Translator
 @dataclass(frozen=True)
 class Listed:
     entries: dict
+    has_weak_map = False
 
     @property
     def vocabulary(self):

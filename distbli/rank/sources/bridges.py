@@ -13,6 +13,7 @@ from distbli.core.ranking import NO_TARGET, Ranking
 from distbli.core.spelling import romanise, similarity
 from distbli.rank import weights
 from distbli.rank.candidates import Candidates
+from distbli.rank.forms import stems
 from distbli.rank.shares import best_of
 
 ORIGIN = "via "  # and then the languages: "via en", or "via en+fr"
@@ -20,7 +21,6 @@ DEPTH = 8  # of each leg's ranking, the places that are followed
 _PLACES = 20
 _BLOCK_TERMS = 10_000
 _LEAST_CHANCE = 1e-6
-_STEM_LETTERS = 4
 
 
 class Translating(Protocol):
@@ -28,6 +28,8 @@ class Translating(Protocol):
 
     @property
     def vocabulary(self) -> Sequence[str]: ...
+    @property
+    def has_weak_map(self) -> bool: ...
     def spelling_of(self, term: str) -> str | None: ...
     def translate(self, terms: Sequence[str], k: int) -> Ranking: ...
     def reversed(self) -> "Translating": ...
@@ -45,8 +47,10 @@ class Leg:
         return term if term in self._listed else self.translator.spelling_of(term)
 
     def translate(self, terms: Sequence[str]) -> Ranking:
-        """The `DEPTH` best translations of each term that it holds."""
+        """The `DEPTH` best translations of each term that it holds, or whose kin it knows."""
         spellings = [self.spelling_of(term) for term in terms]
+        if self.translator.has_weak_map:
+            spellings = [spelt or term for spelt, term in zip(spellings, terms, strict=True)]
         known = [self.written] if self.written else []
         if missing := [s for s in dict.fromkeys(spellings) if s and s not in self._written_rows]:
             known.append(self.translator.translate(missing, DEPTH))
@@ -195,8 +199,8 @@ def _strength(paths: _Paths, grid: _Grid, by_bridge: Floats, targets: Texts) -> 
     """What the legs' confidences say of each target."""
     bridges = np.count_nonzero(by_bridge.any(axis=2), axis=0)[:, None]  # that answer the term
     chance = by_bridge.sum(axis=0) / bridges
-    stems = targets.astype(f"U{_STEM_LETTERS}")
-    same_stem = np.einsum("ijk,ik->ij", stems[:, :, None] == stems[:, None, :], chance)
+    own = stems(targets)
+    same_stem = np.einsum("ijk,ik->ij", own[:, :, None] == own[:, None, :], chance)
     return {
         "chance": _log(chance),
         "chance_behind": _log(chance) - _log(best_of(chance, grid.filled)),

@@ -4,11 +4,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from distbli.core.arrays import blocks
+from distbli.core.arrays import WordPair, blocks
 from distbli.core.words import known_spelling
 from distbli.rank import weights
 from distbli.rank.candidates import Candidates
 from distbli.rank.shares import first_places
+from distbli.rank.sources.kin import Kin
 from distbli.text.bitext import Bitext
 from distbli.text.index import IndexedText
 from distbli.text.links import Links
@@ -63,6 +64,10 @@ class TextSource:
                 weights=[weights.load("text")],
                 trust=self.trust,
             )
+
+    def kin(self, seeds: Sequence[WordPair]) -> Kin:
+        """What the text and these seeds say of words that are spelt like theirs."""
+        return Kin(self.bitext, seeds)
 
     def reversed(self) -> "TextSource":
         """See `Source`."""

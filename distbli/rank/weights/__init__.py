@@ -58,7 +58,7 @@ def described(settings: Retrieval, reads_both: bool = False) -> dict[str, dict[s
     """The `about` of every set that a method may use, by name. It may read text and vectors."""
     used = ["text"] if settings.space == "links" else names(settings, LARGE_WORDS)
     if reads_both or (settings.encoder and settings.space == "links"):
-        used += ["text", "mixed"]
+        used += ["text", "mixed", "weak"]
     if settings.encoder:
         used.append("encoder_alone")
     return {name: load(name).about for name in used}

@@ -66,7 +66,7 @@ def main() -> None:
     add(
         "--sets",
         nargs="+",
-        choices=sorted(RECIPES.keys() - {"mixed"}),
+        choices=sorted(RECIPES.keys() - {"mixed", "weak", "bridges"}),
         default=["spelling", "geometry"],
     )
     add("--freedict", type=Path, help="a folder of en-<lang>.tsv")

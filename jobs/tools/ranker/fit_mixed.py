@@ -29,7 +29,7 @@ from distbli.rank.weights import Weights
 from distbli.store.results import open_folder, read_results
 
 _ABOUT = {
-    "version": 1,
+    "version": 2,
     "fitted_on": "half of the terms of TICO-19's termbase in Chinese, French and Spanish and of "
     "the WMT23 terminology task in German, and the training words of MUSE's dictionaries "
     "(Conneau et al. 2018) that are rare in their texts",
@@ -37,6 +37,7 @@ _ABOUT = {
 }
 # A general dictionary does not know a text's own senses, so it only labels words this rare there.
 _RARE = 2
+_GIVEN_AWAY = 4  # occurrences
 _LEAST_REPEATS, _FEW_TERMS = 2, 300  # terms are fewer than MUSE's words, and matter more
 _MISLABELLED = "zh"  # MUSE has it in traditional characters
 
@@ -57,8 +58,8 @@ def labelled(translator: Translator, gold: Gold) -> Iterator[tuple[Candidates, n
         yield block, np.array(right) & block.rivals
 
 
-def examples(translator: Translator, gold: Gold) -> Iterator[Examples]:
-    """What the fit takes of the gold's terms."""
+def examples(translator: Translator, gold: Gold, is_complete: bool = True) -> Iterator[Examples]:
+    """What the fit takes of the gold's terms. See `Examples` for `is_complete`."""
     for block, right in labelled(translator, gold):
         none = np.zeros(right.shape, bool)
         yield Examples(
@@ -68,8 +69,20 @@ def examples(translator: Translator, gold: Gold) -> Iterator[Examples]:
             right,
             copies=none,
             loans=none,
-            is_complete=True,
+            is_complete=is_complete,
         )
+
+
+def term_examples(translator: Translator, terms: Gold) -> Iterator[Examples]:
+    """The same of a termbase, which lists only terms whose translation stands beside them.
+
+    For a rare term that gives the answer away, so those serve for the order alone.
+    """
+    assert translator.text
+    counts = translator.text.bitext.candidates(list(terms)).counts
+    is_fair = dict(zip(terms, counts > _GIVEN_AWAY, strict=True))
+    for fair in (True, False):
+        yield from examples(translator, {t: terms[t] for t in terms if is_fair[t] == fair}, fair)
 
 
 def rare_words(translator: Translator, muse: Path, src: str, tgt: str) -> Gold:
@@ -85,7 +98,7 @@ def report(name: str, translator: Translator, gold: Gold, sets: dict[str, Weight
     hits: dict[str, list[bool]] = defaultdict(list)
     for block, right in labelled(translator, gold):
         for source in ("text", "vectors"):
-            first = np.arange(len(right)), block.evidence[f"{source}_behind"].argmax(axis=1)
+            first = np.arange(len(right)), block.evidence[f"{source}_chance"].argmax(axis=1)
             hits[source] += (right & block.evidence[f"{source}_lists"])[first].tolist()
         for label, fitted in sets.items():
             best = rank(replace(block, weights=[fitted]), 1).targets
@@ -100,7 +113,7 @@ def fitted_examples(run: Path, golds: Path, muse: Path) -> list[Examples]:
     for language, forth in translators(run):
         terms, back = read_half(golds / f"en-{language}.tsv.gz", "fit"), forth.reversed()
         repeats = max(_LEAST_REPEATS, _FEW_TERMS // len(terms))
-        found += repeats * [*examples(forth, terms), *examples(back, inverted(terms))]
+        found += repeats * [*term_examples(forth, terms), *term_examples(back, inverted(terms))]
         found += examples(back, rare_words(back, muse, language, "en"))
         if language != _MISLABELLED:
             found += examples(forth, rare_words(forth, muse, "en", language))

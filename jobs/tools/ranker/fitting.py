@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 _BATCH = 256
-_RATE, _DECAY = 0.01, 0.05
+_RATE, DECAY = 0.01, 0.05
 _BLUR = 0.5  # of a column's spread
 _RANGE = (0.0002, 0.9998)
 
@@ -37,7 +37,7 @@ def fit_network(
     hidden: Sequence[int],
     epochs: int,
     blurred: Collection[str] = (),
-    decay: float = _DECAY,
+    decay: float = DECAY,
 ) -> dict[str, Any]:
     """The JSON of a network for a float32 (words, candidates, columns) table, which it overwrites.
 

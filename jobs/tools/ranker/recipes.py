@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 from examples import Examples
-from fitting import fit_network, listwise, logistic
+from fitting import DECAY, fit_network, listwise, logistic
 
 from distbli.rank.network import Network
 from distbli.rank.ranker import order_columns, weigh
@@ -33,13 +33,17 @@ _BESIDE_ENCODER = """csls source_rarity target_rarity room spelling same foreign
 _LARGE = """prior_share prior_odds target_size source_rarity target_rarity csls csls_lead csls_share
     back_lead back_share claimed spelling same letterless stem_share stem_rivals longer_form
     rarer_form"""
-_MIXED = """text_odds text_best_odds text_behind text_stem vectors_odds vectors_best_odds
-    vectors_behind vectors_stem either_odds occurrences closeness closeness_behind
-    farthest_target_word farthest_term_word term_with_vectors target_with_vectors extra_words"""
+_LARGE_PAIR = "usual_peak usual_peak_back source_forms target_forms"
+# So few that the mix cannot learn to overrule a kind of text that it has not seen.
+_MIXED = "pooled term_covered"
+_OPINIONS = "text_odds text_best_odds vectors_odds vectors_best_odds either_odds occurrences"
+_WEAK = f"""{_MIXED} {_OPINIONS} target_covered text_log_chance text_stem vectors_log_chance
+    vectors_stem kin_odds kin_best_odds kin_stem source_rarity target_rarity rarity_gap stem_share
+    longer_form rarer_form"""
 _BRIDGES = """chance chance_behind chance_share stem_chance other_bridges bridges paths first_leg
     second_leg first_sure second_sure first_place second_place spelling same first_copies
     second_copies extra_words"""
-_BLURRED = f"{_PAIR} usual_shared usual_foreign encoder_agreement".split()
+_BLURRED = f"{_PAIR} {_LARGE_PAIR} usual_shared usual_foreign encoder_agreement".split()
 
 
 @dataclass(frozen=True)
@@ -50,16 +54,19 @@ class Recipe:
     order: tuple[tuple[int, ...], int] | None
     confidence: tuple[tuple[int, ...], int]
     base: str | None = None  # the set whose output it takes in
+    for_confidence: str = ""  # further columns, which the order does not read
+    decay: float = DECAY  # of the order's weights
 
 
 RECIPES = {
     "spelling": Recipe(
         f"{_GEOMETRY} {_LETTERS} {_COPIES} {_INFLECTION}", ((48, 16), 4), ((32, 16), 6)
     ),
-    "mixed": Recipe(_MIXED, ((8,), 12), ((8,), 20)),
+    "mixed": Recipe(f"{_MIXED} vectors_lists", ((), 20), ((8,), 20), for_confidence=_OPINIONS),
+    "weak": Recipe(_WEAK, ((16,), 40), ((8,), 20), decay=1.0),
     "bridges": Recipe(_BRIDGES, ((16,), 6), ((12,), 8)),
     "geometry": Recipe(_GEOMETRY, None, ((16, 8), 5)),
-    "large": Recipe(_LARGE, ((16,), 4), ((12,), 5), "spelling"),
+    "large": Recipe(_LARGE, ((16,), 4), ((12,), 5), "spelling", for_confidence=_LARGE_PAIR),
     "encoder": Recipe(f"{_BESIDE_ENCODER} {_ENCODER}", ((24, 8), 5), ((16, 8), 8), "spelling"),
     "encoder_alone": Recipe(
         f"target_rarity target_size {_LETTERS} {_ENCODER}", ((16, 8), 12), ((16, 8), 16)
@@ -70,7 +77,8 @@ RECIPES = {
 def columns_of(name: str) -> list[str]:
     """The evidence that a set and its base read."""
     recipe = RECIPES[name]
-    own = [one for one in recipe.columns.split() if not one.startswith("prior_")]
+    names = f"{recipe.columns} {recipe.for_confidence}".split()
+    own = [one for one in names if not one.startswith("prior_")]
     return list(dict.fromkeys(own + (columns_of(recipe.base) if recipe.base else [])))
 
 
@@ -92,8 +100,11 @@ def fit_set(name: str, examples: Sequence[Examples], base: Sequence[Weights]) ->
             for arrays in (good, [one.rivals for one in examples])
         ]
         inputs = np.concatenate(list(map(table, evidence, (one.shape for one in good), solvable)))
-        stored["order"] = fit_network(names, inputs, listwise, given, *recipe.order, _BLURRED)
+        stored["order"] = fit_network(
+            names, inputs, listwise, given, *recipe.order, _BLURRED, recipe.decay
+        )
     order = Network.of(stored["order"]) if recipe.order else None
+    names += recipe.for_confidence.split()
     names += ["log_share", "share", "order_lead"] if order else ["log_share"]
     tables, labels = [], []
     for one, columns in zip(examples, evidence, strict=True):
