@@ -13,7 +13,7 @@ VERSIONS = {
     "verdict": 4,
     "encode": 1,
     "candidates": 3,
-    "rank": 5,
+    "rank": 6,
     "score": 1,
     "lexicon": 4,
     "embed": 1,  # of `distbli embed`: tokenising and training

@@ -13,7 +13,7 @@ from distbli.rank.candidates import Candidates
 from distbli.rank.coverage import coverage
 from distbli.rank.forms import forms, stems
 from distbli.rank.ranker import rank
-from distbli.rank.shares import SHARPNESS, first_places
+from distbli.rank.shares import SHARPNESS, best_of, first_places
 from distbli.rank.sources.encoder import EncoderSource
 from distbli.rank.sources.vectors import MapSource
 from distbli.rank.space import Space
@@ -107,8 +107,9 @@ def _candidates(opinions: dict[str, _Opinion], counts: np.ndarray, space: Space)
         scores=either,
         evidence=evidence,
         weights=[weights.load("weak" if "kin" in opinions else "mixed")],
-        # What only a doubted source proposes stays in doubt.
-        ceiling=np.max(trusts, axis=0).astype(np.float32),
+        # What only a doubted source proposes stays in doubt. So does a term that no source is
+        # sure of: the network would take a lack of rivals for certainty.
+        ceiling=np.minimum(np.max(trusts, axis=0), best_of(either, rivals, 0), dtype=np.float32),
     )
 
 
