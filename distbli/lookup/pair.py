@@ -219,7 +219,7 @@ class Pair:
         """The first of these terms that the run has, in the spelling that it has."""
         for term in terms:
             for spelling in same_spellings(term, self.src, self.facts.lowercase):
-                if spelling in self._written_terms or self._translator.knows(spelling):
+                if spelling in self._written_terms or self._translator.holds(spelling):
                     return spelling
         return None
 

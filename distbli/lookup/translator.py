@@ -41,8 +41,12 @@ class LookupTranslator:
         """The source terms that belong in a dictionary, the most frequent first."""
         return self.translator.vocabulary
 
-    def knows(self, term: str) -> bool:
-        """Whether the vectors or the text hold a term in this spelling."""
+    def holds(self, term: str) -> bool:
+        """Whether the vectors, the text or the seeds hold a term in this spelling."""
+        seeds = self.translator.seeds
+        return self._has_source(term) or bool(seeds and term in seeds.translations)
+
+    def _has_source(self, term: str) -> bool:
         return self.translator.spelling_of(term) == term
 
     def reversed(self) -> "LookupTranslator":
@@ -53,7 +57,7 @@ class LookupTranslator:
         """The `RANKED` rows of these distinct terms: up to k each, and none for an unknown one."""
         translator = self._for_ranking
         if mapped := translator.map:
-            unknown = [term for term in terms if not self.knows(term)]
+            unknown = [term for term in terms if not self._has_source(term)]
             unseen = self._unseen(mapped.space, unknown, vectors)
             translator = replace(translator, map=replace(mapped, unseen=unseen))
         ranking = translator.translate(terms, k)

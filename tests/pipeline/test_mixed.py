@@ -103,6 +103,23 @@ def test_a_seed_comes_back_in_both_directions_without_its_file(out):
     assert "chien" in [entry.target for entry in open_run(out).pair("en-fr").translate("dog", 2)]
 
 
+def test_a_seed_is_not_taken_for_another_spelling_of_a_known_word(without_ray, tmp_path):
+    (tmp_path / "en-fr.tsv").write_text("castle\tmai-son\n")
+    without_ray("run", "pairs=[en-fr]", f"data.seeds={tmp_path}", *SMALL, f"out={tmp_path}/out")
+    entry = first(tmp_path / "out", "fr-en", "mai-son")
+    assert (entry.target, entry.origin) == ("castle", "seeds")
+
+
+def test_a_term_without_a_vector_is_no_surer_than_the_text_is(out):
+    folder = open_folder(out)
+    row = next(row for row in read_results(folder) if (row["src"], row["tgt"]) == ("en", "fr"))
+    mixed = replace(read_translator(folder, row), seeds=None)
+    terms = [term for term in mixed.text.vocabulary if not mixed.map.spelling_of(term)]
+    by_text = replace(mixed, map=None).translate(terms, 1).confidence
+    assert (by_text < 0.3).sum() > 20
+    assert (mixed.translate(terms, 1).confidence <= by_text + 1e-6).all()
+
+
 def test_a_look_up_gives_the_written_order_whatever_its_depth(out):
     pair, terms = open_run(out).pair("en-fr"), ["water", "virus", "dog", "king", "public health"]
     written, deep = pair.translate(terms, 3), pair.translate(terms, 30)

@@ -1,8 +1,8 @@
 """The word links of a parallel text, as a source. It answers any term that occurs in the text."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache, partial
 
 from distbli.core.arrays import WordPair, blocks
 from distbli.core.words import known_spelling
@@ -67,7 +67,7 @@ class TextSource:
 
     def kin(self, seeds: Sequence[WordPair]) -> Kin:
         """What the text and these seeds say of words that are spelt like theirs."""
-        return Kin(self.bitext, seeds)
+        return self._kin_of(tuple(seeds))
 
     def reversed(self) -> "TextSource":
         """See `Source`."""
@@ -82,6 +82,11 @@ class TextSource:
             target_vocabulary=self.vocabulary,
             trust=self.trust,
         )
+
+    @cached_property
+    def _kin_of(self) -> Callable[[Sequence[WordPair]], Kin]:
+        """Kept, as it takes far longer to build than to answer a look-up."""
+        return lru_cache(1)(partial(Kin, self.bitext))
 
     @cached_property
     def _listed(self) -> set[str]:
