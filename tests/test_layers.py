@@ -123,7 +123,7 @@ def test_execution_knows_no_language():
         name for _, name in own_imports("execution") if not name.startswith(("execution", "store"))
     }
     for_threads = "search.neighbours"
-    assert used == {"core.errors", "core.messages", "core.once", for_threads}
+    assert used == {"core.errors", "core.lazy", "core.messages", "core.once", for_threads}
 
 
 @pytest.mark.parametrize("layer", LAYERS)

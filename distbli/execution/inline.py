@@ -35,18 +35,16 @@ class SideBySide(Exception):
 
 
 class InlinePool:
-    """A `Pool` that runs one unit at a time, in a thread, so the driver still answers meanwhile.
+    """A `Pool` whose `workers` are threads, so the driver still answers while a unit runs.
 
-    A search may use all the `cores`. With more than one, `maintain` raises `SideBySide` as soon as
-    workers would use them better.
+    A search may use the `cores` that no other unit has. With more cores than workers, `maintain`
+    raises `SideBySide` as soon as more workers would use them better.
     """
 
-    workers = 1
-
-    def __init__(self, cores: int = 1) -> None:
+    def __init__(self, cores: int = 1, workers: int = 1) -> None:
         wait(_abandoned)
         _abandoned.clear()
-        self._cores = cores
+        self._cores, self.workers = cores, workers
         self._threads = ThreadPoolExecutor(self.workers, "distbli-unit")
         self._inputs, self._inputs_lock = RecentInputs(), Lock()
         self._units: dict[Future[Any], str] = {}  # the stage of each one that runs or waits
@@ -137,7 +135,8 @@ class InlinePool:
     ) -> tuple[Any, Timing]:
         self._began = time.monotonic()
         values = self._values(arguments)
-        return execute(stage, function, values, socket.gethostname(), threads=self._cores)
+        others = min(max(len(self._units), 1), self.workers) - 1
+        return execute(stage, function, values, socket.gethostname(), threads=self._cores - others)
 
     def _values(self, arguments: Sequence[Any]) -> list[Any]:
         return list(map(self._value, arguments))

@@ -19,8 +19,7 @@ class ThreadedPool(InlinePool):
     """An `InlinePool` with a thread for each core. Its units must be safe to run in threads."""
 
     def __init__(self, cores: int) -> None:
-        self.workers = cores
-        super().__init__(cores)
+        super().__init__(cores, workers=cores)
         # The limit is the process's, so the first unit to end would lift it for the others.
         self._one_blas_thread = threadpool_limits(1)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import closing
+from copy import copy
 from functools import partial
 
 from distbli.core.errors import ConfigError
@@ -48,7 +49,8 @@ def write_report(folder: RunFolder, progress: Callable[[int, int], object] | Non
     runs = Runs([folder])
     write_assets(folder)
     more_pages = write_pages(folder)
-    planned = plan_pages(folder, runs.results)
+    # Of copies, as the overview's thread adds to its results while these are pickled.
+    planned = plan_pages(folder, list(map(copy, runs.results)))
     sections = detached(partial(overview_sections, folder, runs))  # while others write the pages
     links: dict[Piece, list[Link]] = {}
     processes = processes_for(folder, planned)

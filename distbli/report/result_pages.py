@@ -8,7 +8,6 @@ from threadpoolctl import threadpool_limits
 
 from distbli.evaluation.aggregates import grouped
 from distbli.execution.limits import allowed_cores, memory_limit
-from distbli.formats import locations
 from distbli.report.diagnosis import diagnosis_page
 from distbli.report.pages import REPORT, Link
 from distbli.report.pair_page import write_pair
@@ -128,6 +127,4 @@ def processes_for(folder: RunFolder, planned: list[ResultPages]) -> int:
 
 
 def _largest_file(folder: RunFolder, name: str) -> int:
-    path = folder.path(name)
-    files = locations.list_folder(path) if locations.is_folder(path) else {}
-    return max((file.size or 0 for file in files.values()), default=0)
+    return max((file.size or 0 for file in folder.entries(name).values()), default=0)

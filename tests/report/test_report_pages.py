@@ -125,8 +125,9 @@ def test_a_run_in_progress_without_gold_needs_no_ray(one_result):
         encode_rows("predictions", result.piece, []), "predictions", result.piece.file_name
     )
     script = (
-        "import sys; from distbli.cli.main import main; from distbli.report import build;"
-        "build._MOST_WORDS = 700; assert main(sys.argv[1:]) == 0; assert 'ray' not in sys.modules"
+        "import sys; from distbli.cli.main import main; from distbli.report import result_pages;"
+        "result_pages._MOST_WORDS = 700; assert main(sys.argv[1:]) == 0;"
+        "assert 'ray' not in sys.modules"
     )
     with result.folder.writing():
         done = subprocess.run([sys.executable, "-c", script, "report", out], capture_output=True)
