@@ -8,6 +8,7 @@ from typing import Any
 
 from distbli.core.errors import InputError
 from distbli.execution.block import BlockPool, HandedBack
+from distbli.execution.pool import Shared
 from distbli.execution.units import Cache
 from distbli.formats import locations
 from distbli.pipeline.aligning import Groundwork
@@ -31,23 +32,17 @@ class Block:
 
     out: str
     jobs: Sequence[Callable[[Point], Job]]
-    inputs: list[str]  # the fingerprints of its tables and texts
+    shared: list[str]  # the fingerprints of its languages' groundwork, tables and texts
 
     @classmethod
-    def of(cls, folder: RunFolder, jobs: list[Job], inputs: list[str]) -> "Block":
-        """The block of these jobs."""
-        without_point = [
-            partial(
-                Job,
-                step=job.step,
-                pair=job.pair,
-                directions=job.directions,
-                finished=job.finished,
-                bridges=job.bridges,
-            )
-            for job in jobs
-        ]
-        return cls(folder.location, without_point, inputs)
+    def of(cls, folder: RunFolder, jobs: list[Job], shared: list[Shared]) -> "Block":
+        """The block of these jobs, whose unit gets `shared`."""
+
+        def without_point(job: Job) -> Callable[[Point], Job]:
+            return partial(Job, **{name: one for name, one in vars(job).items() if name != "point"})
+
+        fingerprints = [one.fingerprint for one in shared]
+        return cls(folder.location, list(map(without_point, jobs)), fingerprints)
 
 
 @dataclass
@@ -64,12 +59,11 @@ class BlockReport(Listener):
 
 
 def run_block(block: Block, point: Point, *shared: Any) -> BlockReport:
-    """The unit of a block. `shared` is its languages' `Groundwork`, and then its `inputs`."""
-    count = len(shared) - len(block.inputs)
-    inputs = dict(zip(block.inputs, shared[count:], strict=True))
-    pool = BlockPool(inputs, refused=STAGES_OF_THE_DRIVER)
+    """The unit of a block. `shared` are the values that the block names."""
+    pool = BlockPool(dict(zip(block.shared, shared, strict=True)), refused=STAGES_OF_THE_DRIVER)
+    groundwork = [one for one in shared if isinstance(one, Groundwork)]
     jobs = [job(point) for job in block.jobs]
-    return asyncio.run(work_through(jobs, list(shared[:count]), pool, NotingFolder(block.out)))
+    return asyncio.run(work_through(jobs, groundwork, pool, NotingFolder(block.out)))
 
 
 async def work_through(

@@ -198,8 +198,8 @@ class _Bulk:
     async def _send(self, jobs: list[Job], freight: _Freight) -> Published:
         point = jobs[0].point
         self._listener.begun([point.piece(each) for job in jobs for each in job.directions])
-        block = Block.of(self._library.folder, jobs, [one.fingerprint for one in freight.inputs])
-        arguments = block, self._points[point], *freight.groundwork.values(), *freight.inputs
+        shared = [*freight.groundwork.values(), *freight.inputs]
+        arguments = Block.of(self._library.folder, jobs, shared), self._points[point], *shared
         try:
             done = await self._pool.with_files(
                 "pairs", run_block, arguments, to_run_block(jobs), last=True

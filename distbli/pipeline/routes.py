@@ -8,7 +8,7 @@ from collections.abc import AsyncIterator, Awaitable, Collection, Hashable, Sequ
 from dataclasses import dataclass
 from functools import partial
 from itertools import combinations
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from distbli.align import starts, verdict
 from distbli.align.signal import chance_level
@@ -78,12 +78,13 @@ class Router:
         """A trial of the pair, without any attempt yet."""
         source, target = await work.tables(pair)
         is_hurried = self._has_hub and work.workers >= _MANY_WORKERS
-        units: list[Awaitable[Any]] = [work.cached("signal", chance_level, source, target)]
+        measuring = work.cached("signal", chance_level, source, target)
         if is_hurried and seeds is None and "identical" in self._method.start:
-            units.append(
-                unless_unusable(from_stage(work, self._config, "identical", source, target))
-            )
-        chance = (await asyncio.gather(*units))[0]
+            # Its first try is computed meanwhile, and then found among the stored units.
+            first_try = from_stage(work, self._config, "identical", source, target)
+            chance, _ = await asyncio.gather(measuring, unless_unusable(first_try))
+        else:
+            chance = await measuring
         return Trial(work, self._config, pair, source, target, seeds, chance, is_hurried)
 
     async def first_round(self, trial: Trial, way: Way, is_brief: bool) -> None:

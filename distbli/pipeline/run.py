@@ -26,7 +26,7 @@ from distbli.pipeline.planning import make_plan
 from distbli.pipeline.provenance import recording
 from distbli.pipeline.ways import uses_index
 from distbli.store.inventory import take_stock
-from distbli.store.journal import Journal, Published
+from distbli.store.journal import Journal, Published, Sizes
 from distbli.store.records import DamagedFile
 from distbli.store.results import Row
 from distbli.store.schemas import Piece
@@ -91,7 +91,7 @@ class _Run:
 
     def complete(self) -> None:
         if not self._plan.jobs:
-            self._take_stock(Published())
+            self._take_stock(Sizes())
         is_large = sum(len(lexicon.rows) for lexicon in self._lexicons) > _DIRECTIONS_WORTH_RAY
         if self._plan.jobs or (is_large and self._settings.files != "driver"):
             self._on_pool()
@@ -144,10 +144,10 @@ class _Run:
                 library.written.clear()
         await asyncio.to_thread(self._take_stock, journal.close())
 
-    def _take_stock(self, published: Published) -> None:
+    def _take_stock(self, sizes: Sizes) -> None:
         """Index what has been written, and find the lexicons that are behind it."""
         plan = self._plan
-        take_stock(plan.folder, Published(self.written, published.sizes))
+        take_stock(plan.folder, Published(self.written, sizes))
         # A composed dictionary has no link that its legs do not give the lexicon.
         direct = (row for row in (*plan.done, *self.written, *plan.others) if not is_composed(row))
         by_point = grouped(direct, lambda row: (row["config_id"], row["seed"]))

@@ -41,7 +41,7 @@ class Journal:
 
     def __init__(self, folder: RunFolder) -> None:
         self._folder = folder
-        self._all, self._unwritten = Published(), Published()
+        self._sizes, self._unwritten = Sizes(), Published()
 
     def has_pages(self) -> bool:
         """Whether the folder holds any."""
@@ -49,16 +49,16 @@ class Journal:
 
     async def add(self, published: Published) -> None:
         """Note some directions, and write a page if one is full."""
-        self._all.add(published)
+        self._sizes |= published.sizes
         self._unwritten.add(published)
         if len(self._unwritten.rows) >= PAGE_ROWS:
             page, self._unwritten = self._unwritten, Published()
             await asyncio.to_thread(write_page, self._folder, page)
 
-    def close(self) -> Published:
-        """All that was added. The pages are removed, as the caller has it to index."""
+    def close(self) -> Sizes:
+        """All the files that were added. The pages go, so that indexing need not read them back."""
         self._folder.clear_journal()
-        return self._all
+        return self._sizes
 
 
 def write_page(folder: RunFolder, published: Published) -> None:

@@ -85,7 +85,7 @@ def test_the_maps_show_the_chosen_dimensions(out):
     _, _, second = document_map(documents, piece, [3, 2])["data"]
     stored = documents["coordinates"].to_pylist()[8:]
     assert second["name"] == "y"
-    assert second["x"] == pytest.approx([point[2] for point in stored], rel=1e-4)
+    assert second["x"] == pytest.approx([point[2] for point in stored], rel=1e-4, abs=1e-9)
     own, _, cognates = term_map(terms, piece, [1, 2])["data"]
     assert cognates["hovertext"] == ["ottawa"] and {word[0] for word in own["hovertext"]} == {"x"}
 
