@@ -12,7 +12,7 @@ VERSIONS = {
     "map": 3,
     "verdict": 4,
     "encode": 1,
-    "candidates": 3,
+    "candidates": 4,
     "rank": 6,
     "score": 1,
     "lexicon": 4,

@@ -125,7 +125,8 @@ def unsupervised(bench: Bench) -> None:
     command, seen = bench.peer_mapping("--unsupervised", "--verbose"), []
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as peer:
         for line in peer.stderr or ():
-            seen += [time.perf_counter()] * line.startswith("ITERATION")
+            if line.startswith("ITERATION"):
+                seen.append(time.perf_counter())
             if len(seen) > TIMED_ITERATIONS:
                 peer.kill()
                 break
@@ -153,11 +154,8 @@ def pairs(bench: Bench) -> None:
 
 
 def large(bench: Bench) -> None:
-    old, _ = together(
-        lambda: bench.large(LARGE, released=True),
-        lambda: bench.large(LARGE, "method.search=exact", "dictionary.max_words=0", cores=SECOND),
-    )
-    small, one, two = bench.large(50_000), bench.large(LARGE), bench.large(LARGE, cores=BOTH)
+    old, one = bench.large(LARGE, released=True), bench.large(LARGE)
+    small, two = bench.large(50_000), bench.large(LARGE, cores=BOTH)
     print(f"=> {LARGE:,} words: {times(old, one)} as fast, and {times(one, small)} 50,000 words")
     print(f"=> two cores: {times(one, two)} as fast as one")
 
