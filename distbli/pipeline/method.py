@@ -4,6 +4,7 @@ import json
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, Literal
 
@@ -119,9 +120,9 @@ class Method(Starting, Finishing, Retrieval):
 
     def has_hub(self, directions: Collection[Direction]) -> bool:
         """Whether a run elects a hub. That costs a search per language, so it needs more pairs."""
-        pairs = {frozenset(direction) for direction in directions}
-        languages = {name for direction in directions for name in direction}
-        return self.hub and len(pairs) > len(languages)
+        languages = len(set(chain.from_iterable(directions)))
+        enough = islice(directions, 2 * languages + 1)  # as every block of a large run asks
+        return self.hub and len(set(map(frozenset, enough))) > languages
 
     def aligned_as(self, direction: Direction, seeded: bool) -> Direction:
         """The order in which a direction is aligned: alphabetical where one map serves both."""
