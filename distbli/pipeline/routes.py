@@ -92,17 +92,20 @@ class Router:
 
         A round that `is_brief` makes few restarts, and leaves the pivots out.
         """
-        for name in ways.tries(self._method, way):
+        names = ways.tries(self._method, way)
+        takes_pivots = PIVOT in names and not is_brief
+        next_try = partial(self._find_pivot_legs, trial) if takes_pivots else None
+        for name in names:
             if trial.is_promising:
                 return
             if name == HUB:
                 _, legs = await self._through_hub(trial)
                 if not _is_worth_searching(trial, way, legs):
                     return
-            elif name == PIVOT and not is_brief:
+            elif name == PIVOT and takes_pivots:
                 await self._through_pivots(trial)
             elif name in self._method.start:
-                await trial.start(name, is_brief)
+                await trial.start(name, is_brief, next_try)
 
     async def second_round(self, trial: Trial, way: Way) -> AsyncIterator[Tried | None]:
         """For a pair whose map failed, make each of the way's tries in full, and yield its best.
@@ -141,13 +144,18 @@ class Router:
         """Try the pivots, a few at a time, until an attempt is promising."""
         pivots, legs_of = await self._pivots(trial), partial(self._pivot_legs, trial)
         if trial.is_hurried:
-            await asyncio.gather(*map(legs_of, pivots), return_exceptions=True)
+            await self._find_pivot_legs(trial)
         for at in range(0, len(pivots), _PIVOT_WAVE):
             wave = pivots[at : at + _PIVOT_WAVE]
             for pivot, legs in zip(wave, await asyncio.gather(*map(legs_of, wave)), strict=True):
                 await _compose(trial, PIVOT, pivot, legs)
             if trial.is_promising:
                 return
+
+    async def _find_pivot_legs(self, trial: Trial) -> None:
+        """Those of all pivots at once, so that whichever is tried need not wait."""
+        each = (self._pivot_legs(trial, pivot) for pivot in await self._pivots(trial))
+        await asyncio.gather(*each, return_exceptions=True)
 
     async def _pivot_legs(self, trial: Trial, pivot: str) -> Legs:
         source, target = trial.pair

@@ -1,6 +1,7 @@
 """The attempts of one pair, and how each start makes them: at once, or in waves of restarts."""
 
 import asyncio
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -19,6 +20,7 @@ from distbli.pipeline.work import Table, Work
 
 BRIEF_RESTARTS = 2
 _SHARD_WORDS = 500  # of spectral features
+Ahead = Callable[[], Awaitable[object]]  # computes units that a later try then finds done
 
 
 class Route(NamedTuple):
@@ -95,15 +97,18 @@ class Trial:
         self.attempts += [tried for tried in found if tried not in self.attempts]
         return max(found, key=lambda tried: tried.signal, default=None)
 
-    async def start(self, name: str, is_brief: bool = False) -> Tried | None:
+    async def start(
+        self, name: str, is_brief: bool = False, next_try: Ahead | None = None
+    ) -> Tried | None:
         """Try the start of this name, and return its best attempt if it makes any.
 
-        A try that `is_brief` anneals at most `BRIEF_RESTARTS` times.
+        A try that `is_brief` anneals at most `BRIEF_RESTARTS` times. A hurried one whose first
+        restart is weak computes the `next_try` beside the other restarts.
         """
         if name == "anneal":
             restarts = self.config.method.anneal.restarts
             limit = min(restarts, BRIEF_RESTARTS) if is_brief else restarts
-            return self.add(await self._anneal(limit))
+            return self.add(await self._anneal(limit, next_try))
         if name == "greedy":
             return self.add(await self._greedy())
         if name == "seeds":
@@ -126,14 +131,15 @@ class Trial:
             return []
         return [attempt]
 
-    async def _anneal(self, restarts: int) -> list[Attempt]:
+    async def _anneal(self, restarts: int, next_try: Ahead | None) -> list[Attempt]:
         """Restarts until one is strong, in waves of 1, 1, 2, 4... on any number of workers."""
         attempts: list[Attempt] = []
         hurry_from = 1 if restarts > BRIEF_RESTARTS else 0
         while (done := len(attempts)) < restarts:
             if self.is_hurried and done == hurry_from:  # the later waves then find theirs done
                 rest = map(self._anneal_once, range(done, restarts))
-                await asyncio.gather(*rest, return_exceptions=True)
+                ahead = [next_try()] if next_try else []
+                await asyncio.gather(*rest, *ahead, return_exceptions=True)
             wave = range(done, min(max(1, 2 * done), restarts))
             attempts += await asyncio.gather(*map(self._anneal_once, wave))
             best_signal = max(attempt.objective for attempt in attempts) / self.chance

@@ -7,7 +7,7 @@ units and schedules them, on a made-up clock. A unit is computed and timed once 
 real languages, and that is kept in the folder MEMO; its copies take the same CPU seconds and give
 the same result. So routes, waits and the starts of actors are real, and the network is not there.
 Two copies of one language count as a pair that aligns, though they share all their words.
-The lexicon is left out: `bench_scale.py lexicon` times it.
+The lexicon is left out: `bench_lexicon.py` times it.
 """
 
 import argparse

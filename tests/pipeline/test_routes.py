@@ -133,7 +133,7 @@ def test_many_workers_compute_more_tries_and_count_the_same_ones(narrow_sample, 
         return tried, units["restart"]
 
     few = attempts_and_restarts()
-    monkeypatch.setattr(InlinePool, "workers", 512)
+    monkeypatch.setattr("distbli.pipeline.routes._MANY_WORKERS", 1)
     many = attempts_and_restarts()
     assert many[0] == few[0]
     assert many[1] > few[1]

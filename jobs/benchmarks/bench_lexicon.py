@@ -1,7 +1,6 @@
-"""Time the work on many pairs that is not one pair's: planning, and building the lexicon.
+"""Time the lexicon of all pairs of many languages.
 
-    python jobs/benchmarks/bench_scale.py planning [--languages 100]
-    python jobs/benchmarks/bench_scale.py lexicon [--languages 22] [--words 20000]
+    python jobs/benchmarks/bench_lexicon.py [--languages 22] [--words 20000]
 
 No alignment runs: the stored results are made up, with the size and the form of real ones.
 """
@@ -33,11 +32,11 @@ from distbli.pipeline.versions import VERSIONS
 from distbli.search.neighbours import THREADS
 from distbli.store.concept_table import read_lexicon
 from distbli.store.dictionaries import encode_dictionary
-from distbli.store.inventory import check_files
 from distbli.store.results import index_results, read_results
 from distbli.store.schemas import Provenance, encode_rows
 
 _RIGHT = 0.7  # the share of first choices that name the same concept
+_RANKS = 10
 
 
 @contextmanager
@@ -49,7 +48,7 @@ def timed(what: str) -> Iterator[None]:
     print(f"{what}: {seconds}; peak so far {peak:.2f} GB")
 
 
-def make_up_results(plan: Plan, count: int, top_k: int) -> None:
+def make_up_results(plan: Plan, count: int) -> None:
     (point,), folder, rng = plan.points, plan.folder, np.random.default_rng(0)
     words = {name: [f"{name}w{at}" for at in range(count)] for name in point.inputs.languages}
     keys = {
@@ -82,60 +81,47 @@ def make_up_results(plan: Plan, count: int, top_k: int) -> None:
         Path(folder.path("results", piece.file_name)).write_bytes(
             encode_rows("results", piece, [row])
         )
-        data = encode_rows("dictionaries", piece, [])
-        if top_k:
-            targets = rng.integers(count, size=(count, top_k))
-            targets[:, 0] = np.where(rng.random(count) < _RIGHT, np.arange(count), targets[:, 0])
-            falling = rng.uniform(0.3, 1, targets.shape) / np.arange(1, top_k + 1) ** 3
-            confidence = falling.ravel().astype(np.float32)
-            columns = {
-                "source": arrays[src].take(np.repeat(np.arange(count), top_k)),
-                "target": arrays[tgt].take(targets.ravel()),
-                "rank": np.tile(np.arange(1, top_k + 1, dtype=np.int32), count),
-                "score": confidence,
-                "confidence": confidence,
-                "origin": pa.repeat("vocabulary", len(confidence)),
-            }
-            data = encode_dictionary(piece, pa.table(columns))
+        targets = rng.integers(count, size=(count, _RANKS))
+        targets[:, 0] = np.where(rng.random(count) < _RIGHT, np.arange(count), targets[:, 0])
+        falling = rng.uniform(0.3, 1, targets.shape) / np.arange(1, _RANKS + 1) ** 3
+        confidence = falling.ravel().astype(np.float32)
+        columns = {
+            "source": arrays[src].take(np.repeat(np.arange(count), _RANKS)),
+            "target": arrays[tgt].take(targets.ravel()),
+            "rank": np.tile(np.arange(1, _RANKS + 1, dtype=np.int32), count),
+            "score": confidence,
+            "confidence": confidence,
+            "origin": pa.repeat("vocabulary", len(confidence)),
+        }
+        data = encode_dictionary(piece, pa.table(columns))
         Path(folder.path("dictionaries", piece.file_name)).write_bytes(data)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("what", choices=["planning", "lexicon"])
-    parser.add_argument("--languages", type=int)
+    parser.add_argument("--languages", type=int, default=22)
     parser.add_argument("--words", type=int, default=20_000)
     args = parser.parse_args()
-    planning = args.what == "planning"
     with tempfile.TemporaryDirectory() as temp:
-        for at in range(args.languages or (100 if planning else 22)):
+        for at in range(args.languages):
             Path(temp, f"l{at}.vec").write_bytes(b"0" * 2**20)  # as much as planning reads of one
         configs = compose_sweep(Config, [f"data.vectors={temp}", f"out={temp}/out"], None)
-        with timed("planning a new job"):
-            plan = make_plan(configs)
-        print(f"{plan.pending:,} directions to do")
+        plan, point = make_plan(configs), (configs[0].config_id, configs[0].seed)
         with plan.folder.writing():
-            make_up_results(plan, *((20, 0) if planning else (args.words, 10)))
-        with timed("reading results that have no index, as after a killed run"):
-            index_results(plan.folder)
-            check_files(plan.folder, remember=True)
-        with timed("planning a finished job"):
-            plan = make_plan(configs)
-        print(f"{plan.pending:,} directions to do, {len(plan.done):,} done")
-        if not planning:
-            point = configs[0].config_id, configs[0].seed
-            rows = read_results(plan.folder)
-            with timed("the driver's part of the lexicon, without its calls to workers"):
-                stale = stale_lexicon(plan.folder, *point, rows)
-                assert stale
-                _, shards = plan_shards(stale.rows)
-            with timed("the lexicon's shards, which workers share"):
-                for shard in shards:
-                    read_shard(plan.folder, shard)
-            THREADS.set(allowed_cores())  # as for the last unit of a run
-            with timed("the whole lexicon, with its shards"):
-                stale.write()
-            print(f"{len(read_lexicon(plan.folder, *point)):,} words in concepts")
+            make_up_results(plan, args.words)
+        index_results(plan.folder)
+        rows = read_results(plan.folder)
+        with timed("the driver's part, without its calls to workers"):
+            stale = stale_lexicon(plan.folder, *point, rows)
+            assert stale
+            _, shards = plan_shards(stale.rows)
+        with timed("the shards, which workers share"):
+            for shard in shards:
+                read_shard(plan.folder, shard)
+        THREADS.set(allowed_cores())  # as for the last unit of a run
+        with timed("the whole lexicon, with its shards"):
+            stale.write()
+        print(f"{len(read_lexicon(plan.folder, *point)):,} words in concepts")
 
 
 if __name__ == "__main__":
