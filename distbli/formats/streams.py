@@ -33,6 +33,17 @@ def split_packing(name: str) -> tuple[str, str]:
     return name, ""
 
 
+class _LargeReads(io.BufferedReader):
+    """Asks its file for a MiB at a time, because each read is a request to a remote file system."""
+
+    def __init__(self, file: Any) -> None:
+        super().__init__(file, 1 << 20)
+
+    def read1(self, size: int = -1) -> bytes:
+        """Text is decoded through this, 8 KiB at a time, and the usual one skips the buffer."""
+        return self.read(size) if size >= 0 else super().read1()
+
+
 class _BoundedUnpacking(io.RawIOBase):
     """Passes on unpacked bytes until they are out of all proportion to the packed ones."""
 
@@ -71,7 +82,7 @@ def archive_members(loc: Location) -> list[str]:
     with locations.reading(loc, ValueError, *_DAMAGE), locations.open_file(loc) as file:
         if (packing := packing_of(loc)) not in _TARS:
             return zipfile.ZipFile(file).namelist()
-        packed = io.BufferedReader(file, 1 << 20)
+        packed = _LargeReads(file)
         return list(archives.tar_members(_unpacked(packed, _TARS[packing], packed, loc)))
 
 
@@ -92,8 +103,7 @@ def open_bytes(loc: Location, member: str | None = None) -> Iterator[io.Buffered
     """
     name, packing = locations.public(loc), packing_of(loc)
     with locations.reading(loc, *_DAMAGE), ExitStack() as stack:
-        # Large reads, because each one is a request to a remote file system.
-        packed = stack.enter_context(io.BufferedReader(locations.open_file(loc), 1 << 20))
+        packed = stack.enter_context(_LargeReads(locations.open_file(loc)))
         if packing not in ARCHIVE_SUFFIXES:
             yield _unpacked(packed, packing, packed, loc) if packing else packed
             return

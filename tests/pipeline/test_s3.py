@@ -13,6 +13,7 @@ from s3_server import SECRET
 from distbli.core.errors import StoreError
 from distbli.execution import guard
 from distbli.formats import locations
+from distbli.formats.lines import read_lines
 from distbli.store.concept_table import read_lexicon
 from distbli.store.folder import RunFolder
 from distbli.store.schemas import Piece, encode_rows
@@ -122,3 +123,15 @@ def test_an_export_is_one_put_and_none_if_it_fails(s3, server):
     locations.write_bytes(s3[1]("export/a.gz"), b"whole")
     assert writes(server, "export/") == {("PUT", "export/a.gz"): 1}
     assert s3[0].open_input_stream("bucket/export/a.gz").read() == b"whole"
+
+
+def test_a_text_file_is_read_in_few_requests(s3, server):
+    filesystem, uri = s3
+    lines = [f"line {number} of three megabytes" for number in range(100_000)]
+    with filesystem.open_output_stream("bucket/long.txt") as stream:
+        stream.write("\n".join(lines).encode())
+    assert list(read_lines(uri("long.txt"))) == lines
+    asked = Counter(
+        one.method for one in s3_server.read_requests(server[0]) if one.key == "long.txt"
+    )
+    assert 1 <= asked["GET"] <= 4
