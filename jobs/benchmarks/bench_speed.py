@@ -58,6 +58,10 @@ def times(slow: Timed, fast: Timed) -> str:
     return f"{wall:.2f} times ({slow.usage.cpu_seconds / fast.usage.cpu_seconds:.2f} in CPU time)"
 
 
+def as_fast(ratios: list[float]) -> str:
+    return f"{median(ratios):.2f} times as fast; each {np.round(ratios, 2)}"
+
+
 def together(*runs: Callable[[], Timed]) -> list[Timed]:
     with ThreadPoolExecutor(len(runs)) as pool:
         return list(pool.map(lambda run: run(), runs))
@@ -68,7 +72,7 @@ def auto(bench: Bench) -> None:
     for _ in range(REPEATS):
         old, new = (bench.run("pairs=[fr-en]", released=one).usage for one in (True, False))
         ratios.append(old.wall_seconds / new.wall_seconds)
-    print(f"=> auto fr-en: {median(ratios):.2f} times as fast; each {np.round(ratios, 2)}")
+    print(f"=> auto fr-en: {as_fast(ratios)}")
 
 
 def fresh(bench: Bench) -> None:
@@ -154,10 +158,15 @@ def pairs(bench: Bench) -> None:
 
 
 def large(bench: Bench) -> None:
-    old, one = bench.large(LARGE, released=True), bench.large(LARGE)
-    small, two = bench.large(50_000), bench.large(LARGE, cores=BOTH)
-    print(f"=> {LARGE:,} words: {times(old, one)} as fast, and {times(one, small)} 50,000 words")
-    print(f"=> two cores: {times(one, two)} as fast as one")
+    bench.large(50_000)  # which also compiles the index's kernels
+    faster, with_two = [], []
+    for _ in range(REPEATS):
+        old, one = bench.large(LARGE, released=True).usage, bench.large(LARGE).usage
+        faster.append(old.wall_seconds / one.wall_seconds)
+        with_two.append(one.wall_seconds / bench.large(LARGE, cores=BOTH).usage.wall_seconds)
+    bench.large(50_000)
+    print(f"=> {LARGE:,} words: {as_fast(faster)}")
+    print(f"=> two cores against one: {as_fast(with_two)}")
 
 
 def huge(bench: Bench) -> None:
