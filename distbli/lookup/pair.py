@@ -184,7 +184,7 @@ class Pair:
             ours = pc.binary_join_element_wise(table["source"], table["target"], "\0")
             theirs = pc.binary_join_element_wise(back["target"], back["source"], "\0")
             keep = pc.and_(keep, pc.is_in(ours, theirs))
-        return table.filter(keep)
+        return table if pc.all(keep, skip_nulls=False).as_py() else table.filter(keep)
 
     def has_written(self, wanted: Filter) -> bool:
         """Whether `rows` only has to read what the run wrote, and so loads no vectors or text."""

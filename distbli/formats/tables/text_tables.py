@@ -102,7 +102,7 @@ class TextTable:
         cells = pa.array(map(self.cell, distinct.dictionary.to_pylist()), pa.string())
         if self.quote:
             words = pc.binary_join_element_wise(self.quote, words, self.quote, "")
-        if not len(cells):
+        if cells.equals(distinct.dictionary):
             return words
         return pc.replace_with_mask(words, needs_cell, cells.take(distinct.indices))
 
