@@ -18,8 +18,9 @@ from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
-from timed_runs import CHECKOUT, RELEASE, Runner
+from timed_runs import CHECKOUT, RELEASE, Runner, as_fast
 
+_TURNS = 5
 _INDEX = """
 import sys
 from distbli.store.results import index_results, open_folder
@@ -91,22 +92,22 @@ def time_one_direction(run: Path, pair: str) -> None:
 
 
 def time_whole_export(runner: Runner, directions: int, top_k: int) -> None:
-    def export(label: str, source: Path, run: Path, to: str, repeats: int = 3) -> float:
+    def export(label: str, source: Path, run: Path, to: str) -> float:
         arguments = "export", run, "--top-k", top_k
-        return measure(
-            label, *arguments, repeats=repeats, source=source, output=runner.scratch / to
-        )
+        return measure(label, *arguments, source=source, output=runner.scratch / to)
 
     old = with_many_sources(runner.scratch / "old", directions, runner.release)
     new = with_many_sources(runner.scratch / "new", directions, CHECKOUT)
     cores = len(os.sched_getaffinity(0))
     print(f"export of {directions} directions, --top-k {top_k}, on {cores} cores")
-    before = export(RELEASE, runner.release, old, "released.tsv")
-    now = export("this checkout", CHECKOUT, new, "new.tsv")
-    export("this checkout, on the release's folder", CHECKOUT, old, "old.tsv", repeats=1)
+    ratios = []
+    for _ in range(_TURNS):
+        before = export(RELEASE, runner.release, old, "released.tsv")
+        ratios.append(before / export("this checkout", CHECKOUT, new, "new.tsv"))
+    export("this checkout, on the release's folder", CHECKOUT, old, "old.tsv")
     if not filecmp.cmp(runner.scratch / "released.tsv", runner.scratch / "old.tsv", shallow=False):
         sys.exit("the two versions export different files from one folder")
-    print(f"{before / now:.2f} times as fast as {RELEASE}, and the same bytes from its folder")
+    print(f"=> {as_fast(ratios)}; the same bytes from the release's folder")
 
 
 def main() -> None:

@@ -13,12 +13,11 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
-from statistics import median
 from tempfile import TemporaryDirectory
 
 import numpy as np
 from measure import measure
-from timed_runs import CHECKOUT, Runner, Timed
+from timed_runs import CHECKOUT, Runner, Timed, as_fast
 
 from distbli import read_vectors
 from distbli.core.arrays import blocks, lengths
@@ -56,10 +55,6 @@ class Bench(Runner):
 def times(slow: Timed, fast: Timed) -> str:
     wall = slow.usage.wall_seconds / fast.usage.wall_seconds
     return f"{wall:.2f} times ({slow.usage.cpu_seconds / fast.usage.cpu_seconds:.2f} in CPU time)"
-
-
-def as_fast(ratios: list[float]) -> str:
-    return f"{median(ratios):.2f} times as fast; each {np.round(ratios, 2)}"
 
 
 def together(*runs: Callable[[], Timed]) -> list[Timed]:

@@ -191,4 +191,4 @@ bench-driver:
 
 LIKE ?= de el en fi fr ko pl sv
 bench-replay:
-	$(ON_CLUSTER)/replay.py $(call need,BENCH) $(RUNS)/$@ --like $(LIKE) --driver-ms 0 25
+	$(ON_CLUSTER)/replay.py $(call need,BENCH) $(RUNS)/$@ --like $(LIKE) --driver-ms 0 3 6

@@ -7,7 +7,7 @@ from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from statistics import fmean
+from statistics import fmean, median
 from tempfile import TemporaryDirectory
 
 from measure import POLL_SECONDS, Usage, measure
@@ -16,6 +16,12 @@ from distbli.store.results import Row, open_folder, read_results
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 RELEASE = "4e5b564"
+
+
+def as_fast(ratios: list[float]) -> str:
+    """The median of ratios that were measured in turns, so that a machine's drift hits both."""
+    each = ", ".join(f"{ratio:.2f}" for ratio in ratios)
+    return f"{median(ratios):.2f} times as fast (each: {each})"
 
 
 @dataclass(frozen=True)
