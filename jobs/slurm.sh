@@ -48,10 +48,13 @@ start() {
 }
 
 head=$SLURMD_NODENAME # the node of this script, which is also the driver's
-# This one server takes no port 0.
-port=$(python -c 'import socket; print(socket.create_server(("localhost", 0)).getsockname()[1])')
-start "$head" 2000 --head --port=0 --ray-client-server-port="$port" --include-dashboard=false \
-    --no-monitor
+# With grpc, Ray starts a client server, which takes no port 0. Without, it refuses a port for it.
+port=
+if python -c 'import grpc' 2>/dev/null; then
+    port=$(python -c 'import socket; print(socket.create_server(("localhost", 0)).getsockname()[1])')
+fi
+start "$head" 2000 --head --port=0 ${port:+"--ray-client-server-port=$port"} \
+    --include-dashboard=false --no-monitor
 noted=$RAY_TMPDIR/ray/ray_current_cluster
 until [[ -s $noted ]]; do
     if ! kill -0 $! 2>/dev/null || ((SECONDS > 300)); then
