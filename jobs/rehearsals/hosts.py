@@ -104,7 +104,9 @@ def hosts(folder: Path, *names: str, **variables: str) -> Iterator[list[Host]]:
 
 def _environment() -> dict[str, str]:
     """Ray's guard, but for the switch that would keep it to loopback: it gets addresses instead."""
-    inherited = {name: os.environ[name] for name in ("PYTHONPATH", "LANG") if name in os.environ}
+    # OpenBLAS's settings choose its kernels, which must round as those of the embedded run do.
+    passed_on = "PYTHONPATH", "LANG", "OPENBLAS_"
+    inherited = {name: value for name, value in os.environ.items() if name.startswith(passed_on)}
     guarded = {k: v for k, v in guard.LOOPBACK_ONLY.items() if k != guard.CLUSTER_SWITCH}
     own = {
         "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}:/usr/sbin",
