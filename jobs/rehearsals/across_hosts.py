@@ -71,7 +71,9 @@ def main() -> None:
         require(writers == {one.address for one in workers}, "both workers, and they alone, wrote")
         by_driver = [one for one in s3_server.read_requests(served) if one.client == head.address]
         stored = sum(one.size for one in by_driver if one.key.startswith("calm/vectors/"))
-        require(stored < 1000, f"the driver read {stored} bytes of the stored vectors")
+        # It needs the words, to tell which way round a gold file is. They are 4% of a table.
+        tables = sum(file.stat().st_size for file in (folder / "embedded/vectors").glob("*.npz"))
+        require(stored < tables / 20, f"the driver read {stored:,} of the tables' {tables:,} bytes")
 
         run = start("cut")
         wait_for("a map", lambda: any("/maps/" in one.key for one in writes("cut")))
